@@ -1,0 +1,30 @@
+"""Weighted majority votes and feature graphs, as estimators and as live pages."""
+
+from importlib import import_module
+
+__version__ = "0.1.0"
+
+# Loaded on first use, so that an estimator never pays for the dashboard.
+_HOMES = {
+    "list_datasets": "explorer.datasets",
+    "load_dataset": "explorer.datasets",
+    "read_table": "explorer.datasets",
+    "margin_path": "explorer.votes",
+    "MinCqClassifier": "explorer.votes",
+    "PMinCqClassifier": "explorer.votes",
+    "FeatureGraphRegressor": "explorer.graphs",
+    "Dashboard": "explorer.app.dashboard",
+    "GraphExplorer": "explorer.app.pages.graph",
+    "VoteExplorer": "explorer.app.pages.vote",
+}
+__all__ = list(_HOMES)
+
+
+def __getattr__(name: str) -> object:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'explorer' has no attribute {name!r}")
+    return getattr(import_module(_HOMES[name]), name)
+
+
+def __dir__() -> list[str]:
+    return sorted([*globals(), *_HOMES])

@@ -1,0 +1,1 @@
+"""Settings in, plain results out: single experiments and the papers' protocols."""
