@@ -1,0 +1,39 @@
+"""Built-in datasets, the reader for users' tables, preprocessing and splits."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from explorer.datasets.catalogue import list_datasets
+    from explorer.datasets.dataset import Dataset
+    from explorer.datasets.loading import load_dataset
+    from explorer.datasets.preprocessing import make_preprocessor
+    from explorer.datasets.splits import sample_rows, split_rows, tuning_folds
+
+__all__ = [
+    "Dataset",
+    "list_datasets",
+    "load_dataset",
+    "make_preprocessor",
+    "sample_rows",
+    "split_rows",
+    "tuning_folds",
+]
+
+# Loaded on first use, so that listing names needs neither pandas nor scikit-learn.
+_HOMES = {
+    "Dataset": "dataset",
+    "list_datasets": "catalogue",
+    "load_dataset": "loading",
+    "make_preprocessor": "preprocessing",
+    "sample_rows": "splits",
+    "split_rows": "splits",
+    "tuning_folds": "splits",
+}
+
+if not TYPE_CHECKING:
+
+    def __getattr__(name: str) -> object:
+        if name not in _HOMES:
+            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)

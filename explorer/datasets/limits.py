@@ -1,0 +1,26 @@
+"""How large a table may be."""
+
+MAX_BYTES = 100 * 2**20
+MAX_ROWS = 1_000_000
+MAX_COLUMNS = 10_000
+MAX_CELLS = 20_000_000
+
+
+def check_bytes(size: int, state: str = "") -> None:
+    if size > MAX_BYTES:
+        raise ValueError(
+            f"The file is larger than the limit of {MAX_BYTES / 2**20:g} MB{state}. "
+            "Save fewer rows or columns."
+        )
+
+
+def check_shape(rows: int, columns: int) -> None:
+    for count, limit, unit in (
+        (rows, MAX_ROWS, "rows"),
+        (columns, MAX_COLUMNS, "columns"),
+        (rows * columns, MAX_CELLS, "cells (rows × columns)"),
+    ):
+        if count > limit:
+            raise ValueError(
+                f"The table has more than the limit of {limit:,} {unit}. Use a part of it."
+            )
