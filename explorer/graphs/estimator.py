@@ -1,0 +1,235 @@
+"""The feature graph as a scikit-learn regressor."""
+
+from collections.abc import Iterator
+from functools import partial
+from numbers import Integral
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+from sklearn.base import BaseEstimator, RegressorMixin
+from sklearn.utils import check_random_state
+from sklearn.utils.validation import check_is_fitted
+
+from explorer.graphs import neural, residual
+from explorer.graphs.folds import make_folds
+from explorer.graphs.general import GeneralTrainer, fit_regressor
+from explorer.graphs.graph import Affine, Graph, collapse
+from explorer.graphs.linear import RULES, LinearTrainer
+from explorer.graphs.nodes import describe_nodes
+from explorer.graphs.permutations import SEARCHES, first_order, search
+from explorer.graphs.progress import Progress, part
+from explorer.graphs.shallow import TunedLinearSVR, TunedRidge, new_data, training_data
+from explorer.graphs.tree import build_tree
+
+TRAININGS = (*RULES, "residual")
+NODES = ("svr", "neural")
+
+
+class FeatureGraphRegressor(RegressorMixin, BaseEstimator):
+    """A tree of small regressors, each reading a few features or a few nodes below it.
+
+    Parameters
+    ----------
+    training : {"rescaled", "layered", "loss_optimised", "residual"}
+        "layered" fits every node to the target (the paper's Algorithm 1). The others start as a
+        tuned linear SVR and keep only the changes that help: a node's fit scaled as in Algorithm 2
+        ("loss_optimised") or by least squares ("rescaled"), or non-linear corrections judged out
+        of fold ("residual").
+    group_size : int
+        Inputs per node, 2 or more.
+    permutation : {"identity", "random", "correlated", "decorrelated", "swaps"} or sequence
+        How to order the features, or the order itself, as positions or column names.
+    n_permutations : int
+        How many orders "random" and "swaps" try after their first.
+    node : {"svr", "neural"} or scikit-learn regressor
+        The model in each node. The residual training has its own kernel nodes.
+    C : "auto", float or sequence of floats
+        The SVR's cost, or a grid for it; "auto" is 2⁻² to 2⁵. It is chosen once, for all nodes.
+    epsilon : float
+        Half the width of the SVR's tube, in standard deviations of the target.
+    cv : int, splitter or list of (fit, held_out) positions
+        The folds that choose C. The residual training judges on them too, on 5 if given a number.
+    max_sweeps : int or None
+        At most this many passes over the nodes. None is 20, or 2 for the residual training.
+    random_state : int, RandomState or None
+        Seeds the folds, the searches and the nodes.
+
+    Attributes
+    ----------
+    coef_, intercept_ : ndarray of shape (n_features,), float
+        The one linear model that the graph amounts to. Only for linear graphs.
+    nodes_ : list of Node
+    history_ : list of Step
+        Every visit to a node, accepted or not.
+    search_ : list of Trial
+        Every order that a search tried; empty without a search.
+    order_ : ndarray of shape (n_features,)
+    start_ : estimator
+        The shallow model that the graph started from: the tuned SVR, or ridge for neural nodes.
+    C_ : float or None
+        None for neural nodes.
+    """
+
+    def __init__(
+        self,
+        training: str = "rescaled",
+        group_size: int = 4,
+        permutation: Any = "identity",
+        *,
+        n_permutations: int = 50,
+        node: Any = "svr",
+        C: Any = "auto",
+        epsilon: float = 0.1,
+        cv: Any = 10,
+        max_sweeps: int | None = None,
+        random_state: Any = 0,
+    ) -> None:
+        self.training = training
+        self.group_size = group_size
+        self.permutation = permutation
+        self.n_permutations = n_permutations
+        self.node = node
+        self.C = C
+        self.epsilon = epsilon
+        self.cv = cv
+        self.max_sweeps = max_sweeps
+        self.random_state = random_state
+
+    def fit(self, X: ArrayLike, y: ArrayLike, *, progress: Progress | None = None) -> Self:
+        """Train on X (rows x features) and y. `progress(fraction, text)` cancels by raising."""
+        self._check_parameters()
+        X, y = training_data(self, X, y)
+        names = getattr(self, "feature_names_in_", None)
+        order = first_order(self.permutation, X, self.group_size, names)
+        seed = self.random_state
+        if not isinstance(seed, Integral):
+            seed = check_random_state(seed).randint(2**31)
+        cv = list(self.cv) if isinstance(self.cv, Iterator) else self.cv
+        searches = isinstance(self.permutation, str) and self.permutation in SEARCHES
+
+        start = TunedRidge() if self._neural else TunedLinearSVR(self.C, self.epsilon, cv, seed)
+        start.fit(X, y, progress=part(progress, 0.0, 0.25))
+        trainer = self._trainer(X, y, start, cv, seed, part(progress, 0.25, 0.3))
+        trials = []
+        if searches:
+            rng, searching = check_random_state(seed), part(progress, 0.3, 0.9)
+            size, n_trials = self.group_size, self.n_permutations
+            trials = search(self.permutation, order, size, n_trials, trainer.score, rng, searching)
+            order = next(trial.order for trial in reversed(trials) if trial.kept)
+        tree = build_tree(order, self.group_size)
+
+        self._training = trainer.train(tree, part(progress, 0.9 if searches else 0.3, 1.0))
+        self._linear = None
+        if isinstance(trainer, LinearTrainer):
+            self._linear = collapse(tree, self._training.final_functions())
+        self.start_, self.C_ = start, getattr(start, "C_", None)
+        self.order_, self.search_ = order, trials
+        self.history_, self.nodes_ = self._training.steps, describe_nodes(self._training)
+        return self
+
+    def predict(self, X: ArrayLike) -> np.ndarray:
+        X = new_data(self, X)
+        return self._linear(X) if self._linear else self._training.run(X).prediction.copy()
+
+    def node_outputs(self, X: ArrayLike) -> np.ndarray:
+        """Every node's output (rows x nodes). The last column is the prediction."""
+        X = new_data(self, X)
+        return self._training.run(X).outputs.T.copy()
+
+    def staged_predict(self, X: ArrayLike) -> Iterator[np.ndarray]:
+        """Yield the predictions at the start, then after each step of `history_`."""
+        for graph in self._replay(X):
+            yield graph.prediction.copy()
+
+    def contributions(self, X: ArrayLike) -> np.ndarray:
+        """What retraining each node added to each prediction (rows x nodes).
+
+        A row's contributions add up to its prediction minus the starting graph's.
+        """
+        stages = self.staged_predict(X)
+        before = next(stages)
+        added = np.zeros((len(before), len(self.nodes_)))
+        for step, after in zip(self.history_, stages, strict=True):
+            added[:, step.node] += after - before
+            before = after
+        return added
+
+    @property
+    def coef_(self) -> np.ndarray:
+        return self._collapsed().weights
+
+    @property
+    def intercept_(self) -> float:
+        return self._collapsed().intercept
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return hasattr(self, "nodes_")
+
+    def _collapsed(self) -> Affine:
+        check_is_fitted(self)
+        if self._linear is None:
+            raise AttributeError(
+                "coef_ and intercept_ exist only for linear graphs: node='svr', with any "
+                "training but 'residual'. Use contributions(X) instead."
+            )
+        return self._linear
+
+    def _replay(self, X: ArrayLike) -> Iterator[Graph]:
+        """Yield one graph on the rows of X, at the start and again after each step."""
+        X = new_data(self, X)
+        graph = Graph(self._training.tree, self._training.start, X)
+        yield graph
+        for step in self.history_:
+            if step.update:
+                step.update.apply(graph, step.node)
+            yield graph
+
+    @property
+    def _neural(self) -> bool:
+        return isinstance(self.node, str) and self.node == "neural"
+
+    def _trainer(
+        self, X: np.ndarray, y: np.ndarray, start: Any, cv: Any, seed: Any, progress: Progress
+    ) -> Any:
+        model = Affine(start.coef_, start.intercept_)
+        sweeps = self.max_sweeps
+        if sweeps is None:
+            sweeps = 2 if self.training == "residual" else 20
+        if self.training == "residual":
+            rng = check_random_state(seed)
+            cv = residual.N_FOLDS if isinstance(cv, Integral) else cv
+            folds = make_folds(cv, X, y, rng, residual.JUDGING_ROWS)
+            svr = start.C_, float(self.epsilon)
+            return residual.ResidualTrainer(X, y, model, *svr, sweeps, folds, rng, progress)
+        if self._neural:
+            network = partial(neural.fit_network, seed)
+            return GeneralTrainer(X, y, self.training, model, network, sweeps, neural.imitate)
+        if isinstance(self.node, str):
+            return LinearTrainer(X, y, self.training, model, start.C_, self.epsilon, sweeps)
+        regressor = partial(fit_regressor, self.node, seed)
+        return GeneralTrainer(X, y, self.training, model, regressor, sweeps)
+
+    def _check_parameters(self) -> None:
+        if not isinstance(self.training, str) or self.training not in TRAININGS:
+            raise ValueError(
+                f"training must be one of {', '.join(TRAININGS)}; got {self.training!r}."
+            )
+        named = isinstance(self.node, str)
+        if not (self.node in NODES if named else hasattr(self.node, "predict")):
+            raise ValueError(
+                f"node must be 'svr', 'neural' or a scikit-learn regressor; got {self.node!r}."
+            )
+        if self.training == "residual" and not (named and self.node == "svr"):
+            raise ValueError(
+                "The residual training adds its own kernel nodes to an SVR. Leave node as 'svr', "
+                f"or choose another training; got node={self.node!r}."
+            )
+        sweeps = 0 if self.max_sweeps is None else self.max_sweeps
+        for name, value, least in (
+            ("group_size", self.group_size, 2),
+            ("n_permutations", self.n_permutations, 0),
+            ("max_sweeps", sweeps, 0),
+        ):
+            if not isinstance(value, Integral) or int(value) < least:
+                raise ValueError(f"{name} must be a whole number, {least} or more; got {value!r}.")

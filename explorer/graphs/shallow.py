@@ -1,0 +1,214 @@
+"""Tuned shallow models: the linear SVR that a graph starts from, and its rivals."""
+
+from collections.abc import Sequence
+from numbers import Real
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy.spatial.distance import cdist
+from sklearn.base import BaseEstimator, RegressorMixin
+from sklearn.linear_model import LinearRegression, RidgeCV
+from sklearn.svm import SVR
+from sklearn.utils import check_random_state
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from explorer.graphs.folds import Fold, make_folds
+from explorer.graphs.progress import Progress, silent
+from explorer.graphs.scaling import location_and_scale, target_scale
+from explorer.graphs.smo import solve_kernel_svr
+from explorer.graphs.svr import fit_svr
+
+PAPER_C_GRID = tuple(2.0**power for power in range(-2, 6))
+RBF_C_GRID = tuple(4.0**power for power in range(-1, 5))
+RBF_GAMMA_GRID = tuple(4.0**power for power in range(-4, 3))  # times 1 / features
+
+# Beyond these many rows, tuning uses a seeded sample. The final fit always uses every row.
+LINEAR_TUNING_ROWS = 10_000
+RBF_TUNING_ROWS = 1_500
+
+
+def training_data(estimator: BaseEstimator, X: ArrayLike, y: Any) -> tuple[np.ndarray, np.ndarray]:
+    X, y = validate_data(estimator, X, y, dtype=np.float64, y_numeric=True, ensure_min_samples=2)
+    try:
+        return np.asarray(X), np.array(y, dtype=np.float64)
+    except ValueError:
+        raise ValueError(
+            f"A regression target must be numeric; got values such as {str(y[0])!r}. "
+            "For classes, use PMinCqClassifier."
+        ) from None
+
+
+def new_data(estimator: BaseEstimator, X: ArrayLike) -> np.ndarray:
+    check_is_fitted(estimator)
+    return validate_data(estimator, X, dtype=np.float64, reset=False)
+
+
+def _grid(name: str, value: Any, default: Sequence[float]) -> np.ndarray:
+    if isinstance(value, str) and value == "auto":
+        return np.array(default)
+    grid = np.ravel(value)
+    if grid.dtype.kind not in "iuf" or not grid.size or not np.all((grid > 0) & (grid < np.inf)):
+        raise ValueError(f"{name} must be 'auto', a positive number or several; got {value!r}.")
+    return np.unique(grid).astype(float)
+
+
+def check_epsilon(epsilon: Any) -> float:
+    if not isinstance(epsilon, Real) or not 0 <= float(epsilon) < np.inf:
+        raise ValueError(f"epsilon must be a number, 0 or more; got {epsilon!r}.")
+    return float(epsilon)
+
+
+class _Linear(RegressorMixin, BaseEstimator):
+    coef_: np.ndarray
+    intercept_: float
+
+    def predict(self, X: ArrayLike) -> np.ndarray:
+        return new_data(self, X) @ self.coef_ + self.intercept_
+
+
+class LeastSquares(_Linear):
+    """Least squares on standardised features, so the shortest solution ignores their units."""
+
+    def _model(self) -> Any:
+        return LinearRegression()
+
+    def fit(self, X: ArrayLike, y: ArrayLike, *, progress: Progress | None = None) -> Self:
+        X, y = training_data(self, X, y)
+        mean, scale = location_and_scale(X)
+        model = self._model().fit((X - mean) / scale, y)
+        self.coef_ = model.coef_ / scale
+        self.intercept_ = float(model.intercept_ - self.coef_ @ mean)
+        return self
+
+
+class TunedRidge(LeastSquares):
+    """Ridge on standardised features, its penalty chosen by leave-one-out."""
+
+    def _model(self) -> Any:
+        return RidgeCV(alphas=np.logspace(-3, 5, 33))
+
+
+class TunedLinearSVR(_Linear):
+    """Linear SVR on standardised features and target, as R's e1071 fits it.
+
+    `C` is a number, a grid to choose from by cross-validated squared error, or "auto" for the
+    paper's grid, 2⁻² to 2⁵. After `fit`: `C_`, `coef_` and `intercept_`.
+    """
+
+    def __init__(
+        self, C: Any = "auto", epsilon: float = 0.1, cv: Any = 10, random_state: Any = 0
+    ) -> None:
+        self.C = C
+        self.epsilon = epsilon
+        self.cv = cv
+        self.random_state = random_state
+
+    def fit(self, X: ArrayLike, y: ArrayLike, *, progress: Progress | None = None) -> Self:
+        X, y = training_data(self, X, y)
+        grid, epsilon = _grid("C", self.C, PAPER_C_GRID), check_epsilon(self.epsilon)
+        errors = np.zeros(len(grid))
+        if len(grid) > 1:
+            rng = check_random_state(self.random_state)
+            folds = make_folds(self.cv, X, y, rng, LINEAR_TUNING_ROWS)
+            errors = _linear_errors(X, y, folds, grid, epsilon, progress or silent)
+        # Among values of C that give the same model, rounding must not choose.
+        self.C_ = float(grid[np.argmax(errors <= errors.min() * (1 + 1e-6))])
+        self.coef_, self.intercept_ = fit_svr(X.T.copy(), y, self.C_, epsilon, 0.0)
+        return self
+
+
+def _linear_errors(
+    X: np.ndarray,
+    y: np.ndarray,
+    folds: list[Fold],
+    grid: np.ndarray,
+    epsilon: float,
+    progress: Progress,
+) -> np.ndarray:
+    errors = np.zeros(len(grid))
+    for index, (fit, held_out) in enumerate(folds):
+        columns, target, unseen = X[fit].T.copy(), y[fit], X[held_out]
+        tube = (epsilon + 1e-9) * target_scale(target)
+        for position, C in enumerate(grid):
+            progress((index + position / len(grid)) / len(folds), "Tuning the linear SVR")
+            weights, intercept = fit_svr(columns, target, C, epsilon, 0.0)
+            residual = y[held_out] - unseen @ weights - intercept
+            if np.abs(target - weights @ columns - intercept).max() <= tube:
+                # With no loss left to pay for, every larger C has this solution too.
+                errors[position:] += residual @ residual
+                break
+            errors[position] += residual @ residual
+    return errors
+
+
+class TunedRBFSVR(RegressorMixin, BaseEstimator):
+    """scikit-learn's RBF SVR on standardised features and target, with C and γ cross-validated.
+
+    `C` and `gamma` are each a number, a grid, or "auto": 4⁻¹ to 4⁴, and 4⁻⁴ to 4² over the number
+    of features. After `fit`: `C_`, `gamma_`, and `cv_errors_` (γ x C, in standardised units).
+    """
+
+    def __init__(
+        self,
+        C: Any = "auto",
+        gamma: Any = "auto",
+        epsilon: float = 0.1,
+        cv: Any = 5,
+        random_state: Any = 0,
+    ) -> None:
+        self.C = C
+        self.gamma = gamma
+        self.epsilon = epsilon
+        self.cv = cv
+        self.random_state = random_state
+
+    def fit(self, X: ArrayLike, y: ArrayLike, *, progress: Progress | None = None) -> Self:
+        X, y = training_data(self, X, y)
+        progress, epsilon = progress or silent, check_epsilon(self.epsilon)
+        costs = _grid("C", self.C, RBF_C_GRID)
+        gammas = _grid("gamma", self.gamma, [gamma / X.shape[1] for gamma in RBF_GAMMA_GRID])
+        self._x_scaling = mean, scale = location_and_scale(X)
+        self._y_scaling = y.mean(), target_scale(y)
+        scores, target = (X - mean) / scale, (y - y.mean()) / target_scale(y)
+
+        folds = make_folds(self.cv, X, y, check_random_state(self.random_state), RBF_TUNING_ROWS)
+        errors = np.zeros((len(gammas), len(costs)))
+        for index, (fit, held_out) in enumerate(folds):
+            distances = cdist(scores[np.r_[fit, held_out]], scores[fit], "sqeuclidean")
+            for row, gamma in enumerate(gammas):
+                kernel = np.exp(-gamma * distances).astype(np.float32)
+                seen, unseen = kernel[: len(fit)], kernel[len(fit) :]
+                beta, gradient = np.zeros(len(fit)), -target[fit]
+                for column, C in enumerate(costs):
+                    progress((index + row / len(gammas)) / len(folds), "Tuning the RBF SVR")
+                    if column and np.abs(beta).max() >= costs[column - 1]:
+                        # Rows at the old bound mostly stay at the new one.
+                        growth = C / costs[column - 1]
+                        beta = np.clip(growth * beta, -C, C)
+                        gradient = growth * (gradient + target[fit]) - target[fit]
+                    intercept = solve_kernel_svr(seen, beta, gradient, C, epsilon)
+                    residual = target[held_out] - unseen @ beta - intercept
+                    errors[row, column] += residual @ residual
+
+        self.cv_errors_ = errors / sum(len(held_out) for _, held_out in folds)
+        best_gamma, best_C = np.unravel_index(np.argmin(errors), errors.shape)
+        self.gamma_, self.C_ = float(gammas[best_gamma]), float(costs[best_C])
+        self.model_ = SVR(C=self.C_, gamma=self.gamma_, epsilon=epsilon).fit(scores, target)
+        return self
+
+    def predict(self, X: ArrayLike) -> np.ndarray:
+        X = new_data(self, X)
+        (mean, scale), (y_mean, y_scale) = self._x_scaling, self._y_scaling
+        return y_mean + y_scale * self.model_.predict((X - mean) / scale)
+
+
+def baselines(cv: Any = None, random_state: Any = 0) -> dict[str, Any]:
+    """The four shallow models, unfitted, by name. `cv` replaces the two SVRs' own folds."""
+    tuning = {"random_state": random_state} | ({} if cv is None else {"cv": cv})
+    return {
+        "Least squares": LeastSquares(),
+        "Ridge": TunedRidge(),
+        "Linear SVR": TunedLinearSVR(**tuning),
+        "RBF SVR": TunedRBFSVR(**tuning),
+    }
