@@ -1,0 +1,83 @@
+"""Results kept for reuse, within a budget of bytes, and computed once however many ask."""
+
+import pickle
+import threading
+from collections.abc import Callable, Hashable
+from typing import Any, TypeVar
+
+from cachetools import LRUCache
+
+T = TypeVar("T")
+Progress = Callable[[float, str], None]
+"""Takes the fraction done and a short text. It cancels the work by raising."""
+
+MEGABYTE = 2**20
+
+
+def silent(fraction: float, text: str) -> None:
+    """The progress report of work that nobody watches."""
+
+
+def stage(progress: Progress, start: float, end: float) -> Progress:
+    """Report one part of a job as the span from ``start`` to ``end`` of the whole."""
+    return lambda fraction, text: progress(start + fraction * (end - start), text)
+
+
+class _ByteCounter:
+    total = 0
+
+    def write(self, chunk: Any) -> None:
+        self.total += memoryview(chunk).nbytes
+
+
+def size_in_bytes(value: object) -> int:
+    """Measure by pickling into a counter, which sees inside fitted estimators and copies little."""
+    counter = _ByteCounter()
+    pickle.Pickler(counter, protocol=5, buffer_callback=counter.write).dump(value)
+    return counter.total
+
+
+class ResultCache:
+    """A least-recently-used store in which callers of one key wait for a single computation."""
+
+    def __init__(self, max_bytes: int) -> None:
+        self._entries: LRUCache = LRUCache(max_bytes, getsizeof=lambda entry: entry[1])
+        self._running: dict[Hashable, threading.Event] = {}
+        self._lock = threading.Lock()
+
+    @property
+    def n_bytes(self) -> int:
+        return int(self._entries.currsize)
+
+    def peek(self, key: Hashable) -> Any:
+        """The stored value, or None. Never waits."""
+        with self._lock:
+            return self._entries.get(key, (None,))[0]
+
+    def get(self, key: Hashable, compute: Callable[[], T], progress: Progress = silent) -> T:
+        """The stored value, computed first if need be. Callers must not change it."""
+        while True:
+            with self._lock:
+                if key in self._entries:
+                    return self._entries[key][0]
+                other = self._running.get(key)
+                if other is None:
+                    self._running[key] = threading.Event()
+                    break
+            # If the other caller fails or is cancelled, the next turn takes over its work.
+            while not other.wait(0.05):
+                progress(0.0, "Waiting for the same computation, already under way")
+        try:
+            value = compute()
+            size = size_in_bytes(value)
+            with self._lock:
+                if size <= self._entries.maxsize:
+                    self._entries[key] = (value, size)
+            return value
+        finally:
+            with self._lock:
+                self._running.pop(key).set()
+
+
+SHARED = ResultCache(256 * MEGABYTE)
+"""For built-in data only: whatever comes from an upload stays in that upload's own cache."""
