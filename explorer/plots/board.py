@@ -1,0 +1,140 @@
+"""A board is everything that one view draws: headline numbers, a slider and a grid of cards.
+
+It is made of Bokeh models alone, so the same board serves the dashboard, a notebook and the
+offline page. It is built once, and `Board.show` then only changes data.
+"""
+
+from collections.abc import Callable, Iterable, Sequence
+from html import escape
+from typing import Any
+
+from bokeh.models import Column, ColumnDataSource, Div, GlyphRenderer, InlineStyleSheet, Plot
+
+from explorer.plots.frames import Frames
+from explorer.plots.markup import CSS, Mark, Number, key_html, numbers_html
+from explorer.plots.signal import Signal
+from explorer.plots.style import GREY, draw
+
+_GRID_CSS = """
+:host { display: grid !important; gap: 8px 18px; align-items: start;
+  grid-template-columns: repeat(auto-fit, minmax(min(100%, max(340px, 34%)), 1fr)) !important; }
+"""
+_PINNED_CSS = (
+    ".number { background: none; border: 1px dashed #8888; } .number .value { font-size: 15px; }"
+)
+
+
+def text_block(html: str = "", **options: Any) -> Div:
+    """A Div in the house style. Its text is HTML: escape whatever a user wrote."""
+    return Div(
+        text=html,
+        disable_math=True,
+        stylesheets=[CSS, *options.pop("stylesheets", [])],
+        **{"sizing_mode": "stretch_width", "margin": 0, **options},
+    )
+
+
+class Card:
+    """A plot or a text block, under its title and key, over one sentence on how to read it."""
+
+    def __init__(
+        self, title: str, content: Any, caption: str, key: Sequence[Mark] = (), wide: bool = False
+    ) -> None:
+        self._title, self._key = title, key
+        self.heading, self.caption = text_block(), text_block()
+        self.root = Column(
+            self.heading,
+            content,
+            self.caption,
+            name="card",
+            sizing_mode="stretch_width",
+            styles={"min-width": "0", "grid-column": "1 / -1" if wide else "auto"},
+        )
+        self.update(caption=caption)
+
+    def update(
+        self,
+        title: str | None = None,
+        key: Sequence[Mark] | None = None,
+        caption: str | None = None,
+    ) -> None:
+        """Change any of the texts. They are plain text, and may hold users' words."""
+        self._title = self._title if title is None else title
+        self._key = self._key if key is None else key
+        self.heading.text = key_html(self._title, self._key)
+        if caption is not None:
+            self.caption.text = f'<div class="caption">{escape(caption)}</div>'
+
+
+class Board:
+    """Subclasses build their figures, call `arrange`, and implement `show`."""
+
+    def __init__(self, frames: Frames | None = None) -> None:
+        self.frames = frames
+        self.headline = text_block(name="headline")
+        self.root = Column(sizing_mode="stretch_width", spacing=6, styles={"min-width": "0"})
+        self._pinned = text_block(name="pinned", visible=False, stylesheets=[_PINNED_CSS])
+        self._haunted: list[tuple[Plot, GlyphRenderer]] = []
+        self._ghosts: dict[GlyphRenderer, GlyphRenderer] = {}
+
+    def arrange(self, *cards: Card) -> None:
+        """Lay the cards out in two columns, or one on a phone."""
+        grid = Column(
+            children=[card.root for card in cards],
+            sizing_mode="stretch_width",
+            stylesheets=[InlineStyleSheet(css=_GRID_CSS)],
+        )
+        slider = [self.frames.root] if self.frames else []
+        self.root.children = [self.headline, self._pinned, *slider, grid]
+        for model in self.root.references():
+            model.syncable = model.name == Signal.TAG
+
+    def show(self, result: Any) -> None:
+        raise NotImplementedError
+
+    def on_release(self, listener: Callable[[int], None]) -> None:
+        """Call ``listener`` with the frame at which the slider is let go, if there is a slider."""
+        if self.frames:
+            self.frames.on_release(listener)
+
+    def show_numbers(self, numbers: Iterable[Number]) -> None:
+        """Set headline numbers that no slider moves."""
+        self.headline.text = numbers_html(numbers)
+
+    def haunt(self, plot: Plot, *renderers: GlyphRenderer) -> None:
+        """Have these marks leave a grey ghost when the result is pinned."""
+        self._haunted += [(plot, renderer) for renderer in renderers]
+
+    def pin(self, label: str) -> None:
+        """Keep what is on screen as a ghost behind the results to come."""
+        for plot, renderer in self._haunted:
+            if renderer not in self._ghosts:
+                self._ghosts[renderer] = _add_ghost(plot, renderer)
+            source = renderer.data_source
+            data = self.frames.data_of(source) if self.frames else dict(source.data)
+            self._ghosts[renderer].data_source.data = data
+            self._ghosts[renderer].visible = True
+        numbers = self.frames.text_of(self.headline) if self.frames else self.headline.text
+        caption = f'<div class="caption">Pinned, and drawn in grey: {escape(label)}</div>'
+        self._pinned.update(text=caption + numbers, visible=True)
+
+    def unpin(self) -> None:
+        self._pinned.visible = False
+        for ghost in self._ghosts.values():
+            ghost.visible = False
+
+
+def _add_ghost(plot: Plot, renderer: GlyphRenderer) -> GlyphRenderer:
+    look = {
+        "line_color": GREY,
+        "line_alpha": 0.7,
+        "fill_color": GREY,
+        "fill_alpha": 0.25,
+    }
+    known = renderer.glyph.properties()
+    glyph = renderer.glyph.clone(**{name: look[name] for name in look if name in known})
+    name = renderer.data_source.name
+    source = ColumnDataSource(dict(renderer.data_source.data), name=name and f"pinned {name}")
+    ghost = draw(plot, source, glyph)
+    ghost.level = "underlay"
+    return ghost

@@ -1,0 +1,136 @@
+"""The Prior page's figures."""
+
+import numpy as np
+from bokeh.models import ColumnDataSource, Line, Plot, Scatter, Segment, Step
+
+from explorer.plots.board import Board, Card
+from explorer.plots.frames import Frames
+from explorer.plots.markup import DASHED, DOT, DOTTED, LINE, Mark, Number, numbers_html
+from explorer.plots.style import BLUE, GREEN, ORANGE, RED, draw, new_figure, new_source
+from explorer.studies.prior import PriorResult
+
+_KEY = (
+    Mark(LINE, BLUE, "median"),
+    Mark(DASHED, ORANGE, "√(m/2)"),
+    Mark(DOTTED, GREEN, "Eq. 12"),
+    Mark(DOT, RED, "this m"),
+)
+_COLUMNS = ("m", "median", "rule", "estimate")
+
+
+class PriorBoard(Board):
+    frames: Frames
+
+    def __init__(self) -> None:
+        super().__init__(Frames("Training rows m"))
+        self.curves = new_source(*_COLUMNS, name="medians")
+        self.ratios = new_source(*_COLUMNS)
+        self.here = new_source("m", "median", "ratio", "rule")
+        self.prior = new_source("k", "mass", "cumulative", name="prior")
+        self.arrange(
+            Card(
+                "Median against m",
+                self._against_m(self.curves, "median", "voter k"),
+                "Voters 1 to k hold half the prior. For 1/k that k tracks √(m/2), the classic "
+                "choice for k-NN.",
+                _KEY,
+            ),
+            Card(
+                "Relative to √(m/2)",
+                self._against_m(self.ratios, "ratio", "ratio to √(m/2)"),
+                "Eq. 12 estimates the median of 1/k and stays about 6% above √(m/2); it is no "
+                "upper bound.",
+                _KEY,
+            ),
+            self._prior_card(),
+            self._cumulative_card(),
+        )
+
+    def show(self, result: PriorResult) -> None:
+        rule = result.rule_of_thumb
+        curves = {"median": result.medians, "rule": rule, "estimate": result.estimates}
+        self.curves.data = {"m": result.sizes, **curves}
+        self.ratios.data = {"m": result.sizes, **{key: curves[key] / rule for key in curves}}
+        here = {
+            "m": result.sizes,
+            "median": result.medians,
+            "ratio": result.medians / rule,
+            "rule": rule,
+        }
+        self.frames.load(
+            [f"m = {m:,}" for m in result.sizes],
+            result.index,
+            {
+                self.here: {name: values[:, None] for name, values in here.items()},
+                self.prior: {
+                    "k": result.voters,
+                    "mass": np.where(result.masses > 0, result.masses, np.nan),
+                    "cumulative": result.cumulative,
+                },
+            },
+            {self.headline: [_numbers(result, at) for at in range(len(result.sizes))]},
+        )
+
+    def _against_m(self, source: ColumnDataSource, marked: str, y_label: str) -> Plot:
+        plot = new_figure("training rows m", y_label, x_log=True, y_log=True)
+        median = draw(plot, source, Line(x="m", y="median", line_color=BLUE, line_width=3))
+        for column, colour, dash in (("rule", ORANGE, "dashed"), ("estimate", GREEN, "dotted")):
+            draw(
+                plot, source, Line(x="m", y=column, line_color=colour, line_dash=dash, line_width=2)
+            )
+        draw(plot, self.here, Scatter(x="m", y=marked, size=11, fill_color=RED, line_color=None))
+        self.haunt(plot, median)
+        return plot
+
+    def _prior_card(self) -> Card:
+        plot = new_figure("voter k", "prior P", x_log=True, y_log=True)
+        line = draw(plot, self.prior, Line(x="k", y="mass", line_color=BLUE, line_width=3))
+        self.haunt(plot, line)
+        caption = (
+            "The most weight that each voter may take. On these axes 1/k^α is a straight line."
+        )
+        return Card("The prior", plot, caption)
+
+    def _cumulative_card(self) -> Card:
+        plot = new_figure("voter k", "mass up to k", x_log=True, y_percent=True, y_range=(0, 1.02))
+        steps = Step(x="k", y="cumulative", mode="after", line_color=BLUE, line_width=3)
+        self.haunt(plot, draw(plot, self.prior, steps))
+        rule = Segment(
+            x0="rule", x1="rule", y0=0, y1=1, line_color=ORANGE, line_dash="dashed", line_width=2
+        )
+        draw(plot, self.here, rule)
+        draw(plot, self.here, Scatter(x="median", y=0.5, size=11, fill_color=RED, line_color=None))
+        return Card(
+            "Cumulative mass",
+            plot,
+            "The median is the first voter at which the curve reaches 50%.",
+            (Mark(DOT, RED, "median"), _KEY[1]),
+        )
+
+
+def _numbers(result: PriorResult, at: int) -> str:
+    return numbers_html(
+        [
+            Number("Training rows m", f"{result.sizes[at]:,}", "The prior covers voters 1 to m."),
+            Number(
+                "Median of this prior",
+                f"{result.medians[at]:,}",
+                "The smallest k such that voters 1 to k hold half of the prior.",
+            ),
+            Number(
+                "Median of 1/k",
+                f"{result.harmonic_medians[at]:,}",
+                "The same for the harmonic prior, which the paper proposes.",
+            ),
+            Number(
+                "Eq. 12",
+                f"{result.estimates[at]:.2f}",
+                "The paper's estimate of the median of 1/k: √(m·exp(−γ − 1/4m)).",
+            ),
+            Number(
+                "√(m/2)",
+                f"{result.rule_of_thumb[at]:.2f}",
+                "The textbook choice of k for k-NN with two classes.",
+            ),
+        ]
+    )

@@ -1,0 +1,29 @@
+"""The one way for a figure to tell Python what the visitor did."""
+
+from collections.abc import Callable
+from typing import Any
+
+from bokeh.model import Model
+from bokeh.models import CustomJS, Selection
+
+
+class Signal:
+    """Carries a JSON value from the browser to Python, on the server and in notebooks.
+
+    All else on a board is marked unsyncable, so that dragging, resizing and switching the
+    theme send nothing. The value comes from the visitor: check it before use.
+    """
+
+    TAG = "signal"
+
+    def __init__(self) -> None:
+        self.model = Selection(name=self.TAG)  # any light model will do: only its tags are used
+
+    def callback(self, code: str, **args: Model) -> CustomJS:
+        """JavaScript in which ``send(value)`` reaches Python; for ``js_on_change`` and events."""
+        # The time makes every message a change, also when the value repeats.
+        prelude = "const send = (value) => { signal.tags = [value, performance.now()] }\n"
+        return CustomJS(args={"signal": self.model, **args}, code=prelude + code)
+
+    def on(self, listener: Callable[[Any], None]) -> None:
+        self.model.on_change("tags", lambda attr, old, new: listener(new[0]))

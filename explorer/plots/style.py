@@ -1,0 +1,93 @@
+"""One palette and one look. Every colour is legible on white and on the dark theme."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from bokeh.models import (
+    ColumnDataSource,
+    CustomJSTickFormatter,
+    GlyphRenderer,
+    HoverTool,
+    NumeralTickFormatter,
+    Range1d,
+)
+from bokeh.plotting import figure
+
+# Okabe and Ito's palette for colour-blind readers, with the blue lightened for dark backgrounds.
+BLUE = "#1E88D2"
+ORANGE = "#E69F00"
+GREEN = "#009E73"
+RED = "#D55E00"
+PURPLE = "#CC79A7"
+SKY = "#56B4E9"
+OLIVE = "#A39B1F"
+GREY = "#85898F"
+PALETTE = (BLUE, ORANGE, GREEN, PURPLE, RED, SKY, OLIVE, GREY)
+MARKERS = ("circle", "triangle", "square", "diamond", "inverted_triangle", "star", "hex", "plus")
+MARKER_SYMBOLS = ("●", "▲", "■", "◆", "▼", "★", "⬢", "✚")
+
+PLOT_HEIGHT = 225
+"""Two rows of plots of this height fit a 1366 x 768 screen."""
+
+_LOG_TICKS = """
+const power = Math.round(Math.log10(tick))
+if (tick < 1e5 && tick >= 1e-4) return tick.toLocaleString("en", {maximumSignificantDigits: 3})
+const raised = [...`${power}`].map((sign) => "⁰¹²³⁴⁵⁶⁷⁸⁹"[sign] ?? "⁻").join("")
+return Math.abs(tick / 10 ** power - 1) < 1e-9 ? `10${raised}` : tick.toExponential(0)
+"""
+
+
+def new_figure(
+    x_label: str = "",
+    y_label: str = "",
+    *,
+    x_log: bool = False,
+    y_log: bool = False,
+    y_percent: bool = False,
+    height: int = PLOT_HEIGHT,
+    **options: Any,
+) -> figure:
+    """An empty figure that fills its card's width. Ranges fit the data unless given."""
+    plot = figure(
+        height=height,
+        sizing_mode="stretch_width",
+        x_axis_type="log" if x_log else "linear",
+        y_axis_type="log" if y_log else "linear",
+        x_axis_label=x_label,
+        y_axis_label=y_label,
+        **{"tools": "", "toolbar_location": None, "title": None, "min_border_right": 16, **options},
+    )
+    plot.axis.axis_label_text_font_style = "normal"
+    plot.axis.minor_tick_line_color = None
+    for axis, is_log in ((plot.xaxis, x_log), (plot.yaxis, y_log)):
+        if is_log:
+            axis.formatter = CustomJSTickFormatter(code=_LOG_TICKS)
+    if y_percent:
+        plot.yaxis.formatter = NumeralTickFormatter(format="0[.]0%")
+    return plot
+
+
+def new_source(*columns: str, name: str | None = None) -> ColumnDataSource:
+    """An empty source. Give it a name for browser tests to find it by."""
+    return ColumnDataSource({column: [] for column in columns}, name=name)
+
+
+def draw(plot: figure, source: ColumnDataSource, glyph: Any) -> GlyphRenderer:
+    """Add one glyph. Cheaper than ``plot.line`` and its kin, which make three each."""
+    return plot.add_glyph(source, glyph, nonselection_glyph=None)
+
+
+def add_hover(
+    plot: figure,
+    renderers: Sequence[GlyphRenderer],
+    tooltips: list[tuple[str, str]],
+    **options: Any,
+) -> None:
+    """Bokeh escapes the values of ``@column`` fields, so they may hold users' text."""
+    plot.add_tools(HoverTool(renderers=list(renderers), tooltips=tooltips, **options))
+
+
+def set_range(axis_range: Range1d, start: float, end: float, pad: float = 0.0) -> None:
+    """Fix a range, so that an axis holds still while a slider moves the data."""
+    room = pad * (end - start) if end > start else max(abs(start), 1.0) * 0.5
+    axis_range.update(start=float(start - room), end=float(end + room))
