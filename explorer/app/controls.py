@@ -1,0 +1,134 @@
+"""Widgets made from settings, so that a new setting needs no code of its own here."""
+
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING, Any
+
+import panel as pn
+import panel_material_ui as pmui
+import param
+
+if TYPE_CHECKING:
+    from explorer.app.page import Page
+
+LOOK = {"sizing_mode": "stretch_width", "margin": (7, 0)}
+COMPACT = {"minWidth": 0, "px": 0.75, "py": 0.4}
+_LONG_TEXT = 2000
+
+
+class Control:
+    """The widget of one setting, kept in step with it both ways.
+
+    Unlike ``from_param``, this turns a refused value into a message on the page.
+    """
+
+    def __init__(self, page: "Page", name: str) -> None:
+        self._page, self._name = page, name
+        self._syncing = False
+        self.widget = self._build(page.param[name])
+        self._as_text = isinstance(self.widget, pmui.TextInput | pmui.TextAreaInput)
+        self.sync()
+        slides = isinstance(self.widget, pmui.IntSlider | pmui.FloatSlider)
+        self.widget.param.watch(self._on_input, "value_throttled" if slides else "value")
+
+    def sync(self) -> None:
+        page, name = self._page, self._name
+        update = {"value": page.to_text(name) if self._as_text else getattr(page, name)}
+        if isinstance(self.widget, pmui.Select):
+            options = dict(page.choices(name) or {})
+            if update["value"] not in options.values():
+                options[str(update["value"])] = update["value"]
+            update["options"] = options
+        self._syncing = True
+        try:
+            self.widget.param.update(update)
+        finally:
+            self._syncing = False
+
+    def _build(self, parameter: param.Parameter) -> Any:
+        common = {"label": parameter.label, "description": parameter.doc, "size": "small", **LOOK}
+        common["css_classes"] = [f"setting-{self._name}"]
+        if self._page.choices(self._name) is not None:
+            return pmui.Select(**common)
+        if isinstance(parameter, param.Boolean):
+            return pmui.Switch(**{**common, "margin": (2, 0)})
+        if isinstance(parameter, param.Number):
+            whole = isinstance(parameter, param.Integer)
+            start, end = parameter.softbounds or parameter.bounds
+            common.update(start=start, end=end, value=parameter.default)
+            common["step"] = parameter.step or (1 if whole else 0.01)
+            if parameter.softbounds:
+                slider = pmui.IntSlider if whole else pmui.FloatSlider
+                return slider(**{**common, "margin": (2, 8)})
+            return (pmui.IntInput if whole else pmui.FloatInput)(**common)
+        limit = getattr(parameter, "max_length", 200)
+        if limit > _LONG_TEXT:
+            return pmui.TextAreaInput(rows=3, max_length=limit, **common)
+        return pmui.TextInput(max_length=limit, **common)
+
+    def _on_input(self, event: param.parameterized.Event) -> None:
+        if self._syncing or event.new is None:
+            return
+        value = round(event.new, 10) if isinstance(event.new, float) else event.new
+        try:
+            self._page.set_from_text(self._name, str(value))
+        except ValueError as error:
+            self._page.error = f"{error}."
+            self.sync()
+
+
+class ControlGroup:
+    """A column of the controls that matter right now. Each is built when first needed."""
+
+    def __init__(self, page: "Page", names: Sequence[str]) -> None:
+        self._page, self._names = page, names
+        self._controls: dict[str, Control] = {}
+        self.view = pn.Column(sizing_mode="stretch_width")
+        self.sync()
+        page.param.watch(lambda *_: self.sync(), [*page.names(), "hidden", "upload"])
+
+    def sync(self) -> None:
+        shown = [name for name in self._names if self._page.offers(name)]
+        for name in shown:
+            if name in self._controls:
+                self._controls[name].sync()
+            else:
+                self._controls[name] = Control(self._page, name)
+        widgets = [self._controls[name].widget for name in shown]
+        if widgets != self.view.objects:
+            self.view.objects = widgets
+
+
+def small_button(label: str, on_click: Callable[[], Any] | None = None, **options: Any) -> Any:
+    options = {"variant": "outlined", "size": "small", "margin": (3, 4, 3, 0), **options}
+    options.setdefault("sx", COMPACT)
+    button = pmui.Button(label=label, **options)
+    if on_click:
+        button.on_click(lambda _: on_click())
+    return button
+
+
+def folded(title: str, build: Callable[[], Any]) -> pn.Column:
+    """A section that stays out of the way, and costs nothing until it is opened."""
+    section = pn.Column(sizing_mode="stretch_width")
+
+    def toggle() -> None:
+        if len(section) == 1:
+            section.append(build())
+        else:
+            section[1].visible = not section[1].visible
+        button.end_icon = "expand_less" if section[1].visible else "expand_more"
+
+    button = small_button(title, toggle, variant="text", end_icon="expand_more")
+    section.append(button)
+    return section
+
+
+def tab_strip(labels: Sequence[str], active: int, **options: Any) -> pmui.TabMenu:
+    look = {
+        **options.pop("sx", {}),
+        "minHeight": 34,
+        "& .MuiTab-root": {"minHeight": 34, "minWidth": 0, "py": 0, "textTransform": "none"},
+        "& .MuiTabs-scroller": {"overflowX": "auto !important", "scrollbarWidth": "none"},
+    }
+    options = {"sizing_mode": "stretch_width", "margin": 0, "styles": {"min-width": "0"}, **options}
+    return pmui.TabMenu(items=list(labels), active=active, sx=look, **options)

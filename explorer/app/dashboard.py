@@ -1,0 +1,181 @@
+"""The dashboard: tabs over the pages, one visitor's state, and the address bar."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import panel as pn
+import panel_material_ui as pmui
+import param
+from bokeh.models import CustomJS
+from panel.util import edit_readonly
+
+from explorer.app.controls import small_button, tab_strip
+from explorer.app.courier import Courier
+from explorer.app.links import read_link, write_link
+from explorer.app.notebook import display_bundle
+from explorer.app.page import Page, Visitor
+from explorer.app.pages.registry import PAGES, page_class
+from explorer.app.runner import served_document
+from explorer.studies.data import UPLOAD, DataSettings
+
+# Replacing, not pushing, keeps a drag from filling the history.
+_SET_ADDRESS = """
+const theme = new URLSearchParams(location.search).get("theme")
+history.replaceState(null, "", message + (theme == "dark" ? "&theme=dark" : ""))
+"""
+# The clipboard API is missing on plain HTTP, which is how a classroom laptop serves.
+_COPY_LINK = """
+const link = location.origin + location.pathname + address.tags[0]
+const field = Object.assign(document.createElement("textarea"), {value: link})
+document.body.append(field)
+field.select()
+if (!document.execCommand("copy")) navigator.clipboard?.writeText(link)
+field.remove()
+"""
+_RELOAD_WHEN_BACK = """
+const script = new URL("static/js/bokeh.min.js", location)
+const retry = () => fetch(script, {method: "HEAD", cache: "no-store"})
+  .then(() => location.reload(), () => setTimeout(retry, 3000))
+setTimeout(retry, 1000)
+"""
+_SHELL = {
+    "& .MuiToolbar-root": {"minHeight": "44px !important", "px": "12px !important"},
+    "& .title": {"fontSize": "18px", "whiteSpace": "nowrap", "mr": 2},
+    "& .header .MuiBox-root": {"minWidth": 0},
+    "& .header .MuiBox-root:has(.title)": {
+        "flexShrink": 0,
+        "display": {"xs": "none", "md": "flex"},
+    },
+}
+_TABS = {"& button": {"color": "#fff !important", "fontSize": 14}}
+_THEME = {"typography": {"fontSize": 13, "button": {"textTransform": "none"}}}
+
+
+class Dashboard(pn.viewable.Viewer):
+    """All pages under one set of tabs.
+
+    Parameters
+    ----------
+    link : str, optional
+        An address copied from a dashboard, to open. On a server, the visitor's own.
+    page : str, default "vote"
+        The page to show; set it later to change pages.
+    """
+
+    page = param.Selector(objects=list(PAGES), doc="The name of the visible page.")
+
+    def __init__(self, link: str | None = None, **params: Any) -> None:
+        self._document = served_document()
+        if link is None and self._document is not None:
+            link = pn.state.location.search
+        opened = read_link(link or "")
+        complaints = list(opened.complaints)
+        if opened.page in PAGES:
+            params["page"] = opened.page
+        elif opened.page is not None:
+            complaints.append(f"there is no page {opened.page[:40]!r}")
+        super().__init__(**params)
+
+        self._visitor = Visitor(go_to=self.go_to, actions=self._actions)
+        self._left: dict[str, dict[str, str]] = {}
+        self._carried: dict[str, str] = {}
+        self._requested: dict[str, Any] = {}
+        self._slot = pn.Column(sizing_mode="stretch_width", margin=(2, 14))
+        self._address = Courier(_SET_ADDRESS if self._document else "", name="address")
+        self.current: Page = page_class(self.page)(visitor=self._visitor)
+        self._current_name = self.page
+        complaints += self.current.open_link(opened.values)
+        self._display()
+        if complaints:
+            self.current.remark(
+                f"Part of this link was not understood, so defaults are used there: "
+                f"{'; '.join(complaints[:5])}."
+            )
+        if self._document is not None:
+            self._document.js_on_event("connection_lost", CustomJS(code=_RELOAD_WHEN_BACK))
+            pn.state.on_session_destroyed(lambda _: self.current.close())
+
+    @property
+    def link(self) -> str:
+        """The query that reopens what is on screen."""
+        return write_link(self.page, self.current.link)
+
+    def go_to(self, page: str, **settings: Any) -> None:
+        """Open a page, with these settings on top of those that the visitor has chosen."""
+        self._requested = settings
+        if page == self.page:
+            self._switch()
+        else:
+            self.page = page
+
+    def __panel__(self) -> pn.viewable.Viewable:
+        names = list(PAGES)
+        tabs = tab_strip([name.title() for name in names], names.index(self.page), sx=_TABS)
+        tabs.css_classes = ["pages"]
+        tabs.param.watch(lambda event: self.param.update(page=names[event.new]), "active")
+        self.param.watch(lambda event: tabs.param.update(active=names.index(event.new)), "page")
+        shell = pmui.Page(
+            title="Ensemble Explorer",
+            header=[tabs],
+            main=[self._slot, self._address.pane],
+            busy_indicator=None,
+            theme_config=_THEME,
+            site_url="",
+            sx=_SHELL,
+        )
+        # Page.busy follows a process-wide flag: one visitor's move would update every visitor.
+        with edit_readonly(shell):
+            shell.busy = False
+        return shell
+
+    def _repr_mimebundle_(self, include: Any = None, exclude: Any = None) -> Any:
+        return display_bundle(self, include, exclude)
+
+    @param.depends("page", watch=True)
+    def _switch(self) -> None:
+        previous, requested, self._requested = self.current, self._requested, {}
+        previous.close()
+        self._left[self._current_name] = previous.link_values()
+        self._carried.update(previous.carried())
+        upload = requested.pop("upload", previous.upload)
+        page = page_class(self.page)(visitor=self._visitor, upload=upload)
+        page.open_link(self._left.get(self.page, {}))
+        page.apply(_suited(self._carried, page))
+        page.touched.clear()
+        page.param.update(requested)
+        self.current, self._current_name = page, self.page
+        self._display()
+
+    def _display(self) -> None:
+        page = self.current
+        page.param.watch(lambda _: page is self.current and self._address.send(self.link), "link")
+        page.publish_link()
+        self._slot.objects = [page.__panel__()]
+
+    def _actions(self) -> list[Any]:
+        reset = small_button("Reset", self._reset, description="Reset this page's settings.")
+        if self._document is None:
+            return [reset]
+        copy = small_button(
+            "Copy link",
+            lambda: self.current.remark("The link to this result is on your clipboard."),
+            description="Copy link: it reopens this page with the same numbers.",
+        )
+        copy.js_on_click(args={"address": self._address.model}, code=_COPY_LINK)
+        return [copy, reset]
+
+    def _reset(self) -> None:
+        self._carried = {
+            name: text for name, text in self._carried.items() if name not in self.current.names()
+        }
+        self.current.reset()
+
+
+def _suited(carried: Mapping[str, str], page: Page) -> dict[str, str]:
+    """The settings that follow the visitor to a page: all it knows, but no unsuitable table."""
+    texts = {name: text for name, text in carried.items() if name in page.names()}
+    if isinstance(page, DataSettings) and "dataset" in texts:
+        suits = page.task in (None, page.task_of(texts["dataset"]))
+        if not suits or (texts["dataset"] == UPLOAD and page.upload is None):
+            del texts["dataset"]
+    return texts

@@ -1,0 +1,80 @@
+"""Work on background threads, in two lanes, so that long jobs cannot starve short ones."""
+
+import os
+import threading
+import time
+from collections import deque
+from collections.abc import Callable
+from concurrent.futures import Future, ThreadPoolExecutor
+from typing import Any
+
+from explorer.studies.cache import Progress
+
+QUICK_SECONDS = 1.0
+TURN_SECONDS = 0.25
+
+
+class Cancelled(BaseException):
+    """Raised inside a job at its next report. No ``except Exception`` on the way can hold it."""
+
+
+class _Lane:
+    """A fixed number of places, handed out in order of arrival."""
+
+    def __init__(self, places: int) -> None:
+        self._places = places
+        self._queue: deque[Job] = deque()
+        self._changed = threading.Condition()
+
+    def enter(self, job: "Job") -> None:
+        with self._changed:
+            self._queue.append(job)
+            while self._queue.index(job) >= self._places and not job.cancelled:
+                self._changed.wait(0.1)
+
+    def leave(self, job: "Job") -> None:
+        with self._changed:
+            self._queue.remove(job)
+            self._changed.notify_all()
+
+
+_CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 2
+_QUICK = _Lane(max(1, min(_CORES, 4)))
+_SLOW = _Lane(max(1, min(_CORES - 1, 4)))
+# Threads mostly wait for a lane: the lanes, not the pool, decide how many compute.
+_POOL = ThreadPoolExecutor(max_workers=128, thread_name_prefix="explorer-job")
+
+
+class Job:
+    """Runs ``work(progress)``. After a second it moves to the slow lane, where jobs take turns."""
+
+    def __init__(self, work: Callable[[Progress], Any]) -> None:
+        self.fraction = 0.0
+        self.text = "Waiting for a free core"
+        self.cancelled = False
+        self._lane = _QUICK
+        self._turn_ends = 0.0
+        self.future: Future[Any] = _POOL.submit(self._run, work)
+
+    def cancel(self) -> None:
+        self.cancelled = True
+
+    def _run(self, work: Callable[[Progress], Any]) -> Any:
+        self._lane.enter(self)
+        try:
+            self._turn_ends = time.monotonic() + QUICK_SECONDS
+            self._report(0.0, "Working")
+            return work(self._report)
+        finally:
+            self._lane.leave(self)
+
+    def _report(self, fraction: float, text: str) -> None:
+        self.fraction, self.text = fraction, text
+        if time.monotonic() > self._turn_ends:
+            self._lane.leave(self)
+            self._lane = _SLOW
+            self._lane.enter(self)
+            self._turn_ends = time.monotonic() + TURN_SECONDS
+        # The interpreter waits for pool threads at exit, after its main thread has ended.
+        if self.cancelled or not threading.main_thread().is_alive():
+            raise Cancelled

@@ -1,0 +1,195 @@
+"""What every page has: settings as attributes, a link, messages, and a layout."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from html import escape
+from typing import Any, ClassVar
+
+import panel as pn
+import param
+
+from explorer.app.controls import ControlGroup, folded
+from explorer.app.notebook import display_bundle
+from explorer.app.runner import Runner, explain
+from explorer.studies.settings import Settings
+
+_MESSAGE_CSS = """
+p { margin: 0 0 4px; padding: 5px 10px; border-left: 4px solid #1E88D2; border-radius: 4px;
+    background: #1E88D21a; font-size: 13px; overflow-wrap: anywhere; }
+p[role=alert] { border-color: #D55E00; background: #D55E0022; }
+"""
+
+
+@dataclass
+class Visitor:
+    """What one person's pages share. A page on its own has a visitor to itself."""
+
+    go_to: Callable[..., None] | None = None
+    """``go_to(page, **settings)`` opens another page; None outside the dashboard."""
+    actions: Callable[[], list[Any]] = list
+    """Makes the dashboard's own buttons for a page."""
+    wanted_file: tuple[str, str] | None = None
+    """The name and fingerprint of the upload that the visitor's link was made with."""
+    state: dict[str, Any] = field(default_factory=dict)
+    """Whatever a page must find again when the visitor returns to it, by the page's name."""
+    seen_splits: set[Any] = field(default_factory=set)
+    """The splits whose test rows have been on screen."""
+
+
+@dataclass(frozen=True)
+class Screen:
+    """One display of a page, in the two parts that a lesson rearranges."""
+
+    controls: pn.Column
+    body: pn.Column
+
+    def layout(self) -> pn.viewable.Viewable:
+        """Controls on the left, or on top where there is no room beside the plots."""
+        self.controls.param.update(sizing_mode=None, styles={"flex": "1 1 236px", "width": "236px"})
+        self.body.param.update(
+            sizing_mode=None, styles={"flex": "999 1 360px", "width": "360px", "min-width": "0"}
+        )
+        return pn.FlexBox(self.controls, self.body, gap="8px 18px", sizing_mode="stretch_width")
+
+
+class Page(pn.viewable.Viewer, Settings):
+    """Mix in a settings class, as in ``class PriorExplorer(LivePage, PriorSettings)``."""
+
+    settings_type: ClassVar[type[Settings]] = Settings
+    essential: ClassVar[tuple[str, ...]] = ()
+    """The settings whose controls are always in sight, in order."""
+    advanced: ClassVar[tuple[str, ...]] = ()
+    """Those folded away under "More settings"."""
+
+    hidden = param.List([], item_type=str, doc="Settings whose controls are left out.")
+    error = param.String(doc="What went wrong, and what to do about it.")
+    notices = param.List([], item_type=str, doc="Things worth knowing about what is on screen.")
+    remarks = param.List([], item_type=str, doc="Like notices, but about the last action.")
+    link = param.Dict({}, doc="The keys of the address that reopens what is on screen.")
+
+    def __init__(self, *, visitor: Visitor | None = None, **params: Any) -> None:
+        super().__init__(**params)
+        self.visitor = visitor or Visitor()
+        self.runner = Runner(self.on_cancel)
+        self.touched: set[str] = set()
+        self.param.watch(self._on_settings, [*self.names(), "upload"])
+        self.param.watch(lambda _: self.publish_link(), "hidden")
+
+    @classmethod
+    def plain_type(cls) -> Any:
+        return cls.settings_type
+
+    def offers(self, name: str) -> bool:
+        """Whether a setting's control is on screen."""
+        return self.relevant(name) and name not in self.hidden
+
+    def apply(self, texts: Mapping[str, str]) -> list[str]:
+        """Set what can be set, in one step, and return a complaint for each key that cannot."""
+        draft, complaints = self.snapshot(), []
+        for name, text in texts.items():
+            try:
+                draft.set_from_text(name, text)
+            except ValueError as error:
+                complaints.append(str(error))
+        self.param.update(draft.values())
+        return complaints
+
+    def reset(self) -> None:
+        """Put every setting back to its default."""
+        self.param.update(self.settings_type().values())
+        self.touched.clear()
+
+    def link_values(self) -> dict[str, str]:
+        """Every setting that has an effect, defaults too, as a later default may differ."""
+        values = {name: self.to_text(name) for name in self.names() if self.relevant(name)}
+        if self.private and "dataset" in values:
+            values.update(file=self.upload.data.name, fingerprint=self.upload.data.fingerprint)
+        return {**values, "hide": ",".join(self.hidden)} if self.hidden else values
+
+    def open_link(self, values: Mapping[str, str]) -> list[str]:
+        """The inverse of `link_values`. Returns a complaint for each key that was left out."""
+        texts = dict(values)
+        self.hidden = [name for name in texts.pop("hide", "").split(",") if name]
+        wanted = texts.pop("file", ""), texts.pop("fingerprint", "")
+        if any(wanted) and self.upload is None:
+            self.visitor.wanted_file = (wanted[0][:200], wanted[1][:64])
+        return self.apply(texts)
+
+    def carried(self) -> dict[str, str]:
+        """The visitor's own choices here, which other pages with the same settings take over."""
+        return {name: self.to_text(name) for name in self.touched - {"view", "upload"}}
+
+    def remark(self, text: str) -> None:
+        """Show a notice until the next change of settings."""
+        self.remarks = [text]
+
+    def publish_link(self) -> None:
+        self.link = self.link_values()
+
+    def refresh(self) -> None:
+        """Called after any change of settings."""
+        self.publish_link()
+
+    def fail(self, error: Exception) -> None:
+        self.error = explain(error)
+
+    def on_cancel(self) -> None:
+        """Called when the visitor cancels the page's job."""
+
+    def close(self) -> None:
+        """Stop all work: the visitor has left this page, and will get a new one on returning."""
+        self.runner.stop()
+
+    def screen(self) -> Screen:
+        """Build a new display of this page."""
+        controls = [ControlGroup(self, self.essential).view, *self.extra_controls()]
+        if self.advanced:
+            more = folded("More settings", lambda: ControlGroup(self, self.advanced).view)
+            self.bind(lambda: more.param.update(visible=any(map(self.offers, self.advanced))))
+            controls.append(more)
+        actions = pn.FlexBox(*self.actions(), sizing_mode="stretch_width", margin=(6, 0))
+        body = [self._messages(), *self.body(), self.runner.view()]
+        return Screen(
+            pn.Column(*controls, actions, sizing_mode="stretch_width", margin=(6, 0, 0, 0)),
+            pn.Column(*body, sizing_mode="stretch_width"),
+        )
+
+    def extra_controls(self) -> list[Any]:
+        """Widgets that are not settings, shown under the essential controls."""
+        return []
+
+    def actions(self) -> list[Any]:
+        """The buttons under the controls."""
+        return self.visitor.actions()
+
+    def body(self) -> list[Any]:
+        """What fills the page beside the controls."""
+        raise NotImplementedError
+
+    def __panel__(self) -> pn.viewable.Viewable:
+        return self.screen().layout()
+
+    def _repr_mimebundle_(self, include: Any = None, exclude: Any = None) -> Any:
+        return display_bundle(self, include, exclude)
+
+    def bind(self, update: Callable[[], Any], names: tuple[str, ...] | None = None) -> None:
+        """Call ``update`` now, and again when these parameters change (by default, any setting)."""
+        update()
+        self.param.watch(lambda *_: update(), list(names or (*self.names(), "hidden", "upload")))
+
+    def _messages(self) -> pn.pane.HTML:
+        pane = pn.pane.HTML(sizing_mode="stretch_width", margin=0, stylesheets=[_MESSAGE_CSS])
+
+        def update() -> None:
+            notices = [*self.remarks, *self.notices]
+            lines = [("alert", self.error), *(("status", notice) for notice in notices)]
+            html = "".join(f'<p role="{role}">{escape(text)}</p>' for role, text in lines if text)
+            pane.param.update(object=html, visible=bool(html), disable_math=True)
+
+        self.bind(update, ("error", "notices", "remarks"))
+        return pane
+
+    def _on_settings(self, *events: param.parameterized.Event) -> None:
+        self.touched.update(event.name for event in events)
+        self.remarks = []
+        self.refresh()

@@ -1,0 +1,48 @@
+// Saves what `message` holds: text files, or one image for each plot of a board.
+const offer = (name, blob) => {
+  const anchor = Object.assign(document.createElement("a"), {download: name})
+  anchor.href = URL.createObjectURL(blob)
+  anchor.click()
+  setTimeout(() => URL.revokeObjectURL(anchor.href), 60000)
+}
+
+// The title and key are HTML above the canvas, so they are painted onto the image here.
+const picture = (heading, plot) => {
+  const drawn = plot.export("png", true).canvas
+  const scale = drawn.width / plot.bbox.width, top = heading.el.offsetHeight + 8
+  const canvas = Object.assign(document.createElement("canvas"), {width: drawn.width})
+  canvas.height = drawn.height + top * scale
+  const pen = canvas.getContext("2d"), origin = heading.el.getBoundingClientRect()
+  pen.fillStyle = plot.model.border_fill_color
+  pen.fillRect(0, 0, canvas.width, canvas.height)
+  pen.drawImage(drawn, 0, top * scale)
+  pen.scale(scale, scale)
+  pen.textBaseline = "top"
+  for (const piece of heading.shadow_el.querySelectorAll("h3, .mark > *")) {
+    const box = piece.getBoundingClientRect(), style = getComputedStyle(piece)
+    pen.font = `${style.fontWeight} ${style.fontSize} ${style.fontFamily}`
+    pen.fillStyle = style.color
+    pen.fillText(piece.textContent, box.left - origin.left + 4, box.top - origin.top + 5)
+  }
+  return canvas
+}
+
+for (const [name, text] of message.files ?? []) {
+  // Without the byte-order mark, Excel misreads accents in a CSV file.
+  offer(name, new Blob([name.endsWith(".csv") ? "\ufeff" : "", text]))
+}
+
+const board = message.board && Bokeh.index.find_one_by_id(message.board)
+if (board) {
+  for (const card of board.model.references()) {
+    const view = card.name == "card" && card.visible && Bokeh.index.find_one(card)
+    if (!view) continue
+    const [heading] = view.child_views
+    const title = heading.shadow_el.querySelector("h3").textContent
+    const name = title.toLowerCase().replace(/[^\p{L}\p{N}]+/gu, "-").replace(/^-|-$/g, "")
+    for (const model of card.references()) {
+      if (model.type != "Figure") continue
+      picture(heading, Bokeh.index.find_one(model)).toBlob((blob) => offer(`${name}.png`, blob))
+    }
+  }
+}
