@@ -4,9 +4,6 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.linalg import cho_factor, cho_solve
-from scipy.linalg.lapack import dpotri
-from scipy.optimize import minimize
 
 from explorer.graphs.progress import Progress, silent
 
@@ -87,50 +84,3 @@ class KernelModel:
 
     def __call__(self, inputs: np.ndarray) -> np.ndarray:
         return self.basis.evaluate(inputs, self.coefficients) + self.intercept
-
-
-K = dict(spread=1.0, its=20)
-
-
-def learn_relevance(scores: np.ndarray, target: np.ndarray) -> tuple[np.ndarray, float]:
-    """An inverse length for each standardised feature, and a penalty, for the Matérn kernel.
-
-    They maximise a Gaussian process's marginal likelihood. A prior ties the lengths together, so
-    that a table with few rows for its features gets nearly one length for all.
-    """
-    n, d = scores.shape
-    target = target - target.mean()
-    centre = -0.5 * np.log(d)
-    if not target.any():
-        return np.full(d, np.exp(centre)), 1.0
-    target = target / np.abs(target).max()
-
-    def cost(logs: np.ndarray) -> tuple[float, np.ndarray]:
-        points, penalty = scores * np.exp(logs[:-1]), np.exp(logs[-1])
-        distances = np.sqrt(np.clip(squared_distances(points, points), 0.0, 1e4))
-        decay = np.exp(-distances)
-        factor = cho_factor((1 + distances) * decay + penalty * np.eye(n), lower=True)
-        dual = cho_solve(factor, target)
-        inverse = np.tril(dpotri(factor[0], lower=True)[0])
-        inverse += np.tril(inverse, -1).T
-        fit = float(target @ dual)
-        surprise = n / fit * np.outer(dual, dual) - inverse
-        pull = surprise * decay
-        by_length = pull.sum(axis=1) @ points**2 - (points * (pull @ points)).sum(axis=0)
-
-        common = logs[:-1].mean()
-        apart = (logs[:-1] - common) / K["spread"]
-        prior = 0.5 * apart @ apart + 0.5 * (common - centre) ** 2
-        by_length += apart / K["spread"] + (common - centre) / d
-        value = 0.5 * n * np.log(fit) + np.log(np.diag(factor[0])).sum() + prior
-        return value, np.append(by_length, -0.5 * penalty * np.trace(surprise))
-
-    logs = minimize(
-        cost,
-        np.append(np.full(d, centre), np.log(0.1)),
-        jac=True,
-        method="L-BFGS-B",
-        bounds=[(centre - 5, centre + 4)] * d + [(np.log(1e-4), np.log(100.0))],
-        options={"maxiter": K["its"], "ftol": 1e-4},
-    ).x
-    return np.exp(logs[:-1]), float(np.exp(logs[-1]))
