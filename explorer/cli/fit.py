@@ -1,0 +1,64 @@
+"""`ensemble-explorer fit`: the options. `run_fit` does the work."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+from typer import Argument, Option
+
+from explorer.cli import options
+
+
+def _in(panel: str, text: str, **more: Any) -> Any:
+    return Option(help=text, rich_help_panel=panel, **more)
+
+
+_VOTE, _GRAPH, _TEST = "Classification: a majority vote", "Regression: a feature graph", "Testing"
+
+
+def fit(
+    file: Annotated[str, Argument(help="Your table, or the name of a built-in dataset.")],
+    target: options.Target = None,
+    task: Annotated[
+        str | None, Option(help="classification or regression. By default, as the target suggests.")
+    ] = None,
+    predict: Annotated[
+        Path | None, Option(exists=True, dir_okay=False, help="A second file, of rows to predict.")
+    ] = None,
+    out: Annotated[
+        Path | None,
+        Option(dir_okay=False, help="Where the predictions go. By default predictions.csv."),
+    ] = None,
+    standardise: options.Standardise = True,
+    max_rows: Annotated[
+        int, Option(min=10, help="Use a seeded sample of a larger table.")
+    ] = 10_000,
+    seed: Annotated[int, Option(min=0, max=2**32 - 1, help="Fixes every random choice.")] = 0,
+    data_dir: options.DataDir = None,
+    voters: Annotated[str, _in(_VOTE, "mixed, knn, stumps, rbf, trees or views.")] = "mixed",
+    prior: Annotated[str, _in(_VOTE, "auto, harmonic, uniform, learned, or 1/k^0.5.")] = "auto",
+    mu: Annotated[str, _in(_VOTE, "The margin: a number, auto or paper.")] = "auto",
+    training: Annotated[
+        str, _in(_GRAPH, "rescaled, residual, loss_optimised or layered.")
+    ] = "rescaled",
+    group_size: Annotated[int, _in(_GRAPH, "Inputs to each node.")] = 4,
+    permutation: Annotated[
+        str, _in(_GRAPH, "identity, random, correlated, decorrelated or swaps.")
+    ] = "identity",
+    test_fraction: Annotated[float, _in(_TEST, "The share of rows that is held out.")] = 0.25,
+    split: Annotated[str, _in(_TEST, "random, group or time.")] = "random",
+    split_column: Annotated[str | None, _in(_TEST, "The column of groups or times.")] = None,
+    delta: Annotated[float, _in(_TEST, "The chance that the bound is wrong.")] = 0.05,
+    use: options.Use = "",
+    ignore: options.Ignore = "",
+    separator: options.Separator = None,
+    decimal: options.DecimalMark = None,
+    header: options.Header = None,
+    encoding: options.Encoding = None,
+    sheet: options.Sheet = None,
+    day_first: options.DayFirst = None,
+) -> None:
+    """Fit a vote or a feature graph to a table, test it beside baselines, and predict new rows."""
+    given = dict(locals())
+    from explorer.cli.run_fit import run_fit
+
+    run_fit(given)

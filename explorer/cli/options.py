@@ -1,0 +1,75 @@
+"""Options that several commands share."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Annotated, Any
+
+from typer import Option
+
+
+def _reading(text: str, *flags: str) -> Any:
+    return Option(*flags, help=text, rich_help_panel="Reading files (worked out if left out)")
+
+
+DataDir = Annotated[
+    Path | None,
+    Option(
+        exists=True,
+        file_okay=False,
+        help="A folder with NAME.csv for the datasets that are not bundled. Without it they are "
+        "downloaded from OpenML.",
+    ),
+]
+Standardise = Annotated[
+    bool, Option("--standardise/--raw", help="Scale features by the training rows, or not.")
+]
+Target = Annotated[str | None, _reading("The column to predict: its name, or position from 0.")]
+Use = Annotated[str, _reading("Columns to keep although they look like identifiers: a,b,…")]
+Ignore = Annotated[str, _reading("Columns that are not features: a,b,…")]
+Separator = Annotated[str | None, _reading(r"The character between cells; \t for a tab.")]
+DecimalMark = Annotated[str | None, _reading("The decimal mark: . or ,")]
+Header = Annotated[bool | None, _reading("Whether there is a header.", "--header/--no-header")]
+Encoding = Annotated[str | None, _reading("The text encoding, such as utf-8 or cp1252.")]
+Sheet = Annotated[str | None, _reading("The sheet of a workbook, by name.")]
+DayFirst = Annotated[
+    bool | None, _reading("Whether 01/02/2024 is in February.", "--day-first/--no-day-first")
+]
+
+
+def file_options(given: dict[str, Any]) -> dict[str, Any]:
+    """The keywords of `read_table` that describe a file's format, from a command's parameters."""
+    options = {
+        name: given[name] for name in ("decimal", "header", "encoding", "sheet", "day_first")
+    }
+    separator = "\t" if given["separator"] == r"\t" else given["separator"]
+    return {**options, "separator": separator}
+
+
+def read_file(path: Path, given: dict[str, Any], task: str | None = None) -> Any:
+    """Read a table as a command's parameters say."""
+    from explorer.datasets import read_table
+    from explorer.studies.protocols.catalogue import split_list
+
+    columns = {name: split_list(given[name]) for name in ("use", "ignore")}
+    with answers_as_flags():
+        return read_table(path, given["target"], task=task, **columns, **file_options(given))
+
+
+@contextmanager
+def answers_as_flags() -> Iterator[None]:
+    """Have the reader's questions name flags, not Python keywords."""
+    from explorer.datasets import AmbiguousTable
+
+    try:
+        yield
+    except AmbiguousTable as error:
+        ways = (f"{_flag(error.option, value)} ({label})" for label, value in error.choices.items())
+        raise ValueError(f"{error.question} Pass {' or '.join(ways)}.") from None
+
+
+def _flag(option: str, value: Any) -> str:
+    flag = option.replace("_", "-")
+    if isinstance(value, bool):
+        return f"--{flag}" if value else f"--no-{flag}"
+    return f"--{flag} {value!r}"

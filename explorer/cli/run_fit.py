@@ -1,0 +1,136 @@
+"""Runs `fit` for the command line: reads, fits, prints and writes predictions."""
+
+import math
+from pathlib import Path
+from typing import Any
+
+from explorer.cli.options import answers_as_flags, file_options, read_file
+from explorer.cli.output import print_rows, progress_bar, say
+from explorer.datasets import Dataset, load_dataset, read_rows, sample_rows
+from explorer.graphs import FeatureGraphRegressor
+from explorer.studies.protocols.holdout import COVERAGE, Holdout, hold_out, predictions, weights_of
+from explorer.studies.protocols.plan import built_in_options
+from explorer.studies.protocols.tables import number
+from explorer.studies.tables import safe_csv
+from explorer.votes import PMinCqClassifier
+
+SHOWN_WEIGHTS = 20
+
+
+def run_fit(given: dict[str, Any]) -> None:
+    """``given`` holds the command's parameters. Every mistake is caught before the slow part."""
+    out = _check(given)
+    data = sample_rows(_load(given), given["max_rows"], given["seed"])
+    new_rows = None
+    if given["predict"]:
+        # The second file shares the first's habits, but may be in another format.
+        habits = {key: file_options(given)[key] for key in ("decimal", "day_first")}
+        with answers_as_flags():
+            new_rows = read_rows(given["predict"], data, **habits)
+
+    split = {"by": given["split"], "column": given["split_column"], "seed": given["seed"]}
+    with progress_bar() as bar:
+        task = bar.add_task("", total=1)
+        result = hold_out(
+            data,
+            _model(data.task, given),
+            given["test_fraction"],
+            split,
+            given["standardise"],
+            given["delta"],
+            lambda done, text: bar.update(task, completed=done, description=text),
+        )
+    say(f"{data.name}: {data.task} of {data.y.name} from {data.X.shape[1]:,} features")
+    for note in data.notes:
+        say(f"Note: {note}")
+    _print_errors(data, result)
+    say(_bound_sentence(data.task, result, given["delta"], given["split"]))
+    _print_weights(result, given["standardise"])
+    if new_rows is not None:
+        table = predictions(result.pipeline, new_rows.X, new_rows.given)
+        out.write_text(safe_csv(table), encoding="utf-8", newline="")
+        for note in new_rows.notes:
+            say(f"Note: {given['predict'].name}: {note}")
+        say(f"Wrote {len(table):,} predictions to {out}")
+
+
+def _check(given: dict[str, Any]) -> Path:
+    if not 0 < given["delta"] < 1:
+        raise ValueError(f"--delta must be between 0 and 1; got {given['delta']}.")
+    if given["out"] and not given["predict"]:
+        raise ValueError("--out is where predictions go, so it needs --predict FILE.")
+    if given["split_column"] and given["split"] == "random":
+        raise ValueError("--split-column needs --split group or --split time.")
+    out = given["out"] or Path("predictions.csv")
+    if given["predict"]:
+        if out.resolve() in (given["predict"].resolve(), Path(given["file"]).resolve()):
+            raise ValueError(f"The predictions would overwrite {out}. Choose another --out.")
+        if not out.parent.is_dir():
+            raise ValueError(f"The folder {out.parent} does not exist. Choose another --out.")
+    return out
+
+
+def _load(given: dict[str, Any]) -> Dataset:
+    path, built_in = Path(given["file"]).expanduser(), built_in_options(given["file"])
+    if path.is_file() or not built_in:
+        return read_file(path, given, given["task"])
+    if given["target"] not in (None, "target") or given["task"] or given["ignore"]:
+        raise ValueError(f"{given['file']} is built in: --target, --task and --ignore are fixed.")
+    name, options = built_in
+    return load_dataset(name, seed=given["seed"], data_dir=given["data_dir"], **options)
+
+
+def _model(task: str, given: dict[str, Any]) -> Any:
+    if task == "regression":
+        shape = given["training"], given["group_size"], given["permutation"]
+        return FeatureGraphRegressor(*shape, random_state=given["seed"])
+    try:
+        mu = float(given["mu"])
+    except ValueError:
+        mu = given["mu"]
+    return PMinCqClassifier(given["voters"], given["prior"], mu, random_state=given["seed"])
+
+
+def _print_errors(data: Dataset, result: Holdout) -> None:
+    model = result.pipeline[-1]
+    if data.task == "regression":
+        name, measure, write = f"Feature graph ({model.training})", "Held-out RMSE", number
+    else:
+        name = f"P-MinCq ({model.voters} voters, μ = {model.mu_:.3g})"
+        measure, write = "Held-out error", _percent
+    say()
+    say(f"Fitted on {result.n_train:,} rows, and tested on {result.n_test:,} others.")
+    errors = {name: result.error, **result.baseline_errors}
+    print_rows(["Model", measure], [(label, write(error)) for label, error in errors.items()])
+
+
+def _percent(value: float) -> str:
+    return f"{value:.1%}"
+
+
+def _bound_sentence(task: str, result: Holdout, delta: float, split: str) -> str:
+    if split != "random":
+        return f"Test-set bound: none, as rows that are split by {split} are not independent."
+    if math.isinf(result.bound):
+        return "Test-set bound: none, as there are too few test rows."
+    if task == "regression":
+        claim = f"{COVERAGE:.0%} of new rows are predicted to within {number(result.bound)}"
+    else:
+        claim = f"the error on new rows is at most {result.bound:.1%}"
+    return (
+        f"Test-set bound: with {100 * (1 - delta):g}% confidence, {claim}. This needs independent "
+        "rows, and settings that were not chosen by looking at this test."
+    )
+
+
+def _print_weights(result: Holdout, standardised: bool) -> None:
+    weights = weights_of(result.pipeline)
+    shown, title = weights.head(SHOWN_WEIGHTS), "Weights"
+    if weights.index.name == "Feature" and standardised:
+        title += ", for one standard deviation of a numeric feature"
+    if len(shown) < len(weights):
+        title += f" (the largest {len(shown)} of {len(weights)})"
+    say()
+    say(title)
+    rows = [(str(name)[:70], *(f"{value:+.4g}" for value in row)) for name, row in shown.iterrows()]
+    print_rows([weights.index.name, *weights.columns], rows)

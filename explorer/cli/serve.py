@@ -1,0 +1,110 @@
+"""`ensemble-explorer serve`: `panel serve` on the installed package."""
+
+import os
+import socket
+import sys
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option
+
+from explorer.cli.options import DataDir
+from explorer.cli.output import say
+
+PACKAGE = Path(__file__).resolve().parents[1]
+LOOPBACK, EVERYWHERE = "127.0.0.1", "0.0.0.0"
+# A visitor's memory, upload and running study go about this long after their tab closes.
+_SESSION_FLAGS = ["--unused-session-lifetime", "10000", "--check-unused-sessions", "2000"]
+
+
+def serve(
+    port: Annotated[int, Option(min=1, max=65535, help="The port to listen on.")] = 5006,
+    show: Annotated[bool, Option("--show", help="Open the dashboard in a browser.")] = False,
+    data_dir: DataDir = None,
+    lessons: Annotated[
+        Path | None, Option(exists=True, file_okay=False, help="A folder of your own lessons.")
+    ] = None,
+    classroom: Annotated[
+        bool,
+        Option("--classroom", help="Let anyone on your network in. There is no password."),
+    ] = False,
+    address: Annotated[
+        str | None, Option(help="Listen on this IPv4 address alone, such as one network card's.")
+    ] = None,
+    origin: Annotated[
+        list[str] | None,
+        Option(help="Another HOST:PORT that visitors will type, as behind a proxy. Repeatable."),
+    ] = None,
+) -> None:
+    """Start the dashboard. Only this computer can open it, unless you pass --classroom."""
+    address = address or (EVERYWHERE if classroom else LOOPBACK)
+    _check_free(address, port)
+    for variable, folder in (("DATA", data_dir), ("LESSONS", lessons)):
+        if folder is not None:
+            os.environ[f"ENSEMBLE_EXPLORER_{variable}"] = str(folder.resolve())
+
+    local = ["localhost", LOOPBACK] if address in (LOOPBACK, EVERYWHERE) else [address]
+    shared = network_names(address) if classroom or address == EVERYWHERE else []
+    say(f"On this computer: http://{local[0]}:{port}/{PACKAGE.name}")
+    for host in shared:
+        say(f"On the network: http://{host}:{port}/{PACKAGE.name}")
+    say("Press Ctrl+C to stop.")
+
+    origins = [f"{host}:{port}" for host in dict.fromkeys(local + shared)] + (origin or [])
+    arguments = panel_arguments(address, port, origins)
+    if show:
+        _open_when_listening(local[0], port)
+
+    from panel.command import main as panel_main
+
+    sys.argv = ["panel", *arguments]
+    panel_main()
+
+
+def panel_arguments(address: str, port: int, origins: list[str]) -> list[str]:
+    arguments = ["serve", str(PACKAGE), "--address", address, "--port", str(port)]
+    arguments += [*_SESSION_FLAGS, "--log-level", "warning"]
+    return arguments + [f"--allow-websocket-origin={origin}" for origin in origins]
+
+
+def network_names(address: str) -> list[str]:
+    """What visitors can type to reach this computer. Nothing is sent to find out."""
+    import psutil
+
+    up = {name for name, state in psutil.net_if_stats().items() if state.isup}
+    found = [
+        entry.address
+        for name, entries in psutil.net_if_addrs().items()
+        for entry in entries
+        if name in up and entry.family == socket.AF_INET and not entry.address.startswith("127.")
+    ]
+    host = socket.gethostname().lower()
+    numbers = [number for number in found if address in (EVERYWHERE, number)]
+    return list(dict.fromkeys([*numbers, host, f"{host.partition('.')[0]}.local"]))
+
+
+def _check_free(address: str, port: int) -> None:
+    try:
+        socket.create_server((address, port)).close()
+    except OSError as error:
+        reason = os.strerror(error.errno) if error.errno and error.errno > 0 else "no such address"
+        raise ValueError(
+            f"Cannot listen on {address}:{port} ({reason}). Choose another --port or --address."
+        ) from None
+
+
+def _open_when_listening(host: str, port: int) -> None:
+    """Panel's own --show would open http://0.0.0.0, which browsers refuse."""
+    import threading
+    import time
+    import webbrowser
+
+    def open_it() -> None:
+        while True:
+            with socket.socket() as probe:
+                if probe.connect_ex((host, port)) == 0:
+                    break
+            time.sleep(0.2)
+        webbrowser.open(f"http://{host}:{port}/{PACKAGE.name}")
+
+    threading.Thread(target=open_it, daemon=True).start()

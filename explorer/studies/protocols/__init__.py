@@ -1,0 +1,1 @@
+"""The papers' studies: many datasets, methods and splits, run resumably and summarised."""

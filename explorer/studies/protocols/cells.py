@@ -1,0 +1,61 @@
+"""The unit of a study: one method on one split of one dataset."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from explorer.datasets import Dataset, make_preprocessor, split_rows
+
+
+@dataclass(frozen=True)
+class Key:
+    """All that decides a cell's outcome. A saved cell is reused only for an equal key."""
+
+    study: str
+    dataset: str
+    variant: str
+    method: str
+    seed: int
+    standardise: bool
+    test_fraction: float
+    max_test_rows: int
+    fingerprint: str
+    software: str
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """What a cell measured, or in ``failure`` why it could not."""
+
+    error: float = math.nan
+    train_error: float = math.nan
+    change: float = math.nan
+    tuned: str = ""
+    n_train: int = 0
+    n_test: int = 0
+    failure: str = ""
+    cpu_seconds: float = 0.0
+
+
+@dataclass(frozen=True)
+class Split:
+    """The rows of a cell, preprocessed as the pages do it: from the training rows alone."""
+
+    X_train: np.ndarray
+    y_train: np.ndarray
+    X_test: np.ndarray
+    y_test: np.ndarray
+
+
+def make_split(data: Dataset, key: Key) -> Split:
+    train, test = split_rows(data, key.test_fraction, seed=key.seed)
+    test = test[: key.max_test_rows]
+    preprocessor = make_preprocessor(data.X.iloc[train], key.standardise)
+    X, y = preprocessor.fit(data.X.iloc[train]).transform(data.X), data.y.to_numpy()
+    return Split(X[train], y[train], X[test], y[test])
+
+
+def tuned_text(**values: float) -> str:
+    """Tuned values in full precision, as "C=4.0; gamma=0.25"."""
+    return "; ".join(f"{name}={np.asarray(value).item()!r}" for name, value in values.items())

@@ -1,0 +1,123 @@
+"""One model on one split of a user's table, beside baselines, with a bound from the test rows."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy import stats
+from sklearn.dummy import DummyClassifier, DummyRegressor
+from sklearn.ensemble import RandomForestClassifier, RandomForestRegressor
+from sklearn.linear_model import LogisticRegression
+from sklearn.pipeline import Pipeline, make_pipeline
+from sklearn.preprocessing import StandardScaler
+
+from explorer.datasets import Dataset, make_preprocessor, split_rows, tuning_folds
+from explorer.graphs import baselines
+from explorer.studies.cache import Progress, silent, stage
+from explorer.votes import TunedKNeighborsClassifier, holdout_bound
+
+COVERAGE = 0.9
+
+
+@dataclass(frozen=True, eq=False)
+class Holdout:
+    """Errors are shares of wrong labels, or root mean squared errors."""
+
+    pipeline: Pipeline
+    n_train: int
+    n_test: int
+    error: float
+    baseline_errors: dict[str, float]
+    bound: float
+    """On the error rate; for regression, on the absolute error of `COVERAGE` of new rows."""
+
+
+def hold_out(
+    data: Dataset,
+    model: Any,
+    test_fraction: float,
+    split: dict[str, Any],
+    standardise: bool = True,
+    delta: float = 0.05,
+    progress: Progress = silent,
+) -> Holdout:
+    """Fit ``model`` and the baselines. ``split`` holds the keywords of `split_rows`."""
+    train, test = split_rows(data, test_fraction, **split)
+    folds = tuning_folds(data, train, **split)
+    preprocessor = make_preprocessor(data.X.iloc[train], standardise).fit(data.X.iloc[train])
+    X, y = preprocessor.transform(data.X), data.y.to_numpy()
+    if folds is not None:
+        model.set_params(cv=folds)
+    model.fit(X[train], y[train], progress=stage(progress, 0, 0.6))
+
+    def losses(fitted: Any) -> np.ndarray:
+        predicted = fitted.predict(X[test])
+        return np.abs(predicted - y[test]) if data.task == "regression" else predicted != y[test]
+
+    def error(loss: np.ndarray) -> float:
+        return float(np.sqrt(np.mean(loss**2)) if data.task == "regression" else loss.mean())
+
+    rivals, errors = _baselines(data.task, folds, split["seed"]), {}
+    for index, (name, rival) in enumerate(rivals.items()):
+        progress(0.6 + 0.4 * index / len(rivals), name)
+        errors[name] = error(losses(rival.fit(X[train], y[train])))
+    own = losses(model)
+    if data.task == "regression":
+        bound = tolerance_bound(own, COVERAGE, delta)
+    else:
+        bound = float(holdout_bound(own.sum(), len(own), delta))
+    pipeline = Pipeline([("preprocessor", preprocessor), ("model", model)])
+    return Holdout(pipeline, len(train), len(test), error(own), errors, bound)
+
+
+def tolerance_bound(losses: np.ndarray, coverage: float, delta: float) -> float:
+    """A value that, with probability 1 − δ, at least ``coverage`` of new losses stay within.
+
+    It is an order statistic, so it needs no bound on the loss. Infinite if there are too few rows.
+    """
+    below = int(stats.binom.ppf(1 - delta, len(losses), coverage))
+    return float(np.sort(losses)[below]) if below < len(losses) else np.inf
+
+
+def weights_of(pipeline: Pipeline) -> pd.DataFrame:
+    """What the model relies on, the largest first."""
+    model, features = pipeline[-1], list(pipeline[0].get_feature_names_out())
+    if hasattr(model, "weights_"):
+        several = model.weights_.ndim == 2
+        columns = [f"{label} or not" for label in model.classes_] if several else ["Weight"]
+        table = pd.DataFrame(np.atleast_2d(model.weights_).T, model.voter_names_, columns)
+        table.index.name = "Voter"
+    elif hasattr(model, "coef_"):
+        table = pd.DataFrame({"Weight": model.coef_}, pd.Index(features, name="Feature"))
+    else:
+        names = [", ".join(features[i] for i in node.features) for node in model.nodes_]
+        gains = {"Fall in squared error": [node.gain for node in model.nodes_]}
+        table = pd.DataFrame(gains, pd.Index(names, name="Node over the features"))
+    return table.iloc[np.argsort(-table.abs().sum(axis=1).to_numpy(), kind="stable")]
+
+
+def predictions(pipeline: Pipeline, X: pd.DataFrame, given: pd.DataFrame) -> pd.DataFrame:
+    """The columns as they were ``given``, then the prediction and each class's probability."""
+    added = {"prediction": pipeline.predict(X)}
+    if hasattr(pipeline, "predict_proba"):
+        names = (f"probability of {label}" for label in pipeline.classes_)
+        added.update(zip(names, pipeline.predict_proba(X).T, strict=True))
+    table = given.copy()
+    for name, values in added.items():
+        while name in table:
+            name = f"new {name}"
+        table[name] = values
+    return table
+
+
+def _baselines(task: str, folds: Any, seed: int) -> dict[str, Any]:
+    if task == "regression":
+        forest = RandomForestRegressor(random_state=seed)
+        return {**baselines(folds, seed), "Random forest": forest, "The mean": DummyRegressor()}
+    return {
+        "Tuned k-NN": TunedKNeighborsClassifier(cv=folds or 10, random_state=seed),
+        "Logistic regression": make_pipeline(StandardScaler(), LogisticRegression(max_iter=1000)),
+        "Random forest": RandomForestClassifier(random_state=seed),
+        "The commonest class": DummyClassifier(),
+    }
