@@ -1,0 +1,26 @@
+"""Weighted majority votes under a prior: P-MinCq, its baselines and its risk bounds."""
+
+from explorer.votes.baselines import SymmetricNeighborsClassifier, TunedKNeighborsClassifier
+from explorer.votes.bounds import holdout_bound
+from explorer.votes.classifier import MinCqClassifier, PMinCqClassifier
+from explorer.votes.guarantees import risk_bounds
+from explorer.votes.lmnn import LMNN
+from explorer.votes.lmnn_classifiers import LMNNClassifier, LMNNPMinCqClassifier
+from explorer.votes.path import margin_path
+from explorer.votes.priors import align_posterior
+from explorer.votes.voters.mixed import mixed_voters
+
+__all__ = [
+    "LMNN",
+    "LMNNClassifier",
+    "LMNNPMinCqClassifier",
+    "MinCqClassifier",
+    "PMinCqClassifier",
+    "SymmetricNeighborsClassifier",
+    "TunedKNeighborsClassifier",
+    "align_posterior",
+    "holdout_bound",
+    "margin_path",
+    "mixed_voters",
+    "risk_bounds",
+]

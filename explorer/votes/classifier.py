@@ -1,0 +1,186 @@
+"""P-MinCq and MinCq as scikit-learn classifiers."""
+
+from typing import Any
+
+from sklearn.utils.validation import check_is_fitted
+
+from explorer.votes.distances import Metric
+from explorer.votes.inputs import Progress, stage
+from explorer.votes.majority import MajorityVote
+
+
+class _Reweighable(MajorityVote):
+    def with_prior(
+        self, prior: Any, mu: float | str | None = None, *, progress: Progress | None = None
+    ) -> "PMinCqClassifier":
+        """The same fitted voters under another prior, equal to a fresh fit.
+
+        `mu=None` keeps this estimator's `mu` parameter, so a tuned μ is tuned again.
+        """
+        check_is_fitted(self)
+        other = PMinCqClassifier()
+        vars(other).update(vars(self), prior=prior, mu=self.mu if mu is None else mu)
+        other._check_margin_parameters()
+        other._apply_prior(stage(progress, 0, 1), known=self._weighing.evidence)
+        other._apply_mu()
+        return other
+
+
+class PMinCqClassifier(_Reweighable):
+    """A weighted majority vote that minimises the C-bound, with weights inside ± a prior.
+
+    From Bellet, Habrard, Morvant and Sebban, "Learning a priori constrained weighted majority
+    votes" (2014). More than two classes are handled one against the rest, all at the same μ.
+
+    Parameters
+    ----------
+    voters : str, classifier or list, default="knn"
+        "knn", "stumps", "rbf", "trees", "mixed" (a blend of strong classifiers), "views" (one SVM
+        for each group of features) or "precomputed" (X holds the votes). A list may mix these
+        names, classifiers and (name, classifier) pairs. Wrap fitted ones in `FrozenEstimator`.
+    prior : str, dict or array-like of shape (n_voters,), default="auto"
+        "harmonic", "uniform", a power such as "1/k^0.5", "learned" (on a quarter of the rows), or
+        relative masses by family. "auto" gives each family the same mass, spread as 1/k over k-NN
+        voters and evenly over others.
+    mu : float, "auto" or "paper", default="auto"
+        The training margin. "auto" tries 100 fractions of μ_max; "paper" 14 values up to 0.5.
+    solver : {"path", "cvxpy"}, default="path"
+        What computes `weights_`. Tuning always uses the path.
+    random_state : int, RandomState or None, default=0
+    criterion : {"auto", "error", "c_bound", "bound"}, default="auto"
+        What tuning minimises: the cross-validated error or C-bound, or the PAC-Bayes bound. "auto"
+        is "error" for `mu="paper"`, "bound" in certified mode, and "c_bound" otherwise.
+    cv : int, splitter, list of (fit, held_out) or None, default=10
+        The folds that tune μ and calibrate probabilities. None skips them.
+    n_voters : int, "all" or None, default=None
+        The most voters in a family. "all" gives the paper's k = 1 … m − 1.
+    output : {"sign", "mean"}, default="sign"
+        What a k-NN voter makes of its neighbours' labels.
+    metric : str or callable, default="euclidean"
+        For k-NN voters: "chi2", "intersection", "precomputed" or any scikit-learn metric.
+    n_prototypes : int, optional
+        With `voters="knn"`, look for neighbours among this many random rows only.
+    gamma : float, optional
+        The width of "rbf" voters; by default from the data's variance.
+    views : str, list or dict, optional
+        Groups of columns that each get their own voters: lists, named lists, or "identity",
+        "random", "correlated" or "decorrelated".
+    group_size : int, optional
+        Columns in each view found by a strategy; by default enough for about eight views.
+    certified : bool, default=False
+        Build and weigh the voters on separate rows, so that the PAC-Bayes bounds hold.
+    build_fraction : float, default=0.5
+        The share of rows that builds the voters in certified mode.
+    preprocessor : transformer, optional
+        Fitted on the building rows only, and applied to all input.
+    class_weight : dict or "balanced", optional
+
+    Attributes
+    ----------
+    weights_, prior_ : ndarray of shape (n_voters,), or (n_classes, n_voters) for over two classes
+        The signed weights 2Q − P, and P.
+    c_bound_ : float, or ndarray of shape (n_classes,)
+        The training C-bound, which is no guarantee: see `risk_bounds`.
+    mu_, mu_max_ : float
+        The margin used, and the largest that every binary problem can reach.
+    mu_grid_ : ndarray of shape (100,)
+    cv_curves_ : Curves or None
+        The cross-validated error and C-bound along `mu_grid_`.
+    cv_error_ : float
+    voter_names_, voter_families_ : list of str
+    problems_ : list of BinaryProblem
+        One for two classes, else one for each class.
+    building_rows_, training_rows_ : ndarray
+        The positions of the rows that built the voters, and of those that weighed them.
+    training_weights_ : ndarray
+        The share of each of `training_rows_`.
+    preprocessor_ : transformer or None
+    classes_ : ndarray of shape (n_classes,)
+    """
+
+    def __init__(
+        self,
+        voters: Any = "knn",
+        prior: Any = "auto",
+        mu: float | str = "auto",
+        solver: str = "path",
+        random_state: Any = 0,
+        *,
+        criterion: str = "auto",
+        cv: Any = 10,
+        n_voters: int | str | None = None,
+        output: str = "sign",
+        metric: Metric = "euclidean",
+        n_prototypes: int | None = None,
+        gamma: float | None = None,
+        views: Any = None,
+        group_size: int | None = None,
+        certified: bool = False,
+        build_fraction: float = 0.5,
+        preprocessor: Any = None,
+        class_weight: Any = None,
+    ) -> None:
+        self.voters = voters
+        self.prior = prior
+        self.mu = mu
+        self.solver = solver
+        self.random_state = random_state
+        self.criterion = criterion
+        self.cv = cv
+        self.n_voters = n_voters
+        self.output = output
+        self.metric = metric
+        self.n_prototypes = n_prototypes
+        self.gamma = gamma
+        self.views = views
+        self.group_size = group_size
+        self.certified = certified
+        self.build_fraction = build_fraction
+        self.preprocessor = preprocessor
+        self.class_weight = class_weight
+
+
+class MinCqClassifier(_Reweighable):
+    """MinCq (Laviolette, Marchand and Roy, 2011): `PMinCqClassifier` with a uniform prior.
+
+    It has the same parameters, apart from `prior`, and the same attributes.
+    """
+
+    def __init__(
+        self,
+        voters: Any = "knn",
+        mu: float | str = "auto",
+        solver: str = "path",
+        random_state: Any = 0,
+        *,
+        criterion: str = "auto",
+        cv: Any = 10,
+        n_voters: int | str | None = None,
+        output: str = "sign",
+        metric: Metric = "euclidean",
+        n_prototypes: int | None = None,
+        gamma: float | None = None,
+        views: Any = None,
+        group_size: int | None = None,
+        certified: bool = False,
+        build_fraction: float = 0.5,
+        preprocessor: Any = None,
+        class_weight: Any = None,
+    ) -> None:
+        self.voters = voters
+        self.mu = mu
+        self.solver = solver
+        self.random_state = random_state
+        self.criterion = criterion
+        self.cv = cv
+        self.n_voters = n_voters
+        self.output = output
+        self.metric = metric
+        self.n_prototypes = n_prototypes
+        self.gamma = gamma
+        self.views = views
+        self.group_size = group_size
+        self.certified = certified
+        self.build_fraction = build_fraction
+        self.preprocessor = preprocessor
+        self.class_weight = class_weight

@@ -1,0 +1,112 @@
+"""k-NN under an LMNN metric, and the paper's combination of LMNN with P-MinCq."""
+
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+from sklearn.base import BaseEstimator, ClassifierMixin, clone
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from explorer.votes.baselines import NeighbourRule, TunedRule
+from explorer.votes.classifier import PMinCqClassifier
+from explorer.votes.inputs import Progress, fixed_seed, stage, winners
+from explorer.votes.lmnn import LMNN
+
+
+class _LearnedRule(NeighbourRule):
+    def __init__(
+        self, X: np.ndarray, rows: np.ndarray, signs: np.ndarray, max_k: int, progress: Progress
+    ) -> None:
+        codes = winners(signs[:, rows])
+        self.lmnn = None  # A fold with one class has nothing to learn.
+        if codes.min() < codes.max():
+            self.lmnn = LMNN().fit(X[rows], codes, progress=progress)
+        super().__init__(self.transform(X), rows, signs, max_k, "euclidean")
+
+    def transform(self, X: np.ndarray) -> np.ndarray:
+        return X if self.lmnn is None else X @ self.lmnn.components_.T
+
+    def scores(self, X: np.ndarray) -> np.ndarray:
+        return super().scores(self.transform(X))
+
+
+class LMNNClassifier(TunedRule):
+    """k-NN under the metric that `LMNN()` learns, with k chosen by cross-validation.
+
+    Each fold learns its own metric, so `cv_error_` is an honest estimate. Parameters and attributes
+    are those of `TunedKNeighborsClassifier`.
+    """
+
+    _rule: _LearnedRule
+
+    def __init__(self, max_k: int = 10, cv: Any = 10, random_state: Any = 0) -> None:
+        self.max_k = max_k
+        self.cv = cv
+        self.random_state = random_state
+
+    def _make_rule(
+        self, X: np.ndarray, rows: np.ndarray, signs: np.ndarray, max_k: int, progress: Progress
+    ) -> NeighbourRule:
+        return _LearnedRule(X, rows, signs, max_k, progress)
+
+
+class LMNNPMinCqClassifier(ClassifierMixin, BaseEstimator):
+    """P-MinCq under LMNN's metric if LMNN validates better than P-MinCq, else the Euclidean one.
+
+    Parameters
+    ----------
+    vote : PMinCqClassifier, optional
+        By default the paper's protocol: k = 1 … m − 1, the harmonic prior and its 14 values of μ.
+    cv, random_state
+        The folds that both methods are compared on. They replace those of `vote`.
+
+    Attributes
+    ----------
+    lmnn_ : LMNNClassifier
+    euclidean_vote_ : PMinCqClassifier
+    uses_lmnn_ : bool
+    vote_ : PMinCqClassifier
+        The vote that predicts, fitted on mapped rows if `uses_lmnn_`.
+    """
+
+    def __init__(self, vote: Any = None, cv: Any = 10, random_state: Any = 0) -> None:
+        self.vote = vote
+        self.cv = cv
+        self.random_state = random_state
+
+    def fit(self, X: ArrayLike, y: ArrayLike, *, progress: Progress | None = None) -> Self:
+        """Validate both methods, then fit the vote under the better metric."""
+        X, y = validate_data(self, X, y, dtype=np.float64)
+        folds = {"cv": self.cv, "random_state": fixed_seed(self.random_state)}
+        paper = PMinCqClassifier(prior="harmonic", mu="paper", n_voters="all")
+        vote = clone(paper if self.vote is None else self.vote).set_params(**folds)
+        self.euclidean_vote_ = clone(vote).fit(X, y, progress=stage(progress, 0, 0.2))
+        self.lmnn_ = LMNNClassifier(**folds).fit(X, y, progress=stage(progress, 0.2, 0.8))
+        self.uses_lmnn_ = bool(self.lmnn_.cv_error_ < self.euclidean_vote_.cv_error_ - 1e-12)
+        self.vote_ = self.euclidean_vote_
+        if self.uses_lmnn_:
+            self.vote_ = vote.fit(
+                self.lmnn_._rule.transform(X), y, progress=stage(progress, 0.8, 1)
+            )
+        self.classes_ = self.vote_.classes_
+        return self
+
+    def decision_function(self, X: ArrayLike) -> np.ndarray:
+        """As `PMinCqClassifier.decision_function`."""
+        features = self._features(X)
+        return self.vote_.decision_function(features)
+
+    def predict(self, X: ArrayLike) -> np.ndarray:
+        """As `PMinCqClassifier.predict`."""
+        features = self._features(X)
+        return self.vote_.predict(features)
+
+    def predict_proba(self, X: ArrayLike) -> np.ndarray:
+        """As `PMinCqClassifier.predict_proba`."""
+        features = self._features(X)
+        return self.vote_.predict_proba(features)
+
+    def _features(self, X: ArrayLike) -> np.ndarray:
+        check_is_fitted(self, "classes_")
+        features = validate_data(self, X, dtype=np.float64, reset=False)
+        return self.lmnn_._rule.transform(features) if self.uses_lmnn_ else features

@@ -1,0 +1,199 @@
+"""How a weighted majority vote is fitted and used. `classifier` holds its public faces."""
+
+import copy
+import warnings
+from numbers import Real
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.utils.validation import check_is_fitted
+
+from explorer.votes.calibration import probabilities
+from explorer.votes.evidence import Evidence
+from explorer.votes.inputs import Progress, check_choice, stage, take_rows, winners
+from explorer.votes.program import check_margins
+from explorer.votes.training import prepare_training, preprocess, read_features, read_recipe
+from explorer.votes.tuning import FRACTIONS, PAPER_GRID, best_candidate, label_scale, vote_scores
+from explorer.votes.voters.build import build_voters
+from explorer.votes.weighing import weigh
+
+UNTUNED_FRACTION = 0.5
+_BLOCK_CELLS = 2**22
+
+
+class MajorityVote(ClassifierMixin, BaseEstimator):
+    """Fitting has three steps, and each can be redone alone: voters, prior, μ."""
+
+    def fit(
+        self,
+        X: ArrayLike,
+        y: ArrayLike,
+        sample_weight: ArrayLike | None = None,
+        *,
+        progress: Progress | None = None,
+    ) -> Self:
+        """Build the voters and weigh them.
+
+        `progress(fraction, text)` is called as the work goes on, and may cancel it by raising.
+        """
+        self._check_margin_parameters()
+        recipe = read_recipe(self)
+        training, rows, preprocessor = prepare_training(self, recipe, X, y, sample_weight)
+        built = 0.05 if all(m in ("knn", "stumps", "rbf") for m in recipe.members) else 0.85
+        voters = build_voters(recipe, training, stage(progress, 0, built))
+
+        self._recipe, self._training, self._free_rows, self._voters = recipe, training, rows, voters
+        self.classes_ = training.classes
+        self.preprocessor_ = preprocessor
+        self.building_rows_ = training.building
+        self.voter_names_, self.voter_families_ = voters.names, voters.families
+        self._apply_prior(stage(progress, built, 1))
+        self._apply_mu()
+        return self
+
+    def with_mu(self, mu: float | str) -> Self:
+        """A fitted copy at another μ, equal to a fresh fit. Nothing is solved again."""
+        check_is_fitted(self)
+        other = copy.copy(self)
+        other.mu = mu
+        other._check_margin_parameters()
+        other._apply_mu()
+        return other
+
+    def voter_outputs(self, X: ArrayLike, problem: int | None = 0) -> np.ndarray:
+        """The votes on new rows in one binary problem, of shape (n_rows, n_voters).
+
+        With `problem=None`, those in all: (n_problems, n_rows, n_voters).
+        """
+        features = self._features(X)
+        outputs = self._voters.outputs(features)
+        return outputs if problem is None else outputs[problem]
+
+    def decision_function(self, X: ArrayLike) -> np.ndarray:
+        """The weighted vote Hw, positive for `classes_[1]`: shape (n_rows,).
+
+        With more classes, each one's vote on the labels' scale: shape (n_rows, n_classes).
+        """
+        scores = self._decide(X)
+        return scores[0] if len(scores) == 1 else (scores * self._scales).T
+
+    def predict(self, X: ArrayLike) -> np.ndarray:
+        """The class that wins the vote. A tie goes to the first class."""
+        scores = self._decide(X)
+        return self.classes_[winners(scores * self._scales)]
+
+    def predict_proba(self, X: ArrayLike) -> np.ndarray:
+        """Probabilities of shape (n_rows, n_classes), calibrated on the held-out folds."""
+        scores = self._decide(X)
+        return probabilities(scores * self._scales, self._slope)
+
+    def decision_path(self, X: ArrayLike, mus: ArrayLike) -> np.ndarray:
+        """`decision_function` at each μ, stacked along a first axis."""
+        scores = self._path_scores(X, mus)
+        return scores[0] if len(scores) == 1 else scores.transpose(1, 2, 0)
+
+    def predict_path(self, X: ArrayLike, mus: ArrayLike) -> np.ndarray:
+        """Each prediction's position in `classes_`, of shape (len(mus), n_rows)."""
+        return winners(self._path_scores(X, mus))
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return hasattr(self, "weights_")
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        if self.voters == "knn":
+            tags.input_tags.pairwise = self.metric == "precomputed"
+            tags.input_tags.positive_only = self.metric in ("precomputed", "chi2", "intersection")
+        tags.classifier_tags.multi_class = self.voters != "precomputed"
+        return tags
+
+    def _check_margin_parameters(self) -> None:
+        check_choice("solver", self.solver, ("path", "cvxpy"))
+        check_choice("criterion", self.criterion, ("auto", "error", "c_bound", "bound"))
+        mu: Any = self.mu
+        if not (
+            mu > 0 if isinstance(mu, Real) else isinstance(mu, str) and mu in ("auto", "paper")
+        ):
+            raise ValueError(f"mu must be a positive number, 'auto' or 'paper'; got {mu!r}.")
+
+    def _apply_prior(self, progress: Progress, known: Evidence | None = None) -> None:
+        vars(self).pop("weights_", None)  # If this fails, old weights must not meet new voters.
+        prior = getattr(self, "prior", "uniform")
+        self._weighing = weighing = weigh(
+            self._voters, self._training, self._free_rows, prior, self.cv, progress, known
+        )
+        self.problems_ = weighing.problems
+        self.prior_ = _per_class([problem.path.prior for problem in self.problems_])
+        self.mu_max_ = weighing.mu_max
+        self.mu_grid_ = FRACTIONS * self.mu_max_
+        self.training_rows_ = weighing.evidence.rows
+        self.training_weights_ = weighing.evidence.row_weights
+        self.cv_curves_ = weighing.validation.at_fractions if weighing.validation else None
+
+    def _apply_mu(self) -> None:
+        self.mu_, self.cv_error_ = self._choose_mu()
+        paths = [problem.path for problem in self.problems_]
+        if self.solver == "cvxpy":
+            paths = [path.with_cvxpy() for path in paths]
+        weights = [path.weights(self.mu_) for path in paths]
+        self._scales = np.array(list(map(label_scale, paths, weights)))
+        self._slope = self._weighing.slope(self.mu_)
+        self.c_bound_ = _per_class([float(path.c_bound(self.mu_)) for path in paths])
+        self.weights_ = _per_class(weights)
+
+    def _choose_mu(self) -> tuple[float, float]:
+        """μ, and the cross-validated error there."""
+        validation, is_paper = self._weighing.validation, self.mu == "paper"
+        curves = validation.at_paper_grid if validation and is_paper else self.cv_curves_
+        if not isinstance(self.mu, str):
+            mu = float(check_margins(self.mu, self.mu_max_))
+            return mu, float(curves.error[self._weighing.nearest_stop(mu)]) if curves else np.nan
+
+        candidates = np.minimum(PAPER_GRID, self.mu_max_) if is_paper else self.mu_grid_
+        criterion = self.criterion
+        if criterion == "auto":
+            criterion = "error" if is_paper else "bound" if self.certified else "c_bound"
+        if criterion == "bound":
+            best = best_candidate(self._weighing.mean_bound(candidates))
+        elif curves is None:
+            warnings.warn(
+                f"μ cannot be cross-validated: {self._why_no_folds()}. It is set to "
+                f"{UNTUNED_FRACTION} μ_max = {UNTUNED_FRACTION * self.mu_max_:.4g}.",
+                stacklevel=4,
+            )
+            return UNTUNED_FRACTION * self.mu_max_, np.nan
+        else:
+            best = best_candidate(curves.error if criterion == "error" else curves.c_bound)
+        return float(candidates[best]), float(curves.error[best]) if curves else np.nan
+
+    def _why_no_folds(self) -> str:
+        if self.cv is None or self._training.folds is not None:
+            return "cv gives no folds"
+        codes, counts = np.unique(self._weighing.evidence.codes, return_counts=True)
+        return f"the class {self.classes_.tolist()[codes[counts.argmin()]]!r} has only one row"
+
+    def _features(self, X: ArrayLike) -> Any:
+        check_is_fitted(self)
+        if self.preprocessor_ is not None:
+            return preprocess(self.preprocessor_, X)
+        return read_features(self, self._recipe, X, reset=False)
+
+    def _decide(self, X: ArrayLike) -> np.ndarray:
+        features = self._features(X)
+        return self._scores(features, np.atleast_2d(self.weights_)[:, None])[:, 0]
+
+    def _path_scores(self, X: ArrayLike, mus: ArrayLike) -> np.ndarray:
+        features = self._features(X)
+        checked = check_margins(mus, self.mu_max_).ravel()
+        return self._scores(features, self._weighing.weights(checked, len(self.problems_) > 1))
+
+    def _scores(self, features: Any, weights: np.ndarray) -> np.ndarray:
+        step = max(1, _BLOCK_CELLS // (weights.shape[0] * weights.shape[2]))
+        blocks = (take_rows(features, slice(i, i + step)) for i in range(0, len(features), step))
+        return np.concatenate([vote_scores(self._voters.outputs(b), weights) for b in blocks], -1)
+
+
+def _per_class(values: list[Any]) -> Any:
+    return values[0] if len(values) == 1 else np.array(values)

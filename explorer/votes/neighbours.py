@@ -1,0 +1,125 @@
+"""The votes of the k nearest neighbours, for every k and every fold from one sort."""
+
+import numpy as np
+from numba import njit
+
+from explorer.votes.distances import TIE, Reference, nearest
+
+
+def neighbour_votes(
+    reference: Reference,
+    signs: np.ndarray,
+    X: np.ndarray,
+    max_k: int,
+    *,
+    mean: bool = False,
+    keep: np.ndarray | None = None,
+    own_rows: np.ndarray | None = None,
+) -> np.ndarray:
+    """The sign, or the mean, of the k nearest labels for k = 1 … max_k.
+
+    Rows at equal distance share their places equally. A voter that has fewer than k rows to
+    consult abstains.
+
+    Parameters
+    ----------
+    signs : ndarray of shape (n_problems, n_reference)
+        The reference rows' labels in each binary problem: ±1, times the row's weight if it has one.
+    keep : boolean ndarray of shape (n_folds, n_reference), optional
+        The reference rows that each fold may consult. By default one fold has them all.
+    own_rows : ndarray of shape (n_rows,), optional
+        Each row's position in the training set, to leave it out of its own neighbourhood.
+
+    Returns
+    -------
+    ndarray of shape (n_folds, n_problems, n_rows, max_k)
+    """
+    n_reference = len(reference.rows)
+    if keep is None:
+        keep = np.ones((1, n_reference), dtype=bool)
+    keep, signs = np.array(keep, order="C"), np.array(signs, dtype=float, order="C")
+    depth = _likely_depth(max_k, keep)
+    votes = np.zeros((len(keep), len(signs), len(X), max_k))
+    for block, distances in reference.blocks(X):
+        if own_rows is not None:
+            leave_out(distances, own_rows[block], reference.rows)
+        while True:
+            order, near = nearest(distances, depth)
+            complete = _count_votes(order, near, signs, keep, mean, votes, block.start)
+            if complete or depth >= n_reference:
+                break
+            depth *= 2
+    return votes
+
+
+def leave_out(distances: np.ndarray, own_rows: np.ndarray, reference_rows: np.ndarray) -> None:
+    """Put each row infinitely far from itself: by position, because rows may be repeated."""
+    places = np.minimum(np.searchsorted(reference_rows, own_rows), len(reference_rows) - 1)
+    present = np.flatnonzero(reference_rows[places] == own_rows)
+    distances[present, places[present]] = np.inf
+
+
+def _likely_depth(max_k: int, keep: np.ndarray) -> int:
+    """How many neighbours hold `max_k` of every fold's rows, if folds are drawn at random."""
+    share = max(keep.mean(axis=1).min(), 1 / keep.shape[1])
+    return int((max_k + 6 * np.sqrt(max_k * (1 - share)) + 2) / share)
+
+
+@njit(cache=True, nogil=True, error_model="numpy")
+def _count_votes(
+    order: np.ndarray,
+    near: np.ndarray,
+    signs: np.ndarray,
+    keep: np.ndarray,
+    mean: bool,
+    votes: np.ndarray,
+    first_row: int,
+) -> bool:
+    """Fill the rows of `votes` from `first_row` on. False if some list of neighbours ran out."""
+    complete = True
+    ends = np.empty(order.shape[1], np.bool_)
+    for i in range(len(order)):
+        length = _mark_ties(near[i], ends)
+        for fold in range(len(keep)):
+            for problem in range(len(signs)):
+                out = votes[fold, problem, first_row + i]
+                complete &= _vote(order[i, :length], ends, signs[problem], keep[fold], mean, out)
+    return complete
+
+
+@njit(cache=True, nogil=True)
+def _mark_ties(near: np.ndarray, ends: np.ndarray) -> int:
+    """Mark where each run of equal distances ends, and count the finite distances."""
+    for j in range(len(near)):
+        if near[j] == np.inf:
+            return j
+        ends[j] = j + 1 == len(near) or near[j + 1] > near[j] + TIE * abs(near[j])
+    return len(near)
+
+
+@njit(cache=True, nogil=True, error_model="numpy")
+def _vote(
+    order: np.ndarray,
+    ends: np.ndarray,
+    signs: np.ndarray,
+    keep: np.ndarray,
+    mean: bool,
+    out: np.ndarray,
+) -> bool:
+    placed = tied = 0
+    total = mass = tied_total = tied_mass = 0.0
+    for j in range(len(order)):
+        kept = keep[order[j]]
+        label = kept * signs[order[j]]
+        tied, tied_total, tied_mass = tied + kept, tied_total + label, tied_mass + abs(label)
+        if ends[j]:
+            for place in range(1, min(tied, len(out) - placed) + 1):
+                # Both are multiplied by `tied`, so that unweighted sums stay whole numbers.
+                lead, whole = total * tied + place * tied_total, mass * tied + place * tied_mass
+                sign = int(lead > 1e-13 * whole) - int(lead < -1e-13 * whole)
+                out[placed + place - 1] = lead / whole if mean else sign
+            placed, total, mass = placed + tied, total + tied_total, mass + tied_mass
+            tied, tied_total, tied_mass = 0, 0.0, 0.0
+            if placed >= len(out):
+                return True
+    return False

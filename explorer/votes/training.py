@@ -1,0 +1,145 @@
+"""From a vote's raw input to its `Training`: checks, row weights, roles of rows, preprocessing."""
+
+from numbers import Real
+from typing import Any
+
+import numpy as np
+from scipy.sparse import issparse
+from sklearn.base import clone
+from sklearn.utils import check_array, check_consistent_length
+from sklearn.utils.class_weight import compute_sample_weight
+from sklearn.utils.validation import validate_data
+
+from explorer.votes.inputs import (
+    check_choice,
+    check_count,
+    encode_labels,
+    fixed_seed,
+    given_folds,
+    require_two_classes,
+    take_rows,
+)
+from explorer.votes.path import check_sample_weight
+from explorer.votes.voters.base import Training
+from explorer.votes.voters.build import Recipe, list_members
+
+
+def read_recipe(vote: Any) -> Recipe:
+    """Check the parameters that describe the voters."""
+    members = list_members(vote.voters)
+    check_choice("output", vote.output, ("sign", "mean"))
+    if vote.n_voters not in (None, "all"):
+        check_count("n_voters, unless None or 'all',", vote.n_voters)
+    if vote.gamma is not None and not (isinstance(vote.gamma, Real) and 0 < vote.gamma < np.inf):
+        raise ValueError(f"gamma must be a positive number or None; got {vote.gamma!r}.")
+    is_ready = "precomputed" in members or ("knn" in members and vote.metric == "precomputed")
+    if is_ready and (len(members) > 1 or vote.views is not None or vote.preprocessor is not None):
+        raise ValueError(
+            "With precomputed votes or distances X holds no features, so other voters, views and "
+            "a preprocessor cannot be used."
+        )
+    return Recipe(
+        members, vote.n_voters, vote.output, vote.metric, vote.gamma, vote.views, vote.group_size
+    )
+
+
+def prepare_training(
+    vote: Any, recipe: Recipe, X: Any, y: Any, sample_weight: Any
+) -> tuple[Training, np.ndarray, Any]:
+    """Return the training set, the rows left for weighing, and the fitted preprocessor."""
+    if vote.preprocessor is None:
+        X = read_features(vote, recipe, X, reset=True)
+    else:
+        X = _as_table(validate_data(vote, X, skip_check_array=True))
+    classes, codes = encode_labels(y)
+    check_consistent_length(X, codes)
+    weights = _row_weights(vote.class_weight, sample_weight, classes[codes])
+    rows = np.arange(len(codes)) if weights is None else np.flatnonzero(weights)
+    require_two_classes(classes[np.unique(codes[rows])])
+    seed = fixed_seed(vote.random_state)
+    building, weighing, leave_out = _assign_rows(vote, recipe, rows, seed)
+
+    names = getattr(vote, "feature_names_in_", None)
+    preprocessor = None
+    if vote.preprocessor is not None:
+        preprocessor = clone(vote.preprocessor)
+        preprocessor.fit(take_rows(X, building), classes[codes[building]])
+        X, names = preprocess(preprocessor, X), _output_names(preprocessor)
+    training = Training(
+        X=X,
+        feature_names=[f"x{i}" for i in range(X.shape[1])] if names is None else [*map(str, names)],
+        classes=classes,
+        codes=codes,
+        row_weights=weights,
+        building=building,
+        leave_out=leave_out,
+        folds=given_folds(vote.cv, X, codes),
+        seed=seed,
+    )
+    return training, weighing, preprocessor
+
+
+def read_features(vote: Any, recipe: Recipe, X: Any, reset: bool) -> Any:
+    """A matrix of finite numbers for built-in voters. The user's classifiers get X as it is."""
+    built_in = [isinstance(member, str) for member in recipe.members]
+    if not any(built_in) and hasattr(X, "iloc") and X.ndim == 2:
+        return validate_data(vote, X, reset=reset, skip_check_array=True)
+    matrix = validate_data(vote, X, reset=reset, dtype=np.float64, ensure_all_finite=any(built_in))
+    return X if hasattr(X, "iloc") and not all(built_in) else matrix
+
+
+def preprocess(preprocessor: Any, X: Any) -> np.ndarray:
+    features = preprocessor.transform(X)
+    return check_array(features.toarray() if issparse(features) else features, dtype=np.float64)
+
+
+def _as_table(X: Any) -> Any:
+    return X if hasattr(X, "iloc") else check_array(X, dtype=None, ensure_all_finite=False)
+
+
+def _output_names(preprocessor: Any) -> Any:
+    try:
+        return preprocessor.get_feature_names_out()
+    except AttributeError:  # A pipeline has the method even if one of its steps does not.
+        return None
+
+
+def _row_weights(class_weight: Any, sample_weight: Any, y: np.ndarray) -> np.ndarray | None:
+    if class_weight is None and sample_weight is None:
+        return None
+    weights = np.ones(len(y))
+    if sample_weight is not None:
+        weights = check_sample_weight(sample_weight, len(y))
+    if isinstance(class_weight, str):
+        check_choice("class_weight, unless a dict,", class_weight, ("balanced",))
+        codes = np.unique(y, return_inverse=True)[1]
+        totals = np.bincount(codes, weights=weights)
+        return weights * totals[totals > 0].mean() / np.where(totals > 0, totals, 1)[codes]
+    return check_sample_weight(weights * compute_sample_weight(class_weight, y), len(y))
+
+
+def _assign_rows(
+    vote: Any, recipe: Recipe, rows: np.ndarray, seed: int
+) -> tuple[np.ndarray, np.ndarray, bool]:
+    """The building rows, the weighing rows, and whether to leave rows out of their own votes.
+
+    The draws ignore the labels: stratifying would make the two parts depend on each other.
+    """
+    shuffled = np.random.default_rng([seed, 1]).permutation(rows)
+    building, weighing = shuffled, rows
+    if vote.certified:
+        if not (isinstance(vote.build_fraction, Real) and 0 < vote.build_fraction < 1):
+            raise ValueError(
+                f"build_fraction must lie strictly between 0 and 1; got {vote.build_fraction!r}."
+            )
+        cut = min(max(round(vote.build_fraction * len(rows)), 1), len(rows) - 1)
+        building, weighing = shuffled[:cut], np.sort(shuffled[cut:])
+    uses_prototypes = vote.n_prototypes is not None and recipe.members == ["knn"]
+    if uses_prototypes:
+        count = check_count("n_prototypes", vote.n_prototypes, 2)
+        if count > len(building):
+            raise ValueError(
+                f"n_prototypes is {count}, but there are only {len(building)} rows to draw from."
+            )
+        building = building[:count]
+    return np.sort(building), weighing, not (vote.certified or uses_prototypes)

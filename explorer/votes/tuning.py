@@ -1,0 +1,109 @@
+"""Cross-validation of μ: one path for each fold scores every candidate."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from explorer.votes.evidence import Evidence, Fold
+from explorer.votes.inputs import Progress, winners
+from explorer.votes.path import solve
+from explorer.votes.program import Program, largest_margin
+
+FRACTIONS = np.geomspace(1e-4, 1, 100)
+PAPER_GRID = np.geomspace(1e-4, 0.5, 14)
+
+
+@dataclass(frozen=True, eq=False)
+class Curves:
+    """Cross-validated figures at each candidate μ, pooled over the held-out rows.
+
+    Attributes
+    ----------
+    error : ndarray of shape (n_candidates,)
+        The classifier's error.
+    problem_errors, problem_c_bounds : ndarray of shape (n_problems, n_candidates)
+        Each binary problem's error and C-bound.
+    n_folds : int
+    """
+
+    error: np.ndarray
+    problem_errors: np.ndarray
+    problem_c_bounds: np.ndarray
+    n_folds: int
+
+    @property
+    def c_bound(self) -> np.ndarray:
+        """The mean of the problems' C-bounds."""
+        return self.problem_c_bounds.mean(axis=0)
+
+
+@dataclass(frozen=True, eq=False)
+class Validation:
+    at_fractions: Curves
+    at_paper_grid: Curves
+    fold_weights: (
+        np.ndarray
+    )  # (n_folds, n_problems, len(FRACTIONS), n_voters), on the labels' scale
+
+
+def cross_validate(evidence: Evidence, priors: np.ndarray, progress: Progress) -> Validation:
+    """Score fractions of each fold's μ_max, and the paper's grid clamped to it."""
+    n_folds, n_fractions = len(evidence.folds), len(FRACTIONS)
+    error = np.zeros(n_fractions + len(PAPER_GRID))
+    errors, first, second = np.zeros((3, len(priors), len(error)))
+    total = sum(evidence.row_weights[fold.held].sum() for fold in evidence.folds)
+    fold_weights = []
+    for f, fold in enumerate(evidence.folds):
+        progress(f / n_folds, f"Cross-validating μ: fold {f + 1} of {n_folds}")
+        weights = _candidate_weights(fold, priors)
+        fold_weights.append(weights[:, :n_fractions])
+        scores = vote_scores(fold.outputs, weights)
+        shares, signs = evidence.row_weights[fold.held] / total, evidence.signs[:, None, fold.held]
+        error += (winners(scores) != evidence.codes[fold.held]) @ shares
+        errors += ((scores > 0) != (signs > 0)) @ shares
+        first += (scores * signs) @ shares
+        second += scores**2 @ shares
+    c_bounds = 1 - np.maximum(first, 0) ** 2 / np.where(second > 0, second, 1)
+    at_fractions, at_paper_grid = (
+        Curves(error[part], errors[:, part], c_bounds[:, part], n_folds)
+        for part in (slice(n_fractions), slice(n_fractions, None))
+    )
+    return Validation(at_fractions, at_paper_grid, np.array(fold_weights))
+
+
+def vote_scores(outputs: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    """Hw, of shape (n_problems, n_mus, n_rows), with ties exactly 0 despite rounding."""
+    scores = weights @ outputs.transpose(0, 2, 1)
+    sizes = np.abs(weights).sum(axis=-1, keepdims=True)
+    magnitudes = np.maximum(outputs.max(axis=-1), -outputs.min(axis=-1))[:, None]
+    scores[np.abs(scores) <= 1e-12 * sizes * magnitudes] = 0
+    return scores
+
+
+def label_scale(path: Program, weights: np.ndarray) -> np.ndarray:
+    """The factor m₁/m₂ that makes Hw a least-squares fit of the labels.
+
+    It puts the votes of different folds, and of different classes, on one scale.
+    """
+    first, second = path.moments(weights)
+    return (first / second)[..., None]
+
+
+def best_candidate(losses: np.ndarray) -> int:
+    """The position of the smallest loss. A tie goes to the larger, more cautious μ."""
+    return int(np.flatnonzero(losses <= losses.min() + 1e-12)[-1])
+
+
+def _candidate_weights(fold: Fold, priors: np.ndarray) -> np.ndarray:
+    weights = np.zeros((len(priors), len(FRACTIONS) + len(PAPER_GRID), priors.shape[1]))
+    kept = priors * fold.active
+    if min(map(largest_margin, fold.margins, kept)) == 0:
+        return weights  # The fold has no vote, so it abstains.
+    kept /= kept.sum(axis=1, keepdims=True)
+    paths = list(map(solve, fold.gram, fold.margins, kept))
+    mu_max = min(path.mu_max for path in paths)
+    mus = np.concatenate([FRACTIONS * mu_max, np.minimum(PAPER_GRID, mu_max)])
+    for p, path in enumerate(paths):
+        weights[p] = path.weights(mus)
+        weights[p] *= label_scale(path, weights[p])
+    return weights

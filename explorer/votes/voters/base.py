@@ -1,0 +1,107 @@
+"""What a family of voters is built from, and what it must provide."""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from explorer.votes.inputs import Folds, problem_signs, take_rows
+
+
+@dataclass(frozen=True, eq=False)
+class Training:
+    """A training set, and which of its rows the voters may learn from."""
+
+    X: Any  # An array, or a DataFrame if the user's own classifiers are to read it.
+    feature_names: list[str]
+    classes: np.ndarray
+    codes: np.ndarray
+    row_weights: np.ndarray | None
+    building: np.ndarray  # Sorted positions.
+    leave_out: bool  # Whether a building row must be voted on as if the voters had not seen it.
+    folds: Folds | None  # The user's own folds, which may keep groups or times apart.
+    seed: int
+
+    @property
+    def signs(self) -> np.ndarray:
+        return problem_signs(self.codes, len(self.classes))
+
+    @property
+    def n_problems(self) -> int:
+        return len(self.classes) if len(self.classes) > 2 else 1
+
+    def building_matrix(self) -> np.ndarray:
+        return numbers(take_rows(self.X, self.building))
+
+
+class Voters(ABC):
+    """Fitted voters with outputs in [-1, 1], one set for each binary problem."""
+
+    names: list[str]
+    families: list[str]
+    #: The training rows that have training outputs; None for all of them.
+    covered: np.ndarray | None = None
+    #: The most training rows that one voter depends on; None if it may be all the building rows.
+    compression_size: int | None = None
+    #: Whether some voter was built elsewhere, on rows that cannot be checked.
+    is_external = False
+
+    @abstractmethod
+    def outputs(self, X: Any) -> np.ndarray:
+        """Votes on new rows, of shape (n_problems, n_rows, n_voters)."""
+
+    def training_outputs(self, X: Any, rows: np.ndarray, keep: np.ndarray) -> np.ndarray:
+        """The votes by which `rows` of the training set `X` weigh the voters.
+
+        `keep`, of shape (n_folds, len(X)), marks the rows that each fold may learn from. The result
+        has shape (n_folds, n_problems, len(rows), n_voters), or 1 fold if it is the same in all.
+        """
+        return self.outputs(take_rows(X, rows))[None]
+
+    def active(self, keep: np.ndarray) -> np.ndarray:
+        """Which voters exist in a fold that keeps only some training rows."""
+        return np.ones(len(self.names), dtype=bool)
+
+    def prior_shape(self) -> np.ndarray:
+        """The default belief in each voter, relative to the others of its family."""
+        return np.ones(len(self.names))
+
+
+class Union(Voters):
+    """Several sets of voters, side by side."""
+
+    def __init__(self, parts: list[Voters]) -> None:
+        self.parts = parts
+        self.names = [name for part in parts for name in part.names]
+        self.families = [family for part in parts for family in part.families]
+        self.is_external = any(part.is_external for part in parts)
+        sizes = [part.compression_size for part in parts if part.compression_size is not None]
+        self.compression_size = max(sizes) if len(sizes) == len(parts) else None
+        masks = [part.covered for part in parts if part.covered is not None]
+        self.covered = np.all(masks, axis=0) if masks else None
+
+    def outputs(self, X: Any) -> np.ndarray:
+        return np.concatenate([part.outputs(X) for part in self.parts], axis=-1)
+
+    def training_outputs(self, X: Any, rows: np.ndarray, keep: np.ndarray) -> np.ndarray:
+        blocks = [part.training_outputs(X, rows, keep) for part in self.parts]
+        n_folds = max(len(block) for block in blocks)
+        return np.concatenate([np.broadcast_to(b, (n_folds, *b.shape[1:])) for b in blocks], -1)
+
+    def active(self, keep: np.ndarray) -> np.ndarray:
+        return np.concatenate([part.active(keep) for part in self.parts])
+
+    def prior_shape(self) -> np.ndarray:
+        return np.concatenate([part.prior_shape() for part in self.parts])
+
+
+def numbers(X: Any) -> np.ndarray:
+    return np.asarray(X, dtype=float)
+
+
+def voter_budget(n_voters: int | str | None, default: int, available: int) -> int:
+    """How many of the `available` voters the parameter `n_voters` asks for."""
+    if n_voters == "all":
+        return available
+    return min(available, default if n_voters is None else int(n_voters))

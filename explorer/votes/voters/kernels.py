@@ -1,0 +1,38 @@
+"""RBF kernel voters, as in the original MinCq."""
+
+from typing import Any
+
+import numpy as np
+
+from explorer.votes.distances import Reference
+from explorer.votes.voters.base import Training, Voters, numbers, voter_budget
+
+MAX_CENTRES = 256
+
+
+class KernelVoters(Voters):
+    """Voter i outputs y_i·exp(−γ‖x − x_i‖²), for each building row or a random subset of them.
+
+    By default 1/γ is half the mean squared distance between rows, as in scikit-learn's `SVC`.
+    """
+
+    def __init__(self, training: Training, n_voters: int | str | None, gamma: float | None) -> None:
+        count = voter_budget(n_voters, MAX_CENTRES, len(training.building))
+        rng = np.random.default_rng(training.seed)
+        rows = np.sort(rng.choice(training.building, count, replace=False))
+        rows = rows[np.argsort(training.codes[rows], kind="stable")]
+        self._centres = Reference(numbers(training.X), rows, "euclidean")
+        self._signs = training.signs[:, None, rows]
+        if gamma is None:
+            gamma = 1 / (training.building_matrix().var(axis=0).sum() or 1.0)
+        else:
+            self.compression_size = 1
+        self._gamma = gamma
+        self.names = [f"RBF at row {row}" for row in rows]
+        self.families = ["RBF"] * count
+
+    def outputs(self, X: Any) -> np.ndarray:
+        return self._signs * np.exp(-self._gamma * self._centres.distances(numbers(X)))
+
+    def active(self, keep: np.ndarray) -> np.ndarray:
+        return keep[self._centres.rows]

@@ -1,0 +1,58 @@
+"""k-NN voters, for k = 1, 2, …"""
+
+from typing import Any
+
+import numpy as np
+
+from explorer.votes.distances import Metric, Reference
+from explorer.votes.inputs import take_rows
+from explorer.votes.neighbours import neighbour_votes
+from explorer.votes.voters.base import Training, Voters, numbers, voter_budget
+
+MAX_K = 256  # Above the harmonic prior's median for 100,000 rows.
+
+
+class NeighbourVoters(Voters):
+    """Voter k outputs the sign, or the mean, of the k nearest building rows' labels.
+
+    By default k stops at half the rows. Left-out voters with k near m leak the label: with balanced
+    classes, voter m − 1 is exactly −y.
+    """
+
+    def __init__(
+        self, training: Training, n_voters: int | str | None, output: str, metric: Metric
+    ) -> None:
+        rows = training.building
+        self._reference = Reference(numbers(training.X), rows, metric)
+        weights = 1.0 if training.row_weights is None else training.row_weights[rows]
+        self._signs = training.signs[:, rows] * weights
+        self._mean = output == "mean"
+        self._leave_out = training.leave_out
+        self._n_voters = n_voters
+        self.names = [f"{k}-NN" for k in range(1, self._largest_k(len(rows)) + 1)]
+        self.families = ["k-NN"] * len(self.names)
+
+    def _largest_k(self, n_rows: int) -> int:
+        return max(1, voter_budget(self._n_voters, min(n_rows // 2, MAX_K), n_rows - 1))
+
+    def outputs(self, X: Any) -> np.ndarray:
+        n = len(self.names)
+        return neighbour_votes(self._reference, self._signs, numbers(X), n, mean=self._mean)[0]
+
+    def training_outputs(self, X: Any, rows: np.ndarray, keep: np.ndarray) -> np.ndarray:
+        keep = keep[:, self._reference.rows]
+        return neighbour_votes(
+            self._reference,
+            self._signs,
+            numbers(take_rows(X, rows)),
+            len(self.names),
+            mean=self._mean,
+            keep=None if keep.all() else keep,
+            own_rows=rows if self._leave_out else None,
+        )
+
+    def active(self, keep: np.ndarray) -> np.ndarray:
+        return np.arange(len(self.names)) < self._largest_k(int(keep[self._reference.rows].sum()))
+
+    def prior_shape(self) -> np.ndarray:
+        return 1 / np.arange(1, len(self.names) + 1)

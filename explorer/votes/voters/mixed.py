@@ -1,0 +1,31 @@
+"""The default blend of strong classifiers."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+from sklearn.ensemble import ExtraTreesClassifier, RandomForestClassifier
+from sklearn.linear_model import LogisticRegression
+from sklearn.neighbors import KNeighborsClassifier
+from sklearn.svm import SVC
+
+
+def mixed_voters(X: ArrayLike, random_state: int | None = 0) -> list[tuple[str, Any]]:
+    """The named, unfitted classifiers that `voters="mixed"` uses on the training rows `X`.
+
+    `X` sets the scale of the SVMs' kernels and the largest neighbourhood.
+    """
+    X = np.asarray(X, dtype=float)
+    scale = 1 / (X.var(axis=0).sum() or 1.0)
+    forest = {"n_estimators": 100, "oob_score": True, "random_state": random_state}
+    return [
+        *(
+            (f"SVM: C={C:g}, γ×{factor:g}", SVC(C=C, gamma=factor * scale))
+            for factor in (0.25, 1, 4)
+            for C in (1, 10, 100)
+        ),
+        *((f"logistic: C={C:g}", LogisticRegression(C=C, max_iter=1000)) for C in (0.05, 1)),
+        ("forest: random", RandomForestClassifier(**forest)),
+        ("forest: extra", ExtraTreesClassifier(bootstrap=True, **forest)),
+        *((f"k-NN: k={k}", KNeighborsClassifier(k)) for k in (1, 3, 7, 15) if 2 * k <= len(X)),
+    ]

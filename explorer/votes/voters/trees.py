@@ -1,0 +1,60 @@
+"""The trees of a random forest, each a voter of its own."""
+
+from typing import Any
+
+import numpy as np
+from sklearn import config_context
+from sklearn.tree import DecisionTreeClassifier
+
+from explorer.votes.inputs import Progress, problem_signs
+from explorer.votes.voters.base import Training, Voters, numbers
+
+N_TREES = 100
+
+
+class Trees(Voters):
+    """Fully grown trees on bootstrap samples, with random features at each split.
+
+    On a row in its own sample a tree is always right, which says nothing. There its training output
+    is replaced by the mean vote of the trees that did not see the row.
+    """
+
+    def __init__(self, training: Training, n_voters: int | str | None, progress: Progress) -> None:
+        count = N_TREES if n_voters is None or n_voters == "all" else int(n_voters)
+        rows = training.building
+        X, codes = _as_float32(training.building_matrix()), training.codes[rows]
+        weights = 1.0 if training.row_weights is None else training.row_weights[rows]
+        rng = np.random.RandomState(training.seed)
+        draws = rng.multinomial(len(rows), np.full(len(rows), 1 / len(rows)), size=count)
+        self._n_classes = len(training.classes)
+        self._trees = []
+        with config_context(skip_parameter_validation=True, assume_finite=True):
+            for t in range(count):
+                progress(t / count, f"Growing tree {t + 1} of {count}")
+                tree = DecisionTreeClassifier(max_features="sqrt", random_state=rng)
+                tree.fit(X, codes, sample_weight=draws[t] * weights, check_input=False)
+                self._trees.append(tree)
+        self._unseen = None
+        if training.leave_out:
+            self._unseen = np.ones((len(training.codes), count), dtype=bool)
+            self._unseen[rows] = draws.T == 0
+        self.names = [f"tree {t + 1}" for t in range(count)]
+        self.families = ["trees"] * count
+
+    def outputs(self, X: Any) -> np.ndarray:
+        X = _as_float32(X)
+        codes = np.column_stack([tree.predict(X, check_input=False) for tree in self._trees])
+        return problem_signs(codes.ravel(), self._n_classes).reshape(-1, *codes.shape)
+
+    def training_outputs(self, X: Any, rows: np.ndarray, keep: np.ndarray) -> np.ndarray:
+        votes = super().training_outputs(X, rows, keep)
+        if self._unseen is None:
+            return votes
+        unseen = self._unseen[rows]
+        out_of_bag = (votes * unseen).sum(axis=-1) / np.maximum(unseen.sum(axis=-1), 1)
+        return np.where(unseen, votes, out_of_bag[..., None])
+
+
+def _as_float32(X: Any) -> np.ndarray:
+    limit = np.finfo(np.float32).max
+    return np.ascontiguousarray(np.clip(numbers(X), -limit, limit), dtype=np.float32)

@@ -1,0 +1,83 @@
+"""Multi-view votes: voters that each see one group of features."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from numbers import Integral
+from typing import Any
+
+import numpy as np
+
+from explorer.grouping import feature_groups
+from explorer.votes.inputs import check_count
+from explorer.votes.voters.base import Training, Voters
+
+N_VIEWS = 8
+_NAMED_FEATURES = 4
+
+
+class View(Voters):
+    """Voters that see only some columns. The view is their family."""
+
+    def __init__(self, name: str, columns: np.ndarray, voters: Voters, features: list[str]) -> None:
+        self.columns, self.voters = columns, voters
+        if len(voters.names) == 1:
+            more = ", …" if len(features) > _NAMED_FEATURES else ""
+            self.names = [f"{name}: {', '.join(features[:_NAMED_FEATURES])}{more}"]
+        else:
+            self.names = [f"{name}: {voter}" for voter in voters.names]
+        self.families = [name] * len(self.names)
+        self.covered, self.is_external = voters.covered, voters.is_external
+
+    def outputs(self, X: Any) -> np.ndarray:
+        return self.voters.outputs(_take_columns(X, self.columns))
+
+    def training_outputs(self, X: Any, rows: np.ndarray, keep: np.ndarray) -> np.ndarray:
+        return self.voters.training_outputs(_take_columns(X, self.columns), rows, keep)
+
+    def active(self, keep: np.ndarray) -> np.ndarray:
+        return self.voters.active(keep)
+
+    def prior_shape(self) -> np.ndarray:
+        return self.voters.prior_shape()
+
+
+def find_views(views: Any, group_size: int | None, training: Training) -> dict[str, np.ndarray]:
+    """Each view's name and column positions, from a grouping strategy or the user's lists."""
+    if isinstance(views, str):
+        default = -(-len(training.feature_names) // N_VIEWS)
+        size = max(default, 2) if group_size is None else check_count("group_size", group_size)
+        views = feature_groups(training.building_matrix(), size, views, training.seed)
+    if not isinstance(views, Mapping):
+        views = {f"view {v + 1}": columns for v, columns in enumerate(views)}
+    if not views:
+        raise ValueError("views is empty. Give at least one list of columns.")
+    return {
+        str(name): _positions(name, columns, training.feature_names)
+        for name, columns in views.items()
+    }
+
+
+def restrict(training: Training, columns: np.ndarray) -> Training:
+    names = [training.feature_names[column] for column in columns]
+    return replace(training, X=_take_columns(training.X, columns), feature_names=names)
+
+
+def _positions(view: str, columns: Any, names: list[str]) -> np.ndarray:
+    if np.ndim(columns) != 1 or not len(columns):
+        raise ValueError(f"{view!r} must be a list of at least one column; got {columns!r}.")
+    positions = []
+    for column in columns:
+        if isinstance(column, Integral) and 0 <= int(column) < len(names):
+            positions.append(int(column))
+        elif column in names:
+            positions.append(names.index(column))
+        else:
+            raise ValueError(
+                f"{view!r} names the column {column!r}. Use a position below {len(names)}, or a "
+                f"feature's name, such as {names[0]!r}."
+            )
+    return np.array(positions)
+
+
+def _take_columns(X: Any, columns: np.ndarray) -> Any:
+    return X.iloc[:, columns] if hasattr(X, "iloc") else X[:, columns]
