@@ -84,7 +84,7 @@ class ControlGroup:
         self._controls: dict[str, Control] = {}
         self.view = pn.Column(sizing_mode="stretch_width")
         self.sync()
-        page.param.watch(lambda *_: self.sync(), [*page.names(), "hidden", "upload"])
+        page.param.watch(lambda *_: self.sync(), list(page.watched()))
 
     def sync(self) -> None:
         shown = [name for name in self._names if self._page.offers(name)]

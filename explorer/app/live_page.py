@@ -77,7 +77,11 @@ class LivePage(Page):
 
     @property
     def result(self) -> Any:
-        """The result of the current settings, waited for if need be.
+        """The result of the current settings, waited for if need be."""
+        return self.current().result
+
+    def current(self) -> Shown:
+        """Bring the page up to date with its settings, and return what it shows.
 
         If they are impossible, this warns and gives the last good result, as the plots do.
         """
@@ -87,13 +91,16 @@ class LivePage(Page):
         if self.failure is not None:
             if self.shown is None:
                 raise self.failure
-            warnings.warn(self.error, stacklevel=2)
-        return self.shown.result
+            warnings.warn(self.error, stacklevel=3)
+        return self.shown
 
     @property
     def boards(self) -> list[Board]:
         """The visible board of each display."""
         return [stage.board for stage in self._stages if stage.board is not None]
+
+    def watched(self) -> tuple[str, ...]:
+        return (*super().watched(), "shown")
 
     def view_of(self, settings: Settings) -> View:
         return self.views[settings.view] if len(self.views) > 1 else next(iter(self.views.values()))

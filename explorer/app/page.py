@@ -79,6 +79,10 @@ class Page(pn.viewable.Viewer, Settings):
     def plain_type(cls) -> Any:
         return cls.settings_type
 
+    def watched(self) -> tuple[str, ...]:
+        """The parameters that decide which controls are on screen, and what they hold."""
+        return (*self.names(), "hidden", "upload")
+
     def offers(self, name: str) -> bool:
         """Whether a setting's control is on screen."""
         return self.relevant(name) and name not in self.hidden
@@ -175,7 +179,7 @@ class Page(pn.viewable.Viewer, Settings):
     def bind(self, update: Callable[[], Any], names: tuple[str, ...] | None = None) -> None:
         """Call ``update`` now, and again when these parameters change (by default, any setting)."""
         update()
-        self.param.watch(lambda *_: update(), list(names or (*self.names(), "hidden", "upload")))
+        self.param.watch(lambda *_: update(), list(names or self.watched()))
 
     def _messages(self) -> pn.pane.HTML:
         pane = pn.pane.HTML(sizing_mode="stretch_width", margin=0, stylesheets=[_MESSAGE_CSS])

@@ -78,7 +78,11 @@ class DataSettings(Settings):
     power = param.Integer(
         2, bounds=(1, 5), softbounds=(1, 5), label="Power p", doc="The exponent in (Σx)^p."
     )
-    points = Text(max_length=MAX_TEXT_LENGTH, doc="The drawn points, as x_y_class~x_y_class~…")
+    points = Text(
+        max_length=MAX_TEXT_LENGTH,
+        label="Drawn points",
+        doc="The drawing as text, to edit by keyboard: x_y_class~x_y_class~…",
+    )
     test_fraction = param.Number(
         0.5,
         bounds=(0.1, 0.9),
@@ -117,6 +121,11 @@ class DataSettings(Settings):
     @property
     def private(self) -> bool:
         return self.dataset == UPLOAD and self.upload is not None
+
+    @property
+    def scales(self) -> bool:
+        """Whether features are standardised: some experiments must take them as they are."""
+        return self.standardise and self.relevant("standardise")
 
     def relevant(self, name: str) -> bool:
         if name in _GENERATOR_OPTIONS:
@@ -222,7 +231,7 @@ def _prepare(settings: DataSettings, progress: Progress) -> Prepared:
         train, test = np.arange(len(data.y)), np.arange(0)
     else:
         train, test = split_rows(data, settings.test_fraction, **settings.split_options())
-    preprocessor = make_preprocessor(data.X.iloc[train], settings.standardise)
+    preprocessor = make_preprocessor(data.X.iloc[train], settings.scales)
     X = preprocessor.fit(data.X.iloc[train]).transform(data.X)
     y = data.y.to_numpy()
     return Prepared(

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 
+import numpy as np
 import pandas as pd
 
 from explorer.datasets import Dataset
@@ -63,3 +64,9 @@ def drawn_dataset(text: str) -> Dataset:
     return Dataset(
         X=table[["x1", "x2"]], y=table["class"], task="classification", name="Your drawing"
     )
+
+
+def to_board(standardised: np.ndarray, labels: np.ndarray) -> list[Point]:
+    """Two standardised features and their classes, as points that leave room to add more."""
+    rows = zip(standardised[:, :2].tolist(), labels.tolist(), strict=True)
+    return [(x, y, label) for (x, y), label in rows][: MAX_POINTS - 100]

@@ -1,0 +1,177 @@
+"""The Vote page."""
+
+import warnings
+from collections.abc import Mapping
+from typing import Any
+
+import pandas as pd
+import panel as pn
+import param
+from sklearn.pipeline import Pipeline
+
+from explorer.app.controls import small_button
+from explorer.app.live_page import Shown, View
+from explorer.app.model_page import ModelPage
+from explorer.app.runner import served_document
+from explorer.app.sketchpad import Sketchpad
+from explorer.plots.board import Board
+from explorer.plots.drawing import DrawingBoard
+from explorer.plots.rivals import RivalsBoard
+from explorer.plots.solver_check import CheckBoard
+from explorer.plots.vote import VoteBoard
+from explorer.plots.voters import VotersBoard
+from explorer.studies import vote_exports
+from explorer.studies.data import DRAWING, prepare
+from explorer.studies.drawing import points_table, to_board
+from explorer.studies.settings import Settings
+from explorer.studies.vote import fit_vote
+from explorer.studies.vote_details import run_check, run_rivals, run_voters
+from explorer.studies.vote_path import Sketch, Stops, run_drawing, run_vote
+from explorer.studies.vote_settings import VoteSettings
+
+_DRAWING_VIEW = View(run_drawing, DrawingBoard)
+
+
+class VotePageSettings(VoteSettings):
+    view = param.Selector(
+        objects={
+            "Weights and margins": "vote",
+            "Voters and mistakes": "voters",
+            "Rivals": "rivals",
+            "Check with CVXPY": "check",
+        }
+    )
+
+
+class VoteExplorer(ModelPage, VotePageSettings):
+    """P-MinCq, live: ``VoteExplorer(dataset="sonar")`` or ``VoteExplorer(df, target="outcome")``.
+
+    Every setting is an attribute, and setting one moves the plots. `estimator` is the fitted
+    pipeline on screen, and `drawing` holds the points drawn by hand.
+    """
+
+    settings_type = VotePageSettings
+    essential = (
+        *("dataset", "n_samples", "noise", "voters", "grouping", "listed_views", "prior"),
+        *("alpha", "custom_prior", "family_prior", "mu", "positive_class", "sealed"),
+    )
+    advanced = (
+        *("seed", "test_fraction", "split", "split_column", "standardise", "criterion"),
+        *("n_voters", "output", "metric", "n_prototypes", "balanced", "certified"),
+        *("build_fraction", "points"),
+    )
+    views = {
+        "vote": View(run_vote, VoteBoard),
+        "voters": View(run_voters, VotersBoard),
+        "rivals": View(run_rivals, RivalsBoard),
+        "check": View(run_check, CheckBoard),
+    }
+
+    def __init__(self, *data: Any, **params: Any) -> None:
+        super().__init__(*data, **params)
+        self.sketchpad = Sketchpad(self)
+
+    @property
+    def drawing(self) -> pd.DataFrame:
+        """The drawn points, with columns x1, x2 and class."""
+        return points_table(self.points)
+
+    def fitted_pipeline(self) -> Pipeline:
+        fitted = fit_vote(self.current().settings)
+        if fitted.clamped and served_document() is None:
+            warnings.warn(fitted.notes[-1], stacklevel=3)
+        return fitted.pipeline()
+
+    def view_of(self, settings: Settings) -> View:
+        drawn = settings.dataset == DRAWING and settings.view == "vote"
+        return _DRAWING_VIEW if drawn else super().view_of(settings)
+
+    def connect(self, board: Board) -> None:
+        board.on_release(self._adopt_stop)
+        if isinstance(board, DrawingBoard):
+            board.edits.on(self.sketchpad.edit)
+
+    def offers(self, name: str) -> bool:
+        return super().offers(name) and (name != "positive_class" or len(self._classes()) > 2)
+
+    def choices(self, name: str) -> Mapping[str, Any] | None:
+        if name == "positive_class":
+            return {label: at for at, label in enumerate(self._classes())}
+        return super().choices(name)
+
+    def refresh(self) -> None:
+        stops = _stops(self.shown)
+        if stops and not isinstance(self.mu, str) and self.mu > stops.mu_max * (1 + 1e-9):
+            on_screen = self.shown.settings
+            if self.snapshot(mu=on_screen.mu).key() == on_screen.key():
+                self._refuse_mu(stops.mu_max)
+                return
+        super().refresh()
+
+    def extra_controls(self) -> list[Any]:
+        holder = pn.Column(sizing_mode="stretch_width")
+        makers = {
+            "tune": lambda: small_button("Tune μ again", lambda: self.param.update(mu="auto")),
+            "edit": lambda: small_button("Edit these points", self._draw_on_toy),
+            "pens": self.sketchpad.view,
+        }
+        made: dict[str, Any] = {}
+
+        def update() -> None:
+            wanted = {
+                "tune": self.offers("mu") and not isinstance(self.mu, str),
+                "edit": self.offers("dataset") and self.relevant("noise"),
+                "pens": self.dataset == DRAWING,
+            }
+            names = [name for name in wanted if wanted[name]]
+            made.update({name: makers[name]() for name in names if name not in made})
+            if holder.objects != (objects := [made[name] for name in names]):
+                holder.objects = objects
+
+        self.bind(update)
+        return [holder, *super().extra_controls()]
+
+    def code(self) -> str:
+        shown = self.current()
+        return vote_exports.program(shown.settings, _vote_result(shown))
+
+    def tables(self) -> dict[str, pd.DataFrame]:
+        result = _vote_result(self.current())
+        tables = {} if result is None else vote_exports.tables(result)
+        return {**tables, "points": self.drawing} if self.dataset == DRAWING else tables
+
+    def _adopt_stop(self, at: int) -> None:
+        if stops := _stops(self.shown):
+            self.adopt(mu=float(stops.mus[at]))
+
+    def _refuse_mu(self, mu_max: float) -> None:
+        message = (
+            f"μ = {self.mu:.4g} is out of reach: with these voters and this prior the largest "
+            f"margin is μ_max = {mu_max:.4g}. The plots keep the last μ."
+        )
+        self.adopt(mu=self.param.mu.parse(self.link["mu"]))
+        self.error = message
+        if served_document() is None:
+            warnings.warn(message, stacklevel=2)
+
+    def _classes(self) -> tuple[str, ...]:
+        stops = _stops(self.shown)
+        return stops.classes if stops else ()
+
+    def _draw_on_toy(self) -> None:
+        try:
+            toy = prepare(self.snapshot(standardise=True))
+        except ValueError as error:
+            self.error = str(error)
+            return
+        with param.parameterized.batch_call_watchers(self):
+            self.sketchpad.replace(to_board(toy.X_train, toy.y_train))
+            self.param.update(dataset=DRAWING, view="vote")
+
+
+def _vote_result(shown: Shown) -> Any:
+    return shown.result.vote if isinstance(shown.result, Sketch) else shown.result
+
+
+def _stops(shown: Shown | None) -> Stops | None:
+    return getattr(_vote_result(shown), "stops", None) if shown else None

@@ -1,0 +1,85 @@
+"""The Vote board with a surface to draw on."""
+
+import numpy as np
+from bokeh.events import Pan, PanEnd, PanStart, Tap
+from bokeh.models import Range1d
+
+from explorer.plots.board import Card
+from explorer.plots.markup import Number
+from explorer.plots.signal import Signal
+from explorer.plots.style import set_range
+from explorer.plots.surface import SurfacePlot, point_look
+from explorer.plots.vote import VoteBoard
+from explorer.studies.drawing import CLASSES, EXTENT
+from explorer.studies.vote_path import Sketch
+
+_POINTER = """
+const {x, y} = points.data
+const {x_scale, y_scale} = Bokeh.index.find_one(plot).frame
+const under = () => {
+  let nearest = null, least = 12  // pixels
+  x.forEach((_, at) => {
+    const away = Math.hypot(x_scale.compute(x[at]) - cb_obj.sx, y_scale.compute(y[at]) - cb_obj.sy)
+    if (away < least) [nearest, least] = [at, away]
+  })
+  return nearest
+}
+const place = (at) => (at == null ? null : [x[at], y[at]])
+const inside = Math.abs(cb_obj.x) <= extent.end && Math.abs(cb_obj.y) <= extent.end
+if (cb_obj.event_name == "tap" && inside) {
+  send({click: [cb_obj.x, cb_obj.y], on: place(under())})
+} else if (cb_obj.event_name == "panstart") {
+  points.held = under()
+  points.origin = place(points.held)
+} else if (points.held != null && cb_obj.event_name == "pan" && inside) {
+  x[points.held] = cb_obj.x
+  y[points.held] = cb_obj.y
+  points.change.emit()
+} else if (points.held != null && cb_obj.event_name == "panend") {
+  send({move: place(points.held), on: points.origin})
+  points.held = null
+}
+"""
+
+
+class DrawingBoard(VoteBoard):
+    """``edits`` carries ``{"click" or "move": [x, y], "on": the point under it, or None}``."""
+
+    def new_surface(self) -> SurfacePlot:
+        surface = SurfacePlot(
+            name="drawing", styles={"cursor": "crosshair", "touch-action": "none"}
+        )
+        self.edits = Signal()
+        pointer = self.edits.callback(
+            _POINTER, points=surface.points, plot=surface.plot, extent=Range1d(-EXTENT, EXTENT)
+        )
+        for event in (Tap, PanStart, Pan, PanEnd):
+            surface.plot.js_on_event(event, pointer)
+        return surface
+
+    def order_cards(self) -> list[Card]:
+        return [self.surface.card, *self.cards]
+
+    def show(self, result: Sketch) -> None:  # type: ignore[override]
+        for part in (self.frames.root, *self.surface.vote_layers, *(c.root for c in self.cards)):
+            part.visible = result.vote is not None
+        if result.vote is not None:
+            super().show(result.vote)
+        else:
+            counts = [sum(label == side for *_, label in result.points) for side in CLASSES]
+            self.show_numbers(
+                Number(f"Points of class {side}", str(count), "A vote needs two of each class.")
+                for side, count in zip(CLASSES, counts, strict=True)
+            )
+        for axis_range in (self.surface.plot.x_range, self.surface.plot.y_range):
+            set_range(axis_range, -EXTENT, EXTENT)
+        self.surface.points.data = {
+            "x": np.array([point[0] for point in result.points]),
+            "y": np.array([point[1] for point in result.points]),
+            "size": [9] * len(result.points),
+            "filled": [1] * len(result.points),
+            **point_look(np.array([point[2] == CLASSES[1] for point in result.points], bool)),
+        }
+        self.surface.card.update(
+            "Draw here", caption="Click to add or erase a point, and drag one to move it."
+        )

@@ -1,0 +1,94 @@
+"""The decision surface, with the rows on top of it."""
+
+from typing import Any
+
+import numpy as np
+from bokeh.models import Image, LinearColorMapper, Range1d, Scatter
+
+from explorer.plots.board import Card
+from explorer.plots.markup import Mark, canvas_text
+from explorer.plots.style import BLUE, GREY, ORANGE, RED, draw, new_figure, new_source, set_range
+from explorer.studies.vote_path import VoteResult
+
+
+def _shades(colour: str) -> list[str]:
+    """From faint to strong. Transparency lets one palette serve both themes."""
+    return [f"{colour}{alpha:02x}" for alpha in np.linspace(30, 125, 127).astype(int)]
+
+
+_PALETTE = [*_shades(ORANGE)[::-1], "#00000000", *_shades(BLUE)]
+
+
+def point_look(positive: np.ndarray) -> dict[str, list[str]]:
+    """Classes differ by marker as well as by colour."""
+    return {
+        "colour": np.where(positive, BLUE, ORANGE).tolist(),
+        "marker": np.where(positive, "circle", "triangle").tolist(),
+    }
+
+
+class SurfacePlot:
+    def __init__(self, **options: Any) -> None:
+        self.image = new_source("levels", "x", "y", "width", "height", name="surface")
+        self.points = new_source("x", "y", "colour", "marker", "size", "filled", name="points")
+        self.misses = new_source("x", "y", "size", name="misses")
+        self.plot = new_figure(x_range=Range1d(0, 1), y_range=Range1d(0, 1), **options)
+        self.plot.grid.visible = False
+        mapper = LinearColorMapper(palette=_PALETTE, low=-127.5, high=127.5)
+        image = Image(image="levels", x="x", y="y", dw="width", dh="height", color_mapper=mapper)
+        dots = Scatter(
+            x="x",
+            y="y",
+            marker="marker",
+            size="size",
+            line_color="colour",
+            fill_color="colour",
+            fill_alpha="filled",
+        )
+        rings = Scatter(x="x", y="y", size="size", line_color=RED, line_width=1.5, fill_color=None)
+        self.vote_layers = [draw(self.plot, self.image, image), draw(self.plot, self.misses, rings)]
+        draw(self.plot, self.points, dots)
+        self.card = Card("Decision surface", self.plot, "")
+
+    def show(self, result: VoteResult) -> tuple[dict[Any, Any], dict[Any, Any]]:
+        """Draw what stays still. Returns the moving and the fixed columns, for `Frames.load`."""
+        surface, points = result.surface, result.points
+        left, right, bottom, top = surface.bounds
+        set_range(self.plot.x_range, left, right)
+        set_range(self.plot.y_range, bottom, top)
+        self.plot.xaxis.axis_label = canvas_text(surface.axis_names[0])
+        self.plot.yaxis.axis_label = canvas_text(surface.axis_names[1], 24)
+        x, y = points.places.T.astype(np.float32)
+        size = 8 if len(x) < 120 else 6 if len(x) < 320 else 5
+        self.points.data = {
+            "x": x,
+            "y": y,
+            "size": np.full(len(x), size, np.int8),
+            "filled": (~points.is_test).astype(np.int8),
+            **point_look(points.positive),
+        }
+        self._explain(result)
+        ever = points.missed.any(axis=0)
+        moving = {
+            self.image: {"levels": surface.levels},
+            self.misses: {"size": points.missed[:, ever] * np.int8(size + 6)},
+        }
+        place = {"x": [left], "y": [bottom], "width": [right - left], "height": [top - bottom]}
+        return moving, {self.image: place, self.misses: {"x": x[ever], "y": y[ever]}}
+
+    def _explain(self, result: VoteResult) -> None:
+        negative, positive = result.stops.sides
+        tested = not result.stops.no_test_reason
+        key = [Mark("●", BLUE, positive[:20]), Mark("▲", ORANGE, negative[:20])]
+        key += [Mark("△", GREY, "test row")] * tested
+        key.append(Mark("◯", RED, "test error" if tested else "error"))
+        title, caption = "Decision surface", "The shade is the vote at each place"
+        if (variance := result.surface.variance) is not None:
+            title = "A 2-D slice"
+            caption = (
+                f"The shade is the vote on a plane with {variance:.0%} of the variance; rows lie "
+                "off it, so trust the rings"
+            )
+        if result.points.n_left_out:
+            caption += f" ({len(result.points.places)} rows drawn)"
+        self.card.update(title, key, f"{caption}.")

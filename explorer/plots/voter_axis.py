@@ -1,0 +1,73 @@
+"""An axis with one slot for each voter: logarithmic for k-NN, grouped by family otherwise."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from bokeh.models import Axis, FixedTicker, Plot, Range1d
+
+from explorer.plots.markup import AREA, Mark, canvas_text
+from explorer.plots.style import BLUE, PALETTE, new_figure, set_range
+from explorer.studies.vote_path import Stops
+
+
+@dataclass(frozen=True)
+class VoterAxis:
+    edges: np.ndarray
+    ticks: dict[float, str]
+    label: str
+    colours: list[str]
+    key: list[Mark]
+    names: tuple[str, ...]
+
+    @classmethod
+    def of(cls, stops: Stops, logarithmic: bool = True) -> "VoterAxis":
+        names, n = stops.voter_names, len(stops.voter_names)
+        families = list(dict.fromkeys(stops.voter_families))
+        if len(families) > 1:
+            colour = {family: PALETTE[at % len(PALETTE)] for at, family in enumerate(families)}
+            members = np.array(stops.voter_families)
+            ticks = {
+                float(np.flatnonzero(members == family).mean() + 1): canvas_text(family, 10)
+                for family in families[:: -(-len(families) // 8)]
+            }
+            colours = [colour[family] for family in stops.voter_families]
+            edges = np.arange(n + 1) + 0.5
+            return cls(edges, ticks, "voters, by family", colours, [], names)
+        is_knn = families == ["k-NN"]
+        place = np.log10 if is_knn and logarithmic else np.asarray
+        rounds = [1, 2, 5, 10, 20, 50, 100, 200, 500]
+        if place is np.asarray:
+            step = next(size for size in rounds if n / size <= 6)
+            rounds = sorted({1, *range(step, n + 1, step)})
+        ticks = {float(place(k)): str(k) for k in rounds if k <= n}
+        label = "voter: k-NN with this k" if is_knn else f"voter ({canvas_text(families[0])})"
+        edges = place(np.arange(n + 1) + 0.5)
+        return cls(edges, ticks, label, [BLUE] * n, [Mark(AREA, BLUE, "weight")], names)
+
+    def slots(self) -> dict[str, object]:
+        """Columns for one bar a voter."""
+        gap = 0.06 * np.diff(self.edges)
+        return {
+            "left": self.edges[:-1] + gap,
+            "right": self.edges[1:] - gap,
+            "colour": self.colours,
+            "voter": list(self.names),
+        }
+
+    def envelope(self, prior: np.ndarray) -> dict[str, np.ndarray]:
+        """Columns for the band ±P."""
+        top = np.repeat(prior, 2)
+        return {"x": np.repeat(self.edges, 2)[1:-1], "top": top, "bottom": -top}
+
+    def apply(self, axis: Axis, axis_range: Range1d) -> None:
+        set_range(axis_range, self.edges[0], self.edges[-1])
+        axis.ticker.ticks = list(self.ticks)
+        axis.update(major_label_overrides=self.ticks, axis_label=self.label)
+
+
+def voter_figure(y_label: str, **options: Any) -> Plot:
+    plot = new_figure("voter", y_label, x_range=Range1d(0, 1), **options)
+    plot.xaxis.ticker = FixedTicker(ticks=[])
+    plot.xgrid.visible = False
+    return plot

@@ -1,0 +1,164 @@
+"""The Vote page's view of its voters, and of its mistakes on the test rows."""
+
+import numpy as np
+from bokeh.models import FixedTicker, Image, Line, LinearColorMapper, Quad, Range1d, Segment
+from bokeh.palettes import Cividis256
+
+from explorer.plots.board import Board, Card, text_block
+from explorer.plots.frames import Frames
+from explorer.plots.markup import (
+    AREA,
+    DASHED,
+    LINE,
+    RULE,
+    Mark,
+    Number,
+    numbers_html,
+    percent,
+    table_html,
+)
+from explorer.plots.style import BLUE, GREY, ORANGE, add_hover, draw, new_figure, new_source
+from explorer.plots.vote import mu_labels, mu_number
+from explorer.plots.voter_axis import VoterAxis, voter_figure
+from explorer.studies.vote_details import FALSE_ALARMS, VotersResult
+
+_MOST_CLASSES_IN_TABLE = 10
+
+
+class VotersBoard(Board):
+    frames: Frames
+
+    def __init__(self) -> None:
+        super().__init__(Frames("Margin μ"))
+        self.agreement = new_source("shares", "size", name="agreement")
+        self.own = new_source("left", "right", "colour", "voter", "margin", name="own margins")
+        self.level = new_source("left", "right", "mu")
+        self.roc = new_source("alarms", "hits", name="roc")
+        self.confusion = text_block(name="confusion")
+        self._agreement_card, self._roc_card = self._build_agreement(), self._build_roc()
+        confusion = Card(
+            "Confusion matrix",
+            self.confusion,
+            "Counts of test rows: each line is a true class, each column a prediction.",
+        )
+        self.arrange(self._agreement_card, self._build_own(), confusion, self._roc_card)
+
+    def show(self, result: VotersResult) -> None:
+        stops, n = result.stops, len(result.voter_margins)
+        even = VoterAxis.of(stops, logarithmic=False)
+        plot = self._agreement_plot
+        even.apply(plot.xaxis[0], plot.x_range)
+        even.apply(plot.yaxis[0], plot.y_range)
+        plot.yaxis.axis_label = "voter"
+        lowest = min(float(result.agreement.min()), 0.99)
+        self._colours.update(low=lowest, high=1)
+        self.agreement.data = {"shares": [result.agreement.astype(np.float32)], "size": [n]}
+        shades = [(0, lowest), (128, (1 + lowest) / 2), (255, 1)]
+        self._agreement_card.update(
+            key=[Mark(AREA, Cividis256[at], f"{share:.0%}") for at, share in shades]
+        )
+
+        axis = VoterAxis.of(stops)
+        axis.apply(self._own_plot.xaxis[0], self._own_plot.x_range)
+        self.own.data = {**axis.slots(), "margin": result.voter_margins}
+        self._roc_plot.visible = not stops.no_test_reason
+        self._roc_card.update(
+            caption=f"Not drawn: {stops.no_test_reason}."
+            if stops.no_test_reason
+            else f"How well the vote ranks {stops.sides[1][:30]} above {stops.sides[0][:30]} at "
+            "any threshold. The area under it is the AUC."
+        )
+        frames = range(len(stops.mus))
+        self.frames.load(
+            mu_labels(stops),
+            stops.index,
+            {self.level: {"mu": stops.mus[:, None]}, self.roc: {"hits": result.hit_rates}},
+            {
+                self.headline: [_numbers(result, at) for at in frames],
+                self.confusion: [_confusion_html(result, at) for at in frames],
+            },
+            {
+                self.level: {"left": axis.edges[:1], "right": axis.edges[-1:]},
+                self.roc: {"alarms": FALSE_ALARMS},
+            },
+        )
+
+    def _build_agreement(self) -> Card:
+        plot = self._agreement_plot = voter_figure("voter", y_range=Range1d(0, 1))
+        plot.yaxis.ticker = FixedTicker(ticks=[])
+        self._colours = LinearColorMapper(palette=Cividis256)
+        image = Image(
+            image="shares", x=0.5, y=0.5, dw="size", dh="size", color_mapper=self._colours
+        )
+        add_hover(plot, [draw(plot, self.agreement, image)], [("agreement", "@shares{0.0%}")])
+        return Card(
+            "Agreement",
+            plot,
+            "How often two voters agree on training rows. A vote gains from those that differ.",
+        )
+
+    def _build_own(self) -> Card:
+        plot = self._own_plot = voter_figure("own margin")
+        bar = Quad(
+            left="left", right="right", bottom=0, top="margin", fill_color="colour", line_color=None
+        )
+        bars = draw(plot, self.own, bar)
+        level = Segment(x0="left", x1="right", y0="mu", y1="mu", line_color=ORANGE, line_width=2)
+        draw(plot, self.level, level)
+        add_hover(plot, [bars], [("voter", "@voter"), ("margin", "@margin")], mode="vline")
+        self.haunt(plot, bars)
+        return Card(
+            "Each voter's own margin",
+            plot,
+            "1 is always right, 0 is chance, and a voter below 0 is useful with a negative weight.",
+            (Mark(RULE, ORANGE, "μ"),),
+        )
+
+    def _build_roc(self) -> Card:
+        plot = self._roc_plot = new_figure(
+            "false positive rate", "true positive rate", x_range=(0, 1), y_range=(0, 1.02)
+        )
+        draw(plot, self.roc, Line(x="alarms", y="alarms", line_color=GREY, line_dash="dashed"))
+        curve = Line(x="alarms", y="hits", line_color=BLUE, line_width=3)
+        self.haunt(plot, draw(plot, self.roc, curve))
+        return Card("ROC curve", plot, "", (Mark(LINE, BLUE, "vote"), Mark(DASHED, GREY, "chance")))
+
+
+def _confusion_html(result: VotersResult, at: int) -> str:
+    if result.confusion is None:
+        return f"Not shown: {result.stops.no_test_reason}."
+    names, counts = [name[:20] for name in result.stops.classes], result.confusion[at]
+    if len(names) > _MOST_CLASSES_IN_TABLE:
+        chosen = np.arange(len(names)) == result.stops.problem
+        sides = np.array([~chosen, chosen]).astype(int)
+        names, counts = list(result.stops.sides), sides @ counts @ sides.T
+    return table_html(
+        ["true ↓ predicted →", *names],
+        [[name, *row] for name, row in zip(names, counts, strict=True)],
+    )
+
+
+def _numbers(result: VotersResult, at: int) -> str:
+    stops = result.stops
+    untested, auc = stops.no_test_reason or "undefined", result.auc[at]
+    return numbers_html(
+        [
+            mu_number(stops.mus[at], stops.mu_max),
+            Number("Voters", str(len(stops.prior)), "How many classifiers take part in the vote."),
+            Number(
+                "Best own margin",
+                f"{np.abs(result.voter_margins).max():.3f}",
+                "The strongest single voter's mean of label × output on the training rows.",
+            ),
+            Number(
+                "Balanced accuracy",
+                percent(result.balanced_accuracy[at], untested),
+                "The share of a class's test rows that the vote gets right, averaged over classes.",
+            ),
+            Number(
+                "AUC",
+                untested if np.isnan(auc) else f"{auc:.3f}",
+                "The chance that a random positive test row scores above a random negative one.",
+            ),
+        ]
+    )

@@ -1,0 +1,97 @@
+"""A vote's decision surface on a plane, at every stop of μ."""
+
+import copy
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from sklearn.preprocessing import FunctionTransformer
+from sklearn.utils.extmath import randomized_svd
+
+from explorer.studies.vote import FittedVote
+
+WIDTH, HEIGHT = 64, 40
+Bounds = tuple[float, float, float, float]
+
+
+@dataclass(frozen=True)
+class Surface:
+    """``levels`` has shape (stops, HEIGHT, WIDTH): the vote, scaled to ±127 in each frame.
+
+    ``variance`` is None where the plane is the data's own, else the share that the plane keeps.
+    """
+
+    levels: np.ndarray
+    bounds: Bounds
+    axis_names: tuple[str, str]
+    variance: float | None
+
+
+def decision_surface(
+    fitted: FittedVote, mus: np.ndarray, bounds: Bounds | None = None
+) -> tuple[Surface, np.ndarray]:
+    """With two numeric columns, the real surface. Otherwise a slice along two principal axes.
+
+    Also returns the coordinates on the plane of the training rows, then of the test rows.
+    """
+    prepared, model = fitted.prepared, fitted.model
+    rows = prepared.data.X.iloc[np.concatenate([prepared.train, prepared.test])]
+    scaling = model.preprocessor_ if fitted.takes_raw_rows else prepared.preprocessor
+    n_train = len(prepared.train)
+    if rows.shape[1] == 2 and all(dtype.kind in "fiu" for dtype in rows.dtypes):
+        places = rows.to_numpy(float, na_value=np.nan)
+        bounds = bounds or _bounds(places[:n_train])
+        grid = scaling.transform(pd.DataFrame(_grid(bounds), columns=rows.columns))
+        names, variance = (str(rows.columns[0]), str(rows.columns[1])), None
+    else:
+        features = scaling.transform(rows)
+        centre, axes, variance = _principal_plane(features[:n_train])
+        places = (features - centre) @ axes.T
+        bounds = _bounds(places[:n_train])
+        # Staying inside each feature's range keeps histograms positive and votes within ±1.
+        seen = features[:n_train]
+        grid = np.clip(centre + _grid(bounds) @ axes, seen.min(axis=0), seen.max(axis=0))
+        names = ("principal axis 1", "principal axis 2")
+
+    outputs = _on_features(model).voter_outputs(grid, fitted.problem)
+    scores = model.problems_[fitted.problem].path.weights(mus) @ outputs.T
+    largest = np.abs(scores).max(axis=1, keepdims=True)
+    # Rounding away from zero keeps the faintest vote on its own side.
+    levels = np.sign(scores) * np.ceil(126 * np.abs(scores) / np.where(largest > 0, largest, 1))
+    image = levels.astype(np.int8).reshape(-1, HEIGHT, WIDTH)
+    return Surface(image, bounds, names, variance), places
+
+
+def _on_features(model: Any) -> Any:
+    """The same vote, taking rows that are already scaled."""
+    if model.preprocessor_ is None:
+        return model
+    bare = copy.copy(model)
+    bare.preprocessor_ = FunctionTransformer()
+    return bare
+
+
+def _principal_plane(features: np.ndarray) -> tuple[np.ndarray, np.ndarray, float]:
+    centre = features.mean(axis=0)
+    centred = features - centre
+    _, lengths, axes = randomized_svd(centred, min(2, *features.shape), random_state=0)
+    total = float(np.sum(centred**2))
+    plane = np.vstack([axes, np.zeros((2 - len(axes), features.shape[1]))])
+    return centre, plane, float(lengths @ lengths / total) if total else 1.0
+
+
+def _bounds(places: np.ndarray) -> Bounds:
+    known = np.nan_to_num(places, nan=np.nanmean(places, axis=0))
+    low, high = known.min(axis=0), known.max(axis=0)
+    room = np.where(high > low, 0.08 * (high - low), 1.0)
+    (left, bottom), (right, top) = low - room, high + room
+    return float(left), float(right), float(bottom), float(top)
+
+
+def _grid(bounds: Bounds) -> np.ndarray:
+    """The centres of the image's cells, row by row from the bottom."""
+    left, right, bottom, top = bounds
+    across = left + (np.arange(WIDTH) + 0.5) / WIDTH * (right - left)
+    up = bottom + (np.arange(HEIGHT) + 0.5) / HEIGHT * (top - bottom)
+    return np.column_stack([axis.ravel() for axis in np.meshgrid(across, up)])

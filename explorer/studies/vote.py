@@ -1,0 +1,127 @@
+"""Fits the vote that the settings describe, reusing the voters when only the prior changes."""
+
+import copy
+from dataclasses import dataclass
+from typing import Any
+
+from sklearn.pipeline import Pipeline
+
+from explorer.studies.cache import Progress, silent, stage
+from explorer.studies.code import call, data_code
+from explorer.studies.data import Prepared, prepare
+from explorer.studies.vote_settings import VOTERS, WEIGHING, VoteSettings
+from explorer.votes import PMinCqClassifier
+
+MAX_CLASSES = 30
+# Each class has its own vote, so memory grows with classes times voters.
+_WEIGHTS_BUDGET = 2400
+
+
+@dataclass(frozen=True)
+class FittedVote:
+    """A vote at the settings' μ, with the rows in the form that it takes them.
+
+    ``arguments`` are its keywords, but for ``cv`` and ``preprocessor``. ``problem`` is the
+    position of the chosen class in ``model.problems_``.
+    """
+
+    prepared: Prepared
+    model: Any
+    arguments: dict[str, Any]
+    problem: int
+    clamped: bool
+    notes: tuple[str, ...]
+
+    @property
+    def takes_raw_rows(self) -> bool:
+        return self.model.preprocessor_ is not None
+
+    @property
+    def X_train(self) -> Any:
+        return _rows(self.prepared, "train", self.takes_raw_rows)
+
+    @property
+    def X_test(self) -> Any:
+        return _rows(self.prepared, "test", self.takes_raw_rows)
+
+    def pipeline(self) -> Pipeline:
+        """A private copy that takes raw rows."""
+        scaling = [] if self.takes_raw_rows else [("prepare", self.prepared.preprocessor)]
+        return copy.deepcopy(Pipeline([*scaling, ("vote", self.model)]))
+
+
+def fit_vote(settings: VoteSettings, progress: Progress = silent) -> FittedVote:
+    """A μ above μ_max is lowered to it, with a note."""
+    prepared = prepare(settings, progress)
+    arguments = _voter_arguments(settings, prepared)
+    prior = settings.prior_argument()
+    tuned = settings.cached(
+        "voters",
+        VOTERS,
+        lambda: _fit_voters(prepared, arguments, stage(progress, 0, 0.8)),
+        progress,
+    )
+    if prior != "auto":
+        reweigh = tuned.with_prior
+        tuned = settings.cached(
+            "weighing", WEIGHING, lambda: reweigh(prior, progress=stage(progress, 0.8, 1)), progress
+        )
+
+    notes, mu = list(prepared.notes), settings.mu
+    clamped = not isinstance(mu, str) and mu > tuned.mu_max_ * (1 + 1e-9)
+    if clamped:
+        notes.append(
+            f"μ = {mu:.4g} is out of reach for these voters and this prior, so it is lowered to "
+            f"μ_max = {tuned.mu_max_:.4g}."
+        )
+        mu = tuned.mu_max_
+    if tuned.cv_curves_ is None:
+        notes.append("A class has too few rows to cross-validate, so μ is not tuned.")
+    model = copy.copy(tuned).set_params(criterion=settings.criterion).with_mu(mu)
+    arguments.update(prior=prior, mu=mu, criterion=settings.criterion)
+    problem = min(settings.positive_class, len(model.problems_) - 1)
+    return FittedVote(prepared, model, arguments, problem, clamped, tuple(notes))
+
+
+def vote_code(settings: VoteSettings, fitted: FittedVote) -> str:
+    """Source that defines ``data_code``'s names, a fitted ``pipeline`` and its ``vote``."""
+    if fitted.takes_raw_rows:
+        vote = call("PMinCqClassifier", "cv=cv", "preprocessor=preprocessor", **fitted.arguments)
+        steps = "vote"
+    else:
+        vote, steps = call("PMinCqClassifier", "cv=cv", **fitted.arguments), "preprocessor, vote"
+    return (
+        "from sklearn.pipeline import make_pipeline\n\nfrom explorer import PMinCqClassifier\n"
+        f"{data_code(settings)}\n"
+        f"vote = {vote}\n"
+        f"pipeline = make_pipeline({steps}).fit(X_train, y_train)\n"
+    )
+
+
+def _voter_arguments(settings: VoteSettings, prepared: Prepared) -> dict[str, Any]:
+    arguments = settings.voter_arguments()
+    n_classes = prepared.data.y.nunique()
+    if n_classes > MAX_CLASSES:
+        raise ValueError(
+            f"The target has {n_classes} classes, and a page takes {MAX_CLASSES} at most. Merge "
+            "some, choose another target, or use PMinCqClassifier from Python."
+        )
+    if n_classes > 6 and settings.relevant("n_voters"):
+        wanted = settings.n_voters or max(1, len(prepared.train) // 2)
+        arguments["n_voters"] = min(wanted, _WEIGHTS_BUDGET // n_classes)
+    return arguments
+
+
+def _fit_voters(prepared: Prepared, arguments: dict[str, Any], progress: Progress) -> Any:
+    # For the bounds to hold, scaling must not see the rows that weigh the voters either.
+    separate = "certified" in arguments or "n_prototypes" in arguments
+    named_after_features = arguments["voters"] in ("stumps", "views")
+    raw = (separate or named_after_features) and arguments["voters"] != "precomputed"
+    vote = PMinCqClassifier(
+        **arguments, cv=prepared.cv, preprocessor=prepared.preprocessor if raw else None
+    )
+    return vote.fit(_rows(prepared, "train", raw), prepared.y_train, progress=progress)
+
+
+def _rows(prepared: Prepared, part: str, raw: bool) -> Any:
+    return prepared.data.X.iloc[getattr(prepared, part)] if raw else getattr(prepared, f"X_{part}")
