@@ -8,13 +8,18 @@ if TYPE_CHECKING:
     from explorer.datasets.dataset import Dataset
     from explorer.datasets.loading import load_dataset
     from explorer.datasets.preprocessing import make_preprocessor
+    from explorer.datasets.reader import read_rows, read_table
+    from explorer.datasets.reading.raw import AmbiguousTable
     from explorer.datasets.splits import sample_rows, split_rows, tuning_folds
 
 __all__ = [
+    "AmbiguousTable",
     "Dataset",
     "list_datasets",
     "load_dataset",
     "make_preprocessor",
+    "read_rows",
+    "read_table",
     "sample_rows",
     "split_rows",
     "tuning_folds",
@@ -22,10 +27,13 @@ __all__ = [
 
 # Loaded on first use, so that listing names needs neither pandas nor scikit-learn.
 _HOMES = {
+    "AmbiguousTable": "reading.raw",
     "Dataset": "dataset",
     "list_datasets": "catalogue",
     "load_dataset": "loading",
     "make_preprocessor": "preprocessing",
+    "read_rows": "reader",
+    "read_table": "reader",
     "sample_rows": "splits",
     "split_rows": "splits",
     "tuning_folds": "splits",

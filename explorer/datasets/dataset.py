@@ -3,6 +3,7 @@
 import hashlib
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -25,6 +26,10 @@ class Dataset:
         Each decision taken on the way here, as plain text.
     aside : DataFrame of n_rows rows
         Columns that are not features, such as identifiers. A split can use them.
+    read_with : dict
+        The keywords with which `read_table` reads the same source into the same dataset.
+    habits : dict
+        The decimal mark or day order that each column was written in, for reading a second file.
     """
 
     X: pd.DataFrame
@@ -35,6 +40,8 @@ class Dataset:
     description: str = ""
     credit: str = ""
     aside: pd.DataFrame = field(default_factory=pd.DataFrame)
+    read_with: dict[str, Any] = field(default_factory=dict)
+    habits: dict[str, Any] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         check_task(self.task)

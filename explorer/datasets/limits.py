@@ -4,6 +4,9 @@ MAX_BYTES = 100 * 2**20
 MAX_ROWS = 1_000_000
 MAX_COLUMNS = 10_000
 MAX_CELLS = 20_000_000
+# 0/1 columns for one category, and for all of them together.
+MAX_LEVELS = 20
+MAX_INDICATORS = 2_000
 
 
 def check_bytes(size: int, state: str = "") -> None:

@@ -8,9 +8,11 @@ from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils.validation import check_is_fitted
 
 from explorer.datasets.dataset import quoted
+from explorer.datasets.limits import MAX_INDICATORS, MAX_LEVELS
+from explorer.datasets.reading.cells import MISSING, level_key, level_text
+from explorer.datasets.reading.columns import ColumnReader
+from explorer.datasets.reading.raw import RawTable, clean_names
 
-MAX_LEVELS = 20
-MAX_INDICATORS = 2_000
 _GAP = "(missing)"
 
 
@@ -99,10 +101,10 @@ class TablePreprocessor(TransformerMixin, BaseEstimator):
         # The reader names the columns of a table without a header x1, x2, ...
         if list(frame.columns) == list(range(len(names))) and self.columns_[0] not in names:
             names = [f"x{i + 1}" for i in range(len(names))]
-        position = {name.strip(): i for i, name in enumerate(names)}
-        if absent := [name for name in self.columns_ if name.strip() not in position]:
+        position = {name: i for i, name in enumerate(names)}
+        if absent := [name for name in self.columns_ if name not in position]:
             raise ValueError(f"X lacks columns that the model was fitted on: {quoted(absent)}.")
-        return frame.iloc[:, [position[name.strip()] for name in self.columns_]]
+        return frame.iloc[:, [position[name] for name in self.columns_]]
 
     def _numbers(self, frame: pd.DataFrame) -> np.ndarray:
         """The numeric and date columns as floats, with NaN for whatever is not finite."""
@@ -127,7 +129,7 @@ def _as_frame(X: Any) -> pd.DataFrame:
 
 
 def _names(frame: pd.DataFrame) -> list[str]:
-    return [str(name) for name in frame.columns.tolist()]
+    return clean_names(frame.columns.tolist())
 
 
 def _medians(numbers: np.ndarray, gaps: np.ndarray) -> np.ndarray:
@@ -139,23 +141,17 @@ def _medians(numbers: np.ndarray, gaps: np.ndarray) -> np.ndarray:
 
 
 def _floats(column: pd.Series, is_date: bool) -> np.ndarray:
-    try:
-        if is_date:
-            moments = pd.to_datetime(column, utc=True, format="ISO8601")
-            column = moments - pd.Timestamp("1970-01-01", tz="UTC")
-        if column.dtype.kind == "m":
-            column = column / pd.Timedelta(days=1)
-        return pd.to_numeric(column).to_numpy(dtype=float, na_value=np.nan)
-    except (ValueError, TypeError) as error:
-        kind = "dates (as 2024-12-31)" if is_date else "numbers"
-        raise ValueError(
-            f"Column {column.name!r} must hold {kind}, as in training: {error}"
-        ) from error
-
-
-def level_text(value: Any) -> str:
-    """A level's name. A gap elsewhere in its column turns 1 into 1.0, which is the same level."""
-    return str(int(value)) if isinstance(value, float) and value.is_integer() else str(value)
+    """Text is read as the reader would, so that a model takes the rows that it was given."""
+    name, kind = str(column.name), "date" if is_date else "number"
+    if column.dtype.kind not in ("M" if is_date else "biuf"):
+        reader = ColumnReader(RawTable({name: column}), kinds={name: kind})
+        column = pd.Series(reader.read()[name])
+        if reader.unread and column.isna().all():
+            raise ValueError(f"Column {name!r} must hold a {kind} in each row, as in training.")
+    if is_date:
+        moments = pd.to_datetime(column, utc=True)
+        column = (moments - pd.Timestamp("1970-01-01", tz="UTC")) / pd.Timedelta(days=1)
+    return column.to_numpy(dtype=float, na_value=np.nan)
 
 
 def _coded(column: pd.Series) -> tuple[np.ndarray, list[str]]:
@@ -175,8 +171,9 @@ def _indicated_levels(column: pd.Series, most: int) -> tuple[list[str], bool]:
 def _indicators(column: pd.Series, levels: list[str], is_binary: bool) -> np.ndarray:
     codes, texts = _coded(column)
     exact = {level: i for i, level in enumerate(levels)}
-    loose = {level.strip().casefold(): i for level, i in exact.items()}
-    found = np.array([exact.get(text, loose.get(text.strip().casefold(), -1)) for text in texts])
+    loose = {level_key(level): i for level, i in exact.items()}
+    loose = dict.fromkeys(map(level_key, MISSING | {"-"}), exact.get(_GAP, -1)) | loose
+    found = np.array([exact.get(text, loose.get(level_key(text), -1)) for text in texts])
     level = found[codes][:, None]
     if is_binary:
         return np.where(level < 0, 0.5, level)

@@ -1,0 +1,216 @@
+"""Read a user's table, and a second file to predict."""
+
+import os
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from pathlib import PurePath
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from explorer.datasets.dataset import Dataset, quoted
+from explorer.datasets.reading.cells import level_key, level_text
+from explorer.datasets.reading.columns import ColumnReader, kind_of
+from explorer.datasets.reading.formats import is_file, read_raw
+from explorer.datasets.reading.raw import (
+    Options,
+    Progress,
+    RawTable,
+    clean_names,
+    counted,
+    no_progress,
+)
+from explorer.datasets.reading.table import Table
+
+
+def read_table(
+    source: Any,
+    target: str | int | None = None,
+    *,
+    y: Any = None,
+    task: str | None = None,
+    name: str | None = None,
+    use: Iterable[str | int] = (),
+    ignore: Iterable[str | int] = (),
+    separator: str | None = None,
+    decimal: str | None = None,
+    header: bool | int | None = None,
+    encoding: str | None = None,
+    sheet: str | int | None = None,
+    day_first: bool | None = None,
+    progress: Progress | None = None,
+) -> Dataset:
+    """Read a table as it was saved. What is left as None is worked out, and told in `.notes`.
+
+    Parameters
+    ----------
+    source : path, bytes, file object, DataFrame or 2-D array
+        A file is delimited text, Excel, Parquet, ARFF or LIBSVM, and may be gzipped.
+    target : str or int, optional
+        The column to predict, by name or position.
+    y : array of shape (n_rows,), optional
+        The target's values in row order, when `source` holds only features.
+    task : "classification" or "regression", optional
+    name : str, optional
+        What to call the dataset; by default the file's name.
+    use, ignore : lists of columns
+        Features to keep although they look like identifiers, and columns to set aside.
+    separator : str, optional
+        One character; " " stands for any white space.
+    decimal : "." or ",", optional
+        The decimal mark in values such as 1,234 that can be read both ways.
+    header : bool or int, optional
+        Whether there is a header, or its line number from 1.
+    encoding : str, optional
+    sheet : str or int, optional
+    day_first : bool, optional
+        Whether 01/02/2024 is in February.
+    progress : callable, optional
+        Receives the fraction done and a short text. It cancels by raising.
+
+    Raises
+    ------
+    AmbiguousTable
+        A ValueError that carries the readings to choose from.
+    ValueError
+        If the source is no usable table or exceeds a limit.
+    """
+    options = Options(separator, decimal, header, encoding, sheet, day_first)
+    if target is not None and not np.isscalar(target) and not isinstance(target, tuple):
+        if y is not None:
+            raise ValueError("target must be a column's name or position when y is given.")
+        target, y = None, target
+    if target is not None and y is not None:
+        raise ValueError("Give the target either as a column (target) or as values (y), not both.")
+    if isinstance(source, pd.DataFrame) and target is not None and target in source.columns:
+        target = str(target)  # a column labelled 0 goes before position 0
+    table = parse_table(source, options, name=name, y=y, progress=progress)
+    return table.dataset(table.target if y is not None else target, task, use, ignore)
+
+
+def parse_table(
+    source: Any,
+    options: Options,
+    *,
+    name: str | None = None,
+    y: Any = None,
+    progress: Progress | None = None,
+) -> Table:
+    """The slow half of `read_table`, for a page that lets the user try several targets."""
+    raw = read_raw(source, options, _part(progress, 0.0, 0.5))
+    if y is not None:
+        _add_target(raw, y)
+    return Table.parse(raw, options, name or _file_name(source), _part(progress, 0.5, 1.0))
+
+
+@dataclass(frozen=True, eq=False)
+class Rows:
+    """Rows to predict: `X` has the model's columns, and `given` every column as it was written."""
+
+    X: pd.DataFrame
+    given: pd.DataFrame
+    notes: list[str]
+
+
+def read_rows(
+    source: Any, like: Dataset, *, progress: Progress | None = None, **options: Any
+) -> Rows:
+    """Read rows to predict with a model that was fitted on `like`.
+
+    Columns are matched by name and get the types they have in `like`. Where the file leaves the
+    decimal mark or day order open, it is read as `like` was. `options` are the file options of
+    `read_table`.
+    """
+    settings = Options(**options)
+    known = frozenset(str(name).casefold() for name in like.X.columns)
+    raw = read_raw(source, settings, _part(progress, 0.0, 0.6), known)
+    given = pd.DataFrame(
+        {
+            name: column if isinstance(column, pd.Series) else column.to_pandas()
+            for name, column in raw.columns.items()
+        }
+    )
+    if given.empty:
+        raise ValueError("The file has no rows to predict.")
+    kinds = {name: kind_of(column) for name, column in like.X.items()}
+    features = replace(raw, columns=_matched(raw, like, len(given)))
+    habits = {name: like.read_with.get(_HABIT_OPTION.get(kind, "")) for name, kind in kinds.items()}
+    reader = ColumnReader(features, settings, kinds, habits | like.habits)
+    X = pd.DataFrame(reader.read(_part(progress, 0.6, 1.0)))
+    notes = [*raw.notes, *reader.notes]
+    for name, kind in kinds.items():
+        if kind == "category":
+            notes += _unseen_note(X[name], like.X[name])
+    if gaps := int(X.isna().to_numpy().sum()):
+        if gaps == X.size:
+            raise ValueError("None of the file's values fit the model's columns. Check the file.")
+        notes.append(f"{counted(gaps, 'gap')} treated as in the training rows.")
+    return Rows(X, given, notes)
+
+
+_HABIT_OPTION = {"number": "decimal", "date": "day_first"}
+
+
+def _matched(raw: RawTable, like: Dataset, n_rows: int) -> dict[str, Any]:
+    wanted = list(like.X.columns)
+    if not raw.has_header and len(raw.columns) == len(wanted):
+        raw.notes.append("Took the columns to be the model's features, in their order.")
+        return dict(zip(wanted, raw.columns.values(), strict=True))
+    # Without names, only the full width shows that no column has slipped.
+    if not raw.has_header and len(raw.columns) != len(wanted) + like.aside.shape[1] + 1:
+        is_last = like.y.name == f"x{len(raw.columns) + 1}"
+        if not is_last:
+            raise ValueError(
+                f"The file has no header and {counted(len(raw.columns), 'column')}. Add a header, "
+                f"or give exactly the model's features: {quoted(wanted)}."
+            )
+    loose = {level_key(name): column for name, column in raw.columns.items()}
+    # Two features that differ only in case cannot share one column.
+    taken = {level_key(name) for name in wanted if name in raw.columns}
+    columns = {}
+    for name in wanted:
+        if name in raw.columns:
+            columns[name] = raw.columns[name]
+        elif level_key(name) in loose.keys() - taken:
+            columns[name] = loose[level_key(name)]
+        elif raw.format == "libsvm" and name[1:].isdecimal():
+            columns[name] = pd.Series(np.zeros(n_rows))
+    if absent := [name for name in wanted if name not in columns]:
+        raise ValueError(
+            f"The file lacks {counted(len(absent), 'column')} that the model needs: "
+            f"{quoted(absent)}. It has {quoted(list(raw.columns))}."
+        )
+    return columns
+
+
+def _unseen_note(column: pd.Series, seen: pd.Series) -> list[str]:
+    known = {level_key(level_text(level)) for level in seen.dropna().unique()}
+    new = [level for level in column.dropna().unique() if level_key(level_text(level)) not in known]
+    if not new:
+        return []
+    return [f"New in {quoted([column.name])}, so counted as no known level: {quoted(new, 4)}."]
+
+
+def _add_target(raw: RawTable, y: Any) -> None:
+    if isinstance(y, pd.DataFrame) and y.shape[1] == 1:
+        y = y.iloc[:, 0]
+    if np.ndim(y) == 2 and np.shape(y)[1] == 1:
+        y = np.ravel(y)
+    n_rows = len(next(iter(raw.columns.values()), ()))
+    if np.shape(y) != (n_rows,):
+        raise ValueError(f"y must have one value for each of {n_rows:,} rows; got {np.shape(y)}.")
+    values = pd.Series(y).reset_index(drop=True)
+    raw.target = clean_names([*raw.columns, "target" if values.name is None else values.name])[-1]
+    raw.columns[raw.target] = values
+
+
+def _file_name(source: Any) -> str:
+    path = getattr(source, "name", source) if is_file(source) else None
+    return PurePath(path).name if isinstance(path, str | os.PathLike) else "table"
+
+
+def _part(progress: Progress | None, start: float, end: float) -> Progress:
+    if progress is None:
+        return no_progress
+    return lambda done, text: progress(start + (end - start) * min(done, 1.0), text)

@@ -1,0 +1,1 @@
+"""The one reader for users' tables: bytes → `RawTable` → typed `Table` → `Dataset`."""

@@ -1,0 +1,83 @@
+"""A column of text as its distinct values, so that each is examined once."""
+
+import re
+import unicodedata
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+MISSING = frozenset(
+    {"", "na", "n/a", "n.a.", "nan", "nat", "null", "(null)", "<na>", "\\n", "missing"}
+    | {"?", ".", "--", "—", "–"}
+    | {"#n/a", "#na", "#nv", "#div/0!", "#value!", "#ref!", "#num!", "#name?", "#null!"}
+)
+# Gaps among numbers, but possibly levels among words: "none", or "-" beside "+".
+NO_NUMBER = MISSING | {"-", "none", "nil", "unknown", "n.d.", "nd", "..", "...", "*", "-nan"}
+NO_NUMBER |= {sign + word for sign in ("", "+", "-") for word in ("inf", "infinity", "∞")}
+_INVISIBLE = re.compile(r"\x1b\[[\d;]*m|[\x00\u200b\u200e\u200f\ufeff]")
+
+
+@dataclass(frozen=True)
+class Cells:
+    """Row i holds `values[codes[i]]`."""
+
+    codes: np.ndarray
+    values: pa.Array
+
+    @classmethod
+    def of(cls, column: pa.Array | pd.Series) -> "Cells":
+        if isinstance(column, pd.Series):
+            try:
+                codes, distinct = pd.factorize(column)
+            except TypeError:  # lists and the like have no hash
+                codes, distinct = pd.factorize(column.map(str, na_action="ignore"))
+            values = pa.array([*map(_text, distinct.tolist()), ""], pa.large_string())
+            return cls(np.where(codes < 0, len(distinct), codes), _tidy(values))
+        encoded = column.dictionary_encode()
+        return cls(encoded.indices.to_numpy(), _tidy(encoded.dictionary))
+
+    @property
+    def counts(self) -> np.ndarray:
+        return np.bincount(self.codes, minlength=len(self.values))
+
+    def among(self, words: frozenset[str]) -> np.ndarray:
+        listed = pa.array(list(words), pa.large_string())
+        return mask(pc.is_in(pc.utf8_lower(self.values), listed))
+
+
+def mask(array: pa.Array) -> np.ndarray:
+    return array.to_numpy(zero_copy_only=False)
+
+
+def matching(values: pa.Array, pattern: str) -> np.ndarray:
+    return mask(pc.match_substring_regex(values, f"^(?:{pattern})$"))
+
+
+def level_text(value: Any) -> str:
+    """A level's name. A gap elsewhere in its column turns 1 into 1.0, which is the same level."""
+    return str(int(value)) if isinstance(value, float) and value.is_integer() else str(value)
+
+
+def level_key(text: str) -> str:
+    """What is left of a label without its case, width, spacing and final full stop."""
+    plain = unicodedata.normalize("NFKC", _INVISIBLE.sub("", text))
+    return " ".join(plain.casefold().split()).removesuffix(".")
+
+
+def _text(value: Any) -> str:
+    return value.decode("utf-8", "replace") if isinstance(value, bytes) else level_text(value)
+
+
+def _tidy(values: pa.Array) -> pa.Array:
+    unusual = pc.match_substring_regex(values, r"[^ -~]")
+    if pc.any(unusual).as_py():
+        cleaned = [
+            " ".join(unicodedata.normalize("NFC", _INVISIBLE.sub("", text)).split())
+            for text in values.filter(unusual).to_pylist()
+        ]
+        values = pc.replace_with_mask(values, unusual, pa.array(cleaned, values.type))
+    return pc.utf8_trim_whitespace(values)

@@ -1,0 +1,162 @@
+"""Make columns of the rows of a text file or a sheet, leaving out what is not data."""
+
+import re
+from collections import Counter, deque
+from collections.abc import Iterable, Iterator
+from itertools import chain, islice
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from explorer.datasets import limits
+from explorer.datasets.dataset import quoted
+from explorer.datasets.reading.header import Row, find_layout, is_value
+from explorer.datasets.reading.raw import RawTable, clean_names, counted
+
+_TOTAL = re.compile(
+    r"(grand |sub)?(totals?|totale|totaal|sum|summe|suma|gesamt|mean|average|итого|合计|合計):?",
+    re.IGNORECASE,
+)
+_TOP_ROWS = 120
+_TAIL_ROWS = 8
+# Python strings are packed into Arrow in batches, which bounds memory and each hold on the GIL.
+_BATCH_CELLS = 40_000
+
+
+def build(
+    rows: Iterator[Row], header: bool | int | None, known_names: frozenset[str], pad: bool = True
+) -> RawTable:
+    """Columns of text. With `pad`, a short row has gaps at its end; without, it is an error."""
+    rows = _not_blank(rows)
+    top = list(islice(rows, _TOP_ROWS))
+    if not top:
+        raise ValueError("The file is empty: it has no rows of data.")
+    layout = find_layout(top, header, known_names)
+    body = top[layout.first_data :]
+    if not body:
+        raise ValueError(f"The file has a header ({quoted(top[-1][1], 4)}) but no rows of data.")
+
+    notes = []
+    if above := layout.first_data if layout.header is None else layout.header:
+        first = quoted([next(cell for cell in top[0][1] if cell.strip())])
+        notes.append(f"Skipped {counted(above, 'row')} above the table, starting with {first}.")
+    length = Counter(len(cells) for _, cells in body).most_common(1)[0][0]
+    if layout.header is None:
+        names = [""] * length
+        notes.append("Found no header, so the columns are named x1, x2 and so on.")
+    else:
+        names = top[layout.header][1]
+        for line, cells in top[layout.header + 1 : layout.first_data]:
+            notes.append(f"Skipped line {line}, which looks like units: {quoted(cells, 5)}.")
+        if length == len(names) + 1 and _has_row_names(body, length):
+            names = ["", *names]
+            notes.append("The header is one name short, so the first column is read as row names.")
+
+    data = _without_footer(chain(body, rows), len(names), notes)
+    columns = to_columns(_aligned(data, names, pad, notes), len(names))
+    return _named(names, columns, notes, has_header=layout.header is not None)
+
+
+def to_columns(rows: Iterable[list[str]], width: int) -> list[pa.Array]:
+    """Trimmed columns of rows that all have `width` cells."""
+    rows = iter(rows)
+    batches, count = [pa.array([], pa.large_string())], 0
+    while batch := list(islice(rows, max(1, _BATCH_CELLS // width))):
+        count += len(batch)
+        limits.check_shape(count, width)
+        cells = pa.array(list(chain.from_iterable(batch)), pa.large_string())
+        batches.append(pc.utf8_trim_whitespace(cells))
+    cells = pa.concat_arrays(batches)
+    del batches
+    return [cells.take(np.arange(column, count * width, width)) for column in range(width)]
+
+
+def _not_blank(rows: Iterator[Row]) -> Iterator[Row]:
+    for line, cells in rows:
+        if len(cells) > limits.MAX_COLUMNS:
+            limits.check_shape(1, len(cells))
+        if "".join(cells).strip():
+            yield line, cells
+
+
+def _has_row_names(body: list[Row], length: int) -> bool:
+    """R writes no header cell above its row names."""
+    full = [cells for _, cells in body if len(cells) == length]
+    return any(cells[-1].strip() for cells in full) and len({c[0] for c in full}) == len(full) > 1
+
+
+def _without_footer(rows: Iterator[Row], width: int, notes: list[str]) -> Iterator[Row]:
+    tail: deque[Row] = deque()
+    first_cells: set[str] = set()
+    for count, row in enumerate(rows):
+        tail.append(row)
+        if len(tail) > _TAIL_ROWS:
+            if count < 1000:
+                first_cells.add(tail[0][1][0])
+            yield tail.popleft()
+    while len(tail) > 1:
+        line, cells = tail[-1]
+        filled = [cell.strip() for cell in cells if cell.strip()]
+        # "mean" is a summary only if it is not one of its column's ordinary values.
+        is_new = cells[0] not in first_cells and all(cells[0] != c[0] for _, c in list(tail)[:-1])
+        is_total = _TOTAL.fullmatch(filled[0]) and (is_new or not cells[0].strip())
+        is_remark = width > 2 and len(filled) == 1 and is_new and not is_value(filled[0])
+        if not (is_total or is_remark):
+            break
+        kind = "a summary" if is_total else "a remark"
+        notes.append(f"Left out line {line:,} ({quoted(filled[:1])}), {kind} below the table.")
+        tail.pop()
+    yield from tail
+
+
+def _aligned(
+    rows: Iterator[Row], names: list[str], pad: bool, notes: list[str]
+) -> Iterator[list[str]]:
+    width = len(names)
+    needed = max((i + 1 for i, name in enumerate(names) if name.strip()), default=width)
+    short, headers = [], 0
+    for line, cells in rows:
+        if len(cells) != width:
+            if "".join(cells[width:]).strip() or (len(cells) < needed and not pad):
+                raise ValueError(
+                    f"Line {line:,} has {counted(len(cells), 'cell')}, but the table has "
+                    f"{counted(needed, 'column')}: {quoted(cells, 6)}. Put quotes around values "
+                    "that contain the separator, fill empty cells with NA, or choose another "
+                    "separator."
+                )
+            if len(cells) < needed:
+                short.append(line)
+            cells = cells[:width] + [""] * (width - len(cells))
+        if cells == names:
+            headers += 1
+        else:
+            yield cells
+    if short:
+        notes.append(
+            f"{counted(len(short), 'row')} had too few cells, first on line {short[0]:,}. "
+            "The last columns are read as gaps there."
+        )
+    if headers:
+        notes.append(f"Left out {counted(headers, 'repeat')} of the header.")
+
+
+def _named(
+    names: list[str], columns: list[pa.Array], notes: list[str], has_header: bool
+) -> RawTable:
+    """Drop the columns with neither name nor value, and give the rest distinct names."""
+    kept = [
+        (name.strip(), column)
+        for name, column in zip(names, columns, strict=True)
+        if name.strip() or pc.any(pc.not_equal(column, "")).as_py()
+    ]
+    given = [name for name, _ in kept]
+    unique = clean_names(given)
+    if repeats := [name for name, count in Counter(given).items() if name and count > 1]:
+        notes.append(f"Numbered the repeated column names: {quoted(repeats)}.")
+    return RawTable(
+        {name: column for name, (_, column) in zip(unique, kept, strict=True)},
+        notes,
+        has_header=has_header,
+        indexes={unique[0]} if has_header and not given[0] else set(),
+    )

@@ -1,0 +1,162 @@
+"""Find the header among the first rows, by how it differs from the rows below."""
+
+import re
+from collections import Counter
+from dataclasses import dataclass
+from itertools import pairwise
+
+from explorer.datasets.dataset import quoted
+from explorer.datasets.reading.cells import NO_NUMBER
+from explorer.datasets.reading.raw import AmbiguousTable
+
+Row = tuple[int, list[str]]  # line number, cells
+
+_VALUE = re.compile(
+    r"[-+−(]?[$€£¥]?\s?[-−]?[.,]?\d[\d.,'’]*(?:\s\d{3}[\d.,]*)*(?:e[-+]?\d+)?\s?[-%$€£)]?"
+    r"|\d{1,4}[-/.](?:\d{1,2}|[a-z]{3})[-/.]\d{1,4}(?:[ t]\d.*)?|\d{1,2} [a-z]{3,9} \d{4}.*",
+    re.IGNORECASE,
+)
+_UNIT = re.compile(r"[(\[].*[)\]]|[%$€£-]|°.?|[kcmµn]?[gmsl]|mmhg|years?|days?|eur|usd|\w+/\w+")
+_SEARCHED_ROWS = 50
+
+
+def is_value(cell: str) -> bool:
+    """Whether a cell looks like a number or a date."""
+    return len(cell) < 60 and _VALUE.fullmatch(cell.strip()) is not None
+
+
+def _is_word(cell: str) -> bool:
+    return cell.lower() not in NO_NUMBER and not is_value(cell)
+
+
+@dataclass(frozen=True)
+class Layout:
+    header: int | None  # position among the first rows
+    first_data: int
+
+
+class _Top:
+    """The first rows, cut to the outer columns of a wide table."""
+
+    def __init__(self, rows: list[Row]) -> None:
+        self.lengths = [len(cells) for _, cells in rows]
+        self.length = Counter(self.lengths[len(rows) // 2 :]).most_common(1)[0][0]
+        kept = [i for i in range(self.length) if i < 100 or i >= self.length - 20]
+        self.rows = [[row[i].strip() if i < len(row) else "" for i in kept] for _, row in rows]
+        self.body = self.rows[len(rows) // 2 :]
+        columns = list(zip(*self.body, strict=True))
+        self.used = [i for i, column in enumerate(columns) if any(column)]
+        self.numeric = [
+            i for i in self.used if sum(map(is_value, columns[i])) > sum(map(_is_word, columns[i]))
+        ]
+
+    def filled(self, row: int) -> float:
+        return sum(map(bool, self.rows[row])) / max(len(self.used), 1)
+
+    def count(self, row: int) -> tuple[int, int]:
+        """Words and values that a row has in the numeric columns."""
+        cells = [self.rows[row][i] for i in self.numeric]
+        return sum(map(_is_word, cells)), sum(map(is_value, cells))
+
+    def is_data(self, row: int) -> bool:
+        words, values = self.count(row)
+        return values > words and self.filled(row) >= 0.7
+
+    def merit(self, row: int) -> tuple[bool, bool, int, int]:
+        """Orders the rows above the data: group names repeat, and units come second."""
+        names = {cell for cell in self.rows[row] if cell}
+        units = sum(bool(_UNIT.fullmatch(name.lower())) for name in names)
+        return self.lengths[row] <= self.length, units <= len(names) / 2, len(names), row
+
+    def after(self, header: int) -> Layout:
+        """The data starts below the header and below any row of units."""
+        first = header + 1
+        while first < min(len(self.rows) - 1, header + 3):
+            words, values = self.count(first)
+            # A row that shares a category with the rows below is data with a bad cell.
+            known = any(
+                _is_word(cell) and any(row[i] == cell for row in self.rows[first + 2 :])
+                for i, cell in enumerate(self.rows[first])
+            )
+            if values or not words or known:
+                break
+            first += 1
+        return Layout(header, first)
+
+
+def find_layout(rows: list[Row], header: bool | int | None, known: frozenset[str]) -> Layout:
+    top = _Top(rows)
+    if header is not None and not isinstance(header, bool):
+        lines = [line for line, _ in rows]
+        if header not in lines:
+            raise ValueError(f"Line {header} is empty or too far down to be the header.")
+        return top.after(lines.index(header))
+
+    searched = range(min(len(rows), _SEARCHED_ROWS))
+    wide = [row for row in searched if top.filled(row) > 0.5] or [0]
+    if header is not False and known:
+        for row in searched:
+            names = {cell.strip().casefold() for cell in rows[row][1]}
+            if len(known & names) > len(known) / 2:
+                return top.after(row)
+    first_data = next((row for row in wide if top.is_data(row)), wide[-1])
+    wordy = [row for row in wide if row < first_data and top.count(row)[0]]
+    # Sparse data has no well-filled row, but it does have values.
+    first_values = next((row for row in range(wide[0]) if _is_sparse_data(top, row)), wide[0])
+    if header is False:
+        return Layout(None, first_values)
+    if wordy:
+        end = next((row for row in searched[wordy[0] + 1 :] if top.is_data(row)), len(rows))
+        return top.after(max((row for row in wordy if row < end), key=top.merit))
+    if header or (len(rows) == 1 and not any(map(is_value, rows[0][1]))):
+        return top.after(wide[0])
+    return top.after(wide[0]) if _is_header(top, wide[0], rows) else Layout(None, first_values)
+
+
+def _is_sparse_data(top: _Top, row: int) -> bool:
+    words, values = top.count(row)
+    return values > words and top.lengths[row] == top.length
+
+
+def _is_header(top: _Top, row: int, rows: list[Row]) -> bool:
+    """Judge a row that has no more words than values above the numeric columns."""
+    cells, below = top.rows[row], top.rows[row + 1 :]
+    if below and any(
+        _is_word(cells[i]) and not any(_is_word(other[i]) for other in below) for i in top.numeric
+    ):
+        return True
+    numbers = [float(cells[i]) for i in top.numeric if re.fullmatch(r"\d+(\.\d+)?", cells[i])]
+    steps = [after - before for before, after in pairwise(numbers)]
+    texts = [i for i in top.used if i not in top.numeric and cells[i]]
+    repeated = [i for i in texts if any(other[i] == cells[i] for other in below)]
+    # Columns named 0, 1, 2 or by year, unless the rows below hold such numbers too.
+    counts_up = len(steps) >= 2 and set(steps[:50]) == {1}
+    if counts_up and not repeated:
+        whole = all(re.fullmatch(r"\d*", other[i]) for other in below for i in top.numeric)
+        if not whole or len(steps) >= 5:
+            return True
+    if not top.numeric:
+        if not repeated:
+            return True
+        if len(repeated) > len(texts) / 2:
+            return False
+    else:
+        # A word found nowhere else in a column where every other word recurs.
+        lone = [
+            i
+            for i in texts
+            if i not in repeated and len(below) >= 8 and min(_tally(below, i), default=0) >= 3
+        ]
+        if repeated or not (lone or (counts_up and numbers[0] == 0 and len(below) >= 8)):
+            return False
+        if lone and len(steps) >= 2 and (min(steps) > 0 or max(steps) < 0):
+            return True
+    raise AmbiguousTable(
+        f"Line {rows[row][0]} ({quoted(rows[row][1], 5)}) could be column names or data.",
+        "header",
+        {"column names": True, "data": False},
+    )
+
+
+def _tally(rows: list[list[str]], column: int) -> list[int]:
+    return list(Counter(row[column] for row in rows if row[column]).values())

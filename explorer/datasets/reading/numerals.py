@@ -1,0 +1,140 @@
+"""Numbers as people write them: 1.234,5 or 1 234.5, (12), 12-, $5, 5 % and 12 kg."""
+
+import unicodedata
+from dataclasses import dataclass
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from explorer.datasets.reading.cells import NO_NUMBER, Cells, mask, matching
+
+_CURRENCY = r"(?:US|R|C|A)?\$|[€£¥₹₩₽]|USD|EUR|GBP|CHF"
+_PARTS = (
+    rf"^(?P<open>\()?(?P<sign>[-+])? ?(?P<prefix>{_CURRENCY})? ?(?P<inner>[-(])?"
+    r"(?P<digits>[.,]?\d(?:[\d.,' ]*\d)?\.?(?:[eE][-+]?\d+)?)"
+    r"(?P<minus>-)? ?(?P<unit>[%€£$¥°\pL][\pL/°]{0,7}[23]?)?(?P<close>\))?$"
+)
+
+
+def _style(decimal: str, thousands: str) -> str:
+    western, indian = (
+        rf"\d{{0,2}}(?:[{thousands}' ]\d{{3}})+",
+        rf"\d?(?:[{thousands}]\d\d)+,\d{{3}}",
+    )
+    whole = rf"\d+|[1-9](?:{western})" + (f"|[1-9](?:{indian})" if decimal == "." else "")
+    return rf"(?:(?:{whole})(?:[{decimal}]\d*)?|[{decimal}]\d+)(?:[eE][-+]?\d+)?"
+
+
+_STYLES = {".": _style(".", ","), ",": _style(",", ".")}
+_GAPS = pa.array(
+    list({form for word in NO_NUMBER for form in (word, word.upper(), word.title())} | {"NaN"}),
+    pa.large_string(),
+)
+_NULL = pa.scalar(None, pa.large_string())
+
+
+@dataclass(frozen=True)
+class Numerals:
+    """A column's distinct values read with each decimal mark; NaN where that fails."""
+
+    cells: Cells
+    readings: dict[str, np.ndarray]
+    unit: str
+    grouped: bool
+
+    @property
+    def parsed(self) -> np.ndarray:
+        return ~np.isnan(self.readings["."]) | ~np.isnan(self.readings[","])
+
+    @property
+    def marks(self) -> set[str]:
+        """The decimal marks that some value proves."""
+        return {
+            mark for mark in ".," if (self.parsed & np.isnan(self.readings[_other(mark)])).any()
+        }
+
+    @property
+    def unclear(self) -> str | None:
+        """A value that the two marks read differently, such as 1,234."""
+        differ = np.flatnonzero(np.abs(self.readings["."] - self.readings[","]) > 0)
+        return self.cells.values[int(differ[0])].as_py() if len(differ) else None
+
+    def values(self, decimal: str) -> np.ndarray:
+        preferred = self.readings[decimal]
+        return np.where(np.isnan(preferred), self.readings[_other(decimal)], preferred)
+
+
+def _other(mark: str) -> str:
+    return "," if mark == "." else "."
+
+
+def plain_numbers(column: pa.Array) -> tuple[np.ndarray, bool] | None:
+    """The quick way, for numbers as programs write them; also whether they prove a decimal point.
+
+    Returns None for any other column, and for one whose every point might mark thousands.
+    """
+    known = pc.if_else(pc.is_in(column, _GAPS), _NULL, column)
+    try:
+        # A failing cast visits every cell, so a few go first.
+        known.slice(0, 20).cast(pa.float64())
+        numbers = known.cast(pa.float64()).to_numpy(zero_copy_only=False)
+    except pa.ArrowInvalid:
+        return None
+    point = pc.find_substring(known, ".").fill_null(-1).to_numpy()
+    places = pc.binary_length(column).to_numpy() - point - 1
+    size = np.abs(numbers)
+    proves_point = bool(((point >= 0) & ((places != 3) | (size < 1) | (size >= 1000))).any())
+    if not proves_point and ((point >= 0).any() or (size >= 2**53).any()):
+        return None
+    return np.where(np.isfinite(numbers), numbers, np.nan), proves_point
+
+
+def read_numerals(cells: Cells) -> Numerals:
+    parts = pc.extract_regex(_in_ascii(cells.values), _PARTS)
+    part = {field.name: parts.field(field.name).fill_null("") for field in parts.type}
+
+    def has(name: str, text: str) -> np.ndarray:
+        return mask(pc.equal(part[name], text))
+
+    bracketed = has("open", "(") | has("inner", "(")
+    valid = mask(parts.is_valid()) & (bracketed == has("close", ")"))
+    negative = bracketed | has("sign", "-") | has("inner", "-") | has("minus", "-")
+    units = pc.binary_join_element_wise(
+        part["prefix"], part["unit"], pa.scalar("", parts.type[0].type)
+    )
+    unit, fits = _common_unit(units, valid)
+    divisor = np.where(negative, -1.0, 1.0) * np.where(has("unit", "%"), 100, 1)
+
+    readings = {}
+    for decimal, pattern in _STYLES.items():
+        readable = valid & fits & matching(part["digits"], pattern)
+        digits = part["digits"].filter(readable)
+        digits = pc.replace_substring_regex(digits, f"[{_other(decimal)}' ]", "")
+        numbers = np.full(len(readable), np.nan)
+        numbers[readable] = pc.replace_substring(digits, ",", ".").cast(pa.float64()).to_numpy()
+        readings[decimal] = np.where(np.isfinite(numbers), numbers / divisor, np.nan)
+    grouped = matching(part["digits"], r".*(?:[' ]|[.,].*[.,]).*")
+    return Numerals(cells, readings, unit, bool((grouped & valid).any()))
+
+
+def _common_unit(units: pa.Array, valid: np.ndarray) -> tuple[str, np.ndarray]:
+    """The column's one unit, and the values that agree with it."""
+    bare = mask(pc.equal(units, ""))
+    found = units.filter(valid & ~bare).unique()
+    # The k of "12k" among plain numbers changes the value, so it cannot be dropped.
+    if len(found) == 1 and (matching(found, f"%|{_CURRENCY}")[0] or not (valid & bare).any()):
+        return found[0].as_py(), np.ones_like(bare)
+    return "", bare
+
+
+def _in_ascii(values: pa.Array) -> pa.Array:
+    unusual = pc.invert(pc.string_is_ascii(values))
+    if not pc.any(unusual).as_py():
+        return values
+    signs = str.maketrans("−–’", "--'")
+    plain = [
+        unicodedata.normalize("NFKC", text).translate(signs)
+        for text in values.filter(unusual).to_pylist()
+    ]
+    return pc.replace_with_mask(values, unusual, pa.array(plain, values.type))
