@@ -177,7 +177,7 @@ class LivePage(Page):
     @property
     def test_rows_seen(self) -> bool:
         """Whether this visitor has had the current split's test rows on screen."""
-        return _split_key(self) in self.visitor.seen_splits
+        return split_key(self) in self.visitor.seen_splits
 
     def body(self) -> list[Any]:
         stage = _Stage(self.connect)
@@ -219,7 +219,7 @@ class LivePage(Page):
     def _show(self, shown: Shown) -> None:
         view = self.view_of(shown.settings)
         if not getattr(shown.settings, "sealed", True):
-            self.visitor.seen_splits.add(_split_key(shown.settings))
+            self.visitor.seen_splits.add(split_key(shown.settings))
         if self.shown is not None and view is not self.view_of(self.shown.settings):
             self.pinned = False
         with pn.io.hold(served_document(), freeze=True):
@@ -267,7 +267,7 @@ class LivePage(Page):
         return row
 
 
-def _split_key(settings: Any) -> Hashable:
+def split_key(settings: Any) -> Hashable:
     if not isinstance(settings, DataSettings):
         return None
     table = settings.upload.data.fingerprint if settings.private else None

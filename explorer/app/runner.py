@@ -39,6 +39,8 @@ class Runner(param.Parameterized):
     Where there is no event loop, as in a script, the work is done at once.
     """
 
+    job_type: type[Job] = Job
+
     busy = param.Boolean(False)
     report = param.Parameter(None, doc="(fraction, text) once a job has run long enough to show.")
 
@@ -63,7 +65,7 @@ class Runner(param.Parameterized):
             return
         if self._job:
             self._job.cancel()
-        self._job, self.busy = Job(work), True
+        self._job, self.busy = self.job_type(work), True
         follower = loop.create_task(self._follow(self._job, on_result, on_error))
         self._followers.add(follower)
         follower.add_done_callback(self._followers.discard)
