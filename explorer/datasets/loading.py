@@ -104,7 +104,7 @@ def _built_in(name: str) -> Dataset:
     package = Path(__file__).resolve().parent
     # A wheel carries the files inside the package; a checkout keeps them at its top.
     folder = package / "bundled" if (package / "bundled").is_dir() else package.parents[1] / "data"
-    frame = pd.read_csv(folder / f"{name}.csv", encoding="utf-8", float_precision="round_trip")
+    frame = pd.read_csv(folder / f"{name}.csv", encoding="utf-8")
     return _described(name, (frame.drop(columns="target"), frame["target"]))
 
 
