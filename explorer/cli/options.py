@@ -51,7 +51,7 @@ def read_file(path: Path, given: dict[str, Any], task: str | None = None) -> Any
     from explorer.datasets import read_table
     from explorer.studies.protocols.catalogue import split_list
 
-    columns = {name: split_list(given[name]) for name in ("use", "ignore")}
+    columns: dict[str, Any] = {name: split_list(given[name]) for name in ("use", "ignore")}
     with answers_as_flags():
         return read_table(path, given["target"], task=task, **columns, **file_options(given))
 

@@ -12,6 +12,7 @@ from explorer.studies.protocols.results import Results
 from explorer.studies.protocols.summary import Summary
 
 PENDING, FAILED, UNDEFINED = "…", "failed", "–"
+HEADLINE_METHODS = 6
 
 
 @dataclass(frozen=True)
@@ -106,7 +107,7 @@ def tests_table(summary: Summary) -> Table:
         [
             "Methods",
             "Win/loss/tie",
-            "Ratio" if summary.relative else "Points",
+            "Ratio" if summary.relative else "Gap (points)",
             "t-test",
             "Sign test",
         ],
@@ -115,6 +116,14 @@ def tests_table(summary: Summary) -> Table:
         "asks only if the first method wins more often. p < 0.05 is in bold, with no allowance "
         "for making several tests.",
     )
+
+
+def headline(summary: Summary) -> dict[str, str]:
+    """The overall figure of the few best methods, best first, by label."""
+    overall = summary.overall.dropna().sort_values(kind="stable").head(HEADLINE_METHODS)
+    write = "×{:.2f}".format if summary.relative else "{:.2%}".format
+    measure = summary.results.protocol.measure
+    return {f"{method} {measure}": write(value) for method, value in overall.items()}
 
 
 def describe(results: Results) -> str:

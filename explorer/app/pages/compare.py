@@ -1,0 +1,227 @@
+"""The Compare page."""
+
+from collections.abc import Hashable, Mapping
+from contextlib import suppress
+from typing import Any
+
+import pandas as pd
+
+from explorer.app.controls import ControlGroup, small_button
+from explorer.app.live_page import LivePage, Shown, View, split_key
+from explorer.app.pages.compare_cells import Cells
+from explorer.app.pages.compare_controls import StudyRunner, list_control, results_picker
+from explorer.app.pages.registry import page_class
+from explorer.plots.board import Board
+from explorer.plots.compare import CompareBoard
+from explorer.studies.cache import Progress
+from explorer.studies.data import DataSettings
+from explorer.studies.protocols.comparison import CompareSettings, Comparison, run_comparison
+from explorer.studies.protocols.plan import built_in_options
+from explorer.studies.protocols.program import study_program
+from explorer.studies.protocols.results import read_results
+from explorer.studies.protocols.tables import describe
+
+_LISTS = ("datasets", "methods")
+_SAVED = "compare"
+
+
+class CompareExplorer(LivePage, CompareSettings):
+    """Methods against datasets, under the papers' protocols. The table fills in as it runs."""
+
+    settings_type = CompareSettings
+    essential = ("study",)
+    advanced = ("first_seed", "opened_split")
+    views = {"compare": View(run_comparison, CompareBoard)}
+
+    def __init__(self, **params: Any) -> None:
+        self._running: Hashable = None
+        self._partials: list[Comparison] = []
+        self._unfinished = False
+        self._cells: Cells | None = None
+        super().__init__(**params)
+        self.runner = StudyRunner(self.on_cancel)
+        self.runner.param.watch(
+            lambda event: event.new and self._show_partial(), "report", onlychanged=False
+        )
+
+    def set_from_text(self, name: str, text: str) -> None:
+        if name == "study" and text != self.study and text in self.param.study.objects:
+            self.param.update(study=text, datasets="", methods="", method="auto", rival="auto")
+        else:
+            super().set_from_text(name, text)
+
+    def choices(self, name: str) -> Mapping[str, Any] | None:
+        if name not in ("method", "rival"):
+            return super().choices(name)
+        pair = self.shown and self.shown.result.pair
+        if not pair:
+            return {"Automatic": getattr(self, name)}
+        methods = {method: method for method in self.shown.result.summary.units.columns}
+        return {**methods, pair[name == "rival"]: getattr(self, name)}
+
+    def link_values(self) -> dict[str, str]:
+        values = super().link_values()
+        with suppress(ValueError):
+            values.update({name: ",".join(self.chosen(name)) for name in _LISTS})
+        if self.private:
+            values.update(file=self.upload.data.name, fingerprint=self.upload.data.fingerprint)
+        return values
+
+    def refresh(self) -> None:
+        if not self._stages:
+            return
+        try:
+            study = self._study_key()
+        except ValueError as error:
+            self._running = None
+            self.runner.stop()
+            self.fail(error)
+            if self.sealed:
+                self.param.update(error="", notices=[str(error)])
+                self.publish_link()
+            return
+        if study == self._running:
+            if self.shown is not None and self.failure is None:
+                self._draw(self.shown.result)
+            return
+        self._running = study
+        saved_under, saved = self.visitor.state.get(_SAVED, (None, None))
+        if saved_under != study:
+            self.visitor.state.pop(_SAVED, None)
+        if ready := saved if saved_under == study else self.cache.peek(study):
+            self.runner.stop()
+            self._draw(ready)
+        else:
+            self.resume()
+
+    def resume(self) -> None:
+        """Compute what the table still lacks."""
+        settings, study, self._partials = self.snapshot(), self._running, []
+        on_partial = self._partials.append
+
+        def work(progress: Progress) -> Comparison:
+            result = run_comparison(settings, progress, on_partial)
+            failed = result.summary.results.failures()
+            return result if failed else settings.cache.get(study, lambda: result)
+
+        self.remarks = []
+        self.runner.start(work, self._draw, self.fail)
+
+    def open_results(self, content: bytes, name: str = "results.csv") -> None:
+        """Show a saved study, from the bytes of its results file."""
+        try:
+            study, results = self._study_key(), read_results(content)
+        except ValueError as error:
+            self.error = str(error)
+            return
+        note = f"Saved study {name[:80]}. {describe(results)} A link cannot hold it."
+        saved = Comparison.of(results, (note,))
+        self.runner.stop()
+        self._running, self.visitor.state[_SAVED] = study, (study, saved)
+        self._draw(saved)
+
+    def close_results(self) -> None:
+        """Go back from a saved study to the one that the settings describe."""
+        self.visitor.state.pop(_SAVED, None)
+        self._running = None
+        self.refresh()
+
+    def reset(self) -> None:
+        super().reset()
+        self.close_results()
+
+    def on_cancel(self) -> None:
+        self._show_partial()
+        self._unfinished = True
+        self.remark("Cancelled. The table keeps what was finished.")
+
+    def connect(self, board: Board) -> None:
+        if self.visitor.go_to and isinstance(board, CompareBoard):
+            board.hint = lambda result, row, column: self._cells_of(result).hint(row, column)
+            board.clicks.on(self._open_cell)
+
+    def body(self) -> list[Any]:
+        *others, results = super().body()
+        self.bind(lambda: results.param.update(visible=not self.sealed), ("sealed",))
+        return [*others, results]
+
+    def extra_controls(self) -> list[Any]:
+        lists = [list_control(self, name) for name in _LISTS]
+        others = ControlGroup(self, ("repeats", "method", "rival", "standardise", "sealed")).view
+        resume = small_button("Resume", self.resume, variant="contained")
+        close = small_button("Close the saved study", self.close_results)
+
+        def update() -> None:
+            close.visible = _SAVED in self.visitor.state
+            idle = not (self.runner.busy or close.visible or self.failure)
+            resume.visible = idle and self._unfinished
+
+        self.bind(update, ("shown", "failure", "remarks"))
+        self.runner.param.watch(lambda _: update(), "busy")
+        return [*lists, others, resume, close, results_picker(self.open_results)]
+
+    def describe(self) -> str:
+        return describe(self.shown.result.summary.results) if self.shown else ""
+
+    def code(self) -> str:
+        own = {self.own_name(): self.upload.data} if self.upload else {}
+        return study_program(self.result.summary.results, own)
+
+    def tables(self) -> dict[str, pd.DataFrame]:
+        summary = self.result.summary
+        return {"results": summary.results.rows, "tests": summary.all_tests()}
+
+    def _study_key(self) -> Hashable:
+        return self.as_study(), self.upload.data.fingerprint if self.private else None
+
+    def _show_partial(self) -> None:
+        if self._partials:
+            latest = self._partials[-1]
+            self._partials.clear()
+            self._draw(latest)
+
+    def _draw(self, comparison: Comparison) -> None:
+        settings, self._unfinished = self.snapshot(), comparison.summary.results.n_pending > 0
+        self._show(Shown(settings, comparison.viewed(settings)))
+        self._note_seen_splits(comparison)
+
+    def _note_seen_splits(self, comparison: Comparison) -> None:
+        """Other pages withhold the test-set bound once a split's test rows have been seen."""
+        rows, table = comparison.summary.results.rows, DataSettings(upload=self.upload)
+        cells = self._cells_of(comparison)
+        for row in rows[rows["n_train"] > 0].drop_duplicates(["dataset", "seed"]).itertuples():
+            if built_in_options(row.dataset) or row.dataset == cells.own:
+                with suppress(ValueError):  # a split that no page can be set to
+                    table.param.update(cells.data_settings(row), test_fraction=row.test_fraction)
+                    self.visitor.seen_splits.add(split_key(table))
+
+    def _cells_of(self, comparison: Comparison) -> Cells:
+        if self._cells is None or self._cells.comparison is not comparison:
+            self._cells = Cells(comparison, self._own_dataset(comparison))
+        return self._cells
+
+    def _own_dataset(self, comparison: Comparison) -> str | None:
+        if _SAVED not in self.visitor.state or self.upload is None:
+            return self.own_name() if self.upload else None
+        rows = comparison.summary.results.rows
+        return next(
+            iter(rows["dataset"][rows["fingerprint"] == self.upload.data.fingerprint]), None
+        )
+
+    def _open_cell(self, position: Any) -> None:
+        match position:
+            case [int(case), int(column)] if self.shown is not None and self.visitor.go_to:
+                cells = self._cells_of(self.shown.result)
+            case _:
+                return
+        if (row := cells.row(case, column)) is None:
+            return
+        # Every setting is given, so that none is left over from an earlier visit.
+        target = page_class(cells.page).settings_type()
+        wanted = {key: v for key, v in cells.settings(row).items() if key in target.names()}
+        try:
+            target.param.update(wanted)
+        except ValueError as error:
+            self.error = f"The {cells.page.title()} page cannot repeat this cell: {error}"
+        else:
+            self.visitor.go_to(cells.page, **target.values())

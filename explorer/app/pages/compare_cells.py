@@ -1,0 +1,90 @@
+"""Where a cell of the Compare page's table leads: the page and settings that repeat it."""
+
+from typing import Any
+
+from explorer.datasets.catalogue import CATALOGUE
+from explorer.studies.data import UPLOAD
+from explorer.studies.protocols.comparison import Comparison, is_local
+from explorer.studies.protocols.plan import built_in_options
+from explorer.studies.protocols.regressors import GRAPHS, group_size
+from explorer.studies.protocols.tables import number
+from explorer.studies.vote_settings import MAX_VOTERS
+
+PAGE_OF = {"votes": "vote", "histograms": "vote", "graphs": "graph", "stability": "stability"}
+_BLENDS = ("mixed", "rbf-svm", "forest", "soft-vote", "stacking")
+# The methods whose own figure each page shows. For the others it opens the same split.
+_SHOWN = {
+    "vote": ("nn", "mincq", "p-mincq", "mixed"),
+    "graph": (*GRAPHS, "svm", "linear", "ridge", "rbf-svm"),
+    "stability": (*GRAPHS, "svm"),
+}
+
+
+class Cells:
+    """The split of each cell that a click opens. ``own`` names the visitor's table in the study."""
+
+    def __init__(self, comparison: Comparison, own: str | None) -> None:
+        self.comparison, self.own = comparison, own
+        results = comparison.summary.results
+        self._keys = {label: key for key, label in results.protocol.methods.items()}
+        opened = results.rows[results.rows["seed"] == comparison.opened_seed]
+        self._rows = {(r.dataset, r.variant, r.method): r for r in opened.itertuples()}
+        self.page = PAGE_OF[results.study]
+
+    def row(self, case: int, column: int) -> Any:
+        """The result behind a cell, or None if there is none that a page can repeat."""
+        summary = self.comparison.summary
+        if not (0 <= case < len(summary.cases) and 0 <= column < len(summary.methods)):
+            return None
+        row = self._rows.get((*summary.cases[case], summary.methods[column]))
+        if row is None or row.failure or not row.n_train:
+            return None
+        at_hand = (
+            is_local(row.dataset) if built_in_options(row.dataset) else row.dataset == self.own
+        )
+        return row if at_hand else None
+
+    def hint(self, case: int, column: int) -> str | None:
+        if (row := self.row(case, column)) is None:
+            return None
+        summary = self.comparison.summary
+        value = getattr(row, summary.results.protocol.measure)
+        figure = number(value) if summary.relative else f"{value:.1%}"
+        absent = "" if self._keys[row.method] in _SHOWN[self.page] else ", which does not run it"
+        return (
+            f"{row.method} gave {figure} on {row.dataset} with seed {row.seed}. "
+            f"Open that split on the {self.page.title()} page{absent}."
+        )
+
+    def data_settings(self, row: Any) -> dict[str, Any]:
+        dataset, options = built_in_options(row.dataset) or (UPLOAD, {})
+        generator = CATALOGUE[dataset].defaults if dataset in CATALOGUE else {}
+        return {"dataset": dataset, **generator, **options, "seed": int(row.seed)}
+
+    def settings(self, row: Any) -> dict[str, Any]:
+        """What to change from the page's defaults."""
+        data, method = self.data_settings(row), self._keys[row.method]
+        if self.page == "stability":
+            return {**data, **_graph(method, row), "n_train": int(row.n_train), "n_refits": 50}
+        data.update(test_fraction=float(row.test_fraction), standardise=bool(row.standardise))
+        return {**data, **(_vote if self.page == "vote" else _graph)(method, row)}
+
+
+def _vote(method: str, row: Any) -> dict[str, Any]:
+    if method in _BLENDS:
+        return {"voters": "mixed"}
+    return {
+        "prior": "uniform" if method == "mincq" else "harmonic",
+        "mu": "paper",
+        "n_voters": min(int(row.n_train), MAX_VOTERS),
+        "metric": row.variant or "euclidean",
+    }
+
+
+def _graph(method: str, row: Any) -> dict[str, Any]:
+    settings = {**GRAPHS.get(method, GRAPHS["fga-svm"])}
+    settings["group_size"] = group_size(row.dataset, row.variant)
+    # Table 1 tunes C on a wider grid than the page does, so the page is given the outcome.
+    if row.dataset == "power_sum" and row.tuned.startswith("C=") and method in (*GRAPHS, "svm"):
+        settings["cost"] = row.tuned.removeprefix("C=").partition(";")[0]
+    return settings

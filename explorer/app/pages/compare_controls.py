@@ -1,0 +1,102 @@
+"""The Compare page's own widgets, and the job that follows a study."""
+
+import threading
+from collections.abc import Callable
+from concurrent.futures import Future
+from typing import Any
+
+import panel_material_ui as pmui
+import param
+
+from explorer.app.controls import COMPACT, LOOK
+from explorer.app.jobs import Cancelled, Job
+from explorer.app.runner import Runner
+from explorer.studies.cache import Progress
+from explorer.studies.protocols.results import MAX_FILE_BYTES
+
+# An empty text means the opening choice, so an empty selection is written another way.
+_NOTHING = ","
+
+
+class _StudyJob(Job):
+    """It only waits for the study's process, so it takes no place in the lanes."""
+
+    def __init__(self, work: Callable[[Progress], Any]) -> None:
+        self.fraction, self.text, self.cancelled = 0.0, "Starting", False
+        self.future = Future()
+        threading.Thread(target=self._follow, args=[work], daemon=True).start()
+
+    def _follow(self, work: Callable[[Progress], Any]) -> None:
+        try:
+            self.future.set_result(work(self._report))
+        except BaseException as error:
+            self.future.set_exception(error)
+
+    def _report(self, fraction: float, text: str) -> None:
+        self.fraction, self.text = fraction, text
+        if self.cancelled:
+            raise Cancelled
+
+
+class StudyRunner(Runner):
+    job_type = _StudyJob
+
+
+def list_control(page: Any, name: str) -> pmui.MultiChoice:
+    """The widget of ``datasets`` or ``methods``, kept in step with the setting both ways."""
+    setting = page.param[name]
+    widget = pmui.MultiChoice(
+        label=setting.label,
+        description=setting.doc,
+        css_classes=[f"setting-{name}"],
+        sx={"& .MuiChip-root": {"height": 20}},
+        delete_button=False,
+        **LOOK,
+    )
+
+    def listed() -> list[str]:
+        try:
+            return [entry for entry in page.chosen(name) if entry in page.on_offer(name).values()]
+        except ValueError:
+            return []
+
+    def update() -> None:
+        nonlocal syncing
+        syncing = True
+        try:
+            options = page.on_offer(name)
+            widget.param.update(options=options, value=listed(), visible=page.offers(name))
+        finally:
+            syncing = False
+
+    def choose(event: param.parameterized.Event) -> None:
+        if not syncing:
+            setattr(page, name, ",".join(event.new) or _NOTHING)
+
+    syncing = False
+    page.bind(update, ("study", name, "upload", "hidden"))
+    widget.param.watch(choose, "value")
+    return widget
+
+
+def results_picker(on_file: Callable[[bytes, str], None]) -> pmui.FileInput:
+    picker = pmui.FileInput(
+        label="Open a saved study",
+        description="Choose the results.csv that the command line wrote, or this page exported.",
+        accept=".csv",
+        max_file_size=MAX_FILE_BYTES,
+        variant="outlined",
+        size="small",
+        margin=(3, 4, 3, 0),
+        sx=COMPACT,
+        css_classes=["saved-study"],
+    )
+
+    def receive(event: param.parameterized.Event) -> None:
+        if event.new is not None:
+            content, name = event.new, picker.filename
+            picker.clear()  # so that the same file can be chosen again
+            on_file(content, name)
+
+    picker.param.watch(receive, "value")
+    return picker

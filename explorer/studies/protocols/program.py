@@ -1,0 +1,45 @@
+"""The Python program that repeats a study from the Compare page."""
+
+from explorer.datasets import Dataset
+from explorer.studies.code import call
+from explorer.studies.data import live_row_limit
+from explorer.studies.protocols.plan import built_in_options
+from explorer.studies.protocols.results import Results
+from explorer.studies.protocols.tables import command
+
+
+def study_program(results: Results, uploads: dict[str, Dataset]) -> str:
+    """``uploads`` are the user's tables by their names in the study; others are read as files."""
+    study = results.settings()
+    own = [
+        f"    {name!r}: {_loader(name, uploads.get(name), study.protocol.task)},\n"
+        for name in study.datasets
+        if not built_in_options(name)
+    ]
+    imports = "from explorer.datasets import read_table, sample_rows\n" if own else ""
+    tables = f"own = {{\n{''.join(own)}}}\n" if own else "own = {}\n"
+    return f"""\
+{imports}from explorer.studies.protocols.plan import Study, make_plan
+from explorer.studies.protocols.results import collect
+from explorer.studies.protocols.runner import run_plan
+from explorer.studies.protocols.summary import Summary
+from explorer.studies.protocols.tables import headline
+
+# On the command line, with LaTeX tables and a report:
+# {command(study).encode("unicode_escape").decode()}
+study = {call("Study", **vars(study))}
+{tables}plan = make_plan(study, own)
+results = collect(plan, run_plan(plan, jobs=1))
+summary = Summary(results)
+
+print(summary.by_case("mean"))
+for label, value in headline(summary).items():
+    print(f"{{label}}: {{value}}")
+"""
+
+
+def _loader(name: str, data: Dataset | None, task: str) -> str:
+    if data is None:
+        return f"lambda seed: read_table({name!r}, task={task!r})"
+    read = call("read_table", repr(data.name), **data.read_with)
+    return f"lambda seed: sample_rows({read}, {live_row_limit(data)}, seed)"
