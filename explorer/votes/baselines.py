@@ -4,7 +4,6 @@ import warnings
 from typing import Any, Self
 
 import numpy as np
-from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils import check_consistent_length
 from sklearn.utils.validation import check_is_fitted, validate_data
@@ -76,7 +75,7 @@ class TunedRule(ClassifierMixin, BaseEstimator):
     ) -> NeighbourRule:
         raise NotImplementedError
 
-    def fit(self, X: ArrayLike, y: ArrayLike, *, progress: Progress | None = None) -> Self:
+    def fit(self, X: Any, y: Any, *, progress: Progress | None = None) -> Self:
         """Tune k, then keep all the rows."""
         X = validate_data(self, X, dtype=np.float64)
         classes, codes = encode_labels(y)
@@ -107,7 +106,7 @@ class TunedRule(ClassifierMixin, BaseEstimator):
         self.cv_errors_, self.cv_error_ = cv_errors, float(cv_errors[k - 1])
         return self
 
-    def predict(self, X: ArrayLike) -> np.ndarray:
+    def predict(self, X: Any) -> np.ndarray:
         """The majority class. A tie goes to the first class."""
         check_is_fitted(self, "k_")
         X = validate_data(self, X, dtype=np.float64, reset=False)

@@ -19,7 +19,7 @@ class _Reweighable(MajorityVote):
         """
         check_is_fitted(self)
         other = PMinCqClassifier()
-        vars(other).update(vars(self), prior=prior, mu=self.mu if mu is None else mu)
+        other.__dict__.update(vars(self), prior=prior, mu=self.mu if mu is None else mu)
         other._check_margin_parameters()
         other._apply_prior(stage(progress, 0, 1), known=self._weighing.evidence)
         other._apply_mu()

@@ -1,7 +1,7 @@
 """What every classifier here does first: labels, row weights, folds and progress."""
 
 from collections.abc import Callable
-from numbers import Integral
+from numbers import Integral, Real
 from typing import Any
 
 import numpy as np
@@ -64,6 +64,11 @@ def check_count(name: str, value: Any, minimum: int = 1) -> int:
     if not isinstance(value, Integral) or int(value) < minimum:
         raise ValueError(f"{name} must be a whole number of at least {minimum}; got {value!r}.")
     return int(value)
+
+
+def is_between(value: Any, low: float, high: float) -> bool:
+    """Whether `value` is a number strictly between `low` and `high`."""
+    return isinstance(value, Real) and low < float(value) < high
 
 
 def check_choice(name: str, value: Any, choices: tuple[str, ...]) -> None:

@@ -5,7 +5,6 @@ from typing import Any, Self
 
 import numpy as np
 from numba import njit
-from numpy.typing import ArrayLike
 from scipy.optimize import minimize
 from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, TransformerMixin
 from sklearn.utils import check_consistent_length
@@ -50,7 +49,7 @@ class LMNN(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
         self.max_iter = max_iter
         self.tol = tol
 
-    def fit(self, X: ArrayLike, y: ArrayLike, *, progress: Progress | None = None) -> Self:
+    def fit(self, X: Any, y: Any, *, progress: Progress | None = None) -> Self:
         """Learn the map."""
         trade_off: Any = self.trade_off
         if not (isinstance(trade_off, Real) and 0 < self.trade_off <= 1):
@@ -86,7 +85,7 @@ class LMNN(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
         self._n_features_out = rank
         return self
 
-    def transform(self, X: ArrayLike) -> np.ndarray:
+    def transform(self, X: Any) -> np.ndarray:
         """Map the rows, so that Euclidean distances between them are the learned ones."""
         check_is_fitted(self, "components_")
         return validate_data(self, X, dtype=np.float64, reset=False) @ self.components_.T

@@ -3,7 +3,6 @@
 from typing import Any, Self
 
 import numpy as np
-from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, ClassifierMixin, clone
 from sklearn.utils.validation import check_is_fitted, validate_data
 
@@ -74,7 +73,7 @@ class LMNNPMinCqClassifier(ClassifierMixin, BaseEstimator):
         self.cv = cv
         self.random_state = random_state
 
-    def fit(self, X: ArrayLike, y: ArrayLike, *, progress: Progress | None = None) -> Self:
+    def fit(self, X: Any, y: Any, *, progress: Progress | None = None) -> Self:
         """Validate both methods, then fit the vote under the better metric."""
         X, y = validate_data(self, X, y, dtype=np.float64)
         folds = {"cv": self.cv, "random_state": fixed_seed(self.random_state)}
@@ -91,22 +90,22 @@ class LMNNPMinCqClassifier(ClassifierMixin, BaseEstimator):
         self.classes_ = self.vote_.classes_
         return self
 
-    def decision_function(self, X: ArrayLike) -> np.ndarray:
+    def decision_function(self, X: Any) -> np.ndarray:
         """As `PMinCqClassifier.decision_function`."""
         features = self._features(X)
         return self.vote_.decision_function(features)
 
-    def predict(self, X: ArrayLike) -> np.ndarray:
+    def predict(self, X: Any) -> np.ndarray:
         """As `PMinCqClassifier.predict`."""
         features = self._features(X)
         return self.vote_.predict(features)
 
-    def predict_proba(self, X: ArrayLike) -> np.ndarray:
+    def predict_proba(self, X: Any) -> np.ndarray:
         """As `PMinCqClassifier.predict_proba`."""
         features = self._features(X)
         return self.vote_.predict_proba(features)
 
-    def _features(self, X: ArrayLike) -> np.ndarray:
+    def _features(self, X: Any) -> np.ndarray:
         check_is_fitted(self, "classes_")
         features = validate_data(self, X, dtype=np.float64, reset=False)
         return self.lmnn_._rule.transform(features) if self.uses_lmnn_ else features

@@ -2,7 +2,6 @@
 
 import copy
 import warnings
-from numbers import Real
 from typing import Any, Self
 
 import numpy as np
@@ -12,7 +11,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from explorer.votes.calibration import probabilities
 from explorer.votes.evidence import Evidence
-from explorer.votes.inputs import Progress, check_choice, stage, take_rows, winners
+from explorer.votes.inputs import Progress, check_choice, is_between, stage, take_rows, winners
 from explorer.votes.program import check_margins
 from explorer.votes.training import prepare_training, preprocess, read_features, read_recipe
 from explorer.votes.tuning import FRACTIONS, PAPER_GRID, best_candidate, label_scale, vote_scores
@@ -112,14 +111,12 @@ class MajorityVote(ClassifierMixin, BaseEstimator):
     def _check_margin_parameters(self) -> None:
         check_choice("solver", self.solver, ("path", "cvxpy"))
         check_choice("criterion", self.criterion, ("auto", "error", "c_bound", "bound"))
-        mu: Any = self.mu
-        if not (
-            mu > 0 if isinstance(mu, Real) else isinstance(mu, str) and mu in ("auto", "paper")
-        ):
-            raise ValueError(f"mu must be a positive number, 'auto' or 'paper'; got {mu!r}.")
+        is_tuned = isinstance(self.mu, str) and self.mu in ("auto", "paper")
+        if not (is_tuned or is_between(self.mu, 0, np.inf)):
+            raise ValueError(f"mu must be a positive number, 'auto' or 'paper'; got {self.mu!r}.")
 
     def _apply_prior(self, progress: Progress, known: Evidence | None = None) -> None:
-        vars(self).pop("weights_", None)  # If this fails, old weights must not meet new voters.
+        self.__dict__.pop("weights_", None)  # If this fails, old weights must not meet new voters.
         prior = getattr(self, "prior", "uniform")
         self._weighing = weighing = weigh(
             self._voters, self._training, self._free_rows, prior, self.cv, progress, known

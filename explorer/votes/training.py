@@ -1,6 +1,5 @@
 """From a vote's raw input to its `Training`: checks, row weights, roles of rows, preprocessing."""
 
-from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -16,6 +15,7 @@ from explorer.votes.inputs import (
     encode_labels,
     fixed_seed,
     given_folds,
+    is_between,
     require_two_classes,
     take_rows,
 )
@@ -30,7 +30,7 @@ def read_recipe(vote: Any) -> Recipe:
     check_choice("output", vote.output, ("sign", "mean"))
     if vote.n_voters not in (None, "all"):
         check_count("n_voters, unless None or 'all',", vote.n_voters)
-    if vote.gamma is not None and not (isinstance(vote.gamma, Real) and 0 < vote.gamma < np.inf):
+    if vote.gamma is not None and not is_between(vote.gamma, 0, np.inf):
         raise ValueError(f"gamma must be a positive number or None; got {vote.gamma!r}.")
     is_ready = "precomputed" in members or ("knn" in members and vote.metric == "precomputed")
     if is_ready and (len(members) > 1 or vote.views is not None or vote.preprocessor is not None):
@@ -128,7 +128,7 @@ def _assign_rows(
     shuffled = np.random.default_rng([seed, 1]).permutation(rows)
     building, weighing = shuffled, rows
     if vote.certified:
-        if not (isinstance(vote.build_fraction, Real) and 0 < vote.build_fraction < 1):
+        if not is_between(vote.build_fraction, 0, 1):
             raise ValueError(
                 f"build_fraction must lie strictly between 0 and 1; got {vote.build_fraction!r}."
             )

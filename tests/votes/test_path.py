@@ -1,0 +1,126 @@
+import numpy as np
+import pytest
+from hypothesis import assume, given, settings
+from hypothesis import strategies as st
+from numpy.testing import assert_allclose
+
+from explorer.votes import PMinCqClassifier, margin_path
+from explorer.votes import path as path_module
+from explorer.votes.path import MarginPath
+from tests.votes.tables import halves, noisy_votes
+
+
+# From CVXPY with Clarabel at a tolerance of 1e-11.
+@pytest.mark.parametrize(
+    ("name", "output", "prior", "mu_max", "c_bounds"),
+    [
+        ("sonar", "sign", "harmonic", 0.466895, [0.083654, 0.154973, 0.355836]),
+        ("sonar", "sign", "uniform", 0.307879, [0.083654, 0.111401, 0.425578]),
+        ("sonar", "mean", "harmonic", 0.335149, [0.016223, 0.351165, 0.456835]),
+        ("wdbc", "sign", "harmonic", 0.858982, [0.051906, 0.051906, 0.064101]),
+        ("wdbc", "sign", "uniform", 0.631208, [0.051906, 0.060786, 0.092430]),
+        ("wdbc", "mean", "harmonic", 0.785157, [0.003458, 0.057232, 0.078167]),
+    ],
+)
+def test_reference_c_bounds(name, output, prior, mu_max, c_bounds):
+    X, y, _, _ = halves(name)
+    vote = PMinCqClassifier(prior=prior, mu=0.1, n_voters="all", output=output, cv=None).fit(X, y)
+    assert vote.mu_max_ == pytest.approx(mu_max, abs=1e-6)
+    assert_allclose(vote.problems_[0].path.c_bound([1e-4, 0.01, 0.1]), c_bounds, rtol=0, atol=1e-6)
+    assert vote.c_bound_ == pytest.approx(c_bounds[2], abs=1e-6)
+
+
+@st.composite
+def programs(draw):
+    """Few rows and coarse votes give ties, zero margins, dependent voters and n > m."""
+    rng = np.random.default_rng(draw(st.integers(0, 2**32 - 1)))
+    m, n = draw(st.integers(2, 24)), draw(st.integers(1, 24))
+    levels = draw(st.sampled_from([[-1, 1], [-1, 0, 1], np.linspace(-1, 1, 1001)]))
+    H, y = rng.choice(levels, (m, n)).astype(float), rng.choice([-1, 1], m)
+    if draw(st.booleans()):
+        H = np.column_stack([H, H[:, 0], -H[:, -1], np.zeros(m), (H[:, 0] + H[:, -1]) / 2])
+    n = H.shape[1]
+    prior = draw(
+        st.sampled_from([np.ones(n), 1 / np.arange(1, n + 1), rng.integers(0, 3, n), rng.random(n)])
+    )
+    assume(prior @ np.abs(y @ H) > 1e-6)
+    return H, y, prior
+
+
+@settings(max_examples=120, derandomize=True, deadline=None)
+@given(programs(), st.sampled_from([1e-3, 0.05, 0.3, 0.7, 0.99]))
+def test_path_matches_cvxpy(program, fraction):
+    H, y, prior = program
+    path = margin_path(H, y, prior)
+    assert isinstance(path, MarginPath)
+    mu = fraction * path.mu_max
+    weights, check = path.weights(mu), path.with_cvxpy()
+    assert np.all(np.abs(weights) <= path.prior)
+    assert np.mean(y * (H @ weights)) == pytest.approx(mu, rel=1e-7)
+    assert path.c_bound(mu) == pytest.approx(check.c_bound(mu), abs=1e-6)
+    assert_allclose(H @ weights / mu, H @ check.weights(mu) / mu, atol=2e-3)
+
+
+def test_voter_with_no_margin_cancels_noise_at_mu_max():
+    y, noise = np.array([1, 1, -1, -1]), np.array([1, -1, 1, -1])
+    path = margin_path(np.column_stack([(y + noise) / 2, noise]), y, [1, 1])
+    assert_allclose(path.weights(path.mu_max), [0.5, -0.25], atol=1e-8)
+    assert path.c_bound(path.mu_max) == pytest.approx(0, abs=1e-9)
+
+
+def test_equal_and_opposite_voters_share_in_proportion_to_their_priors():
+    H, y = noisy_votes(n_voters=3)
+    weights = margin_path(np.column_stack([H, H[:, 0], -H[:, 0]]), y, [1, 1, 1, 2, 3]).weights(0.01)
+    assert_allclose(weights[[3, 4]] / weights[0], [2, -3])
+
+
+def test_weights_are_linear_between_knots():
+    path = margin_path(*noisy_votes(), "harmonic")
+    knots, check = path.knots, path.with_cvxpy()
+    middle = len(knots) // 2
+    ends = knots[middle : middle + 2]
+    assert knots[-1] == pytest.approx(path.mu_max)
+    assert_allclose(check.weights(ends.mean()), path.weights(ends).mean(axis=0), atol=1e-6)
+
+
+def test_sample_weights_equal_repeated_rows():
+    H, y = noisy_votes()
+    counts = np.arange(len(y)) % 3
+    repeated = margin_path(H.repeat(counts, axis=0), y.repeat(counts))
+    assert_allclose(margin_path(H, y, sample_weight=counts).weights(0.1), repeated.weights(0.1))
+
+
+def test_failed_optimality_check_falls_back_on_cvxpy(monkeypatch):
+    H, y = noisy_votes()
+    expected, trace = margin_path(H, y).c_bound(0.1), path_module.trace_path
+
+    def shrunken(*program):
+        lambdas, weights = trace(*program)
+        return lambdas, 0.999 * weights
+
+    monkeypatch.setattr(path_module, "trace_path", shrunken)
+    with pytest.warns(RuntimeWarning, match="CVXPY"):
+        assert margin_path(H, y).c_bound(0.1) == pytest.approx(expected, abs=1e-7)
+
+
+@pytest.mark.parametrize("mu", [0, -1, np.nan, 0.9, [0.01, 0.9]])
+def test_unreachable_margin_states_mu_max(mu):
+    path = margin_path(*noisy_votes())
+    with pytest.raises(ValueError, match=f"μ_max = {path.mu_max:.6g}"):
+        path.weights(mu)
+
+
+@pytest.mark.parametrize(
+    ("H", "y", "message"),
+    [
+        ([[2.0], [1.0]], [1, -1], r"\[-1, 1\]"),
+        ([[np.nan], [1.0]], [1, -1], "no gaps"),
+        ([1.0, -1.0], [1, -1], "matrix"),
+        ([[1.0], [-1.0]], [1, 0], r"-1 or \+1"),
+        ([[1.0], [-1.0]], [1], "one label for each"),
+        ([[1.0], [1.0]], [1, -1], "beats chance"),
+    ],
+)
+def test_bad_programs_are_explained(H, y, message):
+    with pytest.raises(ValueError, match=message):
+        margin_path(H, y)
