@@ -11,12 +11,13 @@ _MARKS = {
     codecs.BOM_UTF16_LE: "utf-16",
     codecs.BOM_UTF16_BE: "utf-16",
 }
-_WESTERN = ("cp1252", "mac_roman", "cp850")
+_LATIN = ("cp1250", "mac_roman", "cp850")
 _OTHERS = ["cp1250", "cp1251", "cp1253", "cp1254", "cp1255", "cp1256", "koi8_r"]
 _OTHERS += ["cp932", "gb18030", "cp949", "cp950"]
 # What other alphabets look like in a Western encoding: long runs of accents, or signs in a word.
 _GARBLED = re.compile(
-    r"[^\x00-\x7f]{4}|[a-z][À-ÖØ-Þ][a-z]|[¹³¿¥§¤¦¨¬¯¸ƒˆ˜‡‰‹›¼½¾][a-z]|[a-z][ŠŽŸ†„‚¶][a-z]|[─-▟]"
+    r"[^\x00-\x7f]{4}|[a-z][À-ÖØ-Þ][a-z]|[¹³¿¥§¤¦¨¬¯¸ƒˆ˜‡‰‹›¼½¾][a-z]|[a-z][ŠŽŸ]"
+    r"|[a-zA-Z][†„‚¶“”][a-zà-ÿ]"
 )
 
 
@@ -56,17 +57,21 @@ def _legacy_encoding(content: bytes) -> str:
     sample = b"\n".join([line for line in lines[:-1] or lines if not line.isascii()] or lines)
     sample = sample[:20_000]
     western = _decoded(sample, "cp1252")
-    candidates = [] if western is None or _GARBLED.search(western) else ["cp1252"]
-    if not candidates:
+    if western is not None and not _GARBLED.search(western):
+        candidates = ["cp1252"]
+    else:
         from charset_normalizer import from_bytes
 
-        texts = {encoding: _decoded(sample, encoding) for encoding in _WESTERN}
-        matches = from_bytes(sample, cp_isolation=_OTHERS)
-        candidates = [match.encoding for match in matches if match.coherence > 0]
-        candidates += [name for name, text in texts.items() if text and _is_plain(text)]
-        candidates += [*(match.encoding for match in matches), "cp1252"]
+        candidates = [name for name in _LATIN if _is_plain(_decoded(sample, name))]
+        candidates += [match.encoding for match in from_bytes(sample, cp_isolation=_OTHERS)]
+    candidates += ["cp1252"]
     return next((name for name in candidates if _decoded(content, name) is not None), "latin-1")
 
 
-def _is_plain(text: str) -> bool:
-    return not _GARBLED.search(text) and all(c.isascii() or c.isalpha() for c in text)
+def _is_plain(text: str | None) -> bool:
+    """Whether a text reads as words with a few accents."""
+    if text is None or re.search(r"[^\x00-\x7f]{4}", text):
+        return False
+    return not re.search("[a-z][À-ÖØ-Þ][a-z]", text) and all(
+        c.isascii() or c.isalpha() for c in text
+    )

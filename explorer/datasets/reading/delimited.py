@@ -47,14 +47,17 @@ def read(
     body = [line for line in sample if not _NOT_A_ROW.match(line)][:100]
     declared = _DECLARED.match(head)
     quote = _quote(body)
-    separator = options.separator or (declared[1] if declared else _separator(body, quote))
+    # Under a header of one known name, a comma can only be part of a value.
+    is_single = bool(body) and body[0].strip(' "').casefold() in known_names
+    separator = options.separator or (declared[1] if declared else "\t" if is_single else None)
+    separator = separator or _separator(body, quote)
     comments: list[int] = []
     rows = _rows(lines, separator, quote, _commented_header(sample, separator, quote), comments)
     table = grid.build(rows, options.header, known_names, pad=separator != " ")
     table.separator = separator
     if comments:
         table.notes.insert(0, f"Skipped {counted(len(comments), 'comment or marker line')}.")
-    if separator != ",":
+    if separator != "," and len(table.columns) > 1:
         table.notes.insert(0, f"Columns are separated by {SEPARATORS.get(separator, separator)}.")
     return table
 

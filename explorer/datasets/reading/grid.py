@@ -49,7 +49,7 @@ def build(
         names = top[layout.header][1]
         for line, cells in top[layout.header + 1 : layout.first_data]:
             notes.append(f"Skipped line {line}, which looks like units: {quoted(cells, 5)}.")
-        if length == len(names) + 1 and _has_row_names(body, length):
+        if length == len(names) + 1 > 2 and _has_row_names(body, length):
             names = ["", *names]
             notes.append("The header is one name short, so the first column is read as row names.")
 

@@ -39,6 +39,7 @@ class _Top:
     """The first rows, cut to the outer columns of a wide table."""
 
     def __init__(self, rows: list[Row]) -> None:
+        self.lines = [line for line, _ in rows]
         self.lengths = [len(cells) for _, cells in rows]
         self.length = Counter(self.lengths[len(rows) // 2 :]).most_common(1)[0][0]
         kept = [i for i in range(self.length) if i < 100 or i >= self.length - 20]
@@ -62,23 +63,34 @@ class _Top:
         words, values = self.count(row)
         return values > words and self.filled(row) >= 0.7
 
-    def merit(self, row: int) -> tuple[bool, bool, int, int]:
-        """Orders the rows above the data: group names repeat, and units come second."""
+    def shares_a_level(self, row: int) -> bool:
+        """Whether a word of this row recurs in its column, as a category does."""
+        below = [other for other in self.rows[row + 1 :] if other != self.rows[row]]
+        return any(
+            _is_word(cell) and any(other[i] == cell for other in below)
+            for i, cell in enumerate(self.rows[row])
+        )
+
+    def merit(self, row: int) -> tuple[int, ...]:
+        """Orders the rows above the data by how much they look like the header."""
         names = {cell for cell in self.rows[row] if cell}
         units = sum(bool(_UNIT.fullmatch(name.lower())) for name in names)
-        return self.lengths[row] <= self.length, units <= len(names) / 2, len(names), row
+        blank_lines_above = self.lines[row] - row
+        return (
+            not self.shares_a_level(row),
+            self.lengths[row] <= self.length,
+            units <= len(names) / 2,
+            len(names),  # names of groups repeat, or leave blanks
+            blank_lines_above,
+            -row,
+        )
 
     def after(self, header: int) -> Layout:
         """The data starts below the header and below any row of units."""
         first = header + 1
         while first < min(len(self.rows) - 1, header + 3):
             words, values = self.count(first)
-            # A row that shares a category with the rows below is data with a bad cell.
-            known = any(
-                _is_word(cell) and any(row[i] == cell for row in self.rows[first + 2 :])
-                for i, cell in enumerate(self.rows[first])
-            )
-            if values or not words or known:
+            if values or not words or self.shares_a_level(first):
                 break
             first += 1
         return Layout(header, first)
@@ -87,10 +99,9 @@ class _Top:
 def find_layout(rows: list[Row], header: bool | int | None, known: frozenset[str]) -> Layout:
     top = _Top(rows)
     if header is not None and not isinstance(header, bool):
-        lines = [line for line, _ in rows]
-        if header not in lines:
+        if header not in top.lines:
             raise ValueError(f"Line {header} is empty or too far down to be the header.")
-        return top.after(lines.index(header))
+        return top.after(top.lines.index(header))
 
     searched = range(min(len(rows), _SEARCHED_ROWS))
     wide = [row for row in searched if top.filled(row) > 0.5] or [0]

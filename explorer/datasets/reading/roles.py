@@ -80,15 +80,14 @@ def guess_target(profiles: dict[str, Profile], has_header: bool) -> tuple[str, s
         if not (likely[-1].casefold() == "price" and last.distinct == 2):
             return likely[-1], "of its name"
 
-    # A constant last column is kept in the running: it is a table with one class.
+    # A constant last column stays in the running. It may be a table with one class, and it is
+    # better to say so than to predict one of the features.
     usable = [
         name
         for name, column in profiles.items()
         if column.unfit in ("", "constant") and column.kind != "date"
     ] or names
     labels = [name for name in usable if 1 < profiles[name].distinct <= 30]
-    if profiles[usable[-1]].unfit and profiles[usable[-1]].kind == "number":
-        usable = [name for name in usable if not profiles[name].unfit] or usable
     if not has_header and len(usable) > 2:
         words = [name for name in usable if profiles[name].kind == "category"]
         if usable[:1] in (labels, words) and profiles[usable[-1]].distinct > 10:
