@@ -1,0 +1,156 @@
+"""The Graph page."""
+
+from typing import Any
+
+import pandas as pd
+import param
+from sklearn.pipeline import Pipeline
+
+from explorer.app.live_page import View
+from explorer.app.model_page import ModelPage
+from explorer.plots.board import Board
+from explorer.plots.graph import GraphBoard
+from explorer.plots.graph_orders import OrderBoard, StrategiesBoard
+from explorer.plots.graph_theory import BoundsBoard, FourFeaturesBoard
+from explorer.studies import graph_exports
+from explorer.studies.graph import fit_graph
+from explorer.studies.graph_orders import run_order, run_strategies
+from explorer.studies.graph_replay import Replay, run_replay
+from explorer.studies.graph_settings import BY_HAND, GRAPH, GraphSettings
+from explorer.studies.graph_theory import run_bounds, run_four_features
+
+_VIEW_OF_SETTING = {
+    "step": "tree",
+    "inspect": "tree",
+    "n_splits": "strategies",
+    "delta": "bounds",
+    "norm": "bounds",
+    "correlation": "theorem3",
+}
+
+
+class GraphPageSettings(GraphSettings):
+    view = param.Selector(
+        objects={
+            "Tree": "tree",
+            "Order and search": "order",
+            "Strategies compared": "strategies",
+            "Bounds": "bounds",
+            "Theorem 3": "theorem3",
+        }
+    )
+    step = param.Integer(-1, bounds=(-1, 100_000), doc="The replay's step; -1 is the last.")
+    inspect = param.Integer(
+        -1, bounds=(-1, 100_000), doc="The node shown in detail; -1 is the one that gained most."
+    )
+    n_splits = param.Integer(
+        5,
+        bounds=(2, 20),
+        softbounds=(2, 20),
+        label="Splits",
+        doc="How many splits into training and test rows every strategy is run on.",
+    )
+    delta = param.Number(
+        0.05,
+        bounds=(1e-6, 0.5),
+        step=0.01,
+        label="Risk δ",
+        doc="The chance that a bound is allowed to fail.",
+    )
+    norm = param.Selector(
+        objects={"The widest node's inputs (paper)": "paper", "The fitted weights' norm": "fitted"},
+        label="Λ",
+        doc="The limit on the norm of the weights.",
+    )
+    correlation = param.Number(
+        0.7, bounds=(0, 0.95), doc="The correlation within each of Theorem 3's two pairs."
+    )
+
+    def relevant(self, name: str) -> bool:
+        if name in _VIEW_OF_SETTING:
+            return self.view == _VIEW_OF_SETTING[name]
+        if self.view == "theorem3":
+            return name in ("view", "seed")
+        if self.view == "strategies" and name in ("permutation", "order", "n_permutations"):
+            return name == "n_permutations"
+        return super().relevant(name)
+
+
+class GraphExplorer(ModelPage, GraphPageSettings):
+    """A feature graph, live: ``GraphExplorer("housing")`` or ``GraphExplorer(df, target="y")``.
+
+    Every setting is an attribute, and setting one moves the plots. `estimator` is the fitted
+    pipeline, at the end of its training.
+    """
+
+    settings_type = GraphPageSettings
+    essential = (
+        *("dataset", "n_features", "power", "training", "node", "group_size", "permutation"),
+        *("order", "n_splits", "delta", "norm", "sealed"),
+    )
+    advanced = (
+        *("seed", "test_fraction", "split", "split_column", "n_samples", "noise"),
+        *("n_permutations", "cost"),
+    )
+    views = {
+        "tree": View(run_replay, GraphBoard),
+        "order": View(run_order, OrderBoard),
+        "strategies": View(run_strategies, StrategiesBoard),
+        "bounds": View(run_bounds, BoundsBoard),
+        "theorem3": View(run_four_features, FourFeaturesBoard),
+    }
+
+    def fitted_pipeline(self) -> Pipeline:
+        settings = self.current().settings if self.view == "tree" else self
+        return fit_graph(settings.snapshot(view="tree")).pipeline()
+
+    def connect(self, board: Board) -> None:
+        if isinstance(board, GraphBoard):
+            board.on_release(self._adopt_step)
+            board.node.chosen.on(self._adopt_node)
+            board.tree.swaps.on(self._swap)
+        elif isinstance(board, FourFeaturesBoard):
+            board.on_release(
+                lambda at: self.adopt(correlation=float(self.shown.result.correlations[at]))
+            )
+
+    def carried(self) -> dict[str, str]:
+        return {k: v for k, v in super().carried().items() if k not in ("step", "inspect")}
+
+    def code(self) -> str:
+        shown = self.current()
+        return graph_exports.program(shown.settings, shown.result)
+
+    def tables(self) -> dict[str, pd.DataFrame]:
+        return graph_exports.tables(self.result)
+
+    def _on_settings(self, *events: param.parameterized.Event) -> None:
+        # A step, a node and an order belong to the graph or table on which they were chosen.
+        changed = {event.name for event in events}
+        stale: dict[str, Any] = {}
+        if changed & {*GRAPH, "upload"}:
+            stale = {"step": -1, "inspect": -1}
+        if changed & {"dataset", "n_features"} and "order" not in changed:
+            stale["order"] = ""
+        with param.discard_events(self):
+            self.param.update({name: stale[name] for name in stale.keys() - changed})
+        super()._on_settings(*events)
+
+    def _adopt_step(self, frame: int) -> None:
+        steps = self.shown.result.steps
+        self.adopt(step=int(steps[frame]) if frame < len(steps) - 1 else -1)
+
+    def _adopt_node(self, node: object) -> None:
+        result = self.shown.result
+        if isinstance(result, Replay) and type(node) is int and 0 <= node < len(result.nodes):
+            self.adopt(inspect=node)
+
+    def _swap(self, places: object) -> None:
+        result = self.shown.result
+        if not (isinstance(result, Replay) and isinstance(places, list) and len(places) == 2):
+            return
+        order = result.order.tolist()
+        if all(type(place) is int and 0 <= place < len(order) for place in places):
+            first, second = places
+            order[first], order[second] = order[second], order[first]
+            self.param.update(permutation=BY_HAND, order=",".join(map(str, order)))

@@ -1,0 +1,206 @@
+"""The Graph page's main figures: the tree, replayed step by step."""
+
+import numpy as np
+from bokeh.models import InlineStyleSheet, Range1d, Scatter, Segment, Slope, Span, Step
+
+from explorer.plots.board import Board, Card
+from explorer.plots.frames import Frames
+from explorer.plots.graph_node import NodeCard
+from explorer.plots.markup import DASHED, DOT, LINE, Mark, Number, numbers_html
+from explorer.plots.style import (
+    BLUE,
+    GREEN,
+    GREY,
+    ORANGE,
+    PURPLE,
+    RED,
+    add_hover,
+    draw,
+    new_figure,
+    new_source,
+    set_range,
+)
+from explorer.plots.tree import TreePlot
+from explorer.studies.graph import GRAPH_NAME, Scores
+from explorer.studies.graph_replay import Replay
+
+RIVALS = {
+    "Least squares": "No linear model, so no linear graph, has a lower training error.",
+    "Ridge": "Least squares with a penalty chosen by leave-one-out.",
+    "Linear SVR": "The paper's baseline, with C chosen by cross-validation.",
+    "RBF SVR": "A non-linear SVR, with C and γ chosen by cross-validation.",
+}
+_THREE_COLUMNS = """
+:host { grid-template-columns: repeat(auto-fit, minmax(min(100%, max(300px, 26%)), 1fr)) !important; }
+"""
+
+
+def figure(value: float, missing: str = "sealed") -> str:
+    return missing if np.isnan(value) else f"{value:.4g}"
+
+
+def score_numbers(scores: Scores, graph: tuple[float, float] | None = None) -> list[Number]:
+    """The graph's training and test errors, or ``graph`` in their place, then its rivals'."""
+    training, test = graph or (scores.training[GRAPH_NAME], scores.test[GRAPH_NAME])
+    return [
+        Number(
+            "Graph training MSE",
+            figure(training),
+            "Mean squared error on the rows it learned from.",
+        ),
+        Number(
+            "Graph test MSE", figure(test), "The same on unseen rows; compare the four beside it."
+        ),
+        *(
+            Number(
+                name,
+                figure(scores.test[name]),
+                f"Test MSE; training MSE {figure(scores.training[name])}. {about}",
+            )
+            for name, about in RIVALS.items()
+        ),
+    ]
+
+
+class GraphBoard(Board):
+    frames: Frames
+
+    def __init__(self) -> None:
+        super().__init__(Frames("Training step", playable=True))
+        self.node = NodeCard()
+        self.tree = TreePlot(self.node.chooser)
+        self.node.follow(self.tree.nodes, self.tree.inspected)
+        self.predictions = new_source("actual", "start", "predicted", name="predictions")
+        self.errors = new_source("step", "training", "held_out", "test", name="errors")
+        self.candidates = new_source(
+            "step", "error", "shown", "colour", "marker", "node", name="candidates"
+        )
+        self.marker = new_source("step", "low", "high", name="marker")
+        self.errors_card, self.predictions_card = self._errors_card(), self._predictions_card()
+        self.arrange(self.tree.card, self.node.card, self.errors_card, self.predictions_card)
+        grid = self.root.children[-1]
+        grid.stylesheets = [*grid.stylesheets, InlineStyleSheet(css=_THREE_COLUMNS, syncable=False)]
+
+    def show(self, result: Replay) -> None:
+        moving, fixed = self.tree.show(result)
+        low, high = self._show_errors(result)
+        moving[self.marker] = {"step": result.steps[:, None]}
+        fixed[self.marker] = {"low": [low], "high": [high]}
+        moving[self.predictions] = {"predicted": result.predicted}
+        fixed[self.predictions] = {"actual": result.actual, "start": result.predicted[0]}
+        plot = self._predictions_plot
+        set_range(plot.x_range, result.actual.min(), result.actual.max(), 0.05)
+        set_range(plot.y_range, result.predicted.min(), result.predicted.max(), 0.05)
+        rows = "Training rows, as the test rows are sealed" if result.sealed else "Test rows"
+        self.predictions_card.update(caption=f"{rows}. A perfect model lies on the dashed line.")
+
+        frames = range(len(result.steps))
+        labels = [_label(result, step) for step in result.steps]
+        headlines = [_numbers(result, frame) for frame in frames]
+        self.frames.load(labels, result.index, moving, {self.headline: headlines}, fixed)
+        self.node.show(result)
+
+    def _show_errors(self, result: Replay) -> tuple[float, float]:
+        history = result.history
+        steps = np.arange(len(history.training))
+        curves = {"training": history.training, "held_out": history.held_out, "test": history.test}
+        self.errors.data = {"step": steps, **curves}
+        least = result.scores.training["Least squares"]
+        self._floor.update(location=least, visible=result.linear)
+        values = np.concatenate([*curves.values(), [least] * result.linear])
+        low, high = np.nanmin(values), np.nanmax(values)
+        room = (high - low) or abs(high) or 1.0
+        high = min(np.nanmax([high, *history.candidate]), high + 0.4 * room)
+        set_range(self._errors_plot.y_range, low, high, 0.08)
+        set_range(self._errors_plot.x_range, 0, steps[-1], 0.04)
+        beyond = history.candidate > high
+        self.candidates.data = {
+            "step": steps,
+            "node": history.node,
+            "error": history.candidate,
+            "shown": np.minimum(history.candidate, high),
+            "colour": np.where(history.accepted, GREEN, RED).tolist(),
+            "marker": np.select([history.accepted, beyond], ["circle", "triangle"], "x").tolist(),
+        }
+        self._dots.glyph.size = 7 if len(steps) < 80 else 3
+
+        judged_out_of_fold = bool(np.isfinite(history.held_out).any())
+        key = [Mark(LINE, BLUE, "training")]
+        key += [Mark(LINE, PURPLE, "out of fold")] * judged_out_of_fold
+        key += [Mark(LINE, ORANGE, "test")] * (not result.sealed)
+        key += [Mark(DOT, GREEN, "kept"), Mark("✕", RED, "rejected")]
+        key += [Mark("▲", RED, "off the scale")] * bool(beyond.any())
+        key += [Mark(DASHED, GREY, "least squares")] * result.linear
+        caption = "Each mark is the training error that one node's candidate would give."
+        if judged_out_of_fold:
+            caption = "A candidate is kept only if it clearly lowers the out-of-fold error."
+        elif result.linear:
+            caption += " A linear graph cannot pass least squares."
+        self.errors_card.update(key=key, caption=caption)
+        return self._errors_plot.y_range.start, self._errors_plot.y_range.end
+
+    def _errors_card(self) -> Card:
+        plot = new_figure("step", "MSE", height=170, x_range=Range1d(), y_range=Range1d())
+        self._errors_plot = plot
+        self._floor = Span(dimension="width", line_color=GREY, line_dash="dashed", line_width=2)
+        plot.add_layout(self._floor)
+        now = Segment(
+            x0="step",
+            x1="step",
+            y0="low",
+            y1="high",
+            line_color=GREY,
+            line_width=6,
+            line_alpha=0.35,
+        )
+        draw(plot, self.marker, now)
+        for column, colour in (("test", ORANGE), ("held_out", PURPLE), ("training", BLUE)):
+            line = Step(x="step", y=column, mode="after", line_color=colour, line_width=2)
+            self.haunt(plot, draw(plot, self.errors, line))
+        marks = Scatter(
+            x="step",
+            y="shown",
+            marker="marker",
+            fill_color="colour",
+            line_color="colour",
+            line_width=1.5,
+        )
+        self._dots = draw(plot, self.candidates, marks)
+        add_hover(plot, [self._dots], [("node", "@node"), ("candidate's MSE", "@error")])
+        return Card("Error", plot, "")
+
+    def _predictions_card(self) -> Card:
+        plot = new_figure("actual", "predicted", height=188, x_range=Range1d(), y_range=Range1d())
+        self._predictions_plot = plot
+        plot.add_layout(Slope(gradient=1, y_intercept=0, line_color=GREY, line_dash="dashed"))
+        dots = Scatter(
+            x="actual", y="start", size=4, fill_color=GREY, fill_alpha=0.6, line_color=None
+        )
+        draw(plot, self.predictions, dots)
+        self.haunt(plot, draw(plot, self.predictions, dots.clone(y="predicted", fill_color=BLUE)))
+        key = (Mark(DOT, GREY, "at the start"), Mark(DOT, BLUE, "now"))
+        return Card("Predicted against actual", plot, "", key)
+
+
+def _label(result: Replay, step: int) -> str:
+    history = result.history
+    if step == 0:
+        return "Start: no node has been retrained yet"
+    sweep, node = history.sweep[step], history.node[step]
+    where = f"sweep {sweep}, node {node}" if sweep else "the root reads all features"
+    verdict = "kept" if history.accepted[step] else "rejected"
+    outcome = f"candidate {verdict} (MSE {figure(history.candidate[step])})"
+    if np.isnan(history.candidate[step]):
+        outcome = "skipped, as it has no effect on the root"
+    return f"Step {step} of {len(history.node) - 1}, {where}: {outcome}"
+
+
+def _numbers(result: Replay, frame: int) -> str:
+    step = result.steps[frame]
+    errors = result.history.training[step], result.history.test[step]
+    retrained = Number(
+        "Nodes retrained",
+        f"{np.isfinite(result.gains[frame]).sum()} of {len(result.nodes)}",
+        "Nodes that have kept a candidate so far. The paper reports about one in three.",
+    )
+    return numbers_html([*score_numbers(result.scores, errors), retrained])

@@ -1,0 +1,113 @@
+"""One node of the tree in detail: its inputs, its fit and its effect."""
+
+from html import escape
+
+import numpy as np
+from bokeh.models import Column, ColumnDataSource, Scatter, Select
+
+from explorer.graphs.nodes import Node
+from explorer.plots.board import Card, text_block
+from explorer.plots.markup import DOT, Mark
+from explorer.plots.signal import Signal
+from explorer.plots.style import BLUE, GREY, draw, new_figure, new_source
+from explorer.studies.graph_replay import Replay
+
+_LISTED_INPUTS = 8
+
+# The choice is made in the browser, so it also works in a saved page.
+_CHOOSE = """
+const at = Number(chooser.value), {outputs: [outputs], texts: [texts]} = store.data
+if (at >= texts.length) return
+const n = points.data.target.length
+const row = (stage) => outputs.slice((stage * texts.length + at) * n, (stage * texts.length + at + 1) * n)
+points.data = {target: points.data.target, start: row(0), end: row(1)}
+story.text = texts[at]
+const {x, y, size} = nodes.data
+inspected.data = {x: [x[at]], y: [y[at]], size: [size[at] + 11]}
+if (chooser.value != chooser.tags[0]) send(at)
+chooser.setv({tags: []}, {silent: true})
+"""
+
+
+class NodeCard:
+    """``chosen`` carries the number of the node that the visitor picked."""
+
+    def __init__(self) -> None:
+        self.chooser = Select(sizing_mode="stretch_width", margin=(2, 0), name="chooser")
+        self.chooser.html_attributes = {"aria-label": "Node to inspect"}
+        self.chosen = Signal()
+        self.points = new_source("target", "start", "end", name="node fit")
+        self.story = text_block(name="node story")
+        self._store = ColumnDataSource()
+        self._serial = 0
+        plot = new_figure("target", "node's output", height=140)
+        for column, colour in (("start", GREY), ("end", BLUE)):
+            dots = Scatter(
+                x="target", y=column, size=4, fill_color=colour, fill_alpha=0.6, line_color=None
+            )
+            draw(plot, self.points, dots)
+        plot.yaxis.ticker.desired_num_ticks = 3
+        self.card = Card(
+            "Inspected node",
+            Column(self.chooser, plot, self.story, sizing_mode="stretch_width"),
+            "",
+            (Mark(DOT, GREY, "at the start"), Mark(DOT, BLUE, "trained")),
+        )
+
+    def follow(self, nodes: ColumnDataSource, inspected: ColumnDataSource) -> None:
+        """Have a choice move the tree's mark too."""
+        models = {"chooser": self.chooser, "store": self._store, "points": self.points}
+        choose = self.chosen.callback(
+            _CHOOSE, **models, story=self.story, nodes=nodes, inspected=inspected
+        )
+        self.chooser.js_on_change("value", choose)
+        jump = self.chosen.callback(
+            "cb_obj.value = cb_obj.tags[0]; cb_obj.setv({tags: []}, {silent: true})"
+        )
+        self.chooser.js_on_change("tags", jump)
+
+    def show(self, result: Replay) -> None:
+        texts = [_story(result, node) for node in result.nodes]
+        self._store.data = {
+            "outputs": [result.outputs.astype(np.float32).ravel()],
+            "texts": [texts],
+        }
+        start, end = result.outputs[:, result.selected]
+        self.points.data = {"target": result.targets, "start": start, "end": end}
+        self.story.text = texts[result.selected]
+        self._serial += 1
+        self.chooser.update(
+            options=[(str(node.index), _name(result, node)) for node in result.nodes],
+            # The browser may have moved since Python last set the value; a new tag always lands.
+            tags=[str(result.selected), self._serial],
+            value=str(result.selected),
+        )
+
+
+def _inputs(result: Replay, node: Node) -> list[str]:
+    if node.children:
+        return [f"node {child}" for child in node.children]
+    return [result.feature_names[column][:24] for column in node.features]
+
+
+def _name(result: Replay, node: Node) -> str:
+    inputs = _inputs(result, node)
+    return f"Node {node.index}: {', '.join(inputs[:4])}{', …' * (len(inputs) > 4)}"
+
+
+def _story(result: Replay, node: Node) -> str:
+    inputs, history = _inputs(result, node), result.history
+    more = " …" * (len(inputs) > _LISTED_INPUTS)
+    if node.weights is None:
+        fit = f"A non-linear function of {', '.join(inputs[:_LISTED_INPUTS])}{more}"
+    else:
+        pairs = list(zip(node.weights, inputs, strict=True))[:_LISTED_INPUTS]
+        terms = "".join(f" {'−' if w < 0 else '+'} {abs(w):.3g}·{name}" for w, name in pairs)
+        fit = f"Output = {node.intercept:.3g}{terms}{more}"
+    visits = history.node[1:] == node.index
+    effect = f"It kept {history.accepted[1:][visits].sum()} of {visits.sum()} candidates"
+    if node.retrained:
+        effect += f": training MSE {-node.gain:+.3g}"
+        if not result.sealed:
+            effect += f", test {np.diff(history.test)[visits].sum():+.3g}"
+    return f'<div class="caption">{escape(fit)}. {effect}.</div>'

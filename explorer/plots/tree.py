@@ -1,0 +1,244 @@
+"""The tree of a feature graph: features along the bottom, the root on top."""
+
+from typing import Any
+
+import numpy as np
+from bokeh.events import PanEnd, PanStart, Tap
+from bokeh.models import (
+    Column,
+    CustomJS,
+    FixedTicker,
+    LinearColorMapper,
+    NoOverlap,
+    Range1d,
+    RangeSlider,
+    Scatter,
+    Segment,
+    Select,
+    Text,
+)
+from bokeh.palettes import interp_palette
+
+from explorer.plots.board import Card
+from explorer.plots.markup import DOT, LINE, Mark, canvas_text
+from explorer.plots.signal import Signal
+from explorer.plots.style import (
+    BLUE,
+    GREEN,
+    GREY,
+    ORANGE,
+    PURPLE,
+    RED,
+    add_hover,
+    draw,
+    new_figure,
+    new_source,
+    set_range,
+)
+from explorer.studies.graph_replay import Replay
+
+_PALE, _UNTOUCHED = "#BFE8DA", "#D9DBDE"
+_GAIN_PALETTE = [*interp_palette((RED, "#F5D7BF"), 32), *interp_palette((_PALE, GREEN), 32)]
+_ZOOM_FROM = 48
+_LABELLED_GROUPS = 16
+
+_KEY = (
+    Mark(LINE, BLUE, "positive weight"),
+    Mark(LINE, ORANGE, "negative"),
+    Mark(DOT, _UNTOUCHED, "not retrained"),
+    Mark(DOT, GREEN, "retrained: darker gained more"),
+    Mark("◯", GREEN, "this step: kept"),
+    Mark("✕", RED, "rejected"),
+    Mark("□", PURPLE, "inspected"),
+)
+
+# A node takes a click near it. Below the first layer, a click or a drag concerns the features.
+_POINTER = """
+const {x, y, event_name} = cb_obj
+const frame = Bokeh.index.find_one(plot).frame
+const feature = Math.max(0, Math.min(features.data.x.length - 1, Math.round(x)))
+const low = y < 0.5, held = picked.data.x[0]
+const hold = (at) => { picked.data = {x: at == null ? [] : [at]} }
+const swap = () => { hold(null); if (held != null && held != feature) send([held, feature]) }
+if (event_name == "panstart") hold(low ? feature : null)
+else if (event_name == "panend") swap()
+else if (low) held == null ? hold(feature) : swap()
+else {
+  const distances = Array.from(nodes.data.x, (nx, at) => Math.hypot(
+    frame.x_scale.compute(nx) - frame.x_scale.compute(x),
+    frame.y_scale.compute(nodes.data.y[at]) - frame.y_scale.compute(y)))
+  const nearest = Math.min(...distances)
+  hold(null)
+  if (nearest < 30) chooser.value = `${distances.indexOf(nearest)}`
+}
+"""
+
+
+def positions(result: Replay) -> tuple[np.ndarray, np.ndarray]:
+    """Each node's x, above the middle of its inputs, and its y, which is its layer."""
+    place = np.argsort(result.order)
+    x = np.zeros(len(result.nodes))
+    for node in result.nodes:
+        below = x[list(node.children)] if node.children else place[list(node.features)]
+        x[node.index] = below.mean()
+    return x, np.array([node.layer for node in result.nodes], dtype=float)
+
+
+class TreePlot:
+    """``swaps`` carries two places in the order. A click on a node sets ``chooser``."""
+
+    def __init__(self, chooser: Select) -> None:
+        self.edges = new_source("x0", "y0", "x1", "y1", "weight", "width", "colour", name="edges")
+        self.nodes = new_source(
+            "x", "y", "size", "number", "node", "shade", "gain", "label", name="nodes"
+        )
+        self.features = new_source("x", "feature", "size", name="features")
+        self.step = new_source("x", "kept", "rejected", "size", name="step")
+        self.inspected = new_source("x", "y", "size", name="inspected")
+        self.swaps = Signal()
+        picked = new_source("x", name="picked")
+
+        plot = self.plot = new_figure(
+            height=235, x_range=Range1d(0, 1), y_range=Range1d(0, 1), name="tree"
+        )
+        plot.yaxis.visible = plot.grid.visible = False
+        plot.update(outline_line_color=None, min_border_left=24, min_border_top=2)
+        plot.xaxis.update(
+            axis_line_color=None,
+            major_tick_line_color=None,
+            major_tick_out=0,
+            major_label_standoff=2,
+            major_label_policy=NoOverlap(min_distance=1),
+        )
+        self._draw(picked)
+        pointer = self.swaps.callback(
+            _POINTER,
+            plot=plot,
+            nodes=self.nodes,
+            features=self.features,
+            picked=picked,
+            chooser=chooser,
+        )
+        for event in (Tap, PanStart, PanEnd):
+            plot.js_on_event(event, pointer)
+
+        self.zoom = RangeSlider(
+            start=1, end=2, value=(1, 2), step=1, title="Zoom to features", bar_color=BLUE
+        )
+        self.zoom.update(sizing_mode="stretch_width", margin=(0, 12), name="zoom")
+        zoom = "axis.setv({start: cb_obj.value[0] - 1.6, end: cb_obj.value[1] - 0.4})"
+        self.zoom.js_on_change("value", CustomJS(args={"axis": plot.x_range}, code=zoom))
+        self.card = Card(
+            "The tree",
+            Column(plot, self.zoom, sizing_mode="stretch_width"),
+            "Wider edges carry more weight; a node's label is its change to the training error. "
+            "Click a node to inspect it. Drag a feature's square onto another, or click both, to "
+            "swap them.",
+            _KEY,
+            wide=True,
+        )
+
+    def _draw(self, picked: Any) -> None:
+        plot = self.plot
+        ends = {name: name for name in ("x0", "y0", "x1", "y1")}
+        edge = Segment(**ends, line_width="width", line_color="colour", line_alpha=0.8)
+        edges = draw(plot, self.edges, edge)
+        square = Scatter(x="x", y=0, size="size", marker="square", fill_color=GREY, line_color=None)
+        features = draw(plot, self.features, square)
+        draw(plot, picked, square.clone(size=18, fill_color=PURPLE))
+        shades = LinearColorMapper(palette=_GAIN_PALETTE, low=-1, high=1, nan_color=_UNTOUCHED)
+        fill = {"field": "shade", "transform": shades}
+        nodes = draw(
+            plot, self.nodes, Scatter(x="x", y="y", size="size", fill_color=fill, line_color=GREY)
+        )
+        text = {"x": "x", "y": "y", "text_baseline": "middle", "text_font_size": "12px"}
+        inside = Text(**text, text="number", text_align="center", text_color="#111111")
+        beside = Text(**text, text="label", text_color=GREY, x_offset=21, text_font_style="bold")
+        draw(plot, self.nodes, inside)
+        draw(plot, self.nodes, beside)
+        outline = {"x": "x", "size": "size", "fill_color": None}
+        draw(
+            plot,
+            self.inspected,
+            Scatter(**outline, y="y", marker="square", line_color=PURPLE, line_width=2),
+        )
+        draw(plot, self.step, Scatter(**outline, y="kept", line_color=GREEN, line_width=3))
+        draw(
+            plot,
+            self.step,
+            Scatter(**outline, y="rejected", marker="x", line_color=RED, line_width=3),
+        )
+        add_hover(plot, [nodes], [("node", "@node"), ("error removed", "@gain{0.0%}")])
+        add_hover(plot, [features], [("feature", "@feature")])
+        add_hover(plot, [edges], [("standardised weight", "@weight{0.000}")], line_policy="interp")
+
+    def show(self, result: Replay) -> tuple[dict, dict]:
+        """Set what no frame changes, and return the moving and fixed columns for `Frames.load`."""
+        n_features, nodes = len(result.order), result.nodes
+        x, y = positions(result)
+        in_layer = np.bincount(y.astype(int))[y.astype(int)]
+        size = np.clip(700 / in_layer, 5, min(24, 130 / y[-1]))
+        self._show_features([result.feature_names[column] for column in result.order], y[-1])
+
+        parents = np.empty(n_features + len(nodes) - 1, dtype=int)
+        for node in nodes:
+            parents[[n_features + c for c in node.children] or list(node.features)] = node.index
+        strength = np.abs(result.weights) / (np.abs(result.weights).max() or 1.0)
+        thickest = np.clip(700 / np.r_[np.full(n_features, n_features), in_layer[:-1]], 4, 10)
+        shares = result.gains / (result.history.training[0] or 1.0)
+        relative = shares / (np.abs(np.nan_to_num(shares)).max() or 1.0)
+        roomy = in_layer <= _LABELLED_GROUPS
+        labels = np.where(roomy & np.isfinite(shares), np.char.mod("%+.1f%%", -100 * shares), "")
+
+        visited, kept = result.history.node[result.steps], result.history.accepted[result.steps]
+        step = {
+            "x": x[visited],
+            "kept": np.where(kept, y[visited], np.nan),
+            "rejected": np.where(~kept & (visited >= 0), y[visited], np.nan),
+            "size": size[visited] + 8,
+        }
+        moving = {
+            self.edges: {
+                "weight": result.weights,
+                "width": 0.7 + thickest * strength,
+                "colour": np.where(result.weights < 0, ORANGE, BLUE),
+            },
+            self.nodes: {
+                "shade": np.sign(relative) * np.sqrt(np.abs(relative)),
+                "gain": np.nan_to_num(shares),
+                "label": labels,
+            },
+            self.step: {name: values[:, None] for name, values in step.items()},
+        }
+        fixed = {
+            self.edges: {
+                "x0": np.r_[np.argsort(result.order), x[:-1]],
+                "y0": np.r_[np.zeros(n_features), y[:-1]],
+                "x1": x[parents],
+                "y1": y[parents],
+            },
+            self.nodes: {
+                "x": x,
+                "y": y,
+                "size": size,
+                "node": np.arange(len(nodes)),
+                "number": [str(v) if size[v] >= 20 else "" for v in range(len(nodes))],
+            },
+        }
+        at = [result.selected]
+        self.inspected.data = {"x": x[at], "y": y[at], "size": size[at] + 11}
+        return moving, fixed
+
+    def _show_features(self, names: list[str], depth: float) -> None:
+        count = len(names)
+        sizes = np.full(count, np.clip(600 / count, 3, 11))
+        self.features.data = {"x": np.arange(count), "feature": names, "size": sizes}
+        self.plot.xaxis.update(
+            ticker=FixedTicker(ticks=list(range(count)), syncable=False),
+            major_label_overrides={at: canvas_text(name, 16) for at, name in enumerate(names)},
+            major_label_orientation=0.5 if count <= 20 else np.pi / 2,
+        )
+        self.plot.height = 235 if depth <= 4 else 320
+        self.plot.x_range.update(start=-0.6, end=count - 0.4)
+        set_range(self.plot.y_range, -0.06 * depth, 1.13 * depth)
+        self.zoom.update(end=max(count, 2), value=(1, count), visible=count >= _ZOOM_FROM)
