@@ -99,6 +99,11 @@ class LivePage(Page):
         """The visible board of each display."""
         return [stage.board for stage in self._stages if stage.board is not None]
 
+    def push(self) -> None:
+        """Send changes that were made to `boards` from outside; only notebooks need it."""
+        for stage in self._stages:
+            stage.push()
+
     def watched(self) -> tuple[str, ...]:
         return (*super().watched(), "shown")
 
@@ -222,13 +227,12 @@ class LivePage(Page):
             self.visitor.seen_splits.add(split_key(shown.settings))
         if self.shown is not None and view is not self.view_of(self.shown.settings):
             self.pinned = False
-        with pn.io.hold(served_document(), freeze=True):
+        with pn.io.hold(served_document()):
             for stage in self._stages:
                 stage.show(view, shown.result)
             self.param.update(shown=shown, failure=None, error="", notices=self.notes(shown))
             self.publish_link()
-        for stage in self._stages:
-            stage.push()
+        self.push()
 
     def _view_tabs(self) -> Any:
         options = dict(self.choices("view") or {})

@@ -8,7 +8,7 @@ from typing import Any, ClassVar
 import panel as pn
 import param
 
-from explorer.app.controls import ControlGroup, folded
+from explorer.app.controls import ControlGroup, folded, wrapping_row
 from explorer.app.notebook import display_bundle
 from explorer.app.runner import Runner, explain
 from explorer.studies.settings import Settings
@@ -43,13 +43,14 @@ class Screen:
     controls: pn.Column
     body: pn.Column
 
-    def layout(self) -> pn.viewable.Viewable:
+    def layout(self, width: int = 236) -> pn.viewable.Viewable:
         """Controls on the left, or on top where there is no room beside the plots."""
-        self.controls.param.update(sizing_mode=None, styles={"flex": "1 1 236px", "width": "236px"})
+        side = {"flex": f"1 1 {width}px", "width": f"{width}px", "min-width": "0"}
+        self.controls.param.update(sizing_mode=None, styles=side)
         self.body.param.update(
             sizing_mode=None, styles={"flex": "999 1 360px", "width": "360px", "min-width": "0"}
         )
-        return pn.FlexBox(self.controls, self.body, gap="8px 18px", sizing_mode="stretch_width")
+        return wrapping_row(self.controls, self.body, gap="8px 18px")
 
 
 class Page(pn.viewable.Viewer, Settings):
@@ -144,14 +145,15 @@ class Page(pn.viewable.Viewer, Settings):
         """Stop all work: the visitor has left this page, and will get a new one on returning."""
         self.runner.stop()
 
-    def screen(self) -> Screen:
-        """Build a new display of this page."""
-        controls = [ControlGroup(self, self.essential).view, *self.extra_controls()]
-        if self.advanced:
+    def screen(self, *, fold: bool = True) -> Screen:
+        """Build a new display of this page. Without ``fold``, no control is folded away."""
+        in_sight = self.essential if fold else (*self.essential, *self.advanced)
+        controls = [ControlGroup(self, in_sight).view, *self.extra_controls()]
+        if self.advanced and fold:
             more = folded("More settings", lambda: ControlGroup(self, self.advanced).view)
             self.bind(lambda: more.param.update(visible=any(map(self.offers, self.advanced))))
             controls.append(more)
-        actions = pn.FlexBox(*self.actions(), sizing_mode="stretch_width", margin=(6, 0))
+        actions = wrapping_row(*self.actions(), margin=(6, 0))
         body = [self._messages(), *self.body(), self.runner.view()]
         return Screen(
             pn.Column(*controls, actions, sizing_mode="stretch_width", margin=(6, 0, 0, 0)),

@@ -13,12 +13,13 @@ from bokeh.models import Column, ColumnDataSource, Div, GlyphRenderer, InlineSty
 from explorer.plots.frames import Frames
 from explorer.plots.markup import CSS, Mark, Number, key_html, numbers_html
 from explorer.plots.signal import Signal
-from explorer.plots.style import GREY, draw
+from explorer.plots.style import GREY, PLOT_HEIGHT, draw
 
 _GRID_CSS = """
 :host { display: grid !important; gap: 8px 18px; align-items: start;
   grid-template-columns: repeat(auto-fit, minmax(min(100%, max(340px, 34%)), 1fr)) !important; }
 """
+_TALL = 380
 _PINNED_CSS = (
     ".number { background: none; border: 1px dashed #8888; } .number .value { font-size: 15px; }"
 )
@@ -41,6 +42,7 @@ class Card:
         self, title: str, content: Any, caption: str, key: Sequence[Mark] = (), wide: bool = False
     ) -> None:
         self._title, self._key = title, key
+        self._grows = isinstance(content, Plot) and content.height == PLOT_HEIGHT
         self.heading, self.caption = text_block(), text_block()
         self.root = Column(
             self.heading,
@@ -51,6 +53,15 @@ class Card:
             styles={"min-width": "0", "grid-column": "1 / -1" if wide else "auto"},
         )
         self.update(caption=caption)
+
+    @property
+    def title(self) -> str:
+        return self._title
+
+    def enlarge(self, large: bool) -> None:
+        """Give a plot of the usual height the room of a missing second row, or take it back."""
+        if self._grows:
+            self.root.children[1].height = _TALL if large else PLOT_HEIGHT
 
     def update(
         self,
@@ -74,11 +85,14 @@ class Board:
         self.headline = text_block(name="headline")
         self.root = Column(sizing_mode="stretch_width", spacing=6, styles={"min-width": "0"})
         self._pinned = text_block(name="pinned", visible=False, stylesheets=[_PINNED_CSS])
+        self._arranged: Sequence[Card] = ()
+        self._out_of_focus: set[Card] = set()
         self._haunted: list[tuple[Plot, GlyphRenderer]] = []
         self._ghosts: dict[GlyphRenderer, GlyphRenderer] = {}
 
     def arrange(self, *cards: Card) -> None:
         """Lay the cards out in two columns, or one on a phone."""
+        self._arranged = cards
         grid = Column(
             children=[card.root for card in cards],
             sizing_mode="stretch_width",
@@ -88,6 +102,20 @@ class Board:
         self.root.children = [self.headline, self._pinned, *slider, grid]
         for model in self.root.references():
             model.syncable = model.name == Signal.TAG
+
+    @property
+    def titles(self) -> list[str]:
+        return [card.title for card in self._arranged]
+
+    def focus(self, titles: Sequence[str]) -> None:
+        """Show only the cards with these titles; all of them if there is no such card."""
+        chosen = [card for card in self._arranged if card.title in titles]
+        others = set(self._arranged) - set(chosen) if chosen else set()
+        for card in self._arranged:
+            if card in others or card in self._out_of_focus:
+                card.root.visible = card not in others
+            card.enlarge(card in chosen and len(chosen) <= 2)
+        self._out_of_focus = others
 
     def show(self, result: Any) -> None:
         raise NotImplementedError
