@@ -31,12 +31,14 @@ RIVALS = {
     "RBF SVR": "A non-linear SVR, with C and γ chosen by cross-validation.",
 }
 _THREE_COLUMNS = """
-:host { grid-template-columns: repeat(auto-fit, minmax(min(100%, max(300px, 26%)), 1fr)) !important; }
+:host { grid-template-columns:
+  repeat(auto-fit, minmax(min(100%, max(300px, 26%)), 1fr)) !important; }
 """
 
 
 def figure(value: float, missing: str = "sealed") -> str:
-    return missing if np.isnan(value) else f"{value:.4g}"
+    """Four significant digits, without an exponent where a reader would rather have none."""
+    return missing if np.isnan(value) else f"{float(f'{value:.4g}'):,.9g}"
 
 
 def score_numbers(scores: Scores, graph: tuple[float, float] | None = None) -> list[Number]:
@@ -104,27 +106,33 @@ class GraphBoard(Board):
         history = result.history
         steps = np.arange(len(history.training))
         curves = {"training": history.training, "held_out": history.held_out, "test": history.test}
+        # Each error is drawn relative to its own start, or a large test error would flatten all.
+        curves = {name: values / (values[0] or 1.0) for name, values in curves.items()}
         self.errors.data = {"step": steps, **curves}
-        least = result.scores.training["Least squares"]
+        judged_out_of_fold = bool(np.isfinite(history.held_out).any())
+        start = (history.held_out if judged_out_of_fold else history.training)[0] or 1.0
+        candidates, least = (
+            history.candidate / start,
+            result.scores.training["Least squares"] / start,
+        )
         self._floor.update(location=least, visible=result.linear)
         values = np.concatenate([*curves.values(), [least] * result.linear])
         low, high = np.nanmin(values), np.nanmax(values)
         room = (high - low) or abs(high) or 1.0
-        high = min(np.nanmax([high, *history.candidate]), high + 0.4 * room)
+        high = min(np.nanmax([high, *candidates]), high + 0.4 * room)
         set_range(self._errors_plot.y_range, low, high, 0.08)
         set_range(self._errors_plot.x_range, 0, steps[-1], 0.04)
-        beyond = history.candidate > high
+        beyond = candidates > high
         self.candidates.data = {
             "step": steps,
             "node": history.node,
             "error": history.candidate,
-            "shown": np.minimum(history.candidate, high),
+            "shown": np.minimum(candidates, high),
             "colour": np.where(history.accepted, GREEN, RED).tolist(),
             "marker": np.select([history.accepted, beyond], ["circle", "triangle"], "x").tolist(),
         }
         self._dots.glyph.size = 7 if len(steps) < 80 else 3
 
-        judged_out_of_fold = bool(np.isfinite(history.held_out).any())
         key = [Mark(LINE, BLUE, "training")]
         key += [Mark(LINE, PURPLE, "out of fold")] * judged_out_of_fold
         key += [Mark(LINE, ORANGE, "test")] * (not result.sealed)
@@ -140,7 +148,9 @@ class GraphBoard(Board):
         return self._errors_plot.y_range.start, self._errors_plot.y_range.end
 
     def _errors_card(self) -> Card:
-        plot = new_figure("step", "MSE", height=170, x_range=Range1d(), y_range=Range1d())
+        plot = new_figure(
+            "step", "MSE ÷ start", y_percent=True, height=185, x_range=Range1d(), y_range=Range1d()
+        )
         self._errors_plot = plot
         self._floor = Span(dimension="width", line_color=GREY, line_dash="dashed", line_width=2)
         plot.add_layout(self._floor)
@@ -170,8 +180,9 @@ class GraphBoard(Board):
         return Card("Error", plot, "")
 
     def _predictions_card(self) -> Card:
-        plot = new_figure("actual", "predicted", height=188, x_range=Range1d(), y_range=Range1d())
+        plot = new_figure("actual", "predicted", height=203, x_range=Range1d(), y_range=Range1d())
         self._predictions_plot = plot
+        plot.xaxis.ticker.desired_num_ticks = 4
         plot.add_layout(Slope(gradient=1, y_intercept=0, line_color=GREY, line_dash="dashed"))
         dots = Scatter(
             x="actual", y="start", size=4, fill_color=GREY, fill_alpha=0.6, line_color=None
@@ -192,7 +203,8 @@ def _label(result: Replay, step: int) -> str:
     outcome = f"candidate {verdict} (MSE {figure(history.candidate[step])})"
     if np.isnan(history.candidate[step]):
         outcome = "skipped, as it has no effect on the root"
-    return f"Step {step} of {len(history.node) - 1}, {where}: {outcome}"
+    last = len(history.node) - 1
+    return f"{'Finished. ' * bool(step == last)}Step {step} of {last}, {where}: {outcome}"
 
 
 def _numbers(result: Replay, frame: int) -> str:

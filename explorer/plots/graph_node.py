@@ -3,7 +3,7 @@
 from html import escape
 
 import numpy as np
-from bokeh.models import Column, ColumnDataSource, Scatter, Select
+from bokeh.models import Column, ColumnDataSource, CustomJS, Scatter, Select
 
 from explorer.graphs.nodes import Node
 from explorer.plots.board import Card, text_block
@@ -19,13 +19,17 @@ _CHOOSE = """
 const at = Number(chooser.value), {outputs: [outputs], texts: [texts]} = store.data
 if (at >= texts.length) return
 const n = points.data.target.length
-const row = (stage) => outputs.slice((stage * texts.length + at) * n, (stage * texts.length + at + 1) * n)
+const row = (stage) => outputs.subarray((stage * texts.length + at) * n).slice(0, n)
 points.data = {target: points.data.target, start: row(0), end: row(1)}
 story.text = texts[at]
 const {x, y, size} = nodes.data
 inspected.data = {x: [x[at]], y: [y[at]], size: [size[at] + 11]}
-if (chooser.value != chooser.tags[0]) send(at)
-chooser.setv({tags: []}, {silent: true})
+if (!chooser.jumping) send(at)
+"""
+_JUMP = """
+cb_obj.jumping = true
+cb_obj.value = cb_obj.tags[0]
+setTimeout(() => { cb_obj.jumping = false })
 """
 
 
@@ -40,13 +44,13 @@ class NodeCard:
         self.story = text_block(name="node story")
         self._store = ColumnDataSource()
         self._serial = 0
-        plot = new_figure("target", "node's output", height=140)
+        plot = new_figure("target", "node's output", height=155)
         for column, colour in (("start", GREY), ("end", BLUE)):
             dots = Scatter(
                 x="target", y=column, size=4, fill_color=colour, fill_alpha=0.6, line_color=None
             )
             draw(plot, self.points, dots)
-        plot.yaxis.ticker.desired_num_ticks = 3
+        plot.xaxis.ticker.desired_num_ticks = plot.yaxis.ticker.desired_num_ticks = 4
         self.card = Card(
             "Inspected node",
             Column(self.chooser, plot, self.story, sizing_mode="stretch_width"),
@@ -61,10 +65,7 @@ class NodeCard:
             _CHOOSE, **models, story=self.story, nodes=nodes, inspected=inspected
         )
         self.chooser.js_on_change("value", choose)
-        jump = self.chosen.callback(
-            "cb_obj.value = cb_obj.tags[0]; cb_obj.setv({tags: []}, {silent: true})"
-        )
-        self.chooser.js_on_change("tags", jump)
+        self.chooser.js_on_change("tags", CustomJS(code=_JUMP))
 
     def show(self, result: Replay) -> None:
         texts = [_story(result, node) for node in result.nodes]

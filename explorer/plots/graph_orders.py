@@ -16,7 +16,7 @@ from bokeh.models import (
 from bokeh.palettes import interp_palette
 
 from explorer.plots.board import Board, Card, text_block
-from explorer.plots.graph import RIVALS, figure, score_numbers
+from explorer.plots.graph import RIVALS, score_numbers
 from explorer.plots.markup import AREA, DASHED, DOT, LINE, Mark, Number, canvas_text, table_html
 from explorer.plots.style import (
     BLUE,
@@ -114,7 +114,8 @@ class OrderBoard(Board):
             axis.major_label_overrides = names
         self.map_card.update(
             caption="Training rows, in tree order. The mean absolute correlation is "
-            f"{_two_digits(result.within)} inside groups and {_two_digits(result.between)} between them."
+            f"{_two_digits(result.within)} inside groups and "
+            f"{_two_digits(result.between)} between them."
         )
 
     def _map_card(self) -> Card:
@@ -150,7 +151,7 @@ class OrderBoard(Board):
 
 
 def _two_digits(value: float) -> str:
-    return figure(round(value, 2), "undefined")
+    return "undefined" if np.isnan(value) else f"{value:.2f}"
 
 
 class StrategiesBoard(Board):

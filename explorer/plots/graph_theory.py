@@ -72,7 +72,7 @@ class BoundsBoard(Board):
         self.here.data = {"m": [bounds.n_rows], "bound": [bounds.risk_bound]}
         outlook = "No number of rows would bring it below predicting the mean: each node adds ε."
         if np.isfinite(result.rows_needed):
-            outlook = f"It would beat predicting the mean from {float(f'{result.rows_needed:.2g}'):,.0f} rows."
+            outlook = f"It would beat predicting the mean from {figure(result.rows_needed)} rows."
         self.curve_card.update(caption=f"Eq. 4 if only m changed. {outlook}")
         self.table.text = table_html(
             ["", "Training", "Test", "Bound", "Verdict"],
@@ -145,7 +145,8 @@ class FourFeaturesBoard(Board):
             self._curve_card(
                 "error",
                 "Error of the layered graph",
-                "The target is y = 2x₁ − x₂ + x₃ + 2x₄ + noise; the error is a share of its variance.",
+                "As a share of the variance of y = 2x₁ − x₂ + x₃ + 2x₄ + noise. Near ρ = 1 a pair "
+                "is one feature, so splitting it loses little.",
             ),
         )
 
@@ -158,7 +159,7 @@ class FourFeaturesBoard(Board):
         stops = range(len(result.correlations))
         self.frames.load(
             [
-                f"Drag the correlation of x₁ with x₂, and of x₃ with x₄: ρ = {rho:.2f}"
+                f"Drag the correlation of x₁ with x₂, and x₃ with x₄: ρ = {rho:.2f}"
                 for rho in result.correlations
             ],
             result.index,

@@ -123,7 +123,13 @@ class TreePlot:
             plot.js_on_event(event, pointer)
 
         self.zoom = RangeSlider(
-            start=1, end=2, value=(1, 2), step=1, title="Zoom to features", bar_color=BLUE
+            start=1,
+            end=2,
+            value=(1, 2),
+            step=1,
+            title="Zoom to features",
+            bar_color=BLUE,
+            styles={"font-size": "13px"},
         )
         self.zoom.update(sizing_mode="stretch_width", margin=(0, 12), name="zoom")
         zoom = "axis.setv({start: cb_obj.value[0] - 1.6, end: cb_obj.value[1] - 0.4})"
@@ -153,9 +159,10 @@ class TreePlot:
         )
         text = {"x": "x", "y": "y", "text_baseline": "middle", "text_font_size": "12px"}
         inside = Text(**text, text="number", text_align="center", text_color="#111111")
-        beside = Text(**text, text="label", text_color=GREY, x_offset=21, text_font_style="bold")
+        above = inside.clone(text="label", y_offset=-26, padding=(1, 3), border_radius=4)
+        above.update(background_fill_color=_PALE, background_fill_alpha=0.9)
         draw(plot, self.nodes, inside)
-        draw(plot, self.nodes, beside)
+        draw(plot, self.nodes, above)
         outline = {"x": "x", "size": "size", "fill_color": None}
         draw(
             plot,
@@ -187,14 +194,15 @@ class TreePlot:
         thickest = np.clip(700 / np.r_[np.full(n_features, n_features), in_layer[:-1]], 4, 10)
         shares = result.gains / (result.history.training[0] or 1.0)
         relative = shares / (np.abs(np.nan_to_num(shares)).max() or 1.0)
-        roomy = in_layer <= _LABELLED_GROUPS
+        roomy = (in_layer <= _LABELLED_GROUPS) & ((y[-1] <= 4) | (in_layer == 1))
         labels = np.where(roomy & np.isfinite(shares), np.char.mod("%+.1f%%", -100 * shares), "")
 
         visited, kept = result.history.node[result.steps], result.history.accepted[result.steps]
+        under_way = (result.steps > 0) & (result.steps < result.steps[-1])
         step = {
             "x": x[visited],
             "kept": np.where(kept, y[visited], np.nan),
-            "rejected": np.where(~kept & (visited >= 0), y[visited], np.nan),
+            "rejected": np.where(~kept & under_way, y[visited], np.nan),
             "size": size[visited] + 8,
         }
         moving = {
@@ -238,7 +246,7 @@ class TreePlot:
             major_label_overrides={at: canvas_text(name, 16) for at, name in enumerate(names)},
             major_label_orientation=0.5 if count <= 20 else np.pi / 2,
         )
-        self.plot.height = 235 if depth <= 4 else 320
+        self.plot.height = 250 if depth <= 4 else 320
         self.plot.x_range.update(start=-0.6, end=count - 0.4)
-        set_range(self.plot.y_range, -0.06 * depth, 1.13 * depth)
+        set_range(self.plot.y_range, -0.06 * depth, (1.26 if depth <= 4 else 1.18) * depth)
         self.zoom.update(end=max(count, 2), value=(1, count), visible=count >= _ZOOM_FROM)

@@ -22,24 +22,29 @@ from explorer import FeatureGraphRegressor
 from explorer.graphs import {names}
 """
 _FIT = """
+
+def rounded(value):
+    return f"{{float(f'{{value:.4g}}'):,.9g}}"
+
+
 graph = {graph}
 pipeline = make_pipeline(preprocessor, graph).fit(X_train, y_train)
 A_train, A_test = preprocessor.transform(X_train), preprocessor.transform(X_test)
-print(f"Graph training MSE: {{np.mean(({training} - y_train) ** 2):.4g}}")
+print("Graph training MSE:", rounded(np.mean(({training} - y_train) ** 2)))
 """
 _TEST = """\
-print(f"Graph test MSE: {{np.mean(({test} - y_test) ** 2):.4g}}")
+print("Graph test MSE:", rounded(np.mean(({test} - y_test) ** 2)))
 for name, model in {rivals}.items():
     error = np.mean((model.fit(A_train, y_train).predict(A_test) - y_test) ** 2)
-    print(f"{{name}}: {{error:.4g}}")
+    print(f"{{name}}: {{rounded(error)}}")
 """
 _ORDER = """\
 print("Order:", *preprocessor.get_feature_names_out()[graph.order_])
 """
 _BOUNDS = """
 bounds = generalisation_bounds(graph, A_train, y_train, {rows}, delta={delta!r}, norm={norm!r})
-print(f"Eq. 3: {{bounds.gap_bound:.4g}}")
-print(f"Eq. 4: {{bounds.risk_bound:.4g}}")
+print(f"Eq. 3: {{rounded(bounds.gap_bound)}}")
+print(f"Eq. 4: {{rounded(bounds.risk_bound)}}")
 """
 _STRATEGIES = """
 ratios = []

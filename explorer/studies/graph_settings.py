@@ -101,7 +101,7 @@ class GraphSettings(DataSettings):
         if len(feature_names) > MAX_FEATURES:
             raise ValueError(
                 f"The table has {len(feature_names):,} features, and a page draws {MAX_FEATURES:,} "
-                "at most. Set some aside on the Data page, or use FeatureGraphRegressor from Python."
+                "at most. Set some aside on the Data page, or use FeatureGraphRegressor itself."
             )
         by_hand = self.permutation == BY_HAND
         optional = {"node": self.node, "n_permutations": self.n_permutations, "cost": self.cost}

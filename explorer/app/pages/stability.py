@@ -1,0 +1,66 @@
+"""The Stability page."""
+
+from typing import Any
+
+import pandas as pd
+import param
+
+from explorer.app.live_page import LivePage, View
+from explorer.plots.board import Board
+from explorer.plots.stability import DepthBoard, GraphStabilityBoard
+from explorer.plots.stability_vote import VoteStabilityBoard
+from explorer.studies import stability_exports
+from explorer.studies.stability import StabilitySettings, run_depth, run_graph_stability
+from explorer.studies.stability_vote import run_vote_stability
+
+_VIEW_FOR_TASK = {"regression": "graph", "classification": "vote"}
+_DATASET_FOR_VIEW = {"graph": "power_sum", "vote": "wdbc"}
+
+
+class StabilityExplorer(LivePage, StabilitySettings):
+    """What leaving out one training row does to a graph, its SVR, or a vote."""
+
+    settings_type = StabilitySettings
+    essential = (
+        *("dataset", "n_features", "training", "node", "group_size", "voters", "mu", "n_train"),
+    )
+    advanced = (
+        *("n_refits", "seed", "permutation", "order", "n_permutations", "cost", "test_fraction"),
+        *("split", "split_column", "n_samples", "noise", "power", "standardise", "sealed"),
+    )
+    views = {
+        "graph": View(run_graph_stability, GraphStabilityBoard),
+        "depth": View(run_depth, DepthBoard),
+        "vote": View(run_vote_stability, VoteStabilityBoard),
+    }
+
+    def __init__(self, **params: Any) -> None:
+        super().__init__(**params)
+        self._match_view_and_dataset(keep_view="dataset" not in params)
+
+    def connect(self, board: Board) -> None:
+        board.on_release(lambda at: self.adopt(mu=float(self.shown.result.changes.mus[at])))
+
+    def code(self) -> str:
+        shown = self.current()
+        return stability_exports.program(shown.settings, shown.result)
+
+    def tables(self) -> dict[str, pd.DataFrame]:
+        return stability_exports.tables(self.result)
+
+    def _on_settings(self, *events: param.parameterized.Event) -> None:
+        self._match_view_and_dataset(not {"dataset", "upload"} & {event.name for event in events})
+        super()._on_settings(*events)
+
+    def _match_view_and_dataset(self, keep_view: bool) -> None:
+        """Graphs take regression tables and votes classification ones: the latest choice leads."""
+        fitting = _VIEW_FOR_TASK.get(self.task_of(self.dataset) or "", self.view)
+        if self.view in ("depth", fitting):
+            return
+        # Quietly, or the page would count the change as the visitor's and carry it elsewhere.
+        with param.discard_events(self):
+            if keep_view:
+                self.dataset = _DATASET_FOR_VIEW[self.view]
+                self.touched.discard("dataset")
+            else:
+                self.view = fitting

@@ -1,0 +1,147 @@
+"""How much a vote moves when a row is left out, driven by the μ slider."""
+
+import numpy as np
+from bokeh.models import Line, NumeralTickFormatter, Range1d, Scatter
+
+from explorer.plots.board import Board, Card
+from explorer.plots.frames import Frames
+from explorer.plots.markup import AREA, DASHED, DOT, LINE, Mark, Number, numbers_html, percent
+from explorer.plots.stability import Histograms, bin_edges
+from explorer.plots.style import (
+    BLUE,
+    GREEN,
+    ORANGE,
+    PURPLE,
+    RED,
+    draw,
+    new_figure,
+    new_source,
+    set_range,
+)
+from explorer.studies.stability_vote import VoteStability
+
+_HERE = Mark(DOT, RED, "this μ")
+
+
+class VoteStabilityBoard(Board):
+    frames: Frames
+
+    def __init__(self) -> None:
+        super().__init__(Frames("Margin μ"))
+        columns = ("mu", "flipped", "knn", "error", "moved")
+        self.curves, self.here = new_source(*columns, name="against mu"), new_source(*columns)
+        self.flips = Histograms(self, "flips", "predictions that change")
+        self.errors = Histograms(self, "error changes", "")
+        for histograms in (self.flips, self.errors):
+            histograms.plot.xaxis.formatter = NumeralTickFormatter(format="0[.]0%")
+            histograms.plot.update(y_range=Range1d(0, 1), height=205)
+        self.weights_card = Card(
+            "Weights and error against μ", self._against_mu({"moved": PURPLE, "error": GREEN}), ""
+        )
+        self.arrange(
+            Card(
+                "Predictions changed against μ",
+                self._against_mu({"flipped": BLUE, "knn": ORANGE}),
+                "The mean share of predictions that change when one training row is left out.",
+                (Mark(LINE, BLUE, "vote"), Mark(DASHED, ORANGE, "tuned k-NN"), _HERE),
+            ),
+            self.weights_card,
+            Card(
+                "Predictions changed at this μ",
+                self.flips.plot,
+                "Bars far to the right are rows on which the model leans heavily.",
+                (Mark(AREA, BLUE, "vote"), Mark(AREA, ORANGE, "tuned k-NN")),
+            ),
+            Card(
+                "Error at this μ",
+                self.errors.plot,
+                "Left of 0, the vote is better without the row.",
+            ),
+        )
+
+    def show(self, result: VoteStability) -> None:
+        changes = result.changes
+        n_stops = len(changes.mus)
+        curves = {
+            "mu": changes.mus,
+            "flipped": changes.flipped.mean(axis=1),
+            "knn": np.full(n_stops, changes.knn_flipped.mean()),
+            "error": changes.errors,
+            "moved": changes.weight_changes.mean(axis=1),
+        }
+        self.curves.data = curves
+        comparable = bool(np.isfinite(curves["moved"]).all())
+        key = [Mark(LINE, PURPLE, "weight moved")] * comparable
+        self.weights_card.update(
+            key=[*key, Mark(LINE, GREEN, f"{result.probe} error"), _HERE],
+            caption="A large μ holds the weights at ±P, where one row can barely move them."
+            if comparable
+            else "These voters are rebuilt from the rows, so two fits' weights cannot be compared.",
+        )
+        self.errors.plot.xaxis.axis_label = f"change in {result.probe} error"
+
+        moving = {self.here: {name: values[:, None] for name, values in curves.items()}}
+        fixed = {}
+        for histograms, vote, rival in (
+            (self.flips, changes.flipped, changes.knn_flipped),
+            (self.errors, changes.error_changes, np.empty(0)),
+        ):
+            edges = bin_edges(vote, rival)
+            counts = np.array([np.histogram(values, edges)[0] for values in vote])
+            bins, rivals = histograms.bins(edges), np.histogram(rival, edges)[0]
+            if not rival.size:
+                bins["middle"] = bins["right"]
+            moving[histograms.source] = {"model": counts}
+            fixed[histograms.source] = {**bins, "rival": rivals}
+            set_range(histograms.plot.y_range, 0, 1.05 * max(counts.max(), rivals.max()))
+        labels = [
+            f"Drag the margin: μ = {mu:.3g} ({100 * mu / changes.mu_max:.3g}% of μ_max)"
+            for mu in changes.mus
+        ]
+        headlines = [_numbers(result, curves, at) for at in range(n_stops)]
+        self.frames.load(labels, result.index, moving, {self.headline: headlines}, fixed)
+
+    def _against_mu(self, colours: dict[str, str]) -> object:
+        plot = new_figure("margin μ", "", x_log=True, y_percent=True, height=205)
+        plot.y_range.start = 0
+        for column, colour in colours.items():
+            dash = "dashed" if column == "knn" else "solid"
+            line = Line(x="mu", y=column, line_color=colour, line_dash=dash, line_width=2.5)
+            renderer = draw(plot, self.curves, line)
+            if column != "knn":
+                self.haunt(plot, renderer)
+                draw(
+                    plot,
+                    self.here,
+                    Scatter(x="mu", y=column, size=10, fill_color=RED, line_color=None),
+                )
+        return plot
+
+
+def _numbers(result: VoteStability, curves: dict[str, np.ndarray], at: int) -> str:
+    changes = result.changes
+    return numbers_html(
+        [
+            Number("Margin μ", f"{changes.mus[at]:.3g}", f"Tuning chooses {changes.tuned:.3g}."),
+            Number(
+                "Vote's predictions changed",
+                percent(curves["flipped"][at]),
+                f"The mean over {changes.flipped.shape[1]} refits, each without one training row.",
+            ),
+            Number(
+                "k-NN's predictions changed",
+                percent(curves["knn"][at]),
+                f"The same for k-NN with k = {changes.k}, chosen by cross-validation.",
+            ),
+            Number(
+                "Weight moved",
+                percent(curves["moved"][at], "not comparable"),
+                "The mean share of the vote's weight that goes to other voters, or changes sign.",
+            ),
+            Number(
+                f"{result.probe.title()} error",
+                percent(curves["error"][at]),
+                "With every training row: a stable vote need not be a good one.",
+            ),
+        ]
+    )
