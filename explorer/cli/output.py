@@ -11,7 +11,7 @@ if TYPE_CHECKING:
 
     from explorer.studies.protocols.tables import Table
 
-_PIPE_WIDTH = 400
+_PIPE_WIDTH = 160
 
 
 def plain(text: object) -> str:

@@ -2,6 +2,7 @@
 
 from collections.abc import Hashable, Mapping
 from contextlib import suppress
+from functools import partial
 from typing import Any
 
 import pandas as pd
@@ -13,7 +14,6 @@ from explorer.app.pages.compare_controls import StudyRunner, list_control, resul
 from explorer.app.pages.registry import page_class
 from explorer.plots.board import Board
 from explorer.plots.compare import CompareBoard
-from explorer.studies.cache import Progress
 from explorer.studies.data import DataSettings
 from explorer.studies.protocols.comparison import CompareSettings, Comparison, run_comparison
 from explorer.studies.protocols.plan import built_in_options
@@ -40,9 +40,7 @@ class CompareExplorer(LivePage, CompareSettings):
         self._cells: Cells | None = None
         super().__init__(**params)
         self.runner = StudyRunner(self.on_cancel)
-        self.runner.param.watch(
-            lambda event: event.new and self._show_partial(), "report", onlychanged=False
-        )
+        self.runner.param.watch(self._on_report, "report", onlychanged=False)
 
     def set_from_text(self, name: str, text: str) -> None:
         if name == "study" and text != self.study and text in self.param.study.objects:
@@ -71,7 +69,7 @@ class CompareExplorer(LivePage, CompareSettings):
         if not self._stages:
             return
         try:
-            study = self._study_key()
+            study = self.study_key()
         except ValueError as error:
             self._running = None
             self.runner.stop()
@@ -96,21 +94,15 @@ class CompareExplorer(LivePage, CompareSettings):
 
     def resume(self) -> None:
         """Compute what the table still lacks."""
-        settings, study, self._partials = self.snapshot(), self._running, []
-        on_partial = self._partials.append
-
-        def work(progress: Progress) -> Comparison:
-            result = run_comparison(settings, progress, on_partial)
-            failed = result.summary.results.failures()
-            return result if failed else settings.cache.get(study, lambda: result)
-
+        self._partials = []
+        work = partial(run_comparison, self.snapshot(), on_partial=self._partials.append)
         self.remarks = []
         self.runner.start(work, self._draw, self.fail)
 
     def open_results(self, content: bytes, name: str = "results.csv") -> None:
         """Show a saved study, from the bytes of its results file."""
         try:
-            study, results = self._study_key(), read_results(content)
+            study, results = self.study_key(), read_results(content)
         except ValueError as error:
             self.error = str(error)
             return
@@ -171,8 +163,9 @@ class CompareExplorer(LivePage, CompareSettings):
         summary = self.result.summary
         return {"results": summary.results.rows, "tests": summary.all_tests()}
 
-    def _study_key(self) -> Hashable:
-        return self.as_study(), self.upload.data.fingerprint if self.private else None
+    def _on_report(self, event: Any) -> None:
+        if event.new is not None:
+            self._show_partial()
 
     def _show_partial(self) -> None:
         if self._partials:

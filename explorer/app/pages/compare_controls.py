@@ -44,7 +44,7 @@ class StudyRunner(Runner):
 
 def list_control(page: Any, name: str) -> pmui.MultiChoice:
     """The widget of ``datasets`` or ``methods``, kept in step with the setting both ways."""
-    setting = page.param[name]
+    setting, syncing = page.param[name], False
     widget = pmui.MultiChoice(
         label=setting.label,
         description=setting.doc,
@@ -73,7 +73,6 @@ def list_control(page: Any, name: str) -> pmui.MultiChoice:
         if not syncing:
             setattr(page, name, ",".join(event.new) or _NOTHING)
 
-    syncing = False
     page.bind(update, ("study", name, "upload", "hidden"))
     widget.param.watch(choose, "value")
     return widget

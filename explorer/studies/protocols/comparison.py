@@ -1,8 +1,9 @@
 """The Compare page's experiment: a bounded study whose cells are shared between visitors."""
 
 import os
+import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
@@ -118,6 +119,10 @@ class CompareSettings(Settings):
     def own_name(self) -> str:
         return own_name(self.upload.data.name, [UPLOAD]) if self.upload else UPLOAD
 
+    def study_key(self) -> Hashable:
+        """Equal for settings that differ only in how the results are viewed."""
+        return self.as_study(), self.upload.data.fingerprint if self.private else None
+
     def as_study(self) -> Study:
         """Raises a ValueError if the settings ask for anything that is not on offer."""
         if self.sealed:
@@ -201,7 +206,20 @@ def run_comparison(
             drawn = time.monotonic()
         report = partial(progress, len(cells) / len(plan.keys))
         cells.update(_compute(task, caches[task.keys[0].dataset], plan.study, report))
-    return Comparison.of(collect(plan, cells), notes).viewed(settings)
+    comparison = Comparison.of(collect(plan, cells), notes)
+    if not comparison.summary.results.failures():
+        settings.cache.get(settings.study_key(), lambda: comparison)
+    return comparison.viewed(settings)
+
+
+def prepare_opening_study() -> None:
+    """Compute the study that the page opens on, in the background, and let its process go."""
+
+    def prepare() -> None:
+        run_comparison(CompareSettings())
+        POOL.retire()
+
+    threading.Thread(target=prepare, daemon=True).start()
 
 
 def _compute(task: Task, cache: ResultCache, study: Study, report: Check) -> dict[Key, Outcome]:

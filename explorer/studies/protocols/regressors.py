@@ -6,6 +6,7 @@ import numpy as np
 from sklearn.compose import TransformedTargetRegressor
 from sklearn.decomposition import PCA
 from sklearn.ensemble import RandomForestRegressor
+from sklearn.model_selection import GridSearchCV, KFold
 from sklearn.neural_network import MLPRegressor
 from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.preprocessing import StandardScaler
@@ -71,23 +72,35 @@ class Regressors:
             case "rbf-svm":
                 return TunedRBFSVR(random_state=seed)
             case "pca-svm":
-                components = PCA(0.95, svd_solver="full")
-                return make_pipeline(StandardScaler(), components, self._unfitted("svm"))
+                return self._on_components()
             case "forest":
                 # The defaults of R's randomForest, which the paper used.
                 return RandomForestRegressor(
                     500, max_features=1 / 3, min_samples_split=6, random_state=seed
                 )
             case "network":
-                # Without weight decay, five units overfit the smaller sets and make a straw man.
+                # The weight decay of FGA-NN's nodes: without any, the network is a straw man.
                 network = MLPRegressor(
-                    (5,), activation="tanh", solver="lbfgs", alpha=0.1, max_iter=500
-                ).set_params(random_state=seed)
+                    hidden_layer_sizes=(5,), activation="tanh", solver="lbfgs", alpha=0.1
+                ).set_params(max_iter=500, random_state=seed)
                 scaled = make_pipeline(StandardScaler(), network)
                 return TransformedTargetRegressor(scaled, transformer=StandardScaler())
         return FeatureGraphRegressor(
             group_size=self._group_size, C=self._costs, random_state=seed, **GRAPHS[method]
         )
+
+    def _on_components(self) -> Pipeline:
+        """The paper gives no number of components, so it is cross-validated, before C is."""
+        model = make_pipeline(StandardScaler(), PCA(svd_solver="full"), TunedLinearSVR(C=1.0))
+        search = GridSearchCV(
+            model,
+            {"pca__n_components": [0.8, 0.9, 0.95, 0.99, 0.9999]},
+            scoring="neg_mean_squared_error",
+            cv=KFold(5, shuffle=True, random_state=self._seed),
+            refit=False,
+            error_score="raise",
+        ).fit(self._split.X_train, self._split.y_train)
+        return model.set_params(**search.best_params_, tunedlinearsvr=self._unfitted("svm"))
 
 
 class LeftOut(Regressors):

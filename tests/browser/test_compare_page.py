@@ -1,0 +1,90 @@
+import subprocess
+import sys
+from pathlib import Path
+
+import pandas as pd
+import pytest
+from playwright.sync_api import expect
+
+from tests.browser.driver import Tab, free_port, running
+
+SAVED = Path(__file__).parents[1] / "studies" / "fixtures" / "results-v1.csv"
+
+
+def finished(tab, n_fits):
+    expect(tab.page.locator(".number").last).to_contain_text(f"{n_fits} of {n_fits}")
+    expect(tab.page.locator(".progress")).to_be_hidden()
+
+
+def cell(tab, row, column):
+    return tab.page.locator(".study-table tbody tr").nth(row).locator("td").nth(column)
+
+
+def test_a_study_fills_in_exports_and_opens_its_cells(tab):
+    tab.open("compare", datasets="glass,heart", methods="nn,p-mincq", repeats=2, opened_split=2)
+    finished(tab, 8)
+    tab.control("methods").get_by_role("combobox").click()
+    tab.page.get_by_role("listbox").get_by_text("MinCq", exact=True).click()
+    tab.page.keyboard.press("Escape")
+    finished(tab, 12)
+    tab.choose("rival", "MinCq")
+    tab.wait_for(rival="MinCq", methods="nn,mincq,p-mincq")
+
+    rows = pd.read_csv(tab.export("Tables as CSV").path())
+    means = rows.groupby(["method", "dataset"])["error"].mean()
+    assert tab.column("pair", "y").tolist() == pytest.approx(means["MinCq"].tolist())
+    assert tab.numbers()["NN error"] == f"{means['NN'].mean():.2%}"
+    program = tab.export("Python code").path()
+    printed = subprocess.check_output([sys.executable, "-X", "utf8", program], encoding="utf-8")
+    assert f"P-MinCq error: {tab.numbers()['P-MinCq error']}" in printed
+
+    cell(tab, 1, 2).get_by_role("button").press("Enter")
+    tab.wait_for(page="vote", dataset="heart", seed=1)
+    tab.wait_for_plots()
+    split = rows.query("dataset == 'heart' and seed == 1").set_index("method")["error"]
+    shown = tab.numbers()
+    for label, method in {"P-MinCq": "P-MinCq", "MinCq": "MinCq", "k-NN": "NN"}.items():
+        assert shown[f"{label} test error"] == f"{split[method]:.1%}"
+
+    tab.go_to("Compare")
+    tab.wait_for(page="compare", first_seed=0, datasets="glass,heart")
+
+
+def test_cancel_keeps_the_table_and_a_saved_study_opens(tab, tmp_path):
+    tab.open("compare", datasets="glass,german", methods="nn,stacking", repeats=10)
+    expect(cell(tab, 0, 0)).not_to_have_text("…")
+    tab.click("Cancel")
+    expect(tab.notices).to_contain_text("Cancelled")
+    expect(tab.page.get_by_role("button", name="Resume")).to_be_visible()
+    expect(cell(tab, 0, 0)).not_to_have_text("…")
+
+    picker = tab.page.locator(".saved-study input[type=file]")
+    (tmp_path / "other.csv").write_text("x,y\n1,2\n", encoding="utf-8")
+    picker.set_input_files(tmp_path / "other.csv")
+    expect(tab.alert).to_contain_text("not a study's results file")
+
+    name = "<img src=x onerror=alert(1)>"
+    (tmp_path / "saved.csv").write_bytes(SAVED.read_bytes().replace(b"sonar", name.encode()))
+    picker.set_input_files(tmp_path / "saved.csv")
+    finished(tab, 12)
+    expect(tab.page.get_by_role("rowheader", name=name)).to_be_visible()
+    expect(cell(tab, 2, 0).get_by_role("button")).to_have_count(0)
+    numbers = tab.numbers()
+    assert (
+        numbers["NN error"] == f"{pd.read_csv(SAVED).groupby('method')['error'].mean()['NN']:.2%}"
+    )
+
+    tab.export("Offline web page").save_as(tmp_path / "result.html")
+    tab.page.goto((tmp_path / "result.html").as_uri())
+    tab.wait_for_plots()
+    assert tab.numbers() == numbers
+
+
+def test_the_serve_command_works_outside_the_checkout(browser, tmp_path):
+    port = free_port()
+    command = [sys.executable, "-m", "explorer", "serve", "--port", str(port), "--classroom"]
+    with running([*command, "--address", "127.0.0.1"], port, tmp_path / "log.txt", cwd=tmp_path):
+        tab = Tab(browser, f"http://127.0.0.1:{port}/explorer").open("prior")
+        assert tab.numbers()["Median of 1/k"] == "24"
+        tab.context.close()
+    assert f"http://localhost:{port}/explorer" in (tmp_path / "log.txt").read_text("utf-8")
