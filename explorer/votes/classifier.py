@@ -47,9 +47,11 @@ class PMinCqClassifier(_Reweighable):
     solver : {"path", "cvxpy"}, default="path"
         What computes `weights_`. Tuning always uses the path.
     random_state : int, RandomState or None, default=0
-    criterion : {"auto", "error", "c_bound", "bound"}, default="auto"
-        What tuning minimises: the cross-validated error or C-bound, or the PAC-Bayes bound. "auto"
-        is "error" for `mu="paper"`, "bound" in certified mode, and "c_bound" otherwise.
+    criterion : {"auto", "error", "c_bound", "cautious", "bound"}, default="auto"
+        What tuning minimises: the cross-validated error or C-bound, or the PAC-Bayes bound.
+        "cautious" leaves 0.6 μ_max only as far as the cross-validated C-bound clearly demands.
+        "auto" is "error" for `mu="paper"`, "bound" in certified mode, "c_bound" for stumps,
+        kernels, trees and ready votes, and "cautious" otherwise.
     cv : int, splitter, list of (fit, held_out) or None, default=10
         The folds that tune μ and calibrate probabilities. None skips them.
     n_voters : int, "all" or None, default=None

@@ -14,11 +14,18 @@ from explorer.votes.evidence import Evidence
 from explorer.votes.inputs import Progress, check_choice, is_between, stage, take_rows, winners
 from explorer.votes.program import check_margins
 from explorer.votes.training import prepare_training, preprocess, read_features, read_recipe
-from explorer.votes.tuning import FRACTIONS, PAPER_GRID, best_candidate, label_scale, vote_scores
+from explorer.votes.tuning import (
+    FRACTIONS,
+    PAPER_GRID,
+    USUAL_FRACTION,
+    best_candidate,
+    cautious_candidate,
+    label_scale,
+    vote_scores,
+)
 from explorer.votes.voters.build import build_voters
 from explorer.votes.weighing import weigh
 
-UNTUNED_FRACTION = 0.5
 _BLOCK_CELLS = 2**22
 
 
@@ -110,7 +117,7 @@ class MajorityVote(ClassifierMixin, BaseEstimator):
 
     def _check_margin_parameters(self) -> None:
         check_choice("solver", self.solver, ("path", "cvxpy"))
-        check_choice("criterion", self.criterion, ("auto", "error", "c_bound", "bound"))
+        check_choice("criterion", self.criterion, ("auto", "error", "c_bound", "cautious", "bound"))
         is_tuned = isinstance(self.mu, str) and self.mu in ("auto", "paper")
         if not (is_tuned or is_between(self.mu, 0, np.inf)):
             raise ValueError(f"mu must be a positive number, 'auto' or 'paper'; got {self.mu!r}.")
@@ -149,21 +156,30 @@ class MajorityVote(ClassifierMixin, BaseEstimator):
             return mu, float(curves.error[self._weighing.nearest_stop(mu)]) if curves else np.nan
 
         candidates = np.minimum(PAPER_GRID, self.mu_max_) if is_paper else self.mu_grid_
-        criterion = self.criterion
-        if criterion == "auto":
-            criterion = "error" if is_paper else "bound" if self.certified else "c_bound"
+        criterion = self._default_criterion() if self.criterion == "auto" else self.criterion
         if criterion == "bound":
             best = best_candidate(self._weighing.mean_bound(candidates))
         elif curves is None:
             warnings.warn(
                 f"μ cannot be cross-validated: {self._why_no_folds()}. It is set to "
-                f"{UNTUNED_FRACTION} μ_max = {UNTUNED_FRACTION * self.mu_max_:.4g}.",
+                f"{USUAL_FRACTION} μ_max = {USUAL_FRACTION * self.mu_max_:.4g}.",
                 stacklevel=4,
             )
-            return UNTUNED_FRACTION * self.mu_max_, np.nan
+            return USUAL_FRACTION * self.mu_max_, np.nan
+        elif criterion == "cautious":
+            best = cautious_candidate(curves, candidates / self.mu_max_)
         else:
             best = best_candidate(curves.error if criterion == "error" else curves.c_bound)
         return float(candidates[best]), float(curves.error[best]) if curves else np.nan
+
+    def _default_criterion(self) -> str:
+        if self.mu == "paper":
+            return "error"
+        if self.certified:
+            return "bound"
+        # Weak voters need a small margin, so caution about leaving a large one costs accuracy.
+        may_be_weak = ("stumps", "rbf", "trees", "precomputed")
+        return "c_bound" if any(m in may_be_weak for m in self._recipe.members) else "cautious"
 
     def _why_no_folds(self) -> str:
         if self.cv is None or self._training.folds is not None:

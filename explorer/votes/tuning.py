@@ -11,6 +11,7 @@ from explorer.votes.program import Program, largest_margin
 
 FRACTIONS = np.geomspace(1e-4, 1, 100)
 PAPER_GRID = np.geomspace(1e-4, 0.5, 14)
+USUAL_FRACTION = 0.6
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,13 +24,18 @@ class Curves:
         The classifier's error.
     problem_errors, problem_c_bounds : ndarray of shape (n_problems, n_candidates)
         Each binary problem's error and C-bound.
-    n_folds : int
+    fold_losses : ndarray of shape (n_folds, n_candidates)
+        Each fold's squared error against the labels: the C-bound, before rescaling the vote.
     """
 
     error: np.ndarray
     problem_errors: np.ndarray
     problem_c_bounds: np.ndarray
-    n_folds: int
+    fold_losses: np.ndarray
+
+    @property
+    def n_folds(self) -> int:
+        return len(self.fold_losses)
 
     @property
     def c_bound(self) -> np.ndarray:
@@ -52,7 +58,7 @@ def cross_validate(evidence: Evidence, priors: np.ndarray, progress: Progress) -
     error = np.zeros(n_fractions + len(PAPER_GRID))
     errors, first, second = np.zeros((3, len(priors), len(error)))
     total = sum(evidence.row_weights[fold.held].sum() for fold in evidence.folds)
-    fold_weights = []
+    fold_weights, losses = [], np.zeros((n_folds, len(error)))
     for f, fold in enumerate(evidence.folds):
         progress(f / n_folds, f"Cross-validating μ: fold {f + 1} of {n_folds}")
         weights = _candidate_weights(fold, priors)
@@ -63,9 +69,10 @@ def cross_validate(evidence: Evidence, priors: np.ndarray, progress: Progress) -
         errors += ((scores > 0) != (signs > 0)) @ shares
         first += (scores * signs) @ shares
         second += scores**2 @ shares
-    c_bounds = 1 - np.maximum(first, 0) ** 2 / np.where(second > 0, second, 1)
+        losses[f] = np.mean((scores - signs) ** 2 @ shares, axis=0) / shares.sum()
+    c_bounds = np.maximum(1 - np.maximum(first, 0) ** 2 / np.where(second > 0, second, 1), 0)
     at_fractions, at_paper_grid = (
-        Curves(error[part], errors[:, part], c_bounds[:, part], n_folds)
+        Curves(error[part], errors[:, part], c_bounds[:, part], losses[:, part])
         for part in (slice(n_fractions), slice(n_fractions, None))
     )
     return Validation(at_fractions, at_paper_grid, np.array(fold_weights))
@@ -92,6 +99,18 @@ def label_scale(path: Program, weights: np.ndarray) -> np.ndarray:
 def best_candidate(losses: np.ndarray) -> int:
     """The position of the smallest loss. A tie goes to the larger, more cautious μ."""
     return int(np.flatnonzero(losses <= losses.min() + 1e-12)[-1])
+
+
+def cautious_candidate(curves: Curves, fractions: np.ndarray) -> int:
+    """The candidate nearest the usual share of μ_max that is not clearly worse than the best.
+
+    Clearly means by two standard errors over the folds. On a few hundred rows the lowest point of a
+    flat curve is mostly noise; with more rows this rule moves to it.
+    """
+    excess = curves.fold_losses - curves.fold_losses[:, [best_candidate(curves.c_bound)]]
+    standard_error = excess.std(axis=0) / np.sqrt(max(curves.n_folds - 1, 1))
+    plausible = np.flatnonzero(excess.mean(axis=0) <= 2 * standard_error + 1e-12)
+    return int(plausible[np.abs(np.log(fractions[plausible] / USUAL_FRACTION)).argmin()])
 
 
 def _candidate_weights(fold: Fold, priors: np.ndarray) -> np.ndarray:

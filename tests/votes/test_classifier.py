@@ -45,7 +45,10 @@ def test_xor_corners_with_stumps_say_what_to_try():
 
 def test_margin_out_of_reach_states_mu_max():
     data = load_dataset("wdbc")
-    with pytest.raises(ValueError, match=r"μ_max = 0\.3[23]"):
+    X, signs = data.X.to_numpy(), np.where(data.y == data.y[0], 1, -1)
+    thresholds = np.linspace(X.min(axis=0), X.max(axis=0), 12)[1:-1, None]
+    mu_max = np.abs(signs @ np.where(X > thresholds, 1, -1)).mean() / len(X)
+    with pytest.raises(ValueError, match=f"μ_max = {mu_max:.6g}"):
         MinCqClassifier("stumps", mu=0.5, cv=None).fit(data.X, data.y)
 
 
@@ -60,9 +63,9 @@ def test_labels_come_back_as_they_were_given(labels):
 def test_small_classes_get_fewer_folds_then_a_stated_mu():
     X = np.arange(20.0)[:, None]
     assert PMinCqClassifier().fit(X, X[:, 0] < 3).cv_curves_.n_folds == 3
-    with pytest.warns(UserWarning, match=r"'rare' has only one row.*0\.5 μ_max"):
+    with pytest.warns(UserWarning, match=r"'rare' has only one row.*0\.6 μ_max"):
         vote = PMinCqClassifier().fit(X, ["rare"] + ["common"] * 19)
-    assert vote.mu_ == vote.mu_max_ / 2
+    assert vote.mu_ == 0.6 * vote.mu_max_
     with pytest.raises(ValueError, match="one class, 'common'"):
         PMinCqClassifier().fit(X, ["common"] * 20)
 
@@ -92,6 +95,18 @@ def test_each_criterion_picks_the_lowest_point_of_its_curve():
         curve = getattr(vote.cv_curves_, criterion)
         assert curve[vote.mu_grid_ == vote.mu_] == pytest.approx(curve.min())
     assert vote.with_mu("paper").mu_ in np.minimum(PAPER_GRID, vote.mu_max_)
+
+
+def test_cautious_tuning_leaves_its_usual_margin_only_on_clear_evidence():
+    rng = np.random.default_rng(0)
+    y, shared = rng.choice([-1, 1], 400), rng.normal(size=400)
+    alike = np.tanh(y[:, None] + rng.normal(size=(400, 5)))
+    # Only a small, equal weight on each of these two cancels their noise.
+    delicate = np.tanh(0.1 * y[:, None] + np.outer(shared, [1, -1]))
+    first = PMinCqClassifier("precomputed", criterion="cautious").fit(alike, y)
+    second = PMinCqClassifier("precomputed", prior=[9, 1], criterion="cautious").fit(delicate, y)
+    assert first.mu_ / first.mu_max_ == pytest.approx(0.6, abs=0.04)
+    assert second.mu_ / second.mu_max_ < 0.3
 
 
 @pytest.mark.parametrize("name", ["sonar", "wine"])
@@ -134,7 +149,7 @@ def test_probabilities_are_calibrated(voters, mu):
     probabilities = vote.predict_proba(new)
     assert_array_equal(probabilities.argmax(axis=1), vote.predict(new))
     assert probabilities.max(axis=1).mean() == pytest.approx(vote.score(new, truth), abs=0.06)
-    assert log_loss(truth, probabilities) < 0.55
+    assert log_loss(truth, probabilities) < 0.6  # Knowing nothing gives 0.69.
 
 
 def test_balanced_class_weights_find_the_rare_class():

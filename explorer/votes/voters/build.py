@@ -4,6 +4,7 @@ from collections import Counter
 from dataclasses import dataclass, replace
 from typing import Any
 
+from sklearn import config_context
 from sklearn.base import is_regressor
 from sklearn.frozen import FrozenEstimator
 from sklearn.pipeline import Pipeline
@@ -105,7 +106,8 @@ def _build_member(
                 for name, classifier in mixed_voters(training.building_matrix(), training.seed)
                 if getattr(classifier, "n_neighbors", 0) <= fewest_rows
             ]
-            return _build_members(replace(recipe, members=members), training, folds, progress)
+            with config_context(skip_parameter_validation=True, assume_finite=True):
+                return _build_members(replace(recipe, members=members), training, folds, progress)
         case _:
             return ReadyVotes(training)
 

@@ -17,12 +17,12 @@ def mixed_voters(X: ArrayLike, random_state: int | None = 0) -> list[tuple[str, 
     """
     X = np.asarray(X, dtype=float)
     scale = 1 / (X.var(axis=0).sum() or 1.0)
-    forest = {"n_estimators": 100, "oob_score": True, "random_state": random_state}
+    forest = {"n_estimators": 50, "oob_score": True, "random_state": random_state}
     return [
         *(
             (f"SVM: C={C:g}, γ×{factor:g}", SVC(C=C, gamma=factor * scale))
             for factor in (0.25, 1, 4)
-            for C in (1, 10, 100)
+            for C in (1, 10)
         ),
         *((f"logistic: C={C:g}", LogisticRegression(C=C, max_iter=1000)) for C in (0.05, 1)),
         ("forest: random", RandomForestClassifier(**forest)),
