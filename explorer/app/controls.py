@@ -107,6 +107,12 @@ def small_button(label: str, on_click: Callable[[], Any] | None = None, **option
     return button
 
 
+def wrapping_row(*objects: Any, gap: str = "0", **options: Any) -> pn.Row:
+    """Like ``pn.FlexBox``, which costs more to build and to lay out."""
+    styles = {"flex-wrap": "wrap", "gap": gap}
+    return pn.Row(*objects, sizing_mode="stretch_width", styles=styles, **options)
+
+
 def folded(title: str, build: Callable[[], Any]) -> pn.Column:
     """A section that stays out of the way, and costs nothing until it is opened."""
     section = pn.Column(sizing_mode="stretch_width")

@@ -1,5 +1,6 @@
 """The dashboard: tabs over the pages, one visitor's state, and the address bar."""
 
+from collections import deque
 from collections.abc import Mapping
 from typing import Any
 
@@ -78,7 +79,7 @@ class Dashboard(pn.viewable.Viewer):
 
         self._visitor = Visitor(go_to=self.go_to, actions=self._actions)
         self._left: dict[str, dict[str, str]] = {}
-        self._carried: dict[str, str] = {}
+        self._carried: deque[dict[str, str]] = deque(maxlen=100)
         self._requested: dict[str, Any] = {}
         self._slot = pn.Column(sizing_mode="stretch_width", margin=(2, 14))
         self._address = Courier(_SET_ADDRESS if self._document else "", name="address")
@@ -92,6 +93,9 @@ class Dashboard(pn.viewable.Viewer):
                 f"{'; '.join(complaints[:5])}."
             )
         if self._document is not None:
+            args = {"address": self._address.model}
+            announce = CustomJS(args=args, code="address.properties.tags.change.emit()")
+            self._document.js_on_event("document_ready", announce)
             self._document.js_on_event("connection_lost", CustomJS(code=_RELOAD_WHEN_BACK))
             pn.state.on_session_destroyed(lambda _: self.current.close())
 
@@ -136,11 +140,11 @@ class Dashboard(pn.viewable.Viewer):
         previous, requested, self._requested = self.current, self._requested, {}
         previous.close()
         self._left[self._current_name] = previous.link_values()
-        self._carried.update(previous.carried())
+        self._carried.append(previous.carried())
         upload = requested.pop("upload", previous.upload)
         page = page_class(self.page)(visitor=self._visitor, upload=upload)
         page.open_link(self._left.get(self.page, {}))
-        page.apply(_suited(self._carried, page))
+        page.apply(dict(item for texts in self._carried for item in _suited(texts, page).items()))
         page.touched.clear()
         page.param.update(requested)
         self.current, self._current_name = page, self.page
@@ -165,9 +169,9 @@ class Dashboard(pn.viewable.Viewer):
         return [copy, reset]
 
     def _reset(self) -> None:
-        self._carried = {
-            name: text for name, text in self._carried.items() if name not in self.current.names()
-        }
+        for texts in self._carried:
+            for name in _suited(texts, self.current):
+                del texts[name]
         self.current.reset()
 
 

@@ -47,8 +47,9 @@ class DrawingBoard(VoteBoard):
 
     def new_surface(self) -> SurfacePlot:
         surface = SurfacePlot(
-            name="drawing", styles={"cursor": "crosshair", "touch-action": "none"}
+            name="drawing", height=490, styles={"cursor": "crosshair", "touch-action": "none"}
         )
+        surface.card.root.styles["grid-row"] = "span 2"
         self.edits = Signal()
         pointer = self.edits.callback(
             _POINTER, points=surface.points, plot=surface.plot, extent=Range1d(-EXTENT, EXTENT)

@@ -36,14 +36,20 @@ const write = (model, text) => {
 for (const {id, array, words} of plan.texts) {
   write(find(id), Array.from(frame(array), (at) => words[at]).join(""))
 }
-const view = Bokeh.index.find_one(slider)
 slider.properties.title.change.emit()
-const handle = view?.shadow_el.querySelector("[role=slider]")
-handle?.setAttribute("aria-label", plan.name)
-handle?.setAttribute("aria-valuetext", plan.labels[index])
 """
 
-_LABEL = 'return store.data.plan?.[0].labels[Math.round(tick)] ?? ""'
+# Bokeh's slider has no accessible name, and this runs each time that its title is drawn.
+_LABEL = """
+const plan = store.data.plan?.[0], label = plan?.labels[Math.round(tick)] ?? ""
+setTimeout(() => {
+  const view = plan && Bokeh.index.find_one_by_id(plan.slider)
+  const handle = view?.shadow_el.querySelector("[role=slider]")
+  handle?.setAttribute("aria-label", plan.name)
+  handle?.setAttribute("aria-valuetext", label)
+})
+return label
+"""
 
 _PLAY = """
 clearInterval(toggle.timer)
@@ -195,7 +201,8 @@ class Frames:
             for source, columns in self._columns.items()
         ]
         texts = [{"id": div.id, **add(_pieces(frames))} for div, frames in self._texts.items()]
-        plan = {"name": self.name, "labels": list(labels), "sources": sources, "texts": texts}
+        plan = {"name": self.name, "slider": self.slider.id, "labels": list(labels)}
+        plan.update(sources=sources, texts=texts)
         return {"plan": [plan], **arrays}
 
 

@@ -51,8 +51,8 @@ def new_figure(
     plot = figure(
         height=height,
         sizing_mode="stretch_width",
-        x_axis_type="log" if x_log else "linear",
-        y_axis_type="log" if y_log else "linear",
+        x_axis_type="log" if x_log else "auto",
+        y_axis_type="log" if y_log else "auto",
         x_axis_label=x_label,
         y_axis_label=y_label,
         **{"tools": "", "toolbar_location": None, "title": None, "min_border_right": 16, **options},

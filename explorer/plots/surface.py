@@ -13,7 +13,7 @@ from explorer.studies.vote_path import VoteResult
 
 def _shades(colour: str) -> list[str]:
     """From faint to strong. Transparency lets one palette serve both themes."""
-    return [f"{colour}{alpha:02x}" for alpha in np.linspace(30, 125, 127).astype(int)]
+    return [f"{colour}{alpha:02x}" for alpha in np.linspace(22, 85, 127).astype(int)]
 
 
 _PALETTE = [*_shades(ORANGE)[::-1], "#00000000", *_shades(BLUE)]

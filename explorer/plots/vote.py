@@ -85,6 +85,8 @@ class VoteBoard(Board):
         self.cards[0].update(key=[*axis.key, Mark("□", GREY, "enlarged"), ENVELOPE])
         self.curves.data = {"mu": stops.mus, **{n: getattr(result, n) for n, _, _ in _CURVES}}
         set_range(self._curves_plot.x_range, stops.mus[0], 1.15 * stops.mus[-1])
+        highest = np.nanmax([getattr(result, name) for name, _, _ in _CURVES])
+        set_range(self._curves_plot.y_range, 0, 1.02 * max(np.ceil(4 * highest), 1) / 4)
         tallest = np.nanmax([result.training_margins, result.test_margins])
         set_range(self._margins_plot.y_range, 0, 1.05 * tallest)
         self.cards[2].update(key=self._margins_key(tested=not stops.no_test_reason))
@@ -127,7 +129,12 @@ class VoteBoard(Board):
 
     def _curves_card(self) -> Card:
         plot = self._curves_plot = new_figure(
-            "margin μ", "", x_log=True, y_percent=True, x_range=Range1d(1e-4, 1), y_range=(0, 1)
+            "margin μ",
+            "",
+            x_log=True,
+            y_percent=True,
+            x_range=Range1d(1e-4, 1),
+            y_range=Range1d(0, 1),
         )
         for column, colour, dash in _CURVES:
             line = Line(x="mu", y=column, line_color=colour, line_dash=dash, line_width=2.5)
@@ -165,7 +172,7 @@ class VoteBoard(Board):
             line_color=None,
         )
         self.haunt(plot, draw(plot, self.margins, bars))
-        test = Step(x="left", y="test", mode="after", line_color=ORANGE, line_width=2)
+        test = Step(x="left", y="test", mode="after", line_color=GREY, line_width=2)
         draw(plot, self.margins, test)
         plot.add_layout(Span(location=0, dimension="height", line_color=GREY))
         return Card(
@@ -177,7 +184,7 @@ class VoteBoard(Board):
     @staticmethod
     def _margins_key(tested: bool) -> list[Mark]:
         training = [Mark(AREA, BLUE, "training, right"), Mark(AREA, RED, "training, wrong")]
-        return training + [Mark(LINE, ORANGE, "test")] * tested
+        return training + [Mark(LINE, GREY, "test")] * tested
 
 
 def _numbers(result: VoteResult, at: int) -> str:

@@ -11,13 +11,14 @@ from sklearn.utils.extmath import randomized_svd
 
 from explorer.studies.vote import FittedVote
 
-WIDTH, HEIGHT = 64, 40
+_PLANE_SHAPE = (48, 72)
+_SLICE_SHAPE = (24, 48)
 Bounds = tuple[float, float, float, float]
 
 
 @dataclass(frozen=True)
 class Surface:
-    """``levels`` has shape (stops, HEIGHT, WIDTH): the vote, scaled to ±127 in each frame.
+    """``levels`` has shape (stops, height, width): the vote, scaled to ±127 in each frame.
 
     ``variance`` is None where the plane is the data's own, else the share that the plane keeps.
     """
@@ -28,39 +29,54 @@ class Surface:
     variance: float | None
 
 
-def decision_surface(
-    fitted: FittedVote, mus: np.ndarray, bounds: Bounds | None = None
-) -> tuple[Surface, np.ndarray]:
-    """With two numeric columns, the real surface. Otherwise a slice along two principal axes.
+@dataclass(frozen=True)
+class Plane:
+    """What a surface needs that neither the prior nor μ changes.
 
-    Also returns the coordinates on the plane of the training rows, then of the test rows.
+    ``outputs`` has shape (height, width, voters). ``places`` holds the coordinates of the
+    training rows, then of the test rows.
     """
+
+    outputs: np.ndarray
+    places: np.ndarray
+    bounds: Bounds
+    axis_names: tuple[str, str]
+    variance: float | None
+
+    def surface(self, weights: np.ndarray) -> Surface:
+        """The vote under each row of ``weights``."""
+        height, width, n_voters = self.outputs.shape
+        scores = weights.astype(np.float32) @ self.outputs.reshape(-1, n_voters).T
+        scores *= 126 / np.maximum(np.abs(scores).max(axis=1, keepdims=True), 1e-30)
+        # Rounding away from zero keeps a faint vote on its own side; a tie's rounding error is 0.
+        levels = np.copysign(np.ceil(np.abs(scores) - 1e-3), scores).astype(np.int8)
+        return Surface(
+            levels.reshape(-1, height, width), self.bounds, self.axis_names, self.variance
+        )
+
+
+def voters_on_plane(fitted: FittedVote, bounds: Bounds | None = None) -> Plane:
+    """With two numeric columns, the data's own plane. Else a slice along two principal axes."""
     prepared, model = fitted.prepared, fitted.model
     rows = prepared.data.X.iloc[np.concatenate([prepared.train, prepared.test])]
     scaling = model.preprocessor_ if fitted.takes_raw_rows else prepared.preprocessor
     n_train = len(prepared.train)
     if rows.shape[1] == 2 and all(dtype.kind in "fiu" for dtype in rows.dtypes):
         places = rows.to_numpy(float, na_value=np.nan)
-        bounds = bounds or _bounds(places[:n_train])
-        grid = scaling.transform(pd.DataFrame(_grid(bounds), columns=rows.columns))
+        bounds, shape = bounds or _bounds(places[:n_train]), _PLANE_SHAPE
+        grid = scaling.transform(pd.DataFrame(_grid(bounds, shape), columns=rows.columns))
         names, variance = (str(rows.columns[0]), str(rows.columns[1])), None
     else:
         features = scaling.transform(rows)
         centre, axes, variance = _principal_plane(features[:n_train])
         places = (features - centre) @ axes.T
-        bounds = _bounds(places[:n_train])
+        bounds, shape = _bounds(places[:n_train]), _SLICE_SHAPE
         # Staying inside each feature's range keeps histograms positive and votes within ±1.
         seen = features[:n_train]
-        grid = np.clip(centre + _grid(bounds) @ axes, seen.min(axis=0), seen.max(axis=0))
+        grid = np.clip(centre + _grid(bounds, shape) @ axes, seen.min(axis=0), seen.max(axis=0))
         names = ("principal axis 1", "principal axis 2")
-
-    outputs = _on_features(model).voter_outputs(grid, fitted.problem)
-    scores = model.problems_[fitted.problem].path.weights(mus) @ outputs.T
-    largest = np.abs(scores).max(axis=1, keepdims=True)
-    # Rounding away from zero keeps the faintest vote on its own side.
-    levels = np.sign(scores) * np.ceil(126 * np.abs(scores) / np.where(largest > 0, largest, 1))
-    image = levels.astype(np.int8).reshape(-1, HEIGHT, WIDTH)
-    return Surface(image, bounds, names, variance), places
+    outputs = _on_features(model).voter_outputs(grid, fitted.problem).astype(np.float32)
+    return Plane(outputs.reshape(*shape, -1), places, bounds, names, variance)
 
 
 def _on_features(model: Any) -> Any:
@@ -89,9 +105,9 @@ def _bounds(places: np.ndarray) -> Bounds:
     return float(left), float(right), float(bottom), float(top)
 
 
-def _grid(bounds: Bounds) -> np.ndarray:
+def _grid(bounds: Bounds, shape: tuple[int, int]) -> np.ndarray:
     """The centres of the image's cells, row by row from the bottom."""
-    left, right, bottom, top = bounds
-    across = left + (np.arange(WIDTH) + 0.5) / WIDTH * (right - left)
-    up = bottom + (np.arange(HEIGHT) + 0.5) / HEIGHT * (top - bottom)
+    (left, right, bottom, top), (height, width) = bounds, shape
+    across = left + (np.arange(width) + 0.5) / width * (right - left)
+    up = bottom + (np.arange(height) + 0.5) / height * (top - bottom)
     return np.column_stack([axis.ravel() for axis in np.meshgrid(across, up)])

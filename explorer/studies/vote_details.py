@@ -29,8 +29,9 @@ _LMNN_ROWS = 1000
 
 @dataclass(frozen=True)
 class VotersResult:
-    """``agreement`` is (1 + M)/2. The test figures have the stop as first axis, or are None.
+    """The test figures have the stop as first axis, and are NaN or None without test rows.
 
+    ``agreement`` is the share of rows on which two voters take one side; abstaining counts half.
     ``confusion[stop, true, predicted]`` counts rows; ``hit_rates`` is the ROC at `FALSE_ALARMS`.
     """
 
@@ -77,7 +78,7 @@ class CheckResult:
 
 def run_voters(settings: VoteSettings, progress: Progress = silent) -> VotersResult:
     fitted = fit_vote(settings, progress)
-    stops, path = vote_stops(settings, fitted), fitted.model.problems_[fitted.problem].path
+    stops, problem = vote_stops(settings, fitted), fitted.model.problems_[fitted.problem]
     unknown = np.full(len(stops.mus), np.nan)
     confusion, balanced, auc = None, unknown, unknown
     hit_rates = np.outer(unknown, FALSE_ALARMS)
@@ -91,9 +92,17 @@ def run_voters(settings: VoteSettings, progress: Progress = silent) -> VotersRes
         positive = stops.test_codes == stops.positive_code
         if 0 < positive.sum() < len(positive):
             hit_rates, auc = _roc(scores, positive)
-    agreement = (1 + path.gram) / 2
+    sides = np.sign(problem.outputs)
+    agreement = (1 + sides.T @ sides / len(sides)) / 2
     return VotersResult(
-        stops, agreement, path.voter_margins, confusion, hit_rates, balanced, auc, fitted.notes
+        stops,
+        agreement,
+        problem.path.voter_margins,
+        confusion,
+        hit_rates,
+        balanced,
+        auc,
+        fitted.notes,
     )
 
 

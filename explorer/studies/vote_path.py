@@ -8,7 +8,7 @@ import numpy as np
 from explorer.studies.cache import Progress, silent, stage
 from explorer.studies.data import DATA
 from explorer.studies.drawing import EXTENT, Point, read_points
-from explorer.studies.surface import Bounds, Surface, decision_surface
+from explorer.studies.surface import Bounds, Surface, voters_on_plane
 from explorer.studies.vote import FittedVote, fit_vote
 from explorer.studies.vote_settings import VOTERS, VoteSettings
 from explorer.votes import TunedKNeighborsClassifier
@@ -133,6 +133,8 @@ def run_vote(
         nearest = np.abs(np.log(stops.mus[:, None] / model.mu_grid_)).argmin(axis=1)
         return unknown if model.cv_curves_ is None else curve(model.cv_curves_)[nearest]
 
+    cv_error = along_stops(lambda curves: curves.error).copy()
+    cv_error[stops.index] = model.cv_error_
     test_error, test_margins = unknown, np.empty((len(stops.mus), 0))
     mincq_error = knn_error = np.nan
     knn = tuned_knn(settings, fitted, stage(progress, 0.65, 0.7))
@@ -142,13 +144,17 @@ def run_vote(
         knn_error = error_rate(knn, fitted.prepared.X_test, fitted.prepared.y_test)
         mincq_error = _mincq_error(settings, stage(progress, 0.7, 0.9))
     progress(0.9, "Drawing the decision surface")
-    surface, places = decision_surface(fitted, stops.mus, bounds)
+    plane = settings.cached(
+        f"plane within {bounds}",
+        VOTERS | {"positive_class"},
+        lambda: voters_on_plane(fitted, bounds),
+    )
     return VoteResult(
         stops=stops,
         c_bound=problem.path.c_bound(stops.mus),
         training_error=(margins <= 0) @ model.training_weights_,
         cv_c_bound=along_stops(lambda curves: curves.problem_c_bounds[fitted.problem]),
-        cv_error=along_stops(lambda curves: curves.error),
+        cv_error=cv_error,
         cv_class_error=along_stops(lambda curves: curves.problem_errors[fitted.problem]),
         test_error=test_error,
         training_margins=_histograms(margins / stops.mus[:, None]),
@@ -156,8 +162,8 @@ def run_vote(
         mincq_error=mincq_error,
         knn_error=knn_error,
         knn_k=knn.k_,
-        surface=surface,
-        points=_points(fitted, stops, places, margins, test_margins),
+        surface=plane.surface(stops.weights),
+        points=_points(fitted, stops, plane.places, margins, test_margins),
         notes=fitted.notes,
     )
 

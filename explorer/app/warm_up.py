@@ -1,0 +1,25 @@
+"""Gets a server ready, so that its first visitor waits no longer than any other."""
+
+import gc
+import logging
+
+from bokeh.settings import settings as bokeh_settings
+from threadpoolctl import threadpool_limits
+
+from explorer.app.pages.registry import PAGES, page_class
+
+_LOG = logging.getLogger("bokeh")  # the one logger that `panel serve` shows
+_COMPILING_PAGES = ("vote", "graph")
+
+
+def prepare_server() -> None:
+    _LOG.info("Preparing the solvers. The first start after installing compiles them.")
+    pages = {name: page_class(name) for name in PAGES}
+    for name in _COMPILING_PAGES:
+        pages[name]().current()
+    bokeh_settings.perform_document_validation.set_value(False)  # the same for every visitor
+    # Visitors are served side by side already; threads inside BLAS would only fight them.
+    threadpool_limits(1)
+    # What is loaded by now stays for good, so the collector need not walk it after each visitor.
+    gc.collect()
+    gc.freeze()

@@ -1,0 +1,25 @@
+"""Reads what a page shows, without a browser."""
+
+import contextlib
+import html
+import io
+import re
+
+
+def headline(page):
+    """The headline numbers of the page's newest display, by label."""
+    if not page.boards:
+        page.__panel__()
+    text = page.boards[-1].headline.text
+    pairs = re.findall(r'class="label">(.*?)</span><span class="value">(.*?)</span>', text)
+    return {html.unescape(label): html.unescape(value) for label, value in pairs}
+
+
+def assert_code_prints_the_screen(page):
+    shown = headline(page)
+    with contextlib.redirect_stdout(io.StringIO()) as output:
+        exec(page.code(), {})
+    printed = dict(line.rsplit(": ", 1) for line in output.getvalue().splitlines())
+    shared = printed.keys() & shown.keys()
+    assert len(shared) >= len(shown) - 1
+    assert {label: printed[label] for label in shared} == {label: shown[label] for label in shared}

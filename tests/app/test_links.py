@@ -1,0 +1,72 @@
+import pandas as pd
+import pytest
+
+from explorer import Dashboard, VoteExplorer, load_dataset
+from explorer.app.links import read_link
+from explorer.app.pages.registry import PAGES, page_class
+from explorer.studies.settings import Upload
+from explorer.studies.tables import safe_csv
+
+
+@pytest.mark.parametrize(
+    ("key", "text"),
+    [
+        ("mu", "abc"),
+        ("mu", "-1"),
+        ("mu", "nan"),
+        ("dataset", "gone"),
+        ("dataset", "../x"),
+        ("n_voters", "1000000"),
+        ("noise", "inf"),
+        ("upload", "x"),
+        ("error", "x"),
+        ("v", "99"),
+        ("page", "gone"),
+    ],
+)
+def test_a_bad_key_gets_its_default_and_a_notice(key, text):
+    page = Dashboard(f"?{key}={text}&prior=uniform").current
+    assert page.values() == VoteExplorer(prior="uniform").values()
+    assert "not understood" in page.remarks[0]
+
+
+@pytest.mark.parametrize("name", PAGES)
+def test_every_setting_is_explained_bounded_and_survives_as_text(name):
+    settings = page_class(name).settings_type()
+    for setting, value in settings.values().items():
+        parameter = settings.param[setting]
+        assert setting == "view" or parameter.doc, setting
+        assert None not in (getattr(parameter, "bounds", ()) or ()), setting
+        settings.set_from_text(setting, settings.to_text(setting))
+        assert getattr(settings, setting) == value
+
+
+def test_choices_follow_the_visitor_to_pages_that_they_suit():
+    dashboard = Dashboard()
+    dashboard.current.param.update(dataset="heart", sealed=True, view="voters")
+    dashboard.page = "graph"
+    assert (dashboard.current.dataset, dashboard.current.sealed) == ("housing", True)
+    dashboard.current.dataset = "diabetes"
+    dashboard.page = "guarantees"
+    assert dashboard.current.dataset == "heart"
+    dashboard.page = "vote"
+    assert (dashboard.current.dataset, dashboard.current.view) == ("heart", "voters")
+
+
+def test_a_link_to_an_upload_names_its_file():
+    data = load_dataset("heart")
+    sender = Dashboard()
+    sender.go_to("vote", dataset="upload", upload=Upload(data))
+    assert read_link(sender.link).values["file"] == "heart"
+
+    receiver = Dashboard(sender.link)
+    assert "needs the file heart" in receiver.current.error
+    receiver.go_to("vote", upload=Upload(load_dataset("glass")))
+    assert "differs from heart" in receiver.current.notices[0]
+    receiver.go_to("vote", upload=Upload(data))
+    assert (receiver.link, receiver.current.notices) == (sender.link, [])
+
+
+def test_exported_tables_cannot_run_as_formulas():
+    table = pd.DataFrame({"=1+1": ["@x", "-2+3", "-1", "plain"], "weight": [-0.5, 1, 2, 3]})
+    assert safe_csv(table) == "'=1+1,weight\n'@x,-0.5\n'-2+3,1.0\n-1,2.0\nplain,3.0\n"

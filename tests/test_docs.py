@@ -1,0 +1,44 @@
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).parents[1]
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+
+
+def examples(page):
+    return re.findall(r"^```python\n(.*?)^```", page.read_text(encoding="utf-8"), re.M | re.S)
+
+
+@pytest.mark.parametrize("page", filter(examples, PAGES), ids=lambda page: page.name)
+def test_examples_run(page, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    namespace = {}
+    for example in examples(page):
+        exec(compile(example, page.name, "exec"), namespace)
+
+
+def test_links_lead_to_files():
+    targets = [
+        page.parent / target
+        for page in PAGES
+        for target in re.findall(r"\]\((?!http|#)([^)#]+)", page.read_text(encoding="utf-8"))
+    ]
+    assert targets
+    assert [target for target in targets if not target.exists()] == []
+
+
+def test_the_package_loads_lazily_and_estimators_never_import_the_dashboard():
+    program = """
+import sys
+import explorer
+assert "numpy" not in sys.modules
+data = explorer.load_dataset("haberman")
+explorer.PMinCqClassifier().fit(data.X, data.y)
+explorer.FeatureGraphRegressor().fit(data.X, data.X.iloc[:, 0])
+assert not {"panel", "bokeh", "cvxpy"} & set(sys.modules)
+"""
+    subprocess.run([sys.executable, "-c", program], check=True)
