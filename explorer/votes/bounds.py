@@ -16,16 +16,16 @@ Terms = dict[str, Any]
 
 def first_order(r: Any, K: Any, m: int, delta: float) -> Terms:
     """Twice the PAC-Bayes-kl bound on the Gibbs risk."""
-    budget = (K + np.log(xi(m) / delta)) / m
-    upper = kl_upper(r, budget)
-    return {"r": r, "budget": budget, "r_upper": upper, "value": np.minimum(1, 2 * upper)}
+    log = np.log(xi(m) / delta)
+    upper = kl_upper(r, (K + log) / m)
+    return {"r": r, "log": log, "r_upper": upper, "value": np.minimum(1, 2 * upper)}
 
 
 def tandem(e: Any, K: Any, m: int, delta: float) -> Terms:
     """Four times the bound on the joint error (Masegosa et al., 2020)."""
-    budget = (2 * K + np.log(2 * np.sqrt(m) / delta)) / m
-    upper = kl_upper(e, budget)
-    return {"e": e, "budget": budget, "e_upper": upper, "value": np.minimum(1, 4 * upper)}
+    log = np.log(2 * np.sqrt(m) / delta)
+    upper = kl_upper(e, (2 * K + log) / m)
+    return {"e": e, "log": log, "e_upper": upper, "value": np.minimum(1, 4 * upper)}
 
 
 def c_bound_apart(r: Any, d: Any, K: Any, m: int, delta: float) -> Terms:

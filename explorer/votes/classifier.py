@@ -50,8 +50,8 @@ class PMinCqClassifier(_Reweighable):
     criterion : {"auto", "error", "c_bound", "cautious", "bound"}, default="auto"
         What tuning minimises: the cross-validated error or C-bound, or the PAC-Bayes bound.
         "cautious" leaves 0.6 μ_max only as far as the cross-validated C-bound clearly demands.
-        "auto" is "error" for `mu="paper"`, "bound" in certified mode, "c_bound" for stumps,
-        kernels, trees and ready votes, and "cautious" otherwise.
+        "auto" is "error" for `mu="paper"`, "bound" in certified mode, "cautious" when every
+        voter is a whole classifier ("mixed", "views" or your own), and "c_bound" otherwise.
     cv : int, splitter, list of (fit, held_out) or None, default=10
         The folds that tune μ and calibrate probabilities. None skips them.
     n_voters : int, "all" or None, default=None

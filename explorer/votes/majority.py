@@ -177,9 +177,9 @@ class MajorityVote(ClassifierMixin, BaseEstimator):
             return "error"
         if self.certified:
             return "bound"
-        # Weak voters need a small margin, so caution about leaving a large one costs accuracy.
-        may_be_weak = ("stumps", "rbf", "trees", "precomputed")
-        return "c_bound" if any(m in may_be_weak for m in self._recipe.members) else "cautious"
+        # Weak voters need a small margin, so caution about leaving a large one would cost accuracy.
+        strong = (not isinstance(m, str) or m in ("mixed", "views") for m in self._recipe.members)
+        return "cautious" if all(strong) else "c_bound"
 
     def _why_no_folds(self) -> str:
         if self.cv is None or self._training.folds is not None:
