@@ -34,7 +34,7 @@ def small(name, n_samples, **options):
         ("graphs", "triazines", (100, 60)),
         ("graphs", "space_ga", (500, 2607)),
         ("graphs", "pyrim", (40, 34)),
-        ("stability", "power_sum:256", (50, 350)),
+        ("stability", "power_sum:256", (50, 200)),
     ],
 )
 def test_splits_have_the_papers_sizes(study, dataset, sizes, tmp_path):

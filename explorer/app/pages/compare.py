@@ -74,9 +74,6 @@ class CompareExplorer(LivePage, CompareSettings):
             self._running = None
             self.runner.stop()
             self.fail(error)
-            if self.sealed:
-                self.param.update(error="", notices=[str(error)])
-                self.publish_link()
             return
         if study == self._running:
             if self.shown is not None and self.failure is None:
@@ -121,6 +118,12 @@ class CompareExplorer(LivePage, CompareSettings):
     def reset(self) -> None:
         super().reset()
         self.close_results()
+
+    def fail(self, error: Exception) -> None:
+        super().fail(error)
+        if self.sealed:  # a choice, not a mistake
+            self.param.update(error="", notices=[str(error)])
+            self.publish_link()
 
     def on_cancel(self) -> None:
         self._show_partial()

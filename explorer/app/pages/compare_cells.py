@@ -1,12 +1,14 @@
 """Where a cell of the Compare page's table leads: the page and settings that repeat it."""
 
+import re
 from typing import Any
 
 from explorer.datasets.catalogue import CATALOGUE
 from explorer.studies.data import UPLOAD
+from explorer.studies.protocols.cells import STABILITY_ROWS
 from explorer.studies.protocols.comparison import Comparison, is_local
 from explorer.studies.protocols.plan import built_in_options
-from explorer.studies.protocols.regressors import GRAPHS, group_size
+from explorer.studies.protocols.regressors import GRAPHS, TABLE_1, group_size
 from explorer.studies.protocols.tables import number
 from explorer.studies.vote_settings import MAX_VOTERS
 
@@ -64,9 +66,9 @@ class Cells:
     def settings(self, row: Any) -> dict[str, Any]:
         """What to change from the page's defaults."""
         data, method = self.data_settings(row), self._keys[row.method]
-        if self.page == "stability":
-            return {**data, **_graph(method, row), "n_train": int(row.n_train), "n_refits": 50}
         data.update(test_fraction=float(row.test_fraction), standardise=bool(row.standardise))
+        if self.page == "stability":
+            data.update(n_train=STABILITY_ROWS, n_refits=STABILITY_ROWS)
         return {**data, **(_vote if self.page == "vote" else _graph)(method, row)}
 
 
@@ -85,6 +87,7 @@ def _graph(method: str, row: Any) -> dict[str, Any]:
     settings = {**GRAPHS.get(method, GRAPHS["fga-svm"])}
     settings["group_size"] = group_size(row.dataset, row.variant)
     # Table 1 tunes C on a wider grid than the page does, so the page is given the outcome.
-    if row.dataset == "power_sum" and row.tuned.startswith("C=") and method in (*GRAPHS, "svm"):
-        settings["cost"] = row.tuned.removeprefix("C=").partition(";")[0]
+    cost = re.match(r"C=(\d+(\.\d+)?(e[+-]\d+)?)", row.tuned)
+    if cost and row.dataset == TABLE_1 and method in (*GRAPHS, "svm"):
+        settings["cost"] = float(cost[1])
     return settings

@@ -7,6 +7,8 @@ import numpy as np
 
 from explorer.datasets import Dataset, make_preprocessor, split_rows
 
+STABILITY_ROWS = 50
+
 
 @dataclass(frozen=True)
 class Key:
@@ -51,6 +53,8 @@ class Split:
 def make_split(data: Dataset, key: Key) -> Split:
     train, test = split_rows(data, key.test_fraction, seed=key.seed)
     test = test[: key.max_test_rows]
+    if key.study == "stability":
+        train = train[:STABILITY_ROWS]
     preprocessor = make_preprocessor(data.X.iloc[train], key.standardise)
     X, y = preprocessor.fit(data.X.iloc[train]).transform(data.X), data.y.to_numpy()
     return Split(X[train], y[train], X[test], y[test])

@@ -15,7 +15,6 @@ from explorer.studies.protocols.cells import Key
 from explorer.studies.protocols.tasks import Task, one_line
 
 MAX_SEED = 999_999
-STABILITY_ROWS = 50
 # Training and test rows. The paper asks 3,200 test rows of space_ga, which has 2,607 to give.
 _GRAPH_SPLITS = {
     "triazines": (100, 60),
@@ -68,8 +67,6 @@ class Study:
         """The share of rows that are not trained on, and how many of them at most are tested."""
         if self.test_fraction is not None:
             return self.test_fraction, n_rows
-        if self.name == "stability" and n_rows >= STABILITY_ROWS + 10:
-            return 1 - STABILITY_ROWS / n_rows, n_rows
         if self.name == "graphs" and dataset in _GRAPH_SPLITS:
             n_train, n_test = _GRAPH_SPLITS[dataset]
             return 1 - n_train / n_rows, n_test

@@ -115,8 +115,7 @@ class LeftOut(Regressors):
         if name not in self._measured:
             graph = self._fitted(name)
             rows = split.X_train, split.y_train, split.X_test, split.y_test
-            refits = leave_one_out(graph, *rows, max_refits=50, random_state=self._seed)
-            self._measured[name] = graph, refits
+            self._measured[name] = graph, leave_one_out(graph, *rows, random_state=self._seed)
         graph, refits = self._measured[name]
         if method == "svm":
             return self._scored(graph.start_, refits.svr.beta)

@@ -1,0 +1,119 @@
+import asyncio
+import threading
+import time
+from dataclasses import replace
+
+import pytest
+
+from explorer import Dashboard, load_dataset
+from explorer.app.pages.compare import CompareExplorer
+from explorer.studies.cache import SHARED
+from explorer.studies.protocols.background import POOL, TaskLost
+from explorer.studies.protocols.tasks import run_task
+from explorer.studies.settings import Upload
+from tests.app.screen import headline
+
+
+@pytest.fixture(autouse=True)
+def tasks(monkeypatch):
+    """Runs tasks in this process, and lists them. The study process has tests of its own."""
+    done = []
+    monkeypatch.setattr(POOL, "run", lambda task, check: done.append(task) or run_task(task))
+    return done
+
+
+def click(dashboard, row, column):
+    dashboard.current.boards[-1].clicks.model.tags = [[row, column], time.monotonic()]
+
+
+@pytest.mark.parametrize(
+    ("link", "row", "label"),
+    [
+        ("datasets=moons&methods=mincq&standardise=false", 0, "P-MinCq test error"),
+        ("study=histograms&methods=nn", 1, "k-NN test error"),
+        ("study=graphs&datasets=housing&methods=layered", 0, "Graph test MSE"),
+        ("study=graphs&datasets=power_sum&methods=rescaled", 0, "Graph test MSE"),
+        ("study=stability&datasets=diabetes&methods=layered", 2, "Graph's change"),
+    ],
+)
+def test_a_cell_opens_with_the_same_number(link, row, label):
+    dashboard = Dashboard(f"page=compare&repeats=1&first_seed=3&{link}")
+    results = dashboard.current.result.summary.results
+    expected = results.rows[results.protocol.measure][row]
+    click(dashboard, row, 0)
+    shown = headline(dashboard.current)[label]
+    if shown.endswith("%"):
+        assert shown == f"{expected:.1%}"
+    else:
+        assert float(shown) == pytest.approx(expected, rel=5e-3)
+    assert dashboard.current.test_rows_seen
+
+
+def test_clicks_outside_the_table_do_nothing():
+    dashboard = Dashboard("page=compare&datasets=glass&methods=nn&repeats=1")
+    for position in [(-1, 0), (0, 1), ("0", None)]:
+        click(dashboard, *position)
+    assert dashboard.page == "compare"
+
+
+def test_an_upload_is_compared_opened_and_kept_private():
+    mine = Upload(replace(load_dataset("moons", n_samples=60, seed=9), name="housing"))
+    dashboard, shared = Dashboard("page=prior"), SHARED.n_bytes
+    dashboard.go_to("compare", upload=mine, datasets="upload", methods="nn,p-mincq", repeats=1)
+    rows = dashboard.current.result.summary.results.rows
+    assert rows["dataset"].tolist() == ["housing (2)"] * 2
+    assert SHARED.n_bytes == shared
+    click(dashboard, 0, 1)
+    assert headline(dashboard.current)["P-MinCq test error"] == f"{rows['error'][1]:.1%}"
+    assert "Data page" in Dashboard("page=compare&datasets=upload").current.error
+
+
+def test_finished_cells_are_not_computed_again(tasks):
+    page = CompareExplorer(datasets="wine", methods="nn,snn", repeats=1, first_seed=41)
+    headline(page)
+    page.param.update(repeats=2)
+    page.param.update(method="NN", rival="SNN")
+    assert [task.keys[0].seed for task in tasks] == [41, 42]
+    assert page.result.pair == ("NN", "SNN")
+
+
+def test_sealed_test_rows_stay_unseen(tasks):
+    page = Dashboard("page=compare&sealed=true&first_seed=51").current
+    assert (tasks, page.shown) == ([], None)
+    assert "Unseal" in page.notices[0]
+
+
+def test_a_lost_task_fails_only_its_own_cells(monkeypatch):
+    def run(task, check):
+        if task.keys[0].dataset == "iris":
+            raise TaskLost("It took too long.")
+        return run_task(task)
+
+    monkeypatch.setattr(POOL, "run", run)
+    page = CompareExplorer(datasets="iris,wine", methods="nn", repeats=1, first_seed=61)
+    assert "NN error" in headline(page)
+    assert page.notices == ["iris failed: It took too long."]
+
+
+def test_leaving_the_page_stops_its_study(monkeypatch):
+    started, stopped = threading.Event(), threading.Event()
+
+    def endless(task, check):
+        started.set()
+        try:
+            while True:
+                check("")
+                time.sleep(0.01)
+        finally:
+            stopped.set()
+
+    async def visit():
+        dashboard = Dashboard("page=compare&datasets=iris&methods=nn&repeats=1")
+        monkeypatch.setattr(POOL, "run", endless)
+        dashboard.current.first_seed = 71
+        assert await asyncio.to_thread(started.wait, 30)
+        dashboard.page = "prior"
+        assert await asyncio.to_thread(stopped.wait, 30)
+        await asyncio.sleep(0.05)
+
+    asyncio.run(visit())
