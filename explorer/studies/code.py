@@ -47,7 +47,7 @@ def _table_lines(settings: DataSettings, split: Mapping[str, Any]) -> list[str]:
     data = load_table(settings)
     if settings.dataset == UPLOAD:
         reader = "read_table"
-        load = call(reader, repr(data.name), **getattr(data, "read_options", {}))
+        load = call(reader, repr(data.name), **data.read_with)
     else:
         reader = "load_dataset"
         load = call(reader, repr(settings.dataset), **settings.load_options())

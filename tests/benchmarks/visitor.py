@@ -1,4 +1,4 @@
-"""A visitor that speaks Bokeh's protocol without a browser, so that thirty fit beside the server."""
+"""A visitor that speaks Bokeh's protocol with no browser, so that thirty fit beside a server."""
 
 import asyncio
 import json
@@ -11,7 +11,7 @@ from tornado.websocket import websocket_connect
 
 
 class Visitor:
-    """Loads the page, then changes controls as the browser would, and receives all that it would."""
+    """Loads the page and changes controls as a browser would, and receives all that it would."""
 
     def __init__(self, url):
         assert urlparse(url).hostname == "127.0.0.1"
