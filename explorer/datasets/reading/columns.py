@@ -75,12 +75,11 @@ class ColumnReader:
         if isinstance(column, pd.Series):
             if (typed := self._already_typed(name, column, wanted)) is not None:
                 return typed
-        elif wanted in (None, "number") and (plain := numerals.plain_numbers(column)):
+        elif wanted in (None, "number") and (plain := numerals.plain_numerals(column)):
+            marks = plain.marks
             # A workbook stores numbers without any mark, so they say nothing about its text.
-            if plain[1] and self.raw.format != "workbook":
-                self._marks.add(".")
-                self.habits[name] = "."
-            return _whole_if_possible(plain[0])
+            self._marks |= marks - {"."} if self.raw.format == "workbook" else marks
+            return plain if not marks and plain.unclear else self._numbers(name, plain)
 
         cells = Cells.of(column)
         filled = np.where(cells.among(NO_NUMBER), 0, cells.counts)
@@ -93,6 +92,8 @@ class ColumnReader:
             self._report_unread(name, cells, is_boolean, "true or false")
             values, gaps = truth[cells.codes], ~is_boolean[cells.codes]
             return pd.arrays.BooleanArray(values, gaps) if gaps.any() else values
+        if not wanted and not pc.any(pc.match_substring_regex(cells.values, "[0-9０-９]")).as_py():
+            return self._levels(name, cells)
         if wanted in (None, "date"):
             is_date = dates.look_like_dates(cells.values)
             if wanted or filled[is_date].sum() >= _MOSTLY * filled.sum() > 0:
@@ -209,6 +210,8 @@ class ColumnReader:
         return moments[cells.codes]
 
     def _report_unread(self, name: str, cells: Cells, parsed: np.ndarray, kind: str) -> None:
+        if parsed.all():
+            return
         unread = ~parsed & ~cells.among(NO_NUMBER)
         if count := int(cells.counts[unread].sum()):
             self.unread += count

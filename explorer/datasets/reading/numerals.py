@@ -10,10 +10,11 @@ import pyarrow.compute as pc
 from explorer.datasets.reading.cells import NO_NUMBER, Cells, mask, matching
 
 _CURRENCY = r"(?:US|R|C|A)?\$|[€£¥₹₩₽]|USD|EUR|GBP|CHF"
+_LETTER = r"[^ -@[-`{-~]"  # with all signs beyond ASCII: \pL is slow to compile
 _PARTS = (
     rf"^(?P<open>\()?(?P<sign>[-+])? ?(?P<prefix>{_CURRENCY})? ?(?P<inner>[-(])?"
     r"(?P<digits>[.,]?\d(?:[\d.,' ]*\d)?\.?(?:[eE][-+]?\d+)?)"
-    r"(?P<minus>-)? ?(?P<unit>[%€£$¥°\pL][\pL/°]{0,7}[23]?)?(?P<close>\))?$"
+    rf"(?P<minus>-)? ?(?P<unit>(?:[%$]|{_LETTER}(?:{_LETTER}|/){{0,7}})[23]?)?(?P<close>\))?$"
 )
 
 
@@ -69,25 +70,39 @@ def _other(mark: str) -> str:
     return "," if mark == "." else "."
 
 
-def plain_numbers(column: pa.Array) -> tuple[np.ndarray, bool] | None:
-    """The quick way, for numbers as programs write them; also whether they prove a decimal point.
-
-    Returns None for any other column, and for one whose every point might mark thousands.
-    """
+def plain_numerals(column: pa.Array) -> Numerals | None:
+    """The quick way, for numbers with at most one mark and nothing else; otherwise None."""
     known = pc.if_else(pc.is_in(column, _GAPS), _NULL, column)
+    mark, numbers = ".", _cast(known)
+    if numbers is None and not _contains(known, ".").any():
+        mark, numbers = ",", _cast(pc.replace_substring(known, ",", "."))
+    if numbers is None:
+        return None
+    place = pc.find_substring(known, mark).fill_null(-1).to_numpy()
+    size = np.abs(numbers)
+    if (size >= 2**53).any() and (place < 0).all():
+        return None
+    # Three digits after the mark and at most three before it could also be thousands.
+    grouping = (pc.binary_length(column).to_numpy() - place == 4) & (size >= 1) & (size < 1000)
+    if (grouping & (place >= 0)).any():
+        grouping &= ~_contains(known, "e") & ~_contains(known, "E")
+    other = np.where(place < 0, numbers, np.where(grouping, np.round(numbers * 1000), np.nan))
+    cells = Cells(np.arange(len(column), dtype=np.int32), column)
+    return Numerals(cells, {mark: numbers, _other(mark): other}, unit="", grouped=False)
+
+
+def _cast(texts: pa.Array) -> np.ndarray | None:
     try:
         # A failing cast visits every cell, so a few go first.
-        known.slice(0, 20).cast(pa.float64())
-        numbers = known.cast(pa.float64()).to_numpy(zero_copy_only=False)
+        texts.slice(0, 20).cast(pa.float64())
+        numbers = texts.cast(pa.float64()).to_numpy(zero_copy_only=False)
     except pa.ArrowInvalid:
         return None
-    point = pc.find_substring(known, ".").fill_null(-1).to_numpy()
-    places = pc.binary_length(column).to_numpy() - point - 1
-    size = np.abs(numbers)
-    proves_point = bool(((point >= 0) & ((places != 3) | (size < 1) | (size >= 1000))).any())
-    if not proves_point and ((point >= 0).any() or (size >= 2**53).any()):
-        return None
-    return np.where(np.isfinite(numbers), numbers, np.nan), proves_point
+    return np.where(np.abs(numbers) < 1e300, numbers, np.nan)
+
+
+def _contains(texts: pa.Array, character: str) -> np.ndarray:
+    return pc.find_substring(texts, character).fill_null(-1).to_numpy() >= 0
 
 
 def read_numerals(cells: Cells) -> Numerals:

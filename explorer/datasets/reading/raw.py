@@ -79,6 +79,7 @@ class RawTable:
     target: str | None = None  # where the format itself says which column it is
     indexes: set[str] = field(default_factory=set)  # columns that were a saved index
     sheets: list[str] = field(default_factory=list)
+    sheet: str | None = None
 
 
 def clean_names(names: Iterable[Any]) -> list[str]:

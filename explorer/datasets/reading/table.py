@@ -31,6 +31,7 @@ class Table:
     options: Options = field(default_factory=Options)
     habits: dict[str, Any] = field(default_factory=dict)
     sheets: list[str] = field(default_factory=list)
+    sheet: str | None = None
     given_labels: dict[str, pd.Series] = field(default_factory=dict)
 
     @classmethod
@@ -72,7 +73,17 @@ class Table:
             and column[frame[label].notna()].nunique() == profiles[label].distinct
         }
         return cls(
-            frame, profiles, target, why, name, notes, options, reader.habits, raw.sheets, given
+            frame,
+            profiles,
+            target,
+            why,
+            name,
+            notes,
+            options,
+            reader.habits,
+            raw.sheets,
+            raw.sheet,
+            given,
         )
 
     def find(self, column: Any) -> str:
@@ -214,7 +225,7 @@ def _encoding_notes(X: pd.DataFrame, profiles: dict[str, roles.Profile]) -> list
             if column.distinct > MAX_LEVELS:
                 remarks[f"At most the {MAX_LEVELS} commonest levels are told apart"].append(name)
         if count and column.kind == "category":
-            remarks["{} kept as a category of its own"].append(name)
+            remarks["{} counted as one more category"].append(name)
         elif count:
             remarks["{} filled with the training rows' median"].append(name)
     return [

@@ -42,7 +42,7 @@ def read(
         raise ValueError(f"The sheet {name!r} is empty.")
     limits.check_shape(sheet.height - 1, sheet.width)
     table = grid.build(_rows(sheet, progress), options.header, known_names)
-    table.format, table.sheets = "workbook", names
+    table.format, table.sheets, table.sheet = "workbook", names, name
     if len(names) > 1:
         others = quoted([other for other in names if other != name])
         table.notes.insert(0, f"Read the sheet {quoted([name])}, and not {others}.")

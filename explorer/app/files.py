@@ -1,0 +1,98 @@
+"""Widgets for a visitor's file: receiving it, and asking how it is to be read."""
+
+from collections.abc import Callable, Mapping
+from html import escape
+from typing import Any
+
+import panel as pn
+import panel_material_ui as pmui
+
+from explorer.app.controls import small_button
+from explorer.app.runner import Runner
+from explorer.datasets import limits
+from explorer.datasets.reading.raw import AmbiguousTable
+from explorer.plots.markup import CSS
+
+_CHUNK_BYTES = 2 * 2**20
+_MAX_CHOICES = 12
+
+
+def html_pane(html: str = "", css: str = "", **options: Any) -> pn.pane.HTML:
+    """HTML in the house style: escape whatever a user wrote."""
+    options = {"sizing_mode": "stretch_width", "margin": 0, **options}
+    return pn.pane.HTML(html, stylesheets=[CSS, css], disable_math=True, **options)
+
+
+class FilePicker:
+    """A button that takes a file, by click or by drop, and shows its progress on ``runner``.
+
+    pmui's widget sends the chunks. They are gathered here, because its own handler has no
+    progress, trusts the browser with the size limit, and raises when the browser refuses a file.
+    """
+
+    def __init__(
+        self,
+        label: str,
+        runner: Runner,
+        on_file: Callable[[str, bytes], None],
+        on_error: Callable[[Exception], None],
+        **options: Any,
+    ) -> None:
+        self._runner, self._on_file, self._on_error = runner, on_file, on_error
+        self._chunks: list[bytes] = []
+        self._name, self._size = "", 0
+        self.widget = pmui.FileInput(
+            label=label,
+            uploaded_label=label,
+            max_file_size=limits.MAX_BYTES,
+            chunk_size=_CHUNK_BYTES,
+            **options,
+        )
+        self.widget._handle_msg = self._receive
+
+    def _receive(self, message: Mapping[str, Any]) -> None:
+        status = message.get("status")
+        if status == "upload_event":
+            self._add(message)
+            return
+        name, size, chunks = self._name, self._size, self._chunks
+        self._name, self._size, self._chunks = "", 0, []
+        self._runner.report = None
+        if status == "initializing":
+            return
+        if status == "finished":
+            self.widget._send_msg({"status": "finished"})
+        elif "exceeds" in str(message.get("error")):
+            size = limits.MAX_BYTES + 1
+        try:
+            limits.check_bytes(size)
+            if status != "finished":
+                raise ValueError("The upload broke off. Choose the file again.")
+        except ValueError as error:
+            self._on_error(error)
+        else:
+            self._on_file(name, b"".join(chunks))
+
+    def _add(self, message: Mapping[str, Any]) -> None:
+        chunk = bytes(memoryview(message["data"]))
+        self._name, self._size = str(message["name"])[:200], self._size + len(chunk)
+        if self._size > limits.MAX_BYTES:
+            self._chunks.clear()
+            return
+        self._chunks.append(chunk)
+        if message["total_chunks"] > 1:
+            self._runner.report = (message["chunk"] / message["total_chunks"], "Uploading")
+
+
+def answer_buttons(question: AmbiguousTable, on_answer: Callable[..., None]) -> list[Any]:
+    """A button for each reading. A click calls ``on_answer(option=value)``."""
+
+    def button(label: str, value: Any) -> Any:
+        return small_button(label[:60], lambda: on_answer(**{question.option: value}))
+
+    return [button(*choice) for choice in list(question.choices.items())[:_MAX_CHOICES]]
+
+
+def bullet_list(notes: list[str]) -> str:
+    items = "".join(f"<li>{escape(note)}</li>" for note in notes)
+    return f'<ul style="margin:4px 0;padding-left:18px;overflow-wrap:anywhere">{items}</ul>'

@@ -1,0 +1,239 @@
+"""The Data page: choose, upload or draw a table, and see what was made of it."""
+
+from collections.abc import Mapping
+from functools import partial
+from typing import Any
+
+import panel as pn
+import param
+
+from explorer.app.controls import ControlGroup, small_button
+from explorer.app.files import FilePicker, answer_buttons, html_pane
+from explorer.app.page import Page
+from explorer.app.pages.data_controls import FileControls
+from explorer.app.runner import Runner, explain, served_document
+from explorer.datasets import AmbiguousTable, Dataset, limits
+from explorer.datasets.catalogue import DOWNLOADABLE
+from explorer.plots.overview import CSS, overview_html
+from explorer.studies.cache import Progress
+from explorer.studies.data import DATA, DRAWING, UPLOAD, DataSettings, load_table
+from explorer.studies.overview import Overview, overview
+from explorer.studies.own_file import OwnFile
+
+_PAGE_FOR = {"classification": "vote", "regression": "graph"}
+_BUTTON = {"size": "medium", "margin": (4, 8, 4, 0), "sx": {"px": 1.5}}
+
+
+class DataExplorer(Page, DataSettings):
+    """In a notebook, `data` is the table on screen, ready for ``VoteExplorer(page.data)``."""
+
+    settings_type = DataSettings
+    essential = ("dataset", "n_samples", "noise", "n_features", "power")
+    advanced = ("seed", "sealed")
+
+    shown = param.ClassSelector(class_=Overview, doc="The last table that could be loaded.")
+    waiting = param.ClassSelector(class_=OwnFile, doc="A file that needs a choice to be read.")
+
+    def __init__(self, **params: Any) -> None:
+        self._displayed = False
+        self._shown_settings: DataSettings | None = None
+        super().__init__(**params)
+        # Apart from the page's runner, so that moving a control does not cancel a long read.
+        self._reading = Runner(self.on_cancel)
+        self.param.watch(self._suggest_split_column, ["split", "split_column"])
+
+    @property
+    def data(self) -> Dataset:
+        return load_table(self)
+
+    @property
+    def file(self) -> OwnFile | None:
+        """The file behind the visitor's table, if it came through this page."""
+        file = self.visitor.state.get("data")
+        return file if file is not None and file.upload is self.upload else None
+
+    def choices(self, name: str) -> Mapping[str, Any] | None:
+        options = super().choices(name)
+        if name != "dataset" or options is None:
+            return options
+        own = {label: value for label, value in options.items() if value == UPLOAD}
+        offline = {label: value for label, value in options.items() if value not in DOWNLOADABLE}
+        return own | offline | {f"{dataset} (download)": dataset for dataset in DOWNLOADABLE}
+
+    def receive(self, name: str, content: bytes) -> None:
+        """Read an uploaded file. The table on screen stays until this one has proved usable."""
+        self.read(OwnFile(name or "The file", content))
+
+    def read(self, file: OwnFile) -> None:
+        self._reading.start(file.read, self._accept, self.fail)
+
+    def refresh(self) -> None:
+        if not self._displayed:
+            return
+        settings = self.snapshot()
+        self.runner.start(partial(_overview, settings), partial(self._show, settings), self.fail)
+
+    def fail(self, error: Exception) -> None:
+        kept = f" {self.shown.name} is still loaded." if self.shown else ""
+        self.param.update(error=explain(error) + kept, waiting=None)
+        self._go_back()
+
+    def on_cancel(self) -> None:
+        self._go_back()
+        self.param.trigger("waiting")
+        self.remark("Cancelled.")
+
+    def close(self) -> None:
+        self._reading.stop()
+        super().close()
+
+    def open_link(self, values: Mapping[str, str]) -> list[str]:
+        # After a reload the upload is gone; the default table stands in while it is asked for.
+        if values.get("dataset") == UPLOAD and self.upload is None:
+            values = {key: text for key, text in values.items() if key != "dataset"}
+        return super().open_link(values)
+
+    def extra_controls(self) -> list[Any]:
+        controls = FileControls(self.read)
+        self.bind(
+            lambda: controls.show(self.file if self.private else None),
+            ("dataset", "upload", "waiting"),
+        )
+        return [controls.view, ControlGroup(self, ("split", "split_column", "test_fraction")).view]
+
+    def body(self) -> list[Any]:
+        summary = html_pane(css=CSS, margin=(6, 0, 16, 0))
+        self.bind(
+            lambda: summary.param.update(object=overview_html(self.shown) if self.shown else ""),
+            ("shown",),
+        )
+        self._displayed = True
+        if served_document() is None:
+            # A notebook's output is complete when its cell ends.
+            settings = self.snapshot()
+            self.runner.run_now(
+                partial(_overview, settings), partial(self._show, settings), self.fail
+            )
+        else:
+            self.refresh()
+        return [self._waiting_box(), self._toolbar(), summary, self._reading.view()]
+
+    def _toolbar(self) -> pn.FlexBox:
+        picker = FilePicker(
+            "Upload a table",
+            self._reading,
+            self.receive,
+            self.fail,
+            variant="outlined",
+            css_classes=["upload"],
+            **_BUTTON,
+        )
+        hint = html_pane(
+            f'<span class="caption">CSV or other text, Excel, Parquet, ARFF or LIBSVM, up to '
+            f"{limits.MAX_BYTES / 2**20:g} MB. No other visitor sees it.</span>",
+            sizing_mode=None,
+            styles={"flex": "1 1 240px", "align-self": "center"},
+        )
+        go_to = self.visitor.go_to
+        if go_to is None:
+            return pn.FlexBox(picker.widget, hint, sizing_mode="stretch_width")
+
+        def go_on() -> None:
+            go_to(_PAGE_FOR[self.task_of(self.dataset) or self.shown.task], dataset=self.dataset)
+
+        draw = small_button("Draw points", lambda: go_to("vote", dataset=DRAWING), **_BUTTON)
+        onward = small_button("", go_on, variant="contained", end_icon="arrow_forward", **_BUTTON)
+
+        def update() -> None:
+            ready = self.shown is not None and self.shown.split is not None
+            page = _PAGE_FOR[self.shown.task] if self.shown else "vote"
+            onward.param.update(label=f"Fit a {page}", disabled=not ready)
+
+        self.bind(update, ("shown",))
+        return pn.FlexBox(picker.widget, draw, hint, onward, sizing_mode="stretch_width")
+
+    def _waiting_box(self) -> pn.Column:
+        """The ways to go on with a file that could not be read as it stands."""
+        controls = FileControls(self.read, prefix="waiting")
+        controls.view.max_width = 320
+        answers = pn.FlexBox(sizing_mode="stretch_width")
+        box = pn.Column(answers, controls.view, sizing_mode="stretch_width", margin=(0, 0, 6, 14))
+
+        def update() -> None:
+            file = self.waiting
+            box.visible = file is not None
+            is_question = file is not None and isinstance(file.problem, AmbiguousTable)
+            controls.show(None if is_question else file)
+            answers.objects = (
+                answer_buttons(file.problem, lambda **choice: self.read(file.changed(**choice)))
+                if is_question
+                else []
+            )
+
+        self.bind(update, ("waiting",))
+        return box
+
+    def _accept(self, file: OwnFile) -> None:
+        if file.upload is None:
+            problem = file.problem
+            if isinstance(problem, AmbiguousTable):
+                text = f"{file.name}: {problem.question} Which is right?"
+            else:
+                kept = f" {self.shown.name} is still loaded." if self.shown else ""
+                text = f"{file.name} could not be used. {problem}{kept}"
+            self.param.update(error=text, waiting=file)
+            return
+        self.visitor.state["data"] = file
+        data = file.upload.data
+        changes = {"upload": file.upload, "dataset": UPLOAD, "waiting": None}
+        if self.split_column not in [*data.X.columns, *data.aside.columns]:
+            changes |= {"split": "random", "split_column": ""}
+        self.param.update(changes)
+        self.touched.add("dataset")
+
+    def _show(self, settings: DataSettings, table: Overview) -> None:
+        notices = list(table.notes)
+        name, fingerprint = self.visitor.wanted_file or ("", "")
+        if name and not settings.private:
+            notices.append(f"Your link was made with the file {name}. Upload it here.")
+        elif name and settings.upload.data.fingerprint != fingerprint:
+            notices.append(
+                f"This table differs from the {name} of your link. Check its target and columns."
+            )
+        if self.shown is not None or self.waiting is None:
+            self.param.update(error=table.split_problem, waiting=None)
+        self._shown_settings = settings
+        self.param.update(shown=table, notices=notices)
+        self.publish_link()
+
+    def _go_back(self) -> None:
+        """Make the controls agree with the table on screen again."""
+        last = self._shown_settings
+        self._displayed = False
+        try:
+            if last is not None:
+                self.param.update(last.values(), upload=last.upload)
+        finally:
+            self._displayed = True
+
+    def _suggest_split_column(self, *events: Any) -> None:
+        if any(event.name == "split_column" for event in events):
+            return
+        if not self.private or self.split == "random" or self.shown is None:
+            return
+        rows = self.shown.n_rows
+        suited = [
+            column.name
+            for column in self.shown.columns[1:]
+            if (column.kind == "date") == (self.split == "time")
+            and (
+                column.kind == "date" or (column.role == "set aside" and 1 < column.distinct < rows)
+            )
+        ]
+        if suited and self._displayed and self.split_column not in suited:
+            self.split_column = suited[0]
+
+
+def _overview(settings: DataSettings, progress: Progress) -> Overview:
+    compute = partial(overview, settings, progress)
+    return settings.cached("overview", DATA | {"sealed"}, compute, progress)

@@ -1,0 +1,109 @@
+"""Upload a second file, and download what the model on screen predicts for it."""
+
+from functools import partial
+from html import escape
+from pathlib import PurePath
+from typing import Any
+
+import panel as pn
+
+from explorer.app.controls import small_button
+from explorer.app.export import Saver
+from explorer.app.files import FilePicker, answer_buttons, bullet_list, html_pane
+from explorer.app.runner import Runner, explain
+from explorer.datasets import AmbiguousTable, read_rows
+from explorer.datasets.reader import Rows
+from explorer.datasets.reading.raw import counted
+from explorer.studies.predictions import predictions_csv
+
+_CSS = """
+p { margin: 4px 0; overflow-wrap: anywhere; }
+p[role=alert] { padding: 4px 8px; border-left: 4px solid #D55E00; background: #D55E0022; }
+"""
+_INVITATION = "Its columns are matched to your table's by name. It needs no target."
+
+
+def prediction_panel(page: Any) -> pn.Column:
+    """For a `ModelPage` that shows the visitor's own table."""
+    return _Predictions(page).view
+
+
+class _Predictions:
+    """The rows are predicted when they are downloaded, so never by an earlier model."""
+
+    def __init__(self, page: Any) -> None:
+        self._page = page
+        self._runner, self._saver = Runner(), Saver()
+        self._name = ""
+        self._rows: Any = None
+        self._status = html_pane(f"<p>{escape(_INVITATION)}</p>", _CSS)
+        self._problem = html_pane(css=_CSS)
+        self._answers = pn.FlexBox(sizing_mode="stretch_width")
+        self._download = small_button(
+            "Download predictions", self._predict, variant="contained", visible=False
+        )
+        picker = FilePicker(
+            "Upload rows to predict",
+            self._runner,
+            self._read,
+            self._fail,
+            variant="outlined",
+            size="small",
+            margin=(3, 0),
+        )
+        self.view = pn.Column(
+            picker.widget,
+            self._problem,
+            self._answers,
+            self._status,
+            self._download,
+            self._saver.pane,
+            self._runner.view(),
+            sizing_mode="stretch_width",
+            css_classes=["predictions"],
+        )
+
+    def _read(self, name: str, content: bytes, **options: Any) -> None:
+        like = self._page.upload.data
+
+        def fail(error: Exception) -> None:
+            self._fail(error)
+            if isinstance(error, AmbiguousTable):
+                again = partial(self._read, name, content, **options)
+                self._answers.objects = answer_buttons(error, again)
+
+        self._runner.start(
+            lambda progress: read_rows(content, like, progress=progress, **options),
+            partial(self._accept, name),
+            fail,
+        )
+
+    def _accept(self, name: str, rows: Rows) -> None:
+        self._name, self._rows = name, rows
+        self._problem.object, self._answers.objects = "", []
+        ready = f"{name}: {counted(len(rows.X), 'row')} to predict."
+        self._status.object = f"<p>{escape(ready)}</p>{bullet_list(rows.notes)}"
+        self._download.visible = True
+
+    def _fail(self, error: Exception) -> None:
+        text = error.question if isinstance(error, AmbiguousTable) else explain(error)
+        self._problem.object = f'<p role="alert">{escape(text)}</p>'
+        self._answers.objects = []
+
+    def _predict(self) -> None:
+        page = self._page
+        if page.shown is None or page.failure is not None or page.runner.busy:
+            self._fail(ValueError("There is no model for these settings yet. Wait for the plots."))
+            return
+        try:
+            pipeline = page.estimator
+        except ValueError as error:
+            self._fail(error)
+            return
+        self._problem.object = ""
+        file_name = f"{PurePath(self._name).stem}-predictions.csv"
+        self._runner.start(
+            partial(predictions_csv, pipeline, self._rows, str(page.upload.data.y.name)),
+            lambda text: self._saver.save({file_name: text}),
+            self._fail,
+        )
