@@ -53,7 +53,7 @@ class FittedVote:
 def fit_vote(settings: VoteSettings, progress: Progress = silent) -> FittedVote:
     """A μ above μ_max is lowered to it, with a note."""
     prepared = prepare(settings, progress)
-    arguments = _voter_arguments(settings, prepared)
+    arguments = vote_arguments(settings, prepared)
     prior = settings.prior_argument()
     tuned = settings.cached(
         "voters",
@@ -98,7 +98,7 @@ def vote_code(settings: VoteSettings, fitted: FittedVote) -> str:
     )
 
 
-def _voter_arguments(settings: VoteSettings, prepared: Prepared) -> dict[str, Any]:
+def vote_arguments(settings: VoteSettings, prepared: Prepared) -> dict[str, Any]:
     arguments = settings.voter_arguments()
     n_classes = prepared.data.y.nunique()
     if n_classes > MAX_CLASSES:
