@@ -200,7 +200,8 @@ def _label(result: Replay, step: int) -> str:
     sweep, node = history.sweep[step], history.node[step]
     where = f"sweep {sweep}, node {node}" if sweep else "the root reads all features"
     verdict = "kept" if history.accepted[step] else "rejected"
-    outcome = f"candidate {verdict} (MSE {figure(history.candidate[step])})"
+    judged = "training" if np.isnan(history.held_out[step]) else "out-of-fold"
+    outcome = f"candidate {verdict} ({judged} MSE {figure(history.candidate[step])})"
     if np.isnan(history.candidate[step]):
         outcome = "skipped, as it has no effect on the root"
     last = len(history.node) - 1

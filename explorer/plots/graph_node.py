@@ -19,7 +19,10 @@ _CHOOSE = """
 const at = Number(chooser.value), {outputs: [outputs], texts: [texts]} = store.data
 if (at >= texts.length) return
 const n = points.data.target.length
-const row = (stage) => outputs.subarray((stage * texts.length + at) * n).slice(0, n)
+const row = (stage) => {
+  const first = (stage * texts.length + at) * n
+  return outputs.slice(first, first + n)
+}
 points.data = {target: points.data.target, start: row(0), end: row(1)}
 story.text = texts[at]
 const {x, y, size} = nodes.data

@@ -90,7 +90,7 @@ class TreePlot:
     def __init__(self, chooser: Select) -> None:
         self.edges = new_source("x0", "y0", "x1", "y1", "weight", "width", "colour", name="edges")
         self.nodes = new_source(
-            "x", "y", "size", "number", "node", "shade", "gain", "label", name="nodes"
+            "x", "y", "size", "number", "node", "shade", "gain", "label", "label_y", name="nodes"
         )
         self.features = new_source("x", "feature", "size", name="features")
         self.step = new_source("x", "kept", "rejected", "size", name="step")
@@ -159,7 +159,9 @@ class TreePlot:
         )
         text = {"x": "x", "y": "y", "text_baseline": "middle", "text_font_size": "12px"}
         inside = Text(**text, text="number", text_align="center", text_color="#111111")
-        above = inside.clone(text="label", y_offset=-26, padding=(1, 3), border_radius=4)
+        above = inside.clone(
+            y="label_y", text="label", y_offset=-26, padding=(1, 3), border_radius=4
+        )
         above.update(background_fill_color=_PALE, background_fill_alpha=0.9)
         draw(plot, self.nodes, inside)
         draw(plot, self.nodes, above)
@@ -215,6 +217,7 @@ class TreePlot:
                 "shade": np.sign(relative) * np.sqrt(np.abs(relative)),
                 "gain": np.nan_to_num(shares),
                 "label": labels,
+                "label_y": np.where(labels == "", np.nan, y),
             },
             self.step: {name: values[:, None] for name, values in step.items()},
         }

@@ -1,0 +1,152 @@
+import re
+from html import unescape
+
+import numpy as np
+import pandas as pd
+import pytest
+from bokeh.models import Div
+from numpy.testing import assert_allclose
+
+from explorer import GraphExplorer, PMinCqClassifier, load_dataset
+from explorer.app.pages.stability import StabilityExplorer
+from explorer.studies.data import prepare
+from explorer.studies.graph_settings import read_order
+from explorer.studies.graph_theory import four_features
+from explorer.studies.stability_vote import vote_changes
+
+MARKUP = "<img src=x onerror=alert(1)>"
+SMALL = {"dataset": "power_sum", "n_samples": 60, "n_features": 9}
+
+
+def drawn(page):
+    board = page.view_of(page).board()
+    board.show(page.result)
+    return board
+
+
+def numbers(page):
+    pairs = re.findall(r'"label">(.*?)<.*?"value">(.*?)<', drawn(page).headline.text)
+    return {unescape(label): value for label, value in pairs}
+
+
+@pytest.fixture
+def table():
+    rng = np.random.default_rng(0)
+    frame = pd.DataFrame({MARKUP: rng.normal(size=80), "b": rng.normal(size=80)})
+    frame["kind"] = rng.choice(["p", "q", "r"], 80)
+    frame["y"] = frame[MARKUP] ** 2 + frame["b"] + (frame["kind"] == "p")
+    frame.loc[3, "b"] = np.nan
+    return frame
+
+
+@pytest.mark.parametrize(
+    ("page_type", "settings"),
+    [
+        (GraphExplorer, {**SMALL, "step": 2, "permutation": "explicit", "order": "x5, 0"}),
+        (
+            GraphExplorer,
+            {
+                **SMALL,
+                "training": "residual",
+                "view": "order",
+                "n_permutations": 2,
+                "permutation": "swaps",
+            },
+        ),
+        (GraphExplorer, {**SMALL, "node": "neural"}),
+        (GraphExplorer, {**SMALL, "view": "strategies", "n_splits": 2, "seed": 7}),
+        (GraphExplorer, {**SMALL, "view": "bounds", "norm": "fitted", "cost": 1e6}),
+        (GraphExplorer, {"view": "theorem3", "correlation": 0.33}),
+        (StabilityExplorer, {"n_refits": 5}),
+        (StabilityExplorer, {"n_refits": 5, "node": "neural", "sealed": True, **SMALL}),
+        (StabilityExplorer, {"n_refits": 5, "view": "depth", "training": "loss_optimised"}),
+        (StabilityExplorer, {"n_refits": 5, "dataset": "iris", "voters": "stumps", "mu": 0.01}),
+    ],
+)
+def test_exported_code_prints_the_numbers_on_screen(page_type, settings, capsys):
+    page = page_type(**settings)
+    on_screen = numbers(page)
+    exec(page.code(), {})
+    printed = dict(line.split(": ") for line in capsys.readouterr().out.splitlines())
+    shared = on_screen.keys() & printed.keys()
+    assert len(shared) >= 3
+    assert {label: printed[label] for label in shared} == {k: on_screen[k] for k in shared}
+    assert all(len(frame) for frame in page.tables().values())
+
+
+@pytest.mark.parametrize("view", ["tree", "order", "bounds"])
+def test_sealed_test_rows_change_nothing_that_is_drawn(table, view):
+    first = GraphExplorer(table, target="y", view=view, sealed=True)
+
+    table.loc[prepare(first).test, ["b", "y"]] *= 3
+    second = GraphExplorer(table, target="y", view=view, sealed=True)
+    assert numbers(first) == numbers(second)
+    assert numbers(first)["Graph test MSE"] == "sealed"
+    for one, other in zip(first.tables().values(), second.tables().values(), strict=True):
+        pd.testing.assert_frame_equal(one, other)
+
+
+def test_own_table_gives_a_pipeline_for_raw_rows_and_its_names_stay_text(table):
+    page = GraphExplorer(table, target="y", group_size=2, inspect=0)
+    assert page.estimator.score(table.drop(columns="y"), table["y"]) > 0.1
+    assert page.model.group_size == 2
+    texts = "".join(div.text for div in drawn(page).root.select({"type": Div}))
+    assert "&lt;img" in texts
+    assert "<img" not in texts
+
+
+@pytest.mark.parametrize("view", ["tree", "order", "bounds"])
+def test_one_feature_and_a_flat_graph_still_draw(view):
+    x = np.linspace(0, 1, 30)
+    page = GraphExplorer(pd.DataFrame({"x": x, "y": 2 * x + 0.5}), target="y", view=view)
+    assert float(numbers(page)["Least squares"]) < 1e-20
+
+
+def test_a_long_training_is_thinned_but_ends_on_the_fitted_graph():
+    page = GraphExplorer("power_sum", n_samples=60, n_features=256, group_size=2, step=77)
+    replay = page.result
+    assert len(replay.steps) < 100 < len(page.model.history_) == replay.steps[-1]
+    assert replay.steps[replay.index] == 77
+    gains = [node.gain for node in page.model.nodes_]
+    assert_allclose(np.nan_to_num(replay.gains[-1]), gains, atol=1e-4)
+
+
+def test_a_new_table_forgets_the_step_and_order_of_the_last():
+    page = GraphExplorer(permutation="explicit", order="lstat", step=3)
+    page.dataset = "diabetes"
+    assert (page.order, page.step, page.model.order_[0]) == ("", -1, 0)
+
+
+def test_a_typed_order_may_be_partial_but_not_repeat():
+    assert read_order("c, 1", ["a", "b", "c", "d"]) == [2, 1, 0, 3]
+    with pytest.raises(ValueError, match="twice"):
+        read_order("c, 2", ["a", "b", "c"])
+
+
+def test_theorem_3s_sum_is_the_distance_that_it_claims_to_be():
+    result = GraphExplorer(view="theorem3", correlation=0.6).result
+    X, y = four_features(0.6)
+    assert_allclose(np.corrcoef(X.T)[0], [1, 0.6, 0, 0], atol=1e-12)
+    misses = (y - y.mean()) / y.std(ddof=1) - result.outputs[result.index].sum(axis=1)
+    assert_allclose(result.equal_weight_errors[result.index], misses.var(axis=1, ddof=1))
+
+
+def test_stability_view_and_dataset_follow_each_other():
+    page = StabilityExplorer(dataset="sonar")
+    assert page.view == "vote"
+    page.view = "graph"
+    assert page.dataset == "power_sum"
+
+
+def test_vote_changes_are_those_of_fresh_fits():
+    data = load_dataset("moons", n_samples=120, noise=0.3)
+    X, y = data.X.to_numpy(), data.y.to_numpy()
+    changes = vote_changes(
+        PMinCqClassifier().fit(X[:20], y[:20]), X[:20], y[:20], X[20:], y[20:], 20
+    )
+    vote = PMinCqClassifier(mu=changes.mus[10], n_voters=10, cv=None)
+    before = vote.fit(X[:20], y[:20]).predict(X[20:])
+    refits = (vote.fit(np.delete(X[:20], i, 0), np.delete(y[:20], i)) for i in range(20))
+    expected = [np.mean(refit.predict(X[20:]) != before) for refit in refits]
+    assert max(expected) > 0
+    assert_allclose(np.sort(changes.flipped[10]), np.sort(expected))
