@@ -1,0 +1,1 @@
+"""Guided lessons: Markdown files, and what reads and shows them."""

@@ -1,0 +1,178 @@
+"""The majority simulator's figures, all driven by the number of voters."""
+
+import numpy as np
+from bokeh.models import (
+    ColumnDataSource,
+    Image,
+    Line,
+    LinearColorMapper,
+    NumeralTickFormatter,
+    Plot,
+    Quad,
+    Scatter,
+    Span,
+)
+
+from explorer.plots.board import Board, Card
+from explorer.plots.frames import Frames
+from explorer.plots.markup import (
+    AREA,
+    DASHED,
+    DOT,
+    DOTTED,
+    LINE,
+    Mark,
+    Number,
+    numbers_html,
+    percent,
+)
+from explorer.plots.style import BLUE, GREEN, GREY, ORANGE, RED, SKY, draw, new_figure, new_source
+from explorer.studies.majority import CORRELATIONS, MAX_JURY, N_QUESTIONS, MajorityResult
+
+_RIGHT = f"{SKY}55"
+_ONE_VOTER = Mark(DOTTED, GREY, "one voter")
+_HERE = Mark(DOT, ORANGE, "this jury")
+
+
+class MajorityBoard(Board):
+    frames: Frames
+
+    def __init__(self) -> None:
+        super().__init__(Frames("Number of voters"))
+        self.answers = new_source("right", "height", name="answers")
+        self.verdicts = new_source("x", "size", name="verdicts")
+        self.tallies = new_source("left", "right", "chance", "colour", name="tallies")
+        self.by_jury = new_source("jury", "error", "independent", "alone", name="errors")
+        self.by_correlation = new_source("correlation", "error", "alone")
+        self.here = new_source("jury", "correlation", "error")
+        self.arrange(
+            self._answers_card(), self._tallies_card(), self._jury_card(), self._correlation_card()
+        )
+
+    def show(self, result: MajorityResult) -> None:
+        juries, alone = result.juries[:, None], 1 - result.accuracy
+        self.by_jury.data = {
+            "jury": result.juries,
+            "error": result.errors,
+            "independent": result.independent_errors,
+            "alone": np.full(len(juries), alone),
+        }
+        tally = np.arange(MAX_JURY + 1)
+        drawn, half_bar = np.minimum(tally, juries) / juries, 0.4 / np.maximum(juries, 9)
+        moving = {
+            # The image holds every voter, and is stretched until only the jury is in sight.
+            self.answers: {"height": MAX_JURY / juries},
+            self.verdicts: {"size": 9 * ~result.majority_right},
+            self.tallies: {
+                "left": drawn - half_bar,
+                "right": drawn + half_bar,
+                "chance": result.tallies,
+                "colour": np.where(2 * tally < juries, RED, BLUE),
+            },
+            self.by_correlation: {"error": result.errors_by_correlation},
+            self.here: {"jury": juries, "error": result.errors[:, None]},
+        }
+        fixed = {
+            self.answers: {"right": [result.right.astype(np.uint8)]},
+            self.verdicts: {"x": np.arange(N_QUESTIONS) + 0.5},
+            self.by_correlation: {
+                "correlation": CORRELATIONS,
+                "alone": np.full(len(CORRELATIONS), alone),
+            },
+            self.here: {"correlation": [result.correlation]},
+        }
+        labels = [f"Drag the number of voters: {jury}" for jury in result.juries]
+        headlines = [_numbers(result, at) for at in range(len(juries))]
+        self.frames.load(labels, result.index, moving, {self.headline: headlines}, fixed)
+
+    def _answers_card(self) -> Card:
+        plot = new_figure("question", "voters", x_range=(0, N_QUESTIONS), y_range=(-0.1, 1))
+        plot.grid.visible = False
+        plot.yaxis.ticker = []
+        colours = LinearColorMapper(palette=[RED, _RIGHT], low=0, high=1)
+        answers = Image(image="right", x=0, y=0, dw=N_QUESTIONS, dh="height", color_mapper=colours)
+        draw(plot, self.answers, answers)
+        lost = Scatter(
+            x="x", y=-0.05, size="size", marker="triangle", fill_color=RED, line_color=None
+        )
+        draw(plot, self.verdicts, lost)
+        return Card(
+            "Who is right",
+            plot,
+            f"One row for each voter, on {N_QUESTIONS} simulated questions; the hard ones, if "
+            "any, are on the left.",
+            (Mark(AREA, _RIGHT, "right"), Mark(AREA, RED, "wrong"), Mark("▲", RED, "vote lost")),
+        )
+
+    def _tallies_card(self) -> Card:
+        plot = new_figure(
+            "share of the voters who are right",
+            "share of questions",
+            y_percent=True,
+            x_range=(-0.05, 1.05),
+        )
+        plot.y_range.start = 0
+        plot.xaxis.formatter = NumeralTickFormatter(format="0%")
+        bars = Quad(
+            left="left", right="right", bottom=0, top="chance", fill_color="colour", line_color=None
+        )
+        self.haunt(plot, draw(plot, self.tallies, bars))
+        plot.add_layout(Span(location=0.5, dimension="height", line_color=GREY))
+        return Card(
+            "How many are right",
+            plot,
+            "The bars left of 50% add up to the majority's error.",
+            (Mark(AREA, BLUE, "vote won"), Mark(AREA, RED, "vote lost")),
+        )
+
+    def _jury_card(self) -> Card:
+        plot = self._error_figure("number of voters", self.by_jury, "jury")
+        line = Line(x="jury", y="independent", line_color=GREEN, line_dash="dashed", line_width=2)
+        draw(plot, self.by_jury, line)
+        return Card(
+            "Error against voters",
+            plot,
+            "The gap between the solid and the dashed line is the price of correlation.",
+            (Mark(LINE, BLUE, "majority"), Mark(DASHED, GREEN, "independent"), _ONE_VOTER, _HERE),
+        )
+
+    def _correlation_card(self) -> Card:
+        return Card(
+            "Error against correlation",
+            self._error_figure("correlation", self.by_correlation, "correlation"),
+            "At correlation 1 the voters are copies, and the majority is one voter.",
+            (Mark(LINE, BLUE, "majority"), _ONE_VOTER, _HERE),
+        )
+
+    def _error_figure(self, label: str, source: ColumnDataSource, x: str) -> Plot:
+        plot = new_figure(label, "error", y_percent=True)
+        plot.y_range.start = 0
+        self.haunt(plot, draw(plot, source, Line(x=x, y="error", line_color=BLUE, line_width=3)))
+        draw(plot, source, Line(x=x, y="alone", line_color=GREY, line_dash="dotted", line_width=2))
+        draw(plot, self.here, Scatter(x=x, y="error", size=11, fill_color=ORANGE, line_color=None))
+        return plot
+
+
+def _numbers(result: MajorityResult, at: int) -> str:
+    return numbers_html(
+        [
+            Number(
+                "Voters", str(result.juries[at]), "Each has one vote, and the majority decides."
+            ),
+            Number(
+                "Error of one voter",
+                percent(1 - result.accuracy),
+                "The share of questions that a voter gets wrong on its own.",
+            ),
+            Number(
+                "Error of the majority",
+                percent(result.errors[at]),
+                "The exact chance that most voters are wrong on a question.",
+            ),
+            Number(
+                "With endless voters",
+                percent(result.floor),
+                "Where the majority's error ends up, however many such voters are added.",
+            ),
+        ]
+    )

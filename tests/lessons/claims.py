@@ -1,0 +1,230 @@
+"""What each step of the built-in lessons says, as checks on the results before and after it.
+
+A claim quotes the step's own words, so that neither can change without the other.
+"""
+
+import numpy as np
+from pytest import approx
+
+from explorer.studies.majority import majority_error
+from explorer.studies.vote_path import MARGIN_EDGES
+
+CLAIMS = {}
+
+
+def claim(lesson, step, *quotes):
+    def register(check):
+        CLAIMS[lesson, step] = quotes, check
+
+    return register
+
+
+def at_mu(vote, name):
+    return getattr(vote, name)[vote.stops.index]
+
+
+def weights(vote):
+    return vote.stops.weights[vote.stops.index]
+
+
+def used(vote):
+    """The share of its limit that each weight takes."""
+    return np.abs(weights(vote)) / vote.stops.prior
+
+
+def spread(shares):
+    centres = MARGIN_EDGES[:-1] + 0.125
+    return np.sqrt(shares @ (centres - shares @ centres) ** 2)
+
+
+def roughness(vote):
+    """How often the predicted class changes between neighbouring pixels."""
+    sides = vote.surface.levels[vote.stops.index] > 0
+    return np.diff(sides, axis=0).sum() + np.diff(sides, axis=1).sum()
+
+
+@claim("majority", 1, "Under 3% of the time", "wrong on 2.6%")
+def _(before, after):
+    assert before.errors[before.index] == approx(0.3)
+    assert after.errors[after.index] == approx(0.026, abs=5e-4)
+
+
+@claim("majority", 2, "Above 60%", "wrong on 82.6%")
+def _(before, after):
+    assert after.errors[after.index] == approx(0.826, abs=5e-4)
+    assert np.all(np.diff(after.errors) > 0)
+
+
+@claim("majority", 3, "almost never lose", "About 3", "The error is 23%", "levels off")
+def _(before, after):
+    assert before.errors[before.index] < 1e-4
+    error = after.errors[after.index]
+    assert error == approx(0.23, abs=0.005) and error - after.floor < 0.005
+    assert np.abs(majority_error(after.juries, 0.7, 0) - error).argmin() == 1
+
+
+@claim("margins", 1, "They spread out, and some cross 0", "near 0 for a narrow heap")
+def _(before, after):
+    assert at_mu(before, "c_bound") < 0.1 and at_mu(after, "c_bound") > 0.2
+    assert spread(at_mu(after, "training_margins")) > spread(at_mu(before, "training_margins"))
+    red = at_mu(after, "training_margins")[MARGIN_EDGES[1:] <= 0].sum()
+    assert red == approx(at_mu(after, "training_error"))
+    assert red > at_mu(before, "training_error") + 0.03
+
+
+@claim("margins", 2, "No, at none", "stays under the training C-bound at every μ")
+def _(before, after):
+    assert np.all(after.training_error < after.c_bound)
+
+
+@claim("margins", 3, "It stays the same", "Every weight is divided by ten")
+def _(before, after):
+    np.testing.assert_allclose(weights(after), weights(before) / 10, atol=1e-8)
+    for name in ("c_bound", "training_error", "test_error"):
+        assert at_mu(after, name) == approx(at_mu(before, name), abs=1e-6)
+
+
+@claim("regularisation", 1, "These 100 voters", "none comes near", "most weights sit on an edge")
+def _(before, after):
+    assert len(weights(before)) == 100 and used(before).max() < 0.5
+    assert np.mean(used(after) > 0.999) > 0.5
+    assert np.mean(np.isclose(np.abs(after.stops.weights[-1]), after.stops.prior)) > 0.9
+
+
+@claim("regularisation", 2, "The training error falls, the test error rises", "thin stripes")
+def _(before, after):
+    assert at_mu(after, "training_error") < at_mu(before, "training_error")
+    assert at_mu(after, "c_bound") < at_mu(before, "c_bound")
+    assert at_mu(after, "test_error") > at_mu(before, "test_error")
+    assert roughness(after) > roughness(before)
+
+
+@claim("regularisation", 3, "never falls as μ grows", "far to the right", "test error is lower")
+def _(before, after):
+    assert np.isnan(before.test_error).all()
+    assert np.all(np.diff(after.c_bound) > -1e-7)
+    assert after.stops.index == after.cv_c_bound.argmin() > 75
+    assert at_mu(after, "test_error") < after.test_error[0]
+
+
+@claim("priors", 1, "It lowers it", "falls by more than a third", "μ_max is larger")
+def _(before, after):
+    assert at_mu(after, "test_error") < 2 / 3 * at_mu(before, "test_error")
+    assert after.stops.mu_max > before.stops.mu_max
+    near = [
+        np.abs(weights(vote)[:10]).sum() / np.abs(weights(vote)).sum() for vote in (before, after)
+    ]
+    assert near[0] < 0.2 and near[1] > 0.5
+
+
+@claim("priors", 2, "Nothing", "no weight reaches its limit")
+def _(before, after):
+    assert at_mu(after, "c_bound") == approx(at_mu(before, "c_bound"), abs=1e-6)
+    assert at_mu(after, "training_error") == approx(at_mu(before, "training_error"))
+    assert max(used(before).max(), used(after).max()) < 1
+
+
+@claim("priors", 3, "over 80%", "No, the test error rises", "breaks into islands")
+def _(before, after):
+    assert after.stops.prior[0] > 0.8
+    assert at_mu(after, "test_error") > at_mu(before, "test_error")
+    assert roughness(after) > 1.5 * roughness(before)
+
+
+@claim("median", 1, "that is 500", "Near k = 25", "The first 24 voters")
+def _(before, after):
+    assert (before.medians[before.index], after.medians[after.index]) == (500, 24)
+
+
+@claim("median", 2, "median of 1/k is 8", "It is 75", "here 70.7")
+def _(before, after):
+    assert (before.medians[before.index], after.medians[after.index]) == (8, 75)
+    assert after.rule_of_thumb[after.index] == approx(70.7, abs=0.05)
+
+
+@claim("median", 3, "24 and 22.4", "settles at 1.06", "√(m/1.78)", "often lies just above")
+def _(before, after):
+    assert before.rule_of_thumb[before.index] == approx(22.4, abs=0.05)
+    large = after.sizes >= 200_000
+    np.testing.assert_allclose(after.medians[large] / after.rule_of_thumb[large], 1.06, atol=0.005)
+    assert after.estimates[after.index] == approx(np.sqrt(1e6 / 1.78), rel=1e-3)
+    assert np.mean(after.medians > after.estimates) > 1 / 3
+
+
+@claim("guarantees", 1, "300 stumps", "no training error", "under 4%", "more than four times")
+def _(before, after):
+    assert len(weights(before)) == 300 and np.isnan(before.test_error).all()
+    assert at_mu(before, "training_error") == 0 and at_mu(before, "c_bound") < 0.04
+    assert at_mu(after, "test_error") > 4 * at_mu(after, "c_bound")
+    assert spread(at_mu(after, "test_margins")) > 3 * spread(at_mu(after, "training_margins"))
+
+
+@claim("guarantees", 2, "C-bound drops to 0", "learns to contradict it", "above 50%")
+def _(before, after):
+    assert at_mu(before, "test_error") < 0.3 < 0.5 < at_mu(after, "test_error")
+    assert at_mu(after, "c_bound") < 5e-4
+    assert weights(after)[98] < 0
+
+
+@claim("guarantees", 3, "nothing is guaranteed", "under 2%", "between 10% and 25%")
+def _(before, after):
+    best = after.current.bounds["best"]
+    assert before.guarantee is None and best.holds is True and after.delta == 0.05
+    assert after.current.test_error[after.index] < 0.02 and 0.1 < best.value[after.index] < 0.25
+
+
+@claim("guarantees", 4, "777 training rows", "right on most test rows", "above 50%")
+def _(before, after):
+    assert (before.current.n_rows, after.current.n_rows) == (777, 60)
+    assert after.current.bounds["best"].value[after.index] > 0.5
+    assert after.current.test_error[after.index] < 0.2
+
+
+def beside_svr(errors):
+    return errors["Graph"] / errors["Linear SVR"]
+
+
+@claim("graphs", 1, "exact copy", "Next to nothing", "less than 1%")
+def _(before, after):
+    assert before.index == 0
+    assert before.history.training[0] == approx(before.scores.training["Linear SVR"])
+    assert 0.99 < beside_svr(after.scores.training) < 1 + 1e-9
+
+
+@claim("graphs", 2, "No, never", "falls by a few percent")
+def _(before, after):
+    assert after.history.accepted.any() and 0.9 < beside_svr(after.scores.training) < 0.995
+    assert after.history.training.min() > after.scores.training["Least squares"]
+
+
+@claim("graphs", 3, "It falls by a fifth or more")
+def _(before, after):
+    assert beside_svr(after.scores.test) < 0.8 < beside_svr(before.scores.test)
+
+
+@claim("graphs", 4, "do equally well", "Together the error is about 1%, and apart about 11%")
+def _(before, after):
+    assert np.ptp(before.errors[before.index]) < 0.01
+    assert after.errors[after.index] == approx([0.01, 0.11], abs=0.01)
+    together, apart = after.overlap[after.index]
+    assert abs(together) < 0.01 and apart > 0.5
+
+
+@claim("stability", 1, "It falls to less than half", "ratio stays near 1")
+def _(before, after):
+    few, many = before.stability, after.stability
+    assert many.graph.beta < few.graph.beta / 2 and many.svr.beta < few.svr.beta / 2
+    assert [few.ratio, many.ratio] == approx([1, 1], abs=0.3)
+
+
+@claim("stability", 2, "one row moves it much more", "more than twice as far")
+def _(before, after):
+    assert after.stability.ratio > 2 and after.stability.graph.beta > before.stability.graph.beta
+    assert np.mean(after.stability.graph.predictions > after.stability.svr.predictions) > 0.5
+
+
+@claim("stability", 3, "Less stable, and less accurate")
+def _(before, after):
+    flipped, errors = after.changes.flipped.mean(axis=1), after.changes.errors
+    assert flipped[after.index] > flipped[before.index]
+    assert errors[after.index] > errors[before.index]

@@ -1,0 +1,97 @@
+from pathlib import Path
+
+import pytest
+
+from explorer.app.dashboard import Dashboard
+from explorer.app.pages.lessons import LessonsExplorer
+
+FROZEN = Path(__file__).parent / "version1"
+
+
+def shown(**params):
+    page = LessonsExplorer(**params)
+    page.screen()
+    return page
+
+
+def visible_plots(page):
+    return {card.title for card in page.live.boards[0]._arranged if card.root.visible}
+
+
+def test_every_stage_shows_its_own_settings_controls_and_plots():
+    page, visited = shown(), []
+    while page.place not in visited:
+        visited.append(page.place)
+        live, stage = page.live, page.stage
+        assert (page.notices, live.error) == ([], ""), page.place
+        assert live.shown.settings.values() == page._stage_values(), page.place
+        assert {name for name in live.names() if live.offers(name)} == set(stage.controls)
+        assert visible_plots(page) == set(stage.plots), page.place
+        page.forward()
+    assert len(visited) == 3 * sum(len(lesson.steps) for lesson in page.lessons.values())
+
+
+def test_a_step_from_prediction_to_explanation():
+    page = shown(folder=FROZEN, lesson="frozen")
+    page.live.alpha = 1.5
+    page.predict(1)
+    assert (page.live.alpha, page.live.m, page.live.pinned) == (1.5, 60, True)
+    page.live.prior = "uniform"
+    page.forward()
+    assert (page.live.prior, page.live.alpha) == ("power", 0.5)
+    page.back()
+    assert (page.lesson_answer, page.live.alpha, page.live.m, page.live.pinned) == (0, 2, 50, False)
+    page.live.alpha = 1
+    page.reset()
+    assert page.live.alpha == 2
+
+    page.go("frozen", 2)
+    page.forward()  # there is nothing to try
+    page.forward()  # and nothing after it
+    assert page.place == ("frozen", 2, "explain")
+
+
+def test_the_link_holds_the_place_the_settings_and_the_hidden_controls():
+    first = Dashboard("?page=lessons&lesson=median&lesson_step=2")
+    first.current.predict(3)
+    first.current.live.param.update(m=77, hidden=["alpha"])
+    second = Dashboard(first.link).current
+    assert (second.place, second.lesson_answer) == (("median", 2, "try"), 3)
+    assert (second.live.m, second.live.hidden, second.remarks) == (77, ["alpha"], [])
+
+    first.page = "prior"
+    assert first.current.m == 1000
+    first.page = "lessons"
+    assert (first.current.place, first.current.live.m) == (("median", 2, "try"), 77)
+
+
+@pytest.mark.parametrize(
+    ("query", "place", "complaint"),
+    [
+        ("lesson=../x&dataset=sonar", ("majority", 1, "predict"), "no lesson '../x'"),
+        ("lesson=median&lesson_step=9", ("median", 1, "predict"), "ends at step 3"),
+        ("lesson=median&lesson_step=2&lesson_stage=x", ("median", 2, "predict"), "choose from"),
+        ("lesson=median&lesson_step=2&m=abc", ("median", 2, "predict"), "m cannot be"),
+    ],
+)
+def test_a_bad_link_opens_what_it_can(query, place, complaint):
+    page = Dashboard(f"?page=lessons&{query}").current
+    assert page.place == place and complaint in page.remarks[0]
+
+
+def test_a_lesson_that_does_not_exist_is_refused():
+    with pytest.raises(ValueError, match="no lesson 'gone', only majority"):
+        LessonsExplorer(lesson="gone")
+    page = LessonsExplorer(lesson="median")
+    page.lesson = "gone"
+    assert page.lesson == "median" and "no lesson 'gone'" in page.error
+
+
+def test_a_teacher_s_mistakes_are_shown_with_their_lines(tmp_path):
+    text = (FROZEN / "10-frozen.md").read_text(encoding="utf-8")
+    (tmp_path / "a.md").write_text(text.replace("The prior\n", "Prior\n"), encoding="utf-8")
+    (tmp_path / "b.md").write_text(text.replace("m: 50", "m: 0"), encoding="utf-8")
+    page = shown(folder=tmp_path, lesson="a")
+    assert "b.md, line 6: m cannot be" in page.notices[0]
+    assert "a.md, line 16: there is no plot 'Prior', only Median" in page.notices[1]
+    assert len(visible_plots(page)) == 4
