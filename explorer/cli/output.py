@@ -43,15 +43,10 @@ def print_rows(
 
 def print_table(table: "Table") -> None:
     """Print a study's table, in several parts if it is wider than the terminal."""
-    console = _console()
-    unbounded = console.options.update_width(10 * _PIPE_WIDTH)
-    for n_columns in range(len(table.header) - 1, 0, -1):
-        grids = [_grid(p.header, p.rows, p.n_totals, True) for p in table.in_parts(n_columns)]
-        if all(console.measure(g, options=unbounded).maximum <= console.width for g in grids):
-            break
     say()
     say(table.title)
-    console.print(*grids)
+    for part in table.in_parts(_console().width):
+        print_rows(part.header, part.rows, part.n_totals)
     say(table.caption)
 
 

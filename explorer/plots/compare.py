@@ -32,7 +32,7 @@ class CompareBoard(Board):
         self.table, self.tests = Card("", self._table, ""), Card("Paired tests", self._tests, "")
         self.scatter, self.ranks, self.depth = PairCard("pair"), RankCard(), DepthCard()
         self.haunt(self.scatter.plot, self.scatter.points)
-        self.arrange(self.table, self.scatter, self.depth, self.tests, self.ranks)
+        self.arrange(self.table, self.scatter, self.depth, self.ranks, self.tests)
 
     def show(self, result: Comparison) -> None:
         summary, pair = result.summary, result.pair

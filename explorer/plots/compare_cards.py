@@ -68,8 +68,11 @@ class PairCard(Card):
             "colour": np.array([BLUE, GREY, ORANGE])[side].tolist(),
             "marker": np.array(["circle", "square", "triangle"])[side].tolist(),
         }
+        low, high = min(x.min(), y.min()), max(x.max(), y.max())
+        # A least span keeps ticks distinct, and a hair's difference looking like one.
+        room = max(0.0, (0.1 if summary.relative else 0.02) - (high - low)) / 2
         for axis_range in (self.plot.x_range, self.plot.y_range):
-            set_range(axis_range, min(x.min(), y.min()), max(x.max(), y.max()), pad=0.08)
+            set_range(axis_range, low - room, high + room, pad=0.08)
         measure = "relative error" if summary.relative else "error"
         self.plot.xaxis.axis_label, self.plot.yaxis.axis_label = (f"{m} {measure}" for m in pair)
         self.plot.xaxis[0].formatter.format = "0[.]00" if summary.relative else "0[.]0%"

@@ -15,6 +15,7 @@ tbody th { font-weight: 400; }
 .total > * { background: #8881; }
 .total th { font-weight: 700; }
 td small { opacity: 0.75; font-size: 11.5px; }
+.many td small { display: block; }
 td:has(b) { background: #009E7322; }
 td button { all: unset; cursor: pointer; }
 td button:hover { text-decoration: underline; }
@@ -36,8 +37,10 @@ def study_table_html(table: Table, action: Action = lambda row, column: None) ->
         )
         opening = '<tr class="total">' if is_total else "<tr>"
         lines.append(f'{opening}<th scope="row">{escape(label.text)}</th>{cells}</tr>')
+    # With many methods, each spread goes under its mean.
+    look = "scroll many" if len(table.header) > 8 else "scroll"
     return (
-        f'<div class="scroll" tabindex="0"><table aria-label="{escape(table.title)}">'
+        f'<div class="{look}" tabindex="0"><table aria-label="{escape(table.title)}">'
         f"<thead><tr>{header}</tr></thead><tbody>{''.join(lines)}</tbody></table></div>"
     )
 

@@ -25,7 +25,7 @@ def test_a_study_fills_in_exports_and_opens_its_cells(tab):
     finished(tab, 8)
     tab.control("methods").get_by_role("combobox").click()
     tab.page.get_by_role("listbox").get_by_text("MinCq", exact=True).click()
-    tab.page.keyboard.press("Escape")
+    tab.page.get_by_role("listbox").press("Escape")
     finished(tab, 12)
     tab.choose("rival", "MinCq")
     tab.wait_for(rival="MinCq", methods="nn,mincq,p-mincq")
@@ -65,6 +65,7 @@ def test_cancel_keeps_the_table_and_a_saved_study_opens(tab, tmp_path):
 
     name = "<img src=x onerror=alert(1)>"
     (tmp_path / "saved.csv").write_bytes(SAVED.read_bytes().replace(b"sonar", name.encode()))
+    expect(tab.page.get_by_text("Uploaded")).to_have_count(0)
     picker.set_input_files(tmp_path / "saved.csv")
     finished(tab, 12)
     expect(tab.page.get_by_role("rowheader", name=name)).to_be_visible()

@@ -51,11 +51,12 @@ class CompareExplorer(LivePage, CompareSettings):
     def choices(self, name: str) -> Mapping[str, Any] | None:
         if name not in ("method", "rival"):
             return super().choices(name)
-        pair = self.shown and self.shown.result.pair
-        if not pair:
-            return {"Automatic": getattr(self, name)}
-        methods = {method: method for method in self.shown.result.summary.units.columns}
-        return {**methods, pair[name == "rival"]: getattr(self, name)}
+        methods = self.shown.result.summary.methods if self.shown else []
+        return {"Automatic": "auto", **{method: method for method in methods}}
+
+    def offers(self, name: str) -> bool:
+        has_scatter = self.shown is not None and self.shown.result.pair is not None
+        return super().offers(name) and (has_scatter or name not in ("method", "rival"))
 
     def link_values(self) -> dict[str, str]:
         values = super().link_values()

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from concurrent.futures import Future
 from typing import Any
 
+import panel as pn
 import panel_material_ui as pmui
 import param
 
@@ -49,8 +50,11 @@ def list_control(page: Any, name: str) -> pmui.MultiChoice:
         label=setting.label,
         description=setting.doc,
         css_classes=[f"setting-{name}"],
-        sx={"& .MuiChip-root": {"height": 20}},
-        delete_button=False,
+        sx={
+            "& .MuiChip-root": {"height": 20},
+            "& .MuiChip-deleteIcon": {"fontSize": "14px !important"},
+        },
+        searchable=True,  # only then does the menu list what is ticked, for the keyboard to untick
         **LOOK,
     )
 
@@ -78,24 +82,28 @@ def list_control(page: Any, name: str) -> pmui.MultiChoice:
     return widget
 
 
-def results_picker(on_file: Callable[[bytes, str], None]) -> pmui.FileInput:
-    picker = pmui.FileInput(
-        label="Open a saved study",
-        description="Choose the results.csv that the command line wrote, or this page exported.",
-        accept=".csv",
-        max_file_size=MAX_FILE_BYTES,
-        variant="outlined",
-        size="small",
-        margin=(3, 4, 3, 0),
-        sx=COMPACT,
-        css_classes=["saved-study"],
-    )
+def results_picker(on_file: Callable[[bytes, str], None]) -> pn.Row:
+    """A file button, made anew after each use so that it never names a file that is closed."""
+    holder = pn.Row()
+
+    def renew() -> None:
+        picker = pmui.FileInput(
+            label="Open a saved study",
+            description="Choose a results.csv, from the command line or from this page's Export.",
+            accept=".csv",
+            max_file_size=MAX_FILE_BYTES,
+            variant="outlined",
+            size="small",
+            margin=(3, 4, 3, 0),
+            sx=COMPACT,
+            css_classes=["saved-study"],
+        )
+        picker.param.watch(receive, "value")
+        holder.objects = [picker]
 
     def receive(event: param.parameterized.Event) -> None:
-        if event.new is not None:
-            content, name = event.new, picker.filename
-            picker.clear()  # so that the same file can be chosen again
-            on_file(content, name)
+        renew()
+        on_file(event.new, event.obj.filename)
 
-    picker.param.watch(receive, "value")
-    return picker
+    renew()
+    return holder

@@ -28,9 +28,9 @@ from explorer.studies.settings import Settings, Text
 
 MAX_REPEATS = 10
 _REDRAW_SECONDS = 0.5
-# Small enough to open on. The votes run on the six smallest bundled sets of the paper's twenty.
+# Small enough to open on. The votes run on the eight smallest bundled sets of the paper's twenty.
 _OPENING = {
-    "votes": ("colon,glass,haberman,heart,sonar,wpbc", "neighbours"),
+    "votes": ("colon,glass,haberman,heart,ionosphere,liver,sonar,wpbc", "neighbours"),
     "histograms": ("digits_histograms", "paper"),
     "graphs": ("power_sum,housing,diabetes,concrete", "svm,fga-svm,rescaled,residual,ridge"),
     "stability": ("power_sum:64", "linear"),
@@ -91,8 +91,6 @@ class CompareSettings(Settings):
         return self.upload is not None and UPLOAD in self.chosen("datasets")
 
     def relevant(self, name: str) -> bool:
-        if name in ("method", "rival"):
-            return self.study != "stability"
         return self.study == "votes" if name == "standardise" else super().relevant(name)
 
     def chosen(self, name: str) -> tuple[str, ...]:

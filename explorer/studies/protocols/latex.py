@@ -4,8 +4,7 @@ from collections.abc import Iterable
 
 from explorer.studies.protocols.tables import Entry, Table
 
-# More methods than this do not fit the width of a page.
-_COLUMNS = 4
+_PAGE_CHARACTERS = 80
 _SPECIAL = str.maketrans(
     {
         **{character: f"\\{character}" for character in "&%$#_{}"},
@@ -32,9 +31,7 @@ _SPECIAL = str.maketrans(
 def to_latex(tables: Iterable[Table], description: str) -> str:
     blocks = [r"% Needs \usepackage{booktabs}.", f"% {escape(description)}"]
     for table in tables:
-        has_spread = any(entry.spread for row in table.rows for entry in row)
-        for part in table.in_parts(_COLUMNS if has_spread else _COLUMNS + 2):
-            blocks.append(_environment(part))
+        blocks += map(_environment, table.in_parts(_PAGE_CHARACTERS))
     return "\n".join(blocks) + "\n"
 
 

@@ -2,6 +2,7 @@
 
 import math
 import shlex
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -13,6 +14,7 @@ from explorer.studies.protocols.summary import Summary
 
 PENDING, FAILED, UNDEFINED = "…", "failed", "–"
 HEADLINE_METHODS = 6
+_GUTTER = 2
 
 
 @dataclass(frozen=True)
@@ -35,16 +37,21 @@ class Table:
     caption: str
     n_totals: int = 0
 
-    def in_parts(self, n_columns: int) -> list["Table"]:
-        """The same table as several of at most this many columns beside the labels."""
-        n_parts = math.ceil((len(self.header) - 1) / n_columns)
+    def in_parts(self, width: int) -> list["Table"]:
+        """The same table as the fewest that are each at most ``width`` characters wide."""
+        texts = [self.header, *([str(entry) for entry in row] for row in self.rows)]
+        widths = np.array([[len(text) + _GUTTER for text in row] for row in texts]).max(axis=0)
+        for n_parts in range(1, len(widths)):
+            parts = [[0, *part] for part in np.array_split(np.arange(1, len(widths)), n_parts)]
+            if all(widths[part].sum() <= width for part in parts):
+                break
         return [
             replace(
                 self,
-                header=[self.header[i] for i in (0, *part)],
-                rows=[[row[i] for i in (0, *part)] for row in self.rows],
+                header=[self.header[i] for i in part],
+                rows=[[row[i] for i in part] for row in self.rows],
             )
-            for part in np.array_split(np.arange(1, len(self.header)), n_parts)
+            for part in parts
         ]
 
 
@@ -90,7 +97,7 @@ def tests_table(summary: Summary) -> Table:
             [
                 Entry(f"{method} against {rival}"),
                 Entry(f"{test.wins}/{test.losses}/{test.ties}"),
-                Entry(number(ratio) if summary.relative else f"{points:+.2f}"),
+                Entry(number(ratio) if summary.relative else f"{points:+z.2f}"),
                 *(Entry(p_text(p), best=p < 0.05) for p in (test.t_test, test.sign_test)),
             ]
         )
@@ -174,7 +181,7 @@ def _means_table(summary: Summary, title: str, column: str | None = None) -> Tab
     for case, row, row_spreads in zip(summary.cases, means.values, spreads.values, strict=True):
         entries = [Entry(summary.label(case))]
         for method, mean, spread, best in zip(
-            summary.methods, row, row_spreads, _lowest(row), strict=True
+            summary.methods, row, row_spreads, _lowest(row, write), strict=True
         ):
             if np.isnan(mean):
                 entries.append(Entry(FAILED if (*case, method) in failed else PENDING))
@@ -190,13 +197,15 @@ def _means_table(summary: Summary, title: str, column: str | None = None) -> Tab
 def _total(label: str, values: pd.Series, style: str) -> list[Entry]:
     entries = (
         Entry(format(value, style), best=best) if np.isfinite(value) else Entry(UNDEFINED)
-        for value, best in zip(values, _lowest(values.to_numpy()), strict=True)
+        for value, best in zip(
+            values, _lowest(values.to_numpy(), f"{{:{style}}}".format), strict=True
+        )
     )
     return [Entry(label), *entries]
 
 
-def _lowest(values: np.ndarray) -> list[bool]:
+def _lowest(values: np.ndarray, write: Callable[[float], str]) -> list[bool]:
+    """Which values are written the same as the lowest. A lone value has nothing to beat."""
     known = values[np.isfinite(values)]
-    return (
-        (values <= known.min() * (1 + 1e-9)).tolist() if len(known) > 1 else [False] * len(values)
-    )
+    lowest = write(known.min()) if len(known) > 1 else None
+    return [bool(np.isfinite(value)) and write(value) == lowest for value in values]
