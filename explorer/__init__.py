@@ -1,6 +1,7 @@
 """Weighted majority votes and feature graphs, as estimators and as live pages."""
 
 from importlib import import_module
+from typing import Any
 
 __version__ = "0.1.0"
 
@@ -14,13 +15,19 @@ _HOMES = {
     "PMinCqClassifier": "explorer.votes",
     "FeatureGraphRegressor": "explorer.graphs",
     "Dashboard": "explorer.app.dashboard",
+    "CompareExplorer": "explorer.app.pages.compare",
+    "DataExplorer": "explorer.app.pages.data",
     "GraphExplorer": "explorer.app.pages.graph",
+    "GuaranteesExplorer": "explorer.app.pages.guarantees",
+    "LessonsExplorer": "explorer.app.pages.lessons",
+    "PriorExplorer": "explorer.app.pages.prior",
+    "StabilityExplorer": "explorer.app.pages.stability",
     "VoteExplorer": "explorer.app.pages.vote",
 }
 __all__ = list(_HOMES)
 
 
-def __getattr__(name: str) -> object:
+def __getattr__(name: str) -> Any:
     if name not in _HOMES:
         raise AttributeError(f"module 'explorer' has no attribute {name!r}")
     return getattr(import_module(_HOMES[name]), name)

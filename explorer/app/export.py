@@ -60,7 +60,7 @@ def export_menu(page: "LivePage") -> list[Any]:
         if page.shown is None or page.failure is not None or page.runner.busy:
             page.remark("There is no result for these settings yet, so nothing was exported.")
         else:
-            exports[event["label"]]()
+            page.when_current(exports[event["label"]])
 
     menu = pmui.MenuButton(
         label="Export",

@@ -85,14 +85,29 @@ class LivePage(Page):
 
         If they are impossible, this warns and gives the last good result, as the plots do.
         """
-        settings = self.snapshot()
-        if self.shown is None or self._key(self.shown.settings) != self._key(settings):
-            self.runner.run_now(partial(self._compute, settings), self._show, self.fail)
+        if self._is_behind():
+            self.runner.run_now(partial(self._compute, self.snapshot()), self._show, self.fail)
         if self.failure is not None:
             if self.shown is None:
                 raise self.failure
             warnings.warn(self.error, stacklevel=3)
         return self.shown
+
+    def when_current(self, action: Callable[[], None]) -> None:
+        """Like `current`, but off the event loop: ``action`` runs once there is a result."""
+
+        def act(shown: Shown | None = None) -> None:
+            if shown is not None:
+                self._show(shown)
+            try:
+                action()
+            except ValueError as error:
+                self.error = str(error)
+
+        if self._is_behind():
+            self.runner.start(partial(self._compute, self.snapshot()), act, self.fail)
+        else:
+            act()
 
     @property
     def boards(self) -> list[Board]:
@@ -212,6 +227,11 @@ class LivePage(Page):
             elif stage.board is not None:
                 stage.board.unpin()
             stage.push()
+
+    def _is_behind(self) -> bool:
+        if self.shown is None or self.failure is not None:
+            return True
+        return self._key(self.shown.settings) != self._key(self.snapshot())
 
     def _key(self, settings: Settings) -> Hashable:
         upload = id(settings.upload) if settings.private else None

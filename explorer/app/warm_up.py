@@ -7,6 +7,7 @@ from bokeh.settings import settings as bokeh_settings
 from threadpoolctl import threadpool_limits
 
 from explorer.app.pages.registry import PAGES, page_class
+from explorer.studies.protocols.comparison import prepare_opening_study
 
 _LOG = logging.getLogger("bokeh")  # the one logger that `panel serve` shows
 _COMPILING_PAGES = ("vote", "graph")
@@ -23,3 +24,4 @@ def prepare_server() -> None:
     # What is loaded by now stays for good, so the collector need not walk it after each visitor.
     gc.collect()
     gc.freeze()
+    prepare_opening_study()

@@ -77,9 +77,11 @@ class VoteSettings(DataSettings, PriorShape):
             "Cross-validated error": "error",
             "Cross-validated C-bound": "c_bound",
             "PAC-Bayes bound": "bound",
+            "Cautious: near 0.6 μ_max": "cautious",
         },
         label="Tune μ on",
-        doc="By default the C-bound for auto, the error for paper, and the bound when certified.",
+        doc="By default the C-bound; the error for paper, the bound when certified, and cautious for "
+        "mixed voters and views.",
     )
     n_voters = param.Integer(
         0,

@@ -1,0 +1,146 @@
+"""How soon Chromium paints: for a new visitor, for a drag of μ, and for a new dataset or prior."""
+
+import statistics
+import tempfile
+import time
+from pathlib import Path
+
+import psutil
+from playwright.sync_api import sync_playwright
+
+from explorer import list_datasets
+from explorer.datasets.catalogue import CATALOGUE
+from tests.browser.driver import Tab, launch, serving
+
+# A message posted from an animation frame runs after that frame is painted.
+AFTER_PAINT = """
+window.afterPaint = (done) => requestAnimationFrame(() => {
+  const {port1, port2} = new MessageChannel()
+  port1.onmessage = done
+  port2.postMessage(null)
+})
+window.whenPainted = (name, done) => {
+  const source = [...Bokeh.documents[0].all_models].find((model) => model.name == name)
+  const drawn = () => {
+    source.change.disconnect(drawn)
+    afterPaint(() => afterPaint(done))
+  }
+  source.change.connect(drawn)
+}
+const watch = () => {
+  const views = window.Bokeh?.index ? [...Bokeh.index.all_views()] : []
+  const plots = views.filter((view) => view.model.type == "Figure")
+  if (plots.length && plots.every((plot) => plot.has_finished())) {
+    afterPaint(() => { window.firstPlot = performance.now() })
+  } else setTimeout(watch, 20)
+}
+watch()
+"""
+TIME_DRAG = """() => {
+  window.delays = []
+  const plots = [...Bokeh.index.all_views()].filter((view) => view.model.type == "Figure")
+  let pressed = null
+  const waiting = new Set()
+  document.addEventListener("pointermove", (event) => { pressed ??= event.timeStamp }, true)
+  window.nextMove = () => { pressed = null; plots.forEach((plot) => waiting.add(plot)) }
+  for (const plot of plots) {
+    plot.repainted.connect(() => {
+      if (!waiting.delete(plot) || waiting.size) return
+      const {port1, port2} = new MessageChannel()
+      port1.onmessage = () => delays.push(performance.now() - pressed)
+      port2.postMessage(null)
+    })
+  }
+}"""
+TIME_UPDATE = """(name) => {
+  window.took = null
+  let clicked
+  document.addEventListener("click", (event) => { clicked = event.timeStamp }, true)
+  whenPainted(name, () => { window.took = performance.now() - clicked })
+}"""
+
+
+def summary(label, milliseconds):
+    middle, worst = statistics.median(milliseconds), max(milliseconds)
+    print(f"{label}: median {middle:.0f} ms, worst {worst:.0f} ms (n = {len(milliseconds)})")
+
+
+def visit(browser, url, page="vote", **settings):
+    tab = Tab(browser, url)
+    tab.context.unroute_all()  # routing sends every request through Python
+    tab.page.add_init_script(AFTER_PAINT)
+    tab.page.goto(f"{url}?page={page}&" + "&".join(f"{k}={v}" for k, v in settings.items()))
+    tab.first_plot = tab.page.wait_for_function("window.firstPlot", polling=250).json_value()
+    time.sleep(1)
+    return tab
+
+
+def first_plots(browser, url):
+    times = []
+    for _ in range(7):
+        tab = visit(browser, url)
+        times.append(tab.first_plot)
+        tab.context.close()
+    summary("First plots, empty browser cache", times)
+
+
+def drags(browser, url, server, dataset):
+    tab = visit(browser, url, dataset=dataset)
+    tab.page.evaluate(TIME_DRAG)
+    track = tab.page.locator(".noUi-base").bounding_box()
+    tab.page.locator(".noUi-handle").hover()
+    tab.page.mouse.down()
+    sent = []
+    cdp = tab.context.new_cdp_session(tab.page)
+    cdp.send("Network.enable")
+    cdp.on("Network.webSocketFrameSent", sent.append)
+    before = sum(server.cpu_times()[:2])
+    for step in range(80):
+        tab.page.evaluate("nextMove()")
+        tab.page.mouse.move(track["x"] + track["width"] * (0.05 + 0.0115 * step), track["y"])
+        tab.page.wait_for_timeout(100)
+    used = sum(server.cpu_times()[:2]) - before
+    summary(f"Dragging μ on {dataset}", tab.page.evaluate("delays"))
+    print(f"  meanwhile: {len(sent)} messages to the server, which used {used:.2f} s of CPU")
+    tab.context.close()
+
+
+def updates(browser, url, page, task, source):
+    tab, times = visit(browser, url, page, seed=1), {}
+
+    def choose(setting, label):
+        tab.page.evaluate(TIME_UPDATE, source)
+        tab.choose(setting, label)
+        took = tab.page.wait_for_function("window.took", polling=100).json_value()
+        time.sleep(0.5)
+        return took
+
+    names = [name for name in list_datasets(task) if not CATALOGUE[name].options]
+    names.sort(key=lambda name: name == tab.setting("dataset"))
+    for name in names[:-1]:
+        times[name] = choose("dataset", name)
+    summary(f"New dataset on the {page} page ({max(times, key=times.get)} worst)", times.values())
+    if page == "vote":
+        for name in names:
+            choose("dataset", name)
+            times[name] = choose("prior", "1/k^α")
+            choose("prior", "1/k (harmonic)")
+        summary(f"New prior ({max(times, key=times.get)} worst)", times.values())
+    tab.context.close()
+
+
+def main():
+    log = Path(tempfile.mkdtemp()) / "server.log"
+    with serving(log) as (url, process), sync_playwright() as playwright:
+        browser, server = launch(playwright), psutil.Process(process.pid)
+        visit(browser, url).context.close()
+        first_plots(browser, url)
+        for dataset in ("sonar", "letterAB"):
+            drags(browser, url, server, dataset)
+        updates(browser, url, "vote", "classification", "curves")
+        updates(browser, url, "graph", "regression", "predictions")
+        print(f"Server memory: {server.memory_info().rss / 2**20:.0f} MB")
+
+
+if __name__ == "__main__":
+    main()
