@@ -11,7 +11,7 @@ from sklearn.preprocessing import StandardScaler
 
 from explorer.datasets import load_dataset
 from explorer.votes import MinCqClassifier, PMinCqClassifier
-from explorer.votes.tuning import FRACTIONS, PAPER_GRID
+from explorer.votes.tuning import FRACTIONS, PAPER_GRID, Curves, cautious_candidate
 from tests.votes.tables import halves, moons
 
 
@@ -47,7 +47,7 @@ def test_margin_out_of_reach_states_mu_max():
     data = load_dataset("wdbc")
     X, signs = data.X.to_numpy(), np.where(data.y == data.y[0], 1, -1)
     thresholds = np.linspace(X.min(axis=0), X.max(axis=0), 12)[1:-1, None]
-    mu_max = np.abs(signs @ np.where(X > thresholds, 1, -1)).mean() / len(X)
+    mu_max = np.abs(signs @ np.where(thresholds < X, 1, -1)).mean() / len(X)
     with pytest.raises(ValueError, match=f"μ_max = {mu_max:.6g}"):
         MinCqClassifier("stumps", mu=0.5, cv=None).fit(data.X, data.y)
 
@@ -97,16 +97,21 @@ def test_each_criterion_picks_the_lowest_point_of_its_curve():
     assert vote.with_mu("paper").mu_ in np.minimum(PAPER_GRID, vote.mu_max_)
 
 
-def test_cautious_tuning_leaves_its_usual_margin_only_on_clear_evidence():
+@pytest.mark.parametrize(("noise", "chosen"), [(0.1, 2), (0.02, 1), (0.001, 0)])
+def test_cautious_tuning_leaves_its_usual_margin_only_on_clear_evidence(noise, chosen):
+    losses = np.array([0.30, 0.31, 0.35, 0.36]) + noise * np.outer([1, -1] * 5, [0, 1, 1, 1])
+    mean = losses.mean(axis=0)
+    curves = Curves(mean, mean[None], mean[None], losses)
+    assert cautious_candidate(curves, np.array([0.01, 0.1, 0.6, 1])) == chosen
+
+
+def test_cautious_tuning_finds_a_small_margin_that_matters():
     rng = np.random.default_rng(0)
     y, shared = rng.choice([-1, 1], 400), rng.normal(size=400)
-    alike = np.tanh(y[:, None] + rng.normal(size=(400, 5)))
     # Only a small, equal weight on each of these two cancels their noise.
-    delicate = np.tanh(0.1 * y[:, None] + np.outer(shared, [1, -1]))
-    first = PMinCqClassifier("precomputed", criterion="cautious").fit(alike, y)
-    second = PMinCqClassifier("precomputed", prior=[9, 1], criterion="cautious").fit(delicate, y)
-    assert first.mu_ / first.mu_max_ == pytest.approx(0.6, abs=0.04)
-    assert second.mu_ / second.mu_max_ < 0.3
+    H = np.tanh(0.1 * y[:, None] + np.outer(shared, [1, -1]))
+    vote = PMinCqClassifier("precomputed", prior=[9, 1], criterion="cautious").fit(H, y)
+    assert vote.mu_ < 0.3 * vote.mu_max_
 
 
 @pytest.mark.parametrize("name", ["sonar", "wine"])

@@ -1,0 +1,70 @@
+"""The Guarantees page."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import pandas as pd
+
+from explorer.app.live_page import LivePage, View
+from explorer.plots.board import Board
+from explorer.plots.guarantees import GuaranteesBoard
+from explorer.studies.guarantees import GuaranteeSettings, Sample, run_guarantees
+from explorer.studies.guarantees_code import guarantees_code
+
+
+class GuaranteesExplorer(LivePage, GuaranteeSettings):
+    """A vote's risk bounds against μ and m, and whether their conditions hold."""
+
+    settings_type = GuaranteeSettings
+    essential = (
+        *("dataset", "n_samples", "noise", "voters", "certified", "n_prototypes", "gamma"),
+        *("delta", "sample_size", "positive_class", "sealed"),
+    )
+    advanced = (
+        *("mu", "criterion", "build_fraction", "prior", "alpha", "custom_prior", "family_prior"),
+        *("n_voters", "output", "metric", "grouping", "listed_views", "balanced", "seed"),
+        *("test_fraction", "split", "split_column", "standardise", "points"),
+    )
+    views = {"guarantees": View(run_guarantees, GuaranteesBoard)}
+
+    def connect(self, board: Board) -> None:
+        board.on_release(self._adopt_stop)
+
+    def offers(self, name: str) -> bool:
+        return super().offers(name) and (name != "positive_class" or len(self._classes()) > 2)
+
+    def choices(self, name: str) -> Mapping[str, Any] | None:
+        if name == "positive_class":
+            return {label: at for at, label in enumerate(self._classes())}
+        return super().choices(name)
+
+    def code(self) -> str:
+        shown = self.current()
+        return guarantees_code(shown.settings, shown.result)
+
+    def tables(self) -> dict[str, pd.DataFrame]:
+        result = self.result
+        conditions = [
+            {"bound": name, "holds": bound.holds, "reason": bound.reason}
+            for name, bound in result.current.bounds.items()
+        ]
+        by_size = [_table(sample).iloc[[result.index]] for sample in result.samples]
+        return {
+            "against_mu": _table(result.current),
+            "against_m": pd.concat(by_size, ignore_index=True),
+            "conditions": pd.DataFrame(conditions),
+        }
+
+    def _adopt_stop(self, at: int) -> None:
+        result = self.shown.result
+        self.adopt(mu="auto" if at == result.tuned_index else float(result.current.mus[at]))
+
+    def _classes(self) -> tuple[str, ...]:
+        return self.shown.result.classes if self.shown else ()
+
+
+def _table(sample: Sample) -> pd.DataFrame:
+    values = {name: bound.value for name, bound in sample.bounds.items()}
+    return pd.DataFrame(
+        {"m": sample.m, "mu": sample.mus, **values, "test_error": sample.test_error}
+    )
