@@ -9,7 +9,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from explorer.datasets.dataset import quoted
 from explorer.datasets.limits import MAX_INDICATORS, MAX_LEVELS
-from explorer.datasets.reading.cells import MISSING, level_key, level_text
+from explorer.datasets.reading.cells import MISSING, factorised, level_key, level_text
 from explorer.datasets.reading.columns import ColumnReader
 from explorer.datasets.reading.raw import RawTable, clean_names
 
@@ -155,7 +155,7 @@ def _floats(column: pd.Series, is_date: bool) -> np.ndarray:
 
 
 def _coded(column: pd.Series) -> tuple[np.ndarray, list[str]]:
-    codes, values = pd.factorize(column)
+    codes, values = factorised(column)
     texts = [*map(level_text, values.tolist()), _GAP]
     return np.where(codes < 0, len(values), codes), texts
 

@@ -77,7 +77,7 @@ def read_table(
         If the source is no usable table or exceeds a limit.
     """
     options = Options(separator, decimal, header, encoding, sheet, day_first)
-    if target is not None and not np.isscalar(target) and not isinstance(target, tuple):
+    if np.ndim(target) > 0 and not isinstance(target, tuple):  # type: ignore[arg-type]
         if y is not None:
             raise ValueError("target must be a column's name or position when y is given.")
         target, y = None, target

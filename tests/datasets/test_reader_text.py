@@ -68,6 +68,9 @@ SAVED = {
     "header again": "\n".join([HEADER, *ROWS[:2], HEADER, *ROWS[2:]]),
     "pandas index": "\n".join([f",{HEADER}", *(f"{i},{row}" for i, row in enumerate(ROWS))]),
     "R row names": "\n".join([HEADER, *(f'"{i + 1}",{row}' for i, row in enumerate(ROWS))]),
+    "each line quoted": "".join(f'"{row}"\n' for row in [HEADER, *ROWS]),
+    "subtotal": "\n".join([HEADER, *ROWS[:2], "Subtotal,36200,,", *ROWS[2:], "Source: us,2024"]),
+    "note in the margin": CLEAN.replace("\n", ",,\n").replace("yes,,", "yes,,check", 1),
     "end-of-file mark": CLEAN + "\x1a",
 }
 
@@ -243,6 +246,11 @@ def test_a_first_row_with_few_values_is_kept():
     assert data.y.tolist() == list("uvuvu")
 
 
+def test_rows_that_resemble_a_header_or_a_comment_are_kept():
+    assert len(read("x9,2,3,u\n1,5,2,v\n4,1,7,u\n2,2,9,v\n").y) == 4
+    assert read("t,y\n# one,u\ntwo,v\n").X["t"].tolist() == ["# one", "two"]
+
+
 def test_repeated_names_are_numbered():
     assert list(read("a,a,a (2),y\n1,2,3,u\n4,5,6,v\n").X.columns) == ["a", "a (3)", "a (2)"]
 
@@ -281,6 +289,7 @@ def test_a_short_row_is_padded_and_named():
         (b"a\n1\n2\n", "only one column"),
         (b"a,y\n1,u\n1,v\n", "No feature is left"),
         (b"a,b,y\n1,2,u\n3,4,5,v\n6,7,u\n8,9,v\n", "Line 3 has 4 cells"),
+        (b"a,b,y\n1,5,2,u\n3,4,5,v\n6,7,1,u\n", "Line 2 has 4 cells"),
         (b"a b y\n1 2 u\n3 v\n6 7 u\n8 9 v\n", "Line 3 has 2 cells"),
         (b'a,t,y\n1,x,u\n2,"z,v\n3,x,u\n4,x,v\n', "Line 3 opens a quote"),
         (gzip.compress(CLEAN.encode())[:-9], "damaged"),

@@ -31,10 +31,7 @@ class Cells:
     @classmethod
     def of(cls, column: pa.Array | pd.Series) -> "Cells":
         if isinstance(column, pd.Series):
-            try:
-                codes, distinct = pd.factorize(column)
-            except TypeError:  # lists and the like have no hash
-                codes, distinct = pd.factorize(column.map(str, na_action="ignore"))
+            codes, distinct = factorised(column)
             values = pa.array([*map(_text, distinct.tolist()), ""], pa.large_string())
             return cls(np.where(codes < 0, len(distinct), codes), _tidy(values))
         encoded = column.dictionary_encode()
@@ -47,6 +44,13 @@ class Cells:
     def among(self, words: frozenset[str]) -> np.ndarray:
         listed = pa.array(list(words), pa.large_string())
         return mask(pc.is_in(pc.utf8_lower(self.values), listed))
+
+
+def factorised(column: pd.Series) -> tuple[np.ndarray, pd.Index]:
+    try:
+        return pd.factorize(column)
+    except TypeError:  # lists and the like have no hash
+        return pd.factorize(column.map(str, na_action="ignore"))
 
 
 def mask(array: pa.Array) -> np.ndarray:

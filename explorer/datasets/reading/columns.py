@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 
 from explorer.datasets.dataset import quoted
 from explorer.datasets.reading import dates, numerals
-from explorer.datasets.reading.cells import MISSING, NO_NUMBER, Cells, level_key, mask
+from explorer.datasets.reading.cells import MISSING, NO_NUMBER, Cells, level_key, mask, matching
 from explorer.datasets.reading.raw import (
     AmbiguousTable,
     Options,
@@ -23,6 +23,7 @@ from explorer.datasets.reading.raw import (
 
 # Of its filled cells, this share must be numbers (or dates) for a column to be read as such.
 _MOSTLY = 0.8
+_IP_ADDRESS = r"[12]?\d?\d(?:\.[12]?\d?\d){3}"
 _MAX_MERGED_LEVELS = 10_000
 
 
@@ -131,6 +132,8 @@ class ColumnReader:
         numbers, words = filled[parsed].sum(), filled[~parsed].sum()
         if not numbers:
             return False
+        if found.grouped and matching(found.cells.values, _IP_ADDRESS)[parsed].all():
+            return False
         if not found.marks and (np.abs(found.values(".")) >= 2**53).any():
             # Codes too long for a float would lose their last digits.
             return bool(
@@ -184,7 +187,7 @@ class ColumnReader:
 
     def _dates(self, name: str, cells: Cells) -> Any:
         orders, unclear = dates.day_order(cells.values)
-        known = [
+        known: list[set] = [
             orders,
             {self.options.day_first} - {None},
             self._orders,

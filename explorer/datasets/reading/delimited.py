@@ -17,6 +17,7 @@ SEPARATORS = {"\t": "tabs", ";": "semicolons", "|": "bars", ",": "commas", " ": 
 _NOT_A_ROW = re.compile(
     r'\s*(?:[#%][ #%]|[#%]\s*$|```|~~~|"?sep=."?\W*$|\x1a|[-=+|: ]*---[-=+|: ]*$)'
 )
+_ONE_CELL = re.compile(r'"((?:[^"]|"")*+)"\s*')
 _DECLARED = re.compile(r'"?sep=(.)', re.IGNORECASE)
 
 
@@ -44,6 +45,9 @@ def read(
     head: str, lines: Iterator[str], options: Options, known_names: frozenset[str]
 ) -> RawTable:
     sample = [line for line in head.split("\n", 300)[:300] if line.strip()]
+    # A spreadsheet that opened the file as one column saves each line as one quoted cell.
+    if len(known_names) != 1 and all(_ONE_CELL.fullmatch(line) for line in sample):
+        sample, lines = [_unwrapped(line).rstrip("\n") for line in sample], map(_unwrapped, lines)
     body = [line for line in sample if not _NOT_A_ROW.match(line)][:100]
     declared = _DECLARED.match(head)
     quote = _quote(body)
@@ -60,6 +64,11 @@ def read(
     if separator != "," and len(table.columns) > 1:
         table.notes.insert(0, f"Columns are separated by {SEPARATORS.get(separator, separator)}.")
     return table
+
+
+def _unwrapped(line: str) -> str:
+    cell = _ONE_CELL.fullmatch(line)
+    return cell[1].replace('""', '"') + "\n" if cell else line
 
 
 def _spaced(line: str) -> str:
@@ -117,7 +126,7 @@ def _rows(
     lines: Iterator[str], separator: str, quote: str, header: str | None, comments: list[int]
 ) -> Iterator[Row]:
     record: list[str] = []  # the lines of the row being read
-    started = False
+    width = 0  # of the last row
 
     def feed() -> Iterator[str]:
         for number, line in enumerate(lines, 1):
@@ -127,7 +136,7 @@ def _rows(
                 if header is not None and line.rstrip("\n") == header:
                     line = line.lstrip("#% ")
                 # "% fat,weight" is a header and "# 12,3.5" a row, but "# Source: lab" is neither.
-                elif line[0] not in "#%" or not _could_be_row(line, separator, started):
+                elif line[0] not in "#%" or not _could_be_row(line, separator, width):
                     comments.append(number)
                     line = "\n"
             record.append(_spaced(line) if separator == " " else line)
@@ -140,7 +149,7 @@ def _rows(
             if len(record) > 1 or (cells and cells[-1].endswith("\n")):
                 _check_quotes(record, separator, quote)
             record.clear()
-            started = started or bool(cells)
+            width = len(cells) or width
             yield number, cells
     except csv.Error as error:
         raise ValueError(
@@ -149,11 +158,11 @@ def _rows(
         ) from error
 
 
-def _could_be_row(line: str, separator: str, started: bool) -> bool:
+def _could_be_row(line: str, separator: str, width: int) -> bool:
     if separator == " " or separator not in line:
         return False
-    # Prose puts a space after its commas.
-    return any(is_value(cell) for cell in line.split(separator)) if started else ", " not in line
+    # Above the table there is no width to go by, but prose puts a space after its commas.
+    return line.count(separator) + 1 >= width if width else ", " not in line
 
 
 def _check_quotes(record: list[str], separator: str, quote: str) -> None:

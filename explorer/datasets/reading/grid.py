@@ -18,6 +18,8 @@ _TOTAL = re.compile(
     r"(grand |sub)?(totals?|totale|totaal|sum|summe|suma|gesamt|mean|average|итого|合计|合計):?",
     re.IGNORECASE,
 )
+_REMARK = re.compile(r"(sources?|notes?|quelle|exported|generated)( on| by)?:", re.IGNORECASE)
+_SUBTOTALS = {"Subtotal", "subtotal", "SUBTOTAL", "Sub-total", "Zwischensumme", "Sous-total"}
 _TOP_ROWS = 120
 _TAIL_ROWS = 8
 # Python strings are packed into Arrow in batches, which bounds memory and each hold on the GIL.
@@ -47,6 +49,9 @@ def build(
         notes.append("Found no header, so the columns are named x1, x2 and so on.")
     else:
         names = top[layout.header][1]
+        if any(map(is_value, names[:200])):
+            line = top[layout.header][0]
+            notes.append(f"Took line {line} as column names, although it holds numbers.")
         for line, cells in top[layout.header + 1 : layout.first_data]:
             notes.append(f"Skipped line {line}, which looks like units: {quoted(cells, 5)}.")
         if length == len(names) + 1 > 2 and _has_row_names(body, length):
@@ -83,6 +88,10 @@ def _not_blank(rows: Iterator[Row]) -> Iterator[Row]:
 def _has_row_names(body: list[Row], length: int) -> bool:
     """R writes no header cell above its row names."""
     full = [cells for _, cells in body if len(cells) == length]
+    # An unquoted decimal comma also adds a cell to every row, and leaves only whole numbers.
+    whole = [all(c[i].lstrip("-").isdecimal() for c in full) for i in range(1, min(length, 200))]
+    if sum(whole) > 1 and not any("." in cell for cells in full for cell in cells[:200]):
+        return False
     return any(cells[-1].strip() for cells in full) and len({c[0] for c in full}) == len(full) > 1
 
 
@@ -101,7 +110,8 @@ def _without_footer(rows: Iterator[Row], width: int, notes: list[str]) -> Iterat
         # "mean" is a summary only if it is not one of its column's ordinary values.
         is_new = cells[0] not in first_cells and all(cells[0] != c[0] for _, c in list(tail)[:-1])
         is_total = _TOTAL.fullmatch(filled[0]) and (is_new or not cells[0].strip())
-        is_remark = width > 2 and len(filled) == 1 and is_new and not is_value(filled[0])
+        is_lone = width > 2 and len(filled) == 1 and not is_value(filled[0])
+        is_remark = is_new and (is_lone or _REMARK.match(filled[0]))
         if not (is_total or is_remark):
             break
         kind = "a summary" if is_total else "a remark"
@@ -115,7 +125,7 @@ def _aligned(
 ) -> Iterator[list[str]]:
     width = len(names)
     needed = max((i + 1 for i, name in enumerate(names) if name.strip()), default=width)
-    short, headers = [], 0
+    short, headers, subtotals = [], 0, 0
     for line, cells in rows:
         if len(cells) != width:
             if "".join(cells[width:]).strip() or (len(cells) < needed and not pad):
@@ -130,6 +140,8 @@ def _aligned(
             cells = cells[:width] + [""] * (width - len(cells))
         if cells == names:
             headers += 1
+        elif cells[0] in _SUBTOTALS:
+            subtotals += 1
         else:
             yield cells
     if short:
@@ -137,6 +149,8 @@ def _aligned(
             f"{counted(len(short), 'row')} had too few cells, first on line {short[0]:,}. "
             "The last columns are read as gaps there."
         )
+    if subtotals:
+        notes.append(f"Left out {counted(subtotals, 'row')} of subtotals.")
     if headers:
         notes.append(f"Left out {counted(headers, 'repeat')} of the header.")
 
@@ -159,4 +173,5 @@ def _named(
         notes,
         has_header=has_header,
         indexes={unique[0]} if has_header and not given[0] else set(),
+        unnamed={new for old, new in zip(given, unique, strict=True) if has_header and not old},
     )

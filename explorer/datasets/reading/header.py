@@ -116,6 +116,11 @@ def find_layout(rows: list[Row], header: bool | int | None, known: frozenset[str
     first_values = next((row for row in range(wide[0]) if _is_sparse_data(top, row)), wide[0])
     if header is False:
         return Layout(None, first_values)
+    # In a table of words, only the repeats in a row of group names give it away.
+    if not top.numeric and len(wide) > 2:
+        groups = [cell for cell in top.rows[wide[0]] if cell]
+        if len(set(groups)) < len(groups) and not any(map(top.shares_a_level, wide[:2])):
+            return top.after(max(wide[:2], key=top.merit))
     if wordy:
         end = next((row for row in searched[wordy[0] + 1 :] if top.is_data(row)), len(rows))
         return top.after(max((row for row in wordy if row < end), key=top.merit))
@@ -132,9 +137,10 @@ def _is_sparse_data(top: _Top, row: int) -> bool:
 def _is_header(top: _Top, row: int, rows: list[Row]) -> bool:
     """Judge a row that has no more words than values above the numeric columns."""
     cells, below = top.rows[row], top.rows[row + 1 :]
-    if below and any(
+    stray_word = any(
         _is_word(cells[i]) and not any(_is_word(other[i]) for other in below) for i in top.numeric
-    ):
+    )
+    if below and stray_word and not top.shares_a_level(row):
         return True
     numbers = [float(cells[i]) for i in top.numeric if re.fullmatch(r"\d+(\.\d+)?", cells[i])]
     steps = [after - before for before, after in pairwise(numbers)]

@@ -78,6 +78,7 @@ class RawTable:
     has_header: bool = True
     target: str | None = None  # where the format itself says which column it is
     indexes: set[str] = field(default_factory=set)  # columns that were a saved index
+    unnamed: set[str] = field(default_factory=set)  # columns under a blank header cell
     sheets: list[str] = field(default_factory=list)
     sheet: str | None = None
 

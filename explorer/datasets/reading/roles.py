@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from explorer.datasets.reading.columns import kind_of
+from explorer.datasets.reading.raw import RawTable
 
 # In order of confidence.
 _TARGET_NAMES = ("target", "label", "labels", "survived", "class", "y", "outcome", "response")
@@ -32,7 +33,8 @@ class Profile:
     unfit: str
 
 
-def profile(name: str, column: pd.Series, is_first: bool, is_index: bool) -> Profile:
+def profile(name: str, column: pd.Series, raw: RawTable) -> Profile:
+    is_first = len(raw.columns) > 2 and name == next(iter(raw.columns))
     kind = kind_of(column)
     if kind == "number":
         values = column.to_numpy()
@@ -51,8 +53,10 @@ def profile(name: str, column: pd.Series, is_first: bool, is_index: bool) -> Pro
     # One word or nothing, like a tick, does tell rows apart.
     elif distinct == 1 and not (gaps and kind == "category"):
         unfit = "constant"
-    elif is_index and (is_code or kind == "date"):
+    elif name in raw.indexes and (is_code or kind == "date"):
         unfit = "a saved index"
+    elif name in raw.unnamed and gaps > filled:
+        unfit = "notes beside the table"
     elif is_code and distinct > 2 and _IDENTIFIER.search(name):
         unfit = "an identifier"
     elif is_code and distinct == len(column) > 2 and _ROW_NUMBER.fullmatch(name):

@@ -56,7 +56,7 @@ class Table:
         profiles = {}
         for position, (label, column) in enumerate(frame.items()):
             progress(0.8 + 0.2 * position / frame.shape[1], "Looking at the columns")
-            profiles[label] = roles.profile(label, column, position == 0, label in raw.indexes)
+            profiles[label] = roles.profile(label, column, raw)
         candidates = {key: value for key, value in profiles.items() if key not in raw.indexes}
         target, why = (
             (raw.target, "the format puts it there")

@@ -1,0 +1,132 @@
+"""Uploads, from the file chooser to a fitted model and its predictions."""
+
+import io
+
+import numpy as np
+import pandas as pd
+from playwright.sync_api import expect
+
+from explorer import VoteExplorer
+from explorer.datasets import limits, load_dataset
+
+MARKUP = "<img src=x onerror=alert(1)>"
+
+
+def upload(tab, name, content):
+    file = {"name": name, "mimeType": "text/csv", "buffer": content}
+    tab.page.locator("input[type=file]").set_input_files(file)
+
+
+def press(tab, label):
+    tab.page.get_by_role("button", name=label).click()
+
+
+def expect_table(tab, name):
+    expect(tab.page.locator("h2")).to_have_text(name)
+
+
+def open_data(tab):
+    tab.open("data", plots=False)
+    expect_table(tab, "sonar")
+
+
+def test_files_as_people_save_them_and_files_that_are_no_tables(tab):
+    open_data(tab)
+    for encoding in ("cp1252", "utf-8-sig", "utf-16"):
+        upload(tab, f"{encoding}.csv", "größe,y\n1,u\n4,v\n9,u\n7,v\n".encode(encoding))
+        expect_table(tab, f"{encoding}.csv")
+        expect(tab.page.locator(".preview th")).to_have_text(["y", "größe"])
+
+    upload(tab, "german.csv", b"a;b;y\n1,5;2,0;x\n2,5;3,5;z\n4,5;1,0;x\n3,5;7,5;z\n")
+    expect_table(tab, "german.csv")
+    first_row = tab.page.locator(".preview tr").nth(1).locator("td")
+    expect(first_row).to_have_text(["x", "1.5", "2"])
+
+    for name, content, message in [
+        ("empty.csv", b"", "is empty"),
+        ("photo.csv", b"\x89PNG\r\n\x1a\n" + bytes(200), "a PNG image"),
+        ("row.csv", b"a,y\n1,u\n", "only one row"),
+        ("class.csv", b"a,b,y\n1,p,u\n4,q,u\n9,p,u\n7,q,u\n", "only one class, 'u'"),
+    ]:
+        upload(tab, name, content)
+        expect(tab.alert).to_contain_text(message)
+        expect(tab.alert).to_contain_text("german.csv is still loaded")
+        expect(first_row).to_have_text(["x", "1.5", "2"])
+
+    # The file with one class is usable with another target.
+    tab.page.locator(".waiting-target").get_by_role("combobox").click()
+    tab.page.get_by_role("menuitem", name="b", exact=True).click()
+    expect_table(tab, "class.csv")
+
+    upload(tab, "unclear.csv", b"a;y\n1,250;u\n12;v\n7;u\n9;v\n")
+    expect(tab.alert).to_contain_text("could mean 1250 or 1.25")
+    expect_table(tab, "class.csv")
+    press(tab, "decimals follow a comma")
+    expect(first_row).to_have_text(["u", "1.25"])
+    expect(tab.alert).to_have_count(0)
+
+
+def test_a_large_file_loads_with_progress_and_one_over_the_limit_is_refused(tab, tmp_path):
+    rng = np.random.default_rng(0)
+    block = pd.DataFrame(rng.normal(size=(1000, 20))).assign(y=np.resize(["u", "v"], 1000))
+    rows = block.to_csv(index=False, header=False)
+    (tmp_path / "large.csv").write_text(rows * 67, encoding="ascii")
+    assert (tmp_path / "large.csv").stat().st_size > 25 * 2**20
+    with (tmp_path / "huge.csv").open("wb") as file:
+        file.truncate(limits.MAX_BYTES + 1)
+
+    open_data(tab)
+    tab.page.locator("input[type=file]").set_input_files(tmp_path / "huge.csv")
+    expect(tab.alert).to_contain_text("limit of 100 MB")
+    tab.page.locator("input[type=file]").set_input_files(tmp_path / "large.csv")
+    tab.page.locator("progress").first.wait_for()
+    expect_table(tab, "large.csv")
+    assert tab.numbers()["Rows"] == "67,000"
+    expect(tab.notices).to_contain_text("stratified sample of 4,000 of the 67,000 rows")
+
+
+def test_own_table_stays_text_and_private_and_predicts_a_second_file(tab, new_tab):
+    moons = load_dataset("moons", n_samples=60)
+    table = moons.X.set_axis([MARKUP, "=1+1"], axis=1).round(3)
+    table = table.assign(
+        kind=np.resize(["p", "q", "q"], 60),
+        subject_id=np.arange(60) // 4,
+        outcome=moons.y.map({"A": MARKUP, "B": "=2+2"}),
+    )
+    dialogs = []
+    tab.page.on("dialog", lambda dialog: (dialogs.append(dialog.message), dialog.dismiss()))
+    open_data(tab)
+    upload(tab, f"{MARKUP}.csv", table.to_csv(index=False).encode())
+    expect_table(tab, f"{MARKUP}.csv")
+    expect(tab.page.locator(".preview th").nth(1)).to_have_text(MARKUP)
+
+    tab.choose("target", MARKUP)
+    expect(tab.page.get_by_role("button", name="Fit a graph")).to_be_visible()
+    tab.choose("target", "outcome")
+    expect(tab.page.get_by_role("button", name="Fit a vote")).to_be_visible()
+    tab.choose("split", "By group")
+    tab.wait_for(split="group", split_column="subject_id")
+    assert tab.page.locator("img[src=x]").count() == 0
+
+    press(tab, "Fit a vote")
+    tab.wait_for(page="vote", dataset="upload", split="group", split_column="subject_id")
+    press(tab, "Predict a second file")
+    second = table.iloc[:9, [3, 2, 1, 0]].assign(kind="unseen")
+    upload(tab, "new.csv", second.to_csv(index=False).encode())
+    expect(tab.page.locator(".predictions")).to_be_visible()
+    expect(tab.page.get_by_text("no known level: 'unseen'")).to_be_visible()
+    with tab.page.expect_download() as saved:
+        press(tab, "Download predictions")
+    result = pd.read_csv(io.BytesIO(saved.value.path().read_bytes()))
+    assert list(result) == ["subject_id", "kind", "'=1+1", MARKUP, "predicted outcome"]
+    model = VoteExplorer(table, split="group", split_column="subject_id").estimator
+    assert result["predicted outcome"].str.lstrip("'").tolist() == model.predict(second).tolist()
+    assert "=2+2" not in result["predicted outcome"].tolist()
+    assert tab.page.locator("img[src=x]").count() == 0 and dialogs == []
+
+    other = new_tab()
+    other.page.goto(tab.page.url.replace("page=vote", "page=data"))
+    expect_table(other, "sonar")
+    expect(other.notices.last).to_contain_text("Upload it here")
+    press(other, "Draw points")
+    other.wait_for(page="vote", dataset="drawing")
