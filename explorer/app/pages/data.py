@@ -157,12 +157,16 @@ class DataExplorer(Page, DataSettings):
         controls = FileControls(self.read, prefix="waiting")
         controls.view.max_width = 320
         answers = pn.FlexBox(sizing_mode="stretch_width")
-        box = pn.Column(answers, controls.view, sizing_mode="stretch_width", margin=(0, 0, 6, 14))
+        title = html_pane("<h3>Try reading that file another way</h3>", margin=(2, 0, 4, 0))
+        box = pn.Column(
+            title, answers, controls.view, sizing_mode="stretch_width", margin=(0, 0, 6, 14)
+        )
 
         def update() -> None:
             file = self.waiting
             box.visible = file is not None
             is_question = file is not None and isinstance(file.problem, AmbiguousTable)
+            title.visible = not is_question
             controls.show(None if is_question else file)
             answers.objects = (
                 answer_buttons(file.problem, lambda **choice: self.read(file.changed(**choice)))

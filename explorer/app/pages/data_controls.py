@@ -16,8 +16,11 @@ _FILE_OPTIONS: dict[str, tuple[str, dict[str, Any]]] = {
         {"Comma": ",", "Semicolon": ";", "Tab": "\t", "Spaces": " ", "Bar": "|"},
     ),
     "header": ("Column names", {"None": False, **{f"On line {n}": n for n in range(1, 21)}}),
-    "decimal": ("1,234 and 1.234 have a", {"Decimal point": ".", "Decimal comma": ","}),
-    "day_first": ("01/02/2024 has the", {"Day first": True, "Month first": False}),
+    "decimal": (
+        "The mark in 1,234 or 1.234",
+        {"Decimals follow a point": ".", "Decimals follow a comma": ","},
+    ),
+    "day_first": ("The order in 01/02/2024", {"Day first": True, "Month first": False}),
     "encoding": (
         "Encoding",
         {
