@@ -9,6 +9,7 @@ import panel as pn
 import param
 
 from explorer.app.controls import ControlGroup, folded, wrapping_row
+from explorer.app.keyboard import ListOpener
 from explorer.app.notebook import display_bundle
 from explorer.app.runner import Runner, explain
 from explorer.studies.settings import Settings
@@ -154,7 +155,7 @@ class Page(pn.viewable.Viewer, Settings):
             self.bind(lambda: more.param.update(visible=any(map(self.offers, self.advanced))))
             controls.append(more)
         actions = wrapping_row(*self.actions(), margin=(6, 0))
-        body = [self._messages(), *self.body(), self.runner.view()]
+        body = [self._messages(), *self.body(), self.runner.view(), ListOpener(margin=0)]
         return Screen(
             pn.Column(*controls, actions, sizing_mode="stretch_width", margin=(6, 0, 0, 0)),
             pn.Column(*body, sizing_mode="stretch_width"),

@@ -80,7 +80,7 @@ class VoteSettings(DataSettings, PriorShape):
             "Cautious: near 0.6 μ_max": "cautious",
         },
         label="Tune μ on",
-        doc="By default the C-bound; the error for paper, the bound when certified, and cautious for "
+        doc="By default the C-bound; the error for paper, the bound if certified, cautious for "
         "mixed voters and views.",
     )
     n_voters = param.Integer(

@@ -50,7 +50,7 @@ def random_change(page, rng):
 
 
 def awkward_table(task, rng):
-    """Gaps, categories, dates and repeated subjects; sometimes tiny, one column, or a rare class."""
+    """Gaps, categories, dates and subjects; sometimes tiny, one column, or a rare class."""
     n = rng.choice([12, 40, 150])
     numbers = np.random.default_rng(rng.randrange(1000))
     size = numbers.normal(size=n)

@@ -65,12 +65,15 @@ def test_plots_equal_the_library_as_dataset_prior_and_mu_change(tab):
     assert_shows_the_library(tab, "heart", prior="uniform", mu=0.0123)
 
 
-def test_the_slider_works_by_keyboard_and_a_copied_link_reopens_it(tab, new_tab):
+def test_controls_work_by_keyboard_and_a_copied_link_reopens_them(tab, new_tab):
     tab.context.grant_permissions(["clipboard-read", "clipboard-write"])
     tab.open(dataset="wine", voters="stumps", seed=3, hide="voters")
     other = new_tab().open(dataset="wine", voters="stumps", seed=3)
     untouched = other.numbers()
-    tab.choose("positive_class", load_dataset("wine").y.max())
+    tab.control("positive_class").get_by_role("combobox").press("Enter")
+    expect(tab.page.get_by_role("listbox")).to_be_visible()
+    for key in ("End", "Enter"):
+        tab.page.keyboard.press(key)
     tab.wait_for(positive_class=2)
     slider = tab.page.get_by_role("slider", name="Margin μ")
     slider.press("Home")
