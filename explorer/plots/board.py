@@ -13,7 +13,7 @@ from bokeh.models import Column, ColumnDataSource, Div, GlyphRenderer, InlineSty
 from explorer.plots.frames import Frames
 from explorer.plots.markup import CSS, Mark, Number, key_html, numbers_html
 from explorer.plots.signal import Signal
-from explorer.plots.style import GREY, PLOT_HEIGHT, draw
+from explorer.plots.style import GREY, draw
 
 _GRID_CSS = """
 :host { display: grid !important; gap: 8px 18px; align-items: start;
@@ -42,7 +42,8 @@ class Card:
         self, title: str, content: Any, caption: str, key: Sequence[Mark] = (), wide: bool = False
     ) -> None:
         self._title, self._key = title, key
-        self._grows = isinstance(content, Plot) and content.height == PLOT_HEIGHT
+        self.wide, self._large = wide, False
+        self._height = content.height if isinstance(content, Plot) else None
         self.heading, self.caption = text_block(), text_block()
         self.root = Column(
             self.heading,
@@ -59,9 +60,10 @@ class Card:
         return self._title
 
     def enlarge(self, large: bool) -> None:
-        """Give a plot of the usual height the room of a missing second row, or take it back."""
-        if self._grows:
-            self.root.children[1].height = _TALL if large else PLOT_HEIGHT
+        """Give a plot the room of a missing second row, or take it back."""
+        if self._height and self._height < _TALL and large != self._large:
+            self.root.children[1].height = _TALL if large else self._height
+            self._large = large
 
     def update(
         self,
@@ -111,10 +113,11 @@ class Board:
         """Show only the cards with these titles; all of them if there is no such card."""
         chosen = [card for card in self._arranged if card.title in titles]
         others = set(self._arranged) - set(chosen) if chosen else set()
+        one_row = sum(1 + card.wide for card in chosen) <= 2
         for card in self._arranged:
             if card in others or card in self._out_of_focus:
                 card.root.visible = card not in others
-            card.enlarge(card in chosen and len(chosen) <= 2)
+            card.enlarge(card in chosen and one_row)
         self._out_of_focus = others
 
     def show(self, result: Any) -> None:
@@ -150,6 +153,8 @@ class Board:
         self._pinned.visible = False
         for ghost in self._ghosts.values():
             ghost.visible = False
+            # Axes that fit their data would go on making room for an invisible ghost.
+            ghost.data_source.data = {column: [] for column in ghost.data_source.data}
 
 
 def _add_ghost(plot: Plot, renderer: GlyphRenderer) -> GlyphRenderer:
