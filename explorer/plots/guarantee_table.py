@@ -18,6 +18,14 @@ td:nth-child(-n + 2) { white-space: nowrap; }
 .formula { min-width: 330px; }
 .formula span { white-space: nowrap; }
 .verdict { min-width: 210px; width: 38%; font-size: 12.5px; }
+@media (max-width: 700px) {
+  table, tbody { display: block; }
+  tr { display: flex; flex-wrap: wrap; padding: 4px 0; border-top: 1px solid #8884; }
+  tr:first-child { display: none; }
+  td { border: none; padding: 1px 6px; }
+  .formula, .verdict { width: 100%; min-width: 0; }
+  .formula span { white-space: normal; display: block; }
+}
 """
 
 
@@ -53,8 +61,8 @@ LOOKS = {
     "theorem_2": Look(
         "Theorem 2",
         PURPLE,
-        "1 − (m₁ − ε)²/(m₂ + ε)",
-        "1 − ({m1:.3f} − {slack1:.3f})²/({m2:.3f} + {slack2:.3f})",
+        "1 − (m₁ − ε)²/min(1, m₂ + ε)",
+        "1 − ({m1:.3f} − {slack1:.3f})²/min(1, {m2:.3f} + {slack2:.3f})",
     ),
     "best": Look(
         "Best of these four",
@@ -65,8 +73,8 @@ LOOKS = {
     "theorem_3": Look(
         "Theorem 3",
         OLIVE,
-        "1 − (m₁ − ε₁(j))²/(m₂ + ε₂(j))",
-        "1 − ({m1:.3f} − {slack1:.3f})²/({m2:.3f} + {slack2:.3f})",
+        "1 − (m₁ − ε₁)²/min(1, m₂ + ε₂)",
+        "1 − ({m1:.3f} − {slack1:.3f})²/min(1, {m2:.3f} + {slack2:.3f})",
     ),
     "test_set": Look(
         "Test set",
@@ -80,8 +88,8 @@ SYMBOLS = (
     "m₁, m₂: mean and mean square of the m weighing rows' margins. r = (1 − m₁)/2: Gibbs risk. "
     "d = (1 − m₂)/2: disagreement. e = r − d/2: joint error. K: KL(Q‖prior). kl⁺(a, t): the "
     "largest p with kl(a‖p) ≤ t; r⁺ and d⁻ bound r and d that way. ξ ≤ 2√m. ε = √(2 ln(4√m/δ)/m), "
-    "and more for voters that store j rows. A negative margin counts as 0, a denominator above 1 "
-    "as 1. Every bound assumes independent rows."
+    "and ε₁, ε₂ grow with the j rows that a voter stores. A negative margin counts as 0. "
+    "Every bound assumes independent rows."
 )
 _VERDICTS = {True: ("✓ Met", GREEN), False: ("✗ Not met", RED), None: ("? Depends", ORANGE)}
 
@@ -101,12 +109,14 @@ def bounds_table(result: Guarantees, at: int) -> str:
 
 def _cells(look: Look, bound: Bound, at: int, missing: str) -> str:
     value, live = bound.value[at], ""
+    word, colour = _VERDICTS[bound.holds]
     if not math.isnan(value):
         terms = {name: v[at] if np.ndim(v) else v for name, v in bound.terms.items()}
         live = f" <span>= {look.live.format(**terms)}</span>"
     return (
         f'<td><b style="color:{look.colour or "transparent"}">■</b> {look.label}</td>'
-        f'<td class="live">{"vacuous" if value >= 1 else percent(value, missing)}</td>'
+        f'<td class="live"><b style="color:{colour}" title="{word}">{word[0]}</b> '
+        f"{'vacuous' if value >= 1 else percent(value, missing)}</td>"
         f'<td class="formula"><span>{look.formula}</span>{live}</td>'
     )
 

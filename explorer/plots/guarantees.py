@@ -55,7 +55,7 @@ class _BoundsPlot:
     def style(self, sample: Sample, drawn: list[str]) -> None:
         for name, line in self.lines.items():
             line.visible = name in drawn
-            line.glyph.line_dash = "dashed" if sample.bounds[name].holds is False else "solid"
+            line.glyph.line_dash = "solid" if sample.bounds[name].holds else "dashed"
 
 
 class GuaranteesBoard(Board):
@@ -132,7 +132,7 @@ def _worth_drawing(sample: Sample) -> list[str]:
 
 def _key(sample: Sample, drawn: list[str]) -> list[Mark]:
     marks = [
-        Mark(DASHED if sample.bounds[n].holds is False else LINE, LOOKS[n].colour, LOOKS[n].label)
+        Mark(LINE if sample.bounds[n].holds else DASHED, LOOKS[n].colour, LOOKS[n].label)
         for n in drawn
     ]
     return marks if np.isnan(sample.test_error).all() else [*marks, Mark(DOT, RED, "Test error")]

@@ -13,6 +13,7 @@ Metric = str | Callable[[np.ndarray, np.ndarray], float]
 TIE = 1e-9
 _BLOCK_CELLS = 2**21
 _TILE = 512
+_STRIDE = 16
 
 
 class Reference:
@@ -50,7 +51,9 @@ class Reference:
         if self.metric == "precomputed":
             return X.take(self.rows, axis=1)
         if self.metric in ("euclidean", "sqeuclidean", "l2", "minkowski"):
-            return _squared_distances(np.array(X, dtype=float, order="C"), self._columns)
+            squares = np.empty((len(X), len(self.rows)))
+            _squared_distances(np.array(X, dtype=float, order="C"), self._columns, squares)
+            return squares
         points = self._columns.T
         if self.metric == "chi2":
             return -additive_chi2_kernel(np.array(X), np.array(points))
@@ -64,17 +67,28 @@ class Reference:
 
 
 def nearest(distances: np.ndarray, depth: int) -> tuple[np.ndarray, np.ndarray]:
-    """Each row's `depth` nearest columns and all that tie with them, with their distances.
+    """At least each row's `depth` nearest columns, and all that tie with them, with distances.
 
     Both arrays are sorted by distance. Short rows are padded with infinite distances.
     """
     if 3 * depth >= distances.shape[1]:
         order = np.argsort(distances, axis=1)
         return order, np.take_along_axis(distances, order, axis=1)
-    cut = np.partition(distances, depth - 1, axis=1)[:, depth - 1]
-    columns, near = _within(distances, cut + TIE * np.abs(cut))
+    # A sample of the columns gives a cut that is almost always wide enough, for much less work.
+    expected = depth / _STRIDE
+    rank = int(expected + 5 * np.sqrt(expected)) + 3
+    is_long = distances.shape[1] >= 8 * _STRIDE * rank
+    if is_long:
+        columns, near = _within(distances, _cut(distances[:, ::_STRIDE], rank))
+    if not is_long or near.shape[1] < depth or np.isinf(near[:, depth - 1]).any():
+        columns, near = _within(distances, _cut(distances, depth))
     order = np.argsort(near, axis=1)
     return np.take_along_axis(columns, order, axis=1), np.take_along_axis(near, order, axis=1)
+
+
+def _cut(distances: np.ndarray, rank: int) -> np.ndarray:
+    cut = np.partition(distances, rank - 1, axis=1)[:, rank - 1]
+    return cut + TIE * np.abs(cut)
 
 
 def _fit_metric(points: np.ndarray, metric: Metric) -> dict[str, np.ndarray]:
@@ -96,16 +110,16 @@ def _frequencies(counts: np.ndarray) -> np.ndarray:
     return counts / np.where(totals > 0, totals, 1)
 
 
-@njit(cache=True, nogil=True)
-def _squared_distances(queries: np.ndarray, columns: np.ndarray) -> np.ndarray:
+@njit(cache=True, nogil=True, fastmath={"reassoc", "contract"})
+def _squared_distances(queries: np.ndarray, columns: np.ndarray, out: np.ndarray) -> None:
     """Sums of squared differences. Unlike ‖a‖² + ‖b‖² − 2a·b, they keep equal distances equal."""
     n_features, n_points = columns.shape
     whole = n_features - n_features % 4
-    out = np.zeros((len(queries), n_points))
     for start in range(0, n_points, _TILE):
         stop = min(start + _TILE, n_points)
         for i in range(len(queries)):
             sums, x = out[i, start:stop], queries[i]
+            sums[:] = 0.0
             for f in range(0, whole, 4):
                 p, q = columns[f, start:stop], columns[f + 1, start:stop]
                 r, s = columns[f + 2, start:stop], columns[f + 3, start:stop]
@@ -117,7 +131,6 @@ def _squared_distances(queries: np.ndarray, columns: np.ndarray) -> np.ndarray:
                 p, xp = columns[f, start:stop], x[f]
                 for j in range(len(sums)):
                     sums[j] += (p[j] - xp) ** 2
-    return out
 
 
 @njit(cache=True, nogil=True)

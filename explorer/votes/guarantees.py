@@ -123,9 +123,9 @@ def _independence(vote: MajorityVote) -> Verdict:
 def _compression(vote: MajorityVote) -> tuple[int, Verdict]:
     """The most weighing rows that one voter depends on, and whether Theorem 3 applies."""
     m = len(vote.training_rows_)
-    holds, reason = _independence(vote)
+    holds, _ = _independence(vote)
     if holds is not False:
-        return 0, (holds, f"{reason} With j = 0 it equals Theorem 2.")
+        return 0, (holds, "With j = 0 it equals Theorem 2, on the same conditions.")
     size = vote._voters.compression_size
     j = len(np.intersect1d(vote.building_rows_, vote.training_rows_))
     if size is not None and vote.preprocessor_ is None:

@@ -67,15 +67,14 @@ def _follow(
 ) -> tuple[int, np.ndarray, np.ndarray]:
     n = len(prior)
     lambdas = np.empty(_KNOTS_PER_VOTER * n + 100)
-    knots = np.empty((4 * n + 8, n))
+    knots = np.empty((8 * n + 8, n))  # Rows that are never written take no memory.
     velocity = np.zeros(n)
     level, last, n_knots = np.inf, -1, 0
     while level > 0 and n_knots < len(lambdas):
         _back_substitute(state.factor, state.z, n_free, velocity)
         next_level, place = _next_event(prior, movable, state, n_free, velocity, level, last)
         if level < np.inf:
-            for i in range(n_free):
-                state.weights[state.order[i]] += (next_level - level) * velocity[i]
+            _advance(state.weights, state.order[:n_free], velocity, next_level - level)
         level = next_level
         if 0 <= place < n_free:
             last = state.order[place]
@@ -90,8 +89,7 @@ def _follow(
         if n_knots == len(knots):
             knots = np.concatenate((knots, np.empty_like(knots)))
         lambdas[n_knots] = level
-        for k in range(n):
-            knots[n_knots, k] = state.weights[k]
+        _copy(state.weights, knots[n_knots])
         n_knots += 1
     return n_free, lambdas[:n_knots], knots[:n_knots]
 
@@ -110,19 +108,19 @@ def _next_event(
 
     The voter that changed `last` cannot undo that change: only rounding could ask for it.
     """
+    order, _, _, pull, offset, weights = state
     best, place = 0.0, -1
     for i in range(n_free):
-        voter = state.order[i]
-        room = prior[voter] + (state.weights[voter] if velocity[i] > 0 else -state.weights[voter])
-        if velocity[i] != 0 and (voter != last or room > 0):
-            event = level - room / abs(velocity[i])
-            if event > best:
-                best, place = event, i
+        voter = order[i]
+        room = prior[voter] + np.copysign(1.0, velocity[i]) * weights[voter]
+        event = level - room / abs(velocity[i])
+        if event > best and velocity[i] != 0 and (voter != last or room > 0):
+            best, place = event, i
     for i in range(n_free, len(prior)):
-        voter = state.order[i]
-        event = state.offset[i] / state.pull[i]
-        leaving = state.weights[voter] * state.pull[i] > 0
-        if event > best and leaving and movable[voter] and voter != last:
+        voter = order[i]
+        # One comparison that is rarely true, so that the branch is predicted.
+        event = offset[i] / pull[i] * (weights[voter] * pull[i] > 0)
+        if event > best and movable[voter] and voter != last:
             best, place = event, i
     return min(best, level), place
 
@@ -197,6 +195,18 @@ def _bind(state: _State, n_free: int, place: int, level: float) -> None:
     pull[end] = offset[end] = 0.0
     _add(pull[end:], z[end], factor[end, end:])
     _add(offset[end:], level * z[end], factor[end, end:])
+
+
+@_kernel
+def _advance(weights: np.ndarray, free_set: np.ndarray, velocity: np.ndarray, step: float) -> None:
+    for i in range(len(free_set)):
+        weights[free_set[i]] += step * velocity[i]
+
+
+@_kernel
+def _copy(values: np.ndarray, target: np.ndarray) -> None:
+    for k in range(len(values)):
+        target[k] = values[k]
 
 
 @_kernel

@@ -6,7 +6,7 @@ from sklearn.model_selection import GridSearchCV, StratifiedKFold, cross_val_sco
 from sklearn.neighbors import KNeighborsClassifier
 
 from explorer.votes import PMinCqClassifier, SymmetricNeighborsClassifier, TunedKNeighborsClassifier
-from explorer.votes.distances import Reference
+from explorer.votes.distances import Reference, nearest
 from explorer.votes.neighbours import neighbour_votes
 from tests.votes.tables import halves, moons
 
@@ -39,6 +39,14 @@ def test_votes_equal_their_definition_in_every_fold(levels):
             distances, labels = np.sum((X[others] - X[i]) ** 2, axis=1), signs[others]
             places = [labels[distances == d].mean() for d in np.sort(distances)[:6]]
             assert_allclose(found[fold, 0, i], np.cumsum(places) / np.arange(1, 7), atol=1e-12)
+
+
+@pytest.mark.parametrize("misleading", [False, True])
+def test_long_rows_give_their_exact_nearest(misleading):
+    distances = 1 + np.random.default_rng(0).random((5, 4000))
+    distances[:, ::16] -= misleading  # The sampled columns then look much nearer than the rest.
+    columns, _ = nearest(distances, 40)
+    assert_array_equal(columns[:, :40], np.argsort(distances)[:, :40])
 
 
 def test_histogram_distances_follow_their_formulas():

@@ -5,7 +5,7 @@ from typing import Any
 
 import pandas as pd
 
-from explorer.app.live_page import LivePage, View
+from explorer.app.live_page import LivePage, Shown, View
 from explorer.plots.board import Board
 from explorer.plots.guarantees import GuaranteesBoard
 from explorer.studies.guarantees import GuaranteeSettings, Sample, run_guarantees
@@ -29,6 +29,14 @@ class GuaranteesExplorer(LivePage, GuaranteeSettings):
 
     def connect(self, board: Board) -> None:
         board.on_release(self._adopt_stop)
+
+    def notes(self, shown: Shown) -> list[str]:
+        seen = (
+            "You have already seen this split's test error, so its test-set bound is void for any "
+            "choice made since."
+        )
+        is_resealed = shown.settings.sealed and self.test_rows_seen
+        return [*super().notes(shown), *([seen] if is_resealed else [])]
 
     def offers(self, name: str) -> bool:
         return super().offers(name) and (name != "positive_class" or len(self._classes()) > 2)

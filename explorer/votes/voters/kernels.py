@@ -20,7 +20,6 @@ class KernelVoters(Voters):
         count = voter_budget(n_voters, MAX_CENTRES, len(training.building))
         rng = np.random.default_rng(training.seed)
         rows = np.sort(rng.choice(training.building, count, replace=False))
-        rows = rows[np.argsort(training.codes[rows], kind="stable")]
         self._centres = Reference(numbers(training.X), rows, "euclidean")
         self._signs = training.signs[:, None, rows]
         if gamma is None:
