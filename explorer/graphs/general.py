@@ -85,7 +85,7 @@ class GeneralTrainer:
         start = self._start(tree)
         graph = Graph(tree, start, self.X)
         error = start_error = mean_square(self.y - graph.prediction)
-        groups = {v: (v, tree.inputs(v).tobytes()) for v in np.flatnonzero(tree.layers == 1)}
+        groups = {v: (v, tree.inputs(v).tobytes()) for v in range((tree.layers == 1).sum())}
         fits = {v: self._group_fits[key] for v, key in groups.items() if key in self._group_fits}
         steps: list[Step] = []
         for sweep in range(self.max_sweeps):

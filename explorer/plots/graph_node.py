@@ -13,6 +13,11 @@ from explorer.plots.style import BLUE, GREY, draw, new_figure, new_source
 from explorer.studies.graph_replay import Replay
 
 _LISTED_INPUTS = 8
+# The page's theme does not reach a Bokeh widget, so it borrows the text colour around it.
+_CHOOSER_CSS = """
+select.bk-input { color: inherit; background: none; border-color: #8888; appearance: auto; }
+option { color: #111; background: #fff; }
+"""
 
 # The choice is made in the browser, so it also works in a saved page.
 _CHOOSE = """
@@ -41,6 +46,7 @@ class NodeCard:
 
     def __init__(self) -> None:
         self.chooser = Select(sizing_mode="stretch_width", margin=(2, 0), name="chooser")
+        self.chooser.stylesheets = [_CHOOSER_CSS]
         self.chooser.html_attributes = {"aria-label": "Node to inspect"}
         self.chosen = Signal()
         self.points = new_source("target", "start", "end", name="node fit")

@@ -161,7 +161,7 @@ class StrategiesBoard(Board):
         self.means = new_source("method", "training", "test", "colour", name="strategies")
         self._methods = FactorRange()
         self.arrange(
-            self._card("training", "A search always wins here, for it picks by training error."),
+            self._card("training", "A search can look good here merely by fitting these rows."),
             self._card(
                 "test", "A strategy helps only if its dots lie clearly left of the others'."
             ),

@@ -47,9 +47,7 @@ def objective(X, y, weights, intercept):
 
 
 def single_nodes():
-    print(
-        f"{'rows x inputs':16}{'ours ms':>10}{'libsvm ms':>11}{'speed-up':>10}{'objective - libsvm':>20}"
-    )
+    print("rows x inputs      ours ms  libsvm ms  speed-up  objective - libsvm")
     rng = np.random.default_rng(0)
     for n, d in [(300, 4), (500, 4), (1000, 4), (5000, 4), (300, 13), (5000, 13)]:
         X = rng.normal(size=(n, d))
@@ -57,9 +55,8 @@ def single_nodes():
         solution, ours = timed(solve_svr, X.T.copy(), y, 1.0, 0.1)
         model, theirs = timed(SVR(kernel="linear").fit, X, y)
         excess = objective(X, y, *solution) - objective(X, y, model.coef_[0], model.intercept_[0])
-        print(
-            f"{f'{n} x {d}':16}{1e3 * ours:>10.3f}{1e3 * theirs:>11.1f}{theirs / ours:>10.0f}{excess:>20.1e}"
-        )
+        times = f"{1e3 * ours:>10.3f}{1e3 * theirs:>11.1f}{theirs / ours:>10.0f}"
+        print(f"{f'{n} x {d}':16}{times}{excess:>20.1e}")
 
 
 def tuned_on_libsvm(X, y):

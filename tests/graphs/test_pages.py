@@ -7,11 +7,12 @@ import pytest
 from bokeh.models import Div
 from numpy.testing import assert_allclose
 
-from explorer import GraphExplorer, PMinCqClassifier, load_dataset
+from explorer import GraphExplorer, PMinCqClassifier, load_dataset, read_table
 from explorer.app.pages.stability import StabilityExplorer
 from explorer.studies.data import prepare
 from explorer.studies.graph_settings import read_order
 from explorer.studies.graph_theory import four_features
+from explorer.studies.settings import Upload
 from explorer.studies.stability_vote import vote_changes
 
 MARKUP = "<img src=x onerror=alert(1)>"
@@ -27,6 +28,16 @@ def drawn(page):
 def numbers(page):
     pairs = re.findall(r'"label">(.*?)<.*?"value">(.*?)<', drawn(page).headline.text)
     return {unescape(label): value for label, value in pairs}
+
+
+def assert_code_prints_the_screen(page, capsys):
+    on_screen = numbers(page)
+    exec(page.code(), {})
+    printed = dict(line.split(": ") for line in capsys.readouterr().out.splitlines())
+    shared = on_screen.keys() & printed.keys()
+    assert len(shared) >= 3
+    assert {label: printed[label] for label in shared} == {k: on_screen[k] for k in shared}
+    assert all(len(frame) for frame in page.tables().values())
 
 
 @pytest.fixture
@@ -64,14 +75,7 @@ def table():
     ],
 )
 def test_exported_code_prints_the_numbers_on_screen(page_type, settings, capsys):
-    page = page_type(**settings)
-    on_screen = numbers(page)
-    exec(page.code(), {})
-    printed = dict(line.split(": ") for line in capsys.readouterr().out.splitlines())
-    shared = on_screen.keys() & printed.keys()
-    assert len(shared) >= 3
-    assert {label: printed[label] for label in shared} == {k: on_screen[k] for k in shared}
-    assert all(len(frame) for frame in page.tables().values())
+    assert_code_prints_the_screen(page_type(**settings), capsys)
 
 
 @pytest.mark.parametrize("view", ["tree", "order", "bounds"])
@@ -150,3 +154,21 @@ def test_vote_changes_are_those_of_fresh_fits():
     expected = [np.mean(refit.predict(X[20:]) != before) for refit in refits]
     assert max(expected) > 0
     assert_allclose(np.sort(changes.flipped[10]), np.sort(expected))
+
+
+@pytest.mark.parametrize(
+    ("page_type", "settings"),
+    [
+        (GraphExplorer, {"split": "time", "training": "residual"}),
+        (GraphExplorer, {"split": "group", "view": "strategies", "n_splits": 2}),
+        (StabilityExplorer, {"split": "group", "training": "residual", "n_refits": 5}),
+    ],
+)
+def test_own_file_with_grouped_or_timed_folds_exports_the_same_numbers(
+    page_type, settings, table, tmp_path, monkeypatch, capsys
+):
+    monkeypatch.chdir(tmp_path)
+    table.assign(visit=np.arange(80) // 4).to_csv("mine.csv", index=False)
+    upload = Upload(read_table("mine.csv", "y"))
+    page = page_type(dataset="upload", upload=upload, split_column="visit", **settings)
+    assert_code_prints_the_screen(page, capsys)
