@@ -15,7 +15,8 @@ from explorer.studies.graph_replay import Replay
 _LISTED_INPUTS = 8
 # The page's theme does not reach a Bokeh widget, so it borrows the text colour around it.
 _CHOOSER_CSS = """
-select.bk-input { color: inherit; background: none; border-color: #8888; appearance: auto; }
+select.bk-input { color: inherit; border-color: #8888; background: none !important;
+  appearance: auto !important; }
 option { color: #111; background: #fff; }
 """
 

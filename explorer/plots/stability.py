@@ -30,6 +30,7 @@ class Histograms:
         self.source = new_source("left", "middle", "right", "model", "rival", name=name)
         self.plot = new_figure(x_label, "rows left out")
         self.plot.y_range.start = 0
+        self.plot.yaxis.ticker.min_interval = 1
         for column, sides, colour in (
             ("model", {"left": "left", "right": "middle"}, BLUE),
             ("rival", {"left": "middle", "right": "right"}, ORANGE),
