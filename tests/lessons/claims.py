@@ -77,9 +77,9 @@ def _(before, after):
     assert np.all(after.training_error < after.c_bound)
 
 
-@claim("margins", 3, "It stays the same", "Every weight is divided by ten")
+@claim("margins", 3, "It stays the same", "Every weight is halved")
 def _(before, after):
-    np.testing.assert_allclose(weights(after), weights(before) / 10, atol=1e-8)
+    np.testing.assert_allclose(weights(after), weights(before) / 2, atol=1e-8)
     for name in ("c_bound", "training_error", "test_error"):
         assert at_mu(after, name) == approx(at_mu(before, name), abs=1e-6)
 
@@ -111,6 +111,7 @@ def _(before, after):
 def _(before, after):
     assert at_mu(after, "test_error") < 2 / 3 * at_mu(before, "test_error")
     assert after.stops.mu_max > before.stops.mu_max
+    assert after.mincq_error < (at_mu(after, "test_error") + at_mu(before, "test_error")) / 2
     near = [
         np.abs(weights(vote)[:10]).sum() / np.abs(weights(vote)).sum() for vote in (before, after)
     ]
@@ -131,9 +132,9 @@ def _(before, after):
     assert roughness(after) > 1.5 * roughness(before)
 
 
-@claim("median", 1, "that is 500", "Near k = 25", "The first 24 voters")
+@claim("median", 1, "it is only 24", "Near k = 250", "It is 262")
 def _(before, after):
-    assert (before.medians[before.index], after.medians[after.index]) == (500, 24)
+    assert (before.medians[before.index], after.medians[after.index]) == (24, 262)
 
 
 @claim("median", 2, "median of 1/k is 8", "It is 75", "here 70.7")
@@ -155,6 +156,7 @@ def _(before, after):
 def _(before, after):
     assert len(weights(before)) == 300 and np.isnan(before.test_error).all()
     assert at_mu(before, "training_error") == 0 and at_mu(before, "c_bound") < 0.04
+    assert at_mu(before, "cv_error") > 0.1
     assert at_mu(after, "test_error") > 4 * at_mu(after, "c_bound")
     assert spread(at_mu(after, "test_margins")) > 3 * spread(at_mu(after, "training_margins"))
 
@@ -202,7 +204,7 @@ def _(before, after):
     assert beside_svr(after.scores.test) < 0.8 < beside_svr(before.scores.test)
 
 
-@claim("graphs", 4, "do equally well", "Together the error is about 1%, and apart about 11%")
+@claim("graphs", 4, "about equally well", "Together the error is about 1%, and apart about 11%")
 def _(before, after):
     assert np.ptp(before.errors[before.index]) < 0.01
     assert after.errors[after.index] == approx([0.01, 0.11], abs=0.01)
@@ -210,11 +212,10 @@ def _(before, after):
     assert abs(together) < 0.01 and apart > 0.5
 
 
-@claim("stability", 1, "It falls to less than half", "ratio stays near 1")
+@claim("stability", 1, "It falls to less than half", "for the SVR alike")
 def _(before, after):
     few, many = before.stability, after.stability
     assert many.graph.beta < few.graph.beta / 2 and many.svr.beta < few.svr.beta / 2
-    assert [few.ratio, many.ratio] == approx([1, 1], abs=0.3)
 
 
 @claim("stability", 2, "one row moves it much more", "more than twice as far")

@@ -1,5 +1,6 @@
 from pathlib import Path
 
+import panel as pn
 import pytest
 
 from explorer.app.dashboard import Dashboard
@@ -95,3 +96,26 @@ def test_a_teacher_s_mistakes_are_shown_with_their_lines(tmp_path):
     assert "b.md, line 6: m cannot be" in page.notices[0]
     assert "a.md, line 16: there is no plot 'Prior', only Median" in page.notices[1]
     assert len(visible_plots(page)) == 4
+
+
+def test_titles_and_answers_stay_text(tmp_path):
+    text = (FROZEN / "10-frozen.md").read_text(encoding="utf-8")
+    for words in ("Every *part*", "Less: 1 < 2", "More"):
+        text = text.replace(words, "<img src=x>")
+    (tmp_path / "a.md").write_text(text, encoding="utf-8")
+    page = LessonsExplorer(folder=tmp_path, lesson="a", lesson_stage="explain", lesson_answer=1)
+    html = "".join(pane.object or "" for pane in page.screen().controls.select(pn.pane.HTML))
+    assert "<img" not in html and html.count("&lt;img src=x&gt;") == 3
+
+
+def test_the_manual_s_example_is_a_working_lesson(tmp_path):
+    manual = (Path(__file__).parents[2] / "docs/teaching.md").read_text(encoding="utf-8")
+    example = manual.split("````markdown\n")[1].split("````")[0]
+    (tmp_path / "noise.md").write_text(example, encoding="utf-8")
+    page = shown(folder=tmp_path, lesson="noise")
+    quiet = page.live.result
+    page.predict(1)
+    page.forward()
+    noisy = page.live.result
+    assert (page.notices, page.live.error) == ([], "")
+    assert noisy.c_bound[noisy.stops.index] > quiet.c_bound[quiet.stops.index]

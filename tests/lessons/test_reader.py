@@ -64,6 +64,7 @@ def test_format_1_is_read_as_it_always_was():
         ("m: 60", "page: vote", 39, "under the step's title"),
         ("### Explain\n\nDone.", "", 55, "### Explain"),
         ("page: prior\n```", "page: prior", 57, "never closed"),
+        ("page: prior\nm: 50", "page: vote\ndataset: pima", 6, "needs a download"),
     ],
 )
 def test_a_mistake_names_its_file_and_line(good, bad, line, hint):

@@ -53,9 +53,9 @@ class Guide:
             self._text,
             self._options,
             self._task,
-            pn.Row(self._back, self._forward, margin=(2, 0)),
             sizing_mode="stretch_width",
         )
+        self.navigation = pn.Row(self._back, self._forward, margin=(4, 0, 0, 0))
         page.bind(self._sync, ("place", "lesson_answer"))
         self._lessons.param.watch(lambda event: self._choose(event.new), "value")
         self._steps.param.watch(lambda event: self._choose(page.lesson, event.new), "value")

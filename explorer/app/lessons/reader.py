@@ -18,6 +18,7 @@ from explorer.app.lessons.lesson import (
     Step,
     lesson_page_class,
 )
+from explorer.datasets.catalogue import DOWNLOADABLE
 
 FORMAT = 1
 # With these rules off, no input gives a tag that fetches or runs anything.
@@ -199,6 +200,9 @@ class _Reader:
         settings = {key: entry for key, entry in entries.items() if key not in _DIRECTIONS}
         for name, entry in settings.items():
             self._check_name(page, name, entry.line)
+            if name == "dataset" and entry.text in DOWNLOADABLE:
+                problem = f"{entry.text} needs a download, and lessons use built-in data only."
+                raise self._mistake(entry.line, problem)
             try:
                 trial.set_from_text(name, entry.text)
             except ValueError as error:

@@ -145,19 +145,19 @@ class LessonsExplorer(Page, LessonSettings):
         self.live.close()
 
     def screen(self, *, fold: bool = True) -> Screen:
-        controls = pn.Column(sizing_mode="stretch_width")
-        body = pn.Column(sizing_mode="stretch_width")
+        controls, actions, body = (pn.Column(sizing_mode="stretch_width") for _ in range(3))
 
         def show_live() -> None:
             live = self.live.screen(fold=False)
+            *settings, buttons = live.controls
             if self.visitor.go_to and self._live_name in PAGES:
-                leave = small_button("Explore", self._explore, description=_EXPLORE)
-                live.controls[-1].append(leave)
-            controls.objects, body.objects = [live.controls], [live.body]
+                buttons.append(small_button("Explore", self._explore, description=_EXPLORE))
+            controls.objects, actions.objects, body.objects = settings, [buttons], [live.body]
 
         self.bind(show_live, ("live",))
+        guide = Guide(self)
         return Screen(
-            pn.Column(Guide(self).view, controls, sizing_mode="stretch_width"),
+            pn.Column(guide.view, controls, guide.navigation, actions, sizing_mode="stretch_width"),
             pn.Column(self._messages(), body, sizing_mode="stretch_width"),
         )
 
