@@ -12,7 +12,7 @@ import param
 from explorer.app.controls import COMPACT, LOOK
 from explorer.app.jobs import Cancelled, Job
 from explorer.app.runner import Runner
-from explorer.studies.cache import Progress
+from explorer.progress import Progress
 from explorer.studies.protocols.results import MAX_FILE_BYTES
 
 # An empty text means the opening choice, so an empty selection is written another way.

@@ -14,7 +14,8 @@ import param
 from explorer.datasets import Dataset, list_datasets, sample_rows
 from explorer.datasets.catalogue import CATALOGUE, DOWNLOADABLE
 from explorer.datasets.download import DATA_DIR_VARIABLE
-from explorer.studies.cache import SHARED, Progress, ResultCache, silent
+from explorer.progress import Progress, silent
+from explorer.studies.cache import SHARED, ResultCache
 from explorer.studies.data import UPLOAD, NoUpload, live_row_limit
 from explorer.studies.protocols.background import POOL, Check, TaskLost
 from explorer.studies.protocols.catalogue import PROTOCOLS, split_list

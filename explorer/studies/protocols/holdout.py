@@ -14,7 +14,7 @@ from sklearn.preprocessing import StandardScaler
 
 from explorer.datasets import Dataset, make_preprocessor, split_rows, tuning_folds
 from explorer.graphs import baselines
-from explorer.studies.cache import Progress, silent, stage
+from explorer.progress import Progress, silent, stage
 from explorer.votes import TunedKNeighborsClassifier, holdout_bound
 
 COVERAGE = 0.9
