@@ -58,6 +58,7 @@ class Control:
             common["step"] = parameter.step or (1 if whole else 0.01)
             if parameter.softbounds:
                 slider = pmui.IntSlider if whole else pmui.FloatSlider
+                common["format"] = "0" if whole else "0.00"
                 return slider(**{**common, "margin": (2, 8)})
             return (pmui.IntInput if whole else pmui.FloatInput)(**common)
         limit = getattr(parameter, "max_length", 200)

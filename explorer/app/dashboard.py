@@ -85,7 +85,12 @@ class Dashboard(pn.viewable.Viewer):
         self._address = Courier(_SET_ADDRESS if self._document else "", name="address")
         self.current: Page = page_class(self.page)(visitor=self._visitor)
         self._current_name = self.page
-        complaints += self.current.open_link(opened.values)
+        values = dict(opened.values)
+        if values.get("sealed") == "true":
+            self._carried.append({"sealed": "true"})
+            if not self.current.has_seal:
+                del values["sealed"]
+        complaints += self.current.open_link(values)
         self._display()
         if complaints:
             self.current.remark(
@@ -102,7 +107,10 @@ class Dashboard(pn.viewable.Viewer):
     @property
     def link(self) -> str:
         """The query that reopens what is on screen."""
-        return write_link(self.page, self.current.link)
+        seals = [texts["sealed"] for texts in self._carried if "sealed" in texts]
+        # A page without test rows passes the seal on, so that reloading it does not break the seal.
+        seal = {"sealed": "true"} if seals[-1:] == ["true"] and not self.current.has_seal else {}
+        return write_link(self.page, {**seal, **self.current.link})
 
     def go_to(self, page: str, **settings: Any) -> None:
         """Open a page, with these settings on top of those that the visitor has chosen."""
@@ -152,7 +160,12 @@ class Dashboard(pn.viewable.Viewer):
 
     def _display(self) -> None:
         page = self.current
-        page.param.watch(lambda _: page is self.current and self._address.send(self.link), "link")
+
+        def announce(_: object) -> None:
+            if page is self.current:
+                self._address.send(self.link)
+
+        page.param.watch(announce, "link")
         page.publish_link()
         self._slot.objects = [page.__panel__()]
 
@@ -170,7 +183,7 @@ class Dashboard(pn.viewable.Viewer):
 
     def _reset(self) -> None:
         for texts in self._carried:
-            for name in _suited(texts, self.current):
+            for name in _suited(texts, self.current).keys() - {"sealed"}:
                 del texts[name]
         self.current.reset()
 

@@ -1,5 +1,6 @@
 """The export menu: code, tables, images and an offline page."""
 
+from collections.abc import Callable
 from functools import partial
 from importlib.resources import files
 from typing import TYPE_CHECKING, Any
@@ -8,7 +9,7 @@ import panel_material_ui as pmui
 
 from explorer.app.controls import COMPACT
 from explorer.app.courier import Courier
-from explorer.app.runner import Runner
+from explorer.app.runner import explain
 from explorer.plots.offline import offline_page
 from explorer.studies.tables import safe_csv
 
@@ -16,6 +17,13 @@ if TYPE_CHECKING:
     from explorer.app.live_page import LivePage
 
 _SAVE = files("explorer.app").joinpath("save.js").read_text(encoding="utf-8")
+_UTF8_OUTPUT = """\
+import sys
+
+if hasattr(sys.stdout, "reconfigure"):
+    sys.stdout.reconfigure(encoding="utf-8")  # on Windows, output to a file cannot hold μ otherwise
+
+"""
 
 
 class Saver(Courier):
@@ -33,27 +41,23 @@ class Saver(Courier):
 
 def export_menu(page: "LivePage") -> list[Any]:
     """The menu, and the invisible parts that it needs beside it."""
-    saver, runner = Saver(), Runner()
+    saver, runner = Saver(), page.side_runner()
 
-    def code() -> None:
-        saver.save({"experiment.py": page.code()})
-
-    def tables() -> None:
-        saver.save({f"{name}.csv": safe_csv(table) for name, table in page.tables().items()})
+    def save(write: Callable[["LivePage"], dict[str, str]]) -> None:
+        # Writing may refit a model that has left the cache, so it happens off the event loop.
+        copy = page.detached()
+        copy.notices = page.notices
+        runner.start(lambda _: write(copy), saver.save, lambda error: page.remark(explain(error)))
 
     def images() -> None:
         for board in page.boards:
             saver.save_plots(board.root.id)
 
-    def html() -> None:
-        build = partial(offline_html, page, page.result)
-        runner.start(lambda _: build(), lambda text: saver.save({"result.html": text}), page.fail)
-
-    exports = {
-        "Python code": code,
-        "Tables as CSV": tables,
+    exports: dict[str, Callable[[], None]] = {
+        "Python code": partial(save, _code_file),
+        "Tables as CSV": partial(save, _table_files),
         "Plots as images": images,
-        "Offline web page": html,
+        "Offline web page": partial(save, _offline_file),
     }
 
     def export(event: Any) -> None:
@@ -71,11 +75,19 @@ def export_menu(page: "LivePage") -> list[Any]:
         sx=COMPACT,
         on_click=export,
     )
-    return [menu, saver.pane]
+    return [menu, saver.pane, runner.view()]
 
 
-def offline_html(page: "LivePage", result: Any) -> str:
-    """One file with the page's current view, whose slider works without a server."""
+def _code_file(page: "LivePage") -> dict[str, str]:
+    return {"experiment.py": _UTF8_OUTPUT + page.code()}
+
+
+def _table_files(page: "LivePage") -> dict[str, str]:
+    return {f"{name}.csv": safe_csv(table) for name, table in page.tables().items()}
+
+
+def _offline_file(page: "LivePage") -> dict[str, str]:
     board = page.view_of(page.shown.settings).board()
-    board.show(result)
-    return offline_page(board.root, "Ensemble Explorer", [page.describe(), *page.notices])
+    board.show(page.shown.result)
+    lines = [page.describe(), *page.notices]
+    return {"result.html": offline_page(board.root, "Ensemble Explorer", lines)}

@@ -8,7 +8,7 @@ from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
 from typing import Any
 
-from explorer.studies.cache import Progress
+from explorer.progress import Progress
 
 QUICK_SECONDS = 1.0
 TURN_SECONDS = 0.25

@@ -4,7 +4,7 @@ import warnings
 from collections.abc import Callable, Hashable, Mapping
 from dataclasses import dataclass
 from functools import partial
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Self
 
 import pandas as pd
 import panel as pn
@@ -15,8 +15,8 @@ from explorer.app.export import export_menu
 from explorer.app.page import Page
 from explorer.app.runner import served_document
 from explorer.plots.board import Board
-from explorer.studies.cache import Progress
-from explorer.studies.data import DATA, DataSettings, NoUpload, WrongTask
+from explorer.progress import Progress
+from explorer.studies.data import DataSettings, NoUpload, WrongTask
 from explorer.studies.settings import Settings
 
 PAGE_FOR_TASK = {"classification": "vote", "regression": "graph"}
@@ -109,6 +109,10 @@ class LivePage(Page):
         else:
             act()
 
+    def detached(self) -> Self:
+        """A copy with no display, for a worker thread to read. Call it when the page is current."""
+        return type(self)(**self.values(), upload=self.upload, shown=self.shown)
+
     @property
     def boards(self) -> list[Board]:
         """The visible board of each display."""
@@ -196,7 +200,7 @@ class LivePage(Page):
 
     @property
     def test_rows_seen(self) -> bool:
-        """Whether this visitor has had the current split's test rows on screen."""
+        """Whether this visitor has had test rows of the current table on screen."""
         return split_key(self) in self.visitor.seen_splits
 
     def body(self) -> list[Any]:
@@ -292,10 +296,12 @@ class LivePage(Page):
 
 
 def split_key(settings: Any) -> Hashable:
+    """Equal for settings whose test rows overlap."""
     if not isinstance(settings, DataSettings):
         return None
     table = settings.upload.data.fingerprint if settings.private else None
-    return table, settings.key(DATA - {"standardise"})
+    # Another split of the same rows shares many of its test rows with the one that was seen.
+    return table, settings.dataset, tuple(settings.load_options().items())
 
 
 def _short(value: object) -> str:

@@ -7,6 +7,8 @@ from importlib.resources import files
 from typing import Any
 
 import panel as pn
+from bokeh.models import UIElement
+from panel.io.notebook import patch_inline_stylesheets
 from panel.models.esm import ReactiveESM
 from panel_material_ui.layout.base import MaterialWrapper
 
@@ -40,7 +42,9 @@ def display_bundle(viewer: pn.viewable.Viewer, include: Any, exclude: Any) -> An
     # Other front ends isolate their outputs, and need each to be complete.
     if pn.config.comms == "default":
         root._hooks.append(_use_installed_widgets)
-    return root._repr_mimebundle_(include, exclude)
+    bundle = root._repr_mimebundle_(include, exclude)
+    root._hooks.append(_inline_stylesheets)  # only now, so that it follows the theme's own hook
+    return bundle
 
 
 def _asking_tab() -> str | None:
@@ -72,3 +76,9 @@ def _use_installed_widgets(_: Any, root: Any) -> None:
     for model in root.select({"type": ReactiveESM}):
         if model.bundle == root.bundle:
             model.update(esm=_USE_INSTALLED, css_bundle=_ICON_CSS)
+
+
+def _inline_stylesheets(_: Any, root: Any) -> None:
+    """The theme links its stylesheets from the internet for parts that are added later."""
+    for model in root.select({"type": UIElement}):
+        patch_inline_stylesheets(model)

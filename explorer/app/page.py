@@ -73,6 +73,7 @@ class Page(pn.viewable.Viewer, Settings):
         super().__init__(**params)
         self.visitor = visitor or Visitor()
         self.runner = Runner(self.on_cancel)
+        self._side_runners: list[Runner] = []
         self.touched: set[str] = set()
         self.param.watch(self._on_settings, [*self.names(), "upload"])
         self.param.watch(lambda _: self.publish_link(), "hidden")
@@ -80,6 +81,11 @@ class Page(pn.viewable.Viewer, Settings):
     @classmethod
     def plain_type(cls) -> Any:
         return cls.settings_type
+
+    @property
+    def has_seal(self) -> bool:
+        """Whether the ``sealed`` key of a link belongs to this page."""
+        return "sealed" in self.names()
 
     def watched(self) -> tuple[str, ...]:
         """The parameters that decide which controls are on screen, and what they hold."""
@@ -101,9 +107,11 @@ class Page(pn.viewable.Viewer, Settings):
         return complaints
 
     def reset(self) -> None:
-        """Put every setting back to its default."""
-        self.param.update(self.settings_type().values())
-        self.touched.clear()
+        """Put every setting back to its default, but never break the seal on the test rows."""
+        defaults = self.settings_type().values()
+        defaults.pop("sealed", None)
+        self.param.update(defaults)
+        self.touched &= {"sealed"}
 
     def link_values(self) -> dict[str, str]:
         """Every setting that has an effect, defaults too, as a later default may differ."""
@@ -144,7 +152,13 @@ class Page(pn.viewable.Viewer, Settings):
 
     def close(self) -> None:
         """Stop all work: the visitor has left this page, and will get a new one on returning."""
-        self.runner.stop()
+        for runner in (self.runner, *self._side_runners):
+            runner.stop()
+
+    def side_runner(self) -> Runner:
+        """For work that a change of settings must not cancel, such as an export."""
+        self._side_runners.append(Runner())
+        return self._side_runners[-1]
 
     def screen(self, *, fold: bool = True) -> Screen:
         """Build a new display of this page. Without ``fold``, no control is folded away."""

@@ -7,10 +7,10 @@ from typing import Any
 
 import panel as pn
 
-from explorer.app.controls import small_button
+from explorer.app.controls import small_button, wrapping_row
 from explorer.app.export import Saver
 from explorer.app.files import FilePicker, answer_buttons, bullet_list, html_pane
-from explorer.app.runner import Runner, explain
+from explorer.app.runner import explain
 from explorer.datasets import AmbiguousTable, read_rows
 from explorer.datasets.reader import Rows
 from explorer.datasets.reading.raw import counted
@@ -33,12 +33,12 @@ class _Predictions:
 
     def __init__(self, page: Any) -> None:
         self._page = page
-        self._runner, self._saver = Runner(), Saver()
+        self._runner, self._saver = page.side_runner(), Saver()
         self._name = ""
         self._rows: Any = None
         self._status = html_pane(f"<p>{escape(_INVITATION)}</p>", _CSS)
         self._problem = html_pane(css=_CSS)
-        self._answers = pn.FlexBox(sizing_mode="stretch_width")
+        self._answers = wrapping_row()
         self._download = small_button(
             "Download predictions", self._predict, variant="contained", visible=False
         )
@@ -95,15 +95,15 @@ class _Predictions:
         if page.shown is None or page.failure is not None or page.runner.busy:
             self._fail(ValueError("There is no model for these settings yet. Wait for the plots."))
             return
-        try:
-            pipeline = page.estimator
-        except ValueError as error:
-            self._fail(error)
-            return
+        page.when_current(self._download_predictions)
+
+    def _download_predictions(self) -> None:
+        page, rows = self._page.detached(), self._rows
+        target = str(page.upload.data.y.name)
         self._problem.object = ""
         file_name = f"{PurePath(self._name).stem}-predictions.csv"
         self._runner.start(
-            partial(predictions_csv, pipeline, self._rows, str(page.upload.data.y.name)),
+            lambda progress: predictions_csv(page.estimator, rows, target, progress),
             lambda text: self._saver.save({file_name: text}),
             self._fail,
         )

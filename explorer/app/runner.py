@@ -12,7 +12,7 @@ import panel_material_ui as pmui
 import param
 
 from explorer.app.jobs import Job
-from explorer.studies.cache import Progress, silent
+from explorer.progress import Progress, silent
 
 PATIENCE_SECONDS = 0.3
 _LOG = logging.getLogger("explorer")

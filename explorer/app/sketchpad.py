@@ -43,11 +43,11 @@ class Sketchpad:
     def replace(self, points: list[Point]) -> None:
         if (text := write_points(points)) != self._page.points:
             self._history.append(self._page.points)
-            self._page.points = text
+            self._page.param.update(points=text)
 
     def undo(self) -> None:
         if self._history:
-            self._page.points = self._history.pop()
+            self._page.param.update(points=self._history.pop())
 
     def view(self) -> pn.Column:
         pens = pmui.RadioButtonGroup(

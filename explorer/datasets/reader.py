@@ -13,15 +13,9 @@ from explorer.datasets.dataset import Dataset, quoted
 from explorer.datasets.reading.cells import level_key, level_text
 from explorer.datasets.reading.columns import ColumnReader, kind_of
 from explorer.datasets.reading.formats import is_file, read_raw
-from explorer.datasets.reading.raw import (
-    Options,
-    Progress,
-    RawTable,
-    clean_names,
-    counted,
-    no_progress,
-)
+from explorer.datasets.reading.raw import Options, RawTable, clean_names, counted
 from explorer.datasets.reading.table import Table
+from explorer.progress import Progress, silent
 
 
 def read_table(
@@ -212,5 +206,5 @@ def _file_name(source: Any) -> str:
 
 def _part(progress: Progress | None, start: float, end: float) -> Progress:
     if progress is None:
-        return no_progress
+        return silent
     return lambda done, text: progress(start + (end - start) * min(done, 1.0), text)

@@ -18,9 +18,9 @@ from explorer.graphs.graph import Affine, Graph, collapse
 from explorer.graphs.linear import RULES, LinearTrainer
 from explorer.graphs.nodes import describe_nodes
 from explorer.graphs.permutations import SEARCHES, first_order, search
-from explorer.graphs.progress import Progress, part
 from explorer.graphs.shallow import TunedLinearSVR, TunedRidge, new_data, training_data
 from explorer.graphs.tree import build_tree
+from explorer.progress import Progress, stage
 
 TRAININGS = (*RULES, "residual")
 NODES = ("svr", "neural")
@@ -109,17 +109,17 @@ class FeatureGraphRegressor(RegressorMixin, BaseEstimator):
         searches = isinstance(self.permutation, str) and self.permutation in SEARCHES
 
         start = TunedRidge() if self._neural else TunedLinearSVR(self.C, self.epsilon, cv, seed)
-        start.fit(X, y, progress=part(progress, 0.0, 0.25))
-        trainer = self._trainer(X, y, start, cv, seed, part(progress, 0.25, 0.3))
+        start.fit(X, y, progress=stage(progress, 0.0, 0.25))
+        trainer = self._trainer(X, y, start, cv, seed, stage(progress, 0.25, 0.3))
         trials = []
         if searches:
-            rng, searching = check_random_state(seed), part(progress, 0.3, 0.9)
+            rng, searching = check_random_state(seed), stage(progress, 0.3, 0.9)
             size, n_trials = self.group_size, self.n_permutations
             trials = search(self.permutation, order, size, n_trials, trainer.score, rng, searching)
             order = next(trial.order for trial in reversed(trials) if trial.kept)
         tree = build_tree(order, self.group_size)
 
-        self._training = trainer.train(tree, part(progress, 0.9 if searches else 0.3, 1.0))
+        self._training = trainer.train(tree, stage(progress, 0.9 if searches else 0.3, 1.0))
         self._linear = None
         if isinstance(trainer, LinearTrainer):
             self._linear = collapse(tree, self._training.final_functions())

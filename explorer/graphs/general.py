@@ -21,8 +21,8 @@ from explorer.graphs.graph import (
     untrained,
 )
 from explorer.graphs.linear import FLAT
-from explorer.graphs.progress import Progress, silent
 from explorer.graphs.tree import Tree
+from explorer.progress import Progress, silent
 
 
 @dataclass(frozen=True, eq=False)

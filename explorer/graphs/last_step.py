@@ -8,9 +8,9 @@ import numpy as np
 from explorer.graphs.copies import Copy, judge
 from explorer.graphs.graph import Graph
 from explorer.graphs.kernels import Basis, KernelModel, matern
-from explorer.graphs.progress import Progress, part
 from explorer.graphs.relevance import learn_relevance
 from explorer.graphs.scaling import location_and_scale
+from explorer.progress import Progress, stage
 
 CENTRES = 1_200
 _RELEVANCE_ROWS = 300
@@ -62,7 +62,9 @@ def take_last_step(
     """The best option's out-of-fold error, and its update if the graph took it."""
     changes, share = [], 1 / (len(copies) + 1)
     for index, copy in enumerate(copies):
-        basis, coefficients, levels = _fit(copy, part(progress, index * share, (index + 1) * share))
+        basis, coefficients, levels = _fit(
+            copy, stage(progress, index * share, (index + 1) * share)
+        )
         unseen = slice(copy.n_fit, None)
         fits = basis.evaluate(copy.graph.features[unseen], coefficients) + levels
         parts, now = _parts(copy.graph)[unseen], copy.graph.prediction[unseen]
@@ -75,7 +77,7 @@ def take_last_step(
     for copy, change in zip(copies, changes, strict=True):
         copy.graph.prediction[copy.n_fit :] += change[:, best]
     a, b, gate = _OPTIONS[best]
-    basis, coefficients, levels = _fit(whole, part(progress, 1 - share, 1.0))
+    basis, coefficients, levels = _fit(whole, stage(progress, 1 - share, 1.0))
     mix = np.array([1, -a, -b])
     update = LastStep(KernelModel(basis, coefficients @ mix, float(levels @ mix)), a, b, gate)
     update.apply(whole.graph, whole.graph.tree.n_nodes - 1)

@@ -19,9 +19,9 @@ from explorer.graphs.graph import (
     untrained,
 )
 from explorer.graphs.newton import combine, compiled, dot
-from explorer.graphs.progress import Progress, silent
 from explorer.graphs.svr import fit_svr, standardise
 from explorer.graphs.tree import Tree
+from explorer.progress import Progress, silent
 
 RULES = ("layered", "loss_optimised", "rescaled")
 _LAYERED, _LOSS_OPTIMISED, _RESCALED = range(3)

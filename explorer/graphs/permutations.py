@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 from scipy.special import betainc
 
-from explorer.graphs.progress import Progress, part
 from explorer.graphs.scaling import z_scores
 from explorer.graphs.tree import Tree, build_tree
 from explorer.grouping import correlation_order
+from explorer.progress import Progress, stage
 
 PERMUTATIONS = ("identity", "random", "correlated", "decorrelated", "swaps")
 SEARCHES = ("random", "swaps")
@@ -78,7 +78,7 @@ def search(
             order = best.order.copy()
             order[[first, second]] = order[[second, first]]
         span = index / (n_trials + 1), (index + 1) / (n_trials + 1)
-        error = score(shape.reordered(order), part(progress, *span, f"Trying order {index + 1}"))
+        error = score(shape.reordered(order), stage(progress, *span, f"Trying order {index + 1}"))
         # The margin keeps rounding from preferring an order that gives the same graph.
         trials.append(Trial(order, error, kept=index == 0 or error < best.error * (1 - 1e-7)))
         best = trials[-1] if trials[-1].kept else best

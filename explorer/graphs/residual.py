@@ -24,10 +24,10 @@ from explorer.graphs.graph import (
 )
 from explorer.graphs.kernels import Basis, KernelModel, rbf
 from explorer.graphs.last_step import take_last_step
-from explorer.graphs.progress import Progress, part, silent
 from explorer.graphs.scaling import location_and_scale
 from explorer.graphs.svr import fit_svr
 from explorer.graphs.tree import Tree
+from explorer.progress import Progress, silent, stage
 
 N_FOLDS = 5
 JUDGING_ROWS = 4_000
@@ -143,7 +143,7 @@ class ResidualTrainer:
                 record(node, sweep + 1, *_visit(node, copies, whole))
             if not any(step.accepted for step in steps[-tree.n_nodes :]):
                 break
-        last = part(progress, 0.6, 1.0, "Fitting the last step")
+        last = stage(progress, 0.6, 1.0, "Fitting the last step")
         record(tree.n_nodes - 1, 0, *take_last_step(copies, whole, last))
         return Training(tree, whole.graph.functions, steps, *start_errors)
 

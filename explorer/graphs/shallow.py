@@ -14,10 +14,10 @@ from sklearn.utils import check_random_state
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from explorer.graphs.folds import Fold, make_folds
-from explorer.graphs.progress import Progress, silent
 from explorer.graphs.scaling import location_and_scale, target_scale
 from explorer.graphs.smo import solve_kernel_svr
 from explorer.graphs.svr import fit_svr
+from explorer.progress import Progress, silent
 
 PAPER_C_GRID = tuple(2.0**power for power in range(-2, 6))
 RBF_C_GRID = tuple(4.0**power for power in range(-1, 5))

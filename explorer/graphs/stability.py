@@ -11,10 +11,10 @@ from sklearn.utils import check_random_state
 from explorer.graphs.estimator import FeatureGraphRegressor
 from explorer.graphs.graph import path_weights
 from explorer.graphs.linear import FLAT, RULES, scale_fit
-from explorer.graphs.progress import Progress, part, silent
 from explorer.graphs.scaling import location_and_scale, target_scale
 from explorer.graphs.shallow import new_data
 from explorer.graphs.svr import fit_svr
+from explorer.progress import Progress, silent, stage
 
 
 @dataclass(frozen=True, eq=False)
@@ -81,7 +81,7 @@ def leave_one_out(
     of_svr = [measure(graph.start_, graph.start_.predict(test))]
     for index, row in enumerate(rows):
         span = 0.9 * index / len(rows), 0.9 * (index + 1) / len(rows)
-        report = part(progress, *span, f"Leaving out row {index + 1} of {len(rows)}")
+        report = stage(progress, *span, f"Leaving out row {index + 1} of {len(rows)}")
         report(0.0, "")
         if isinstance(graph.cv, list | tuple):
             fixed.set_params(cv=_folds_without(graph.cv, row))
@@ -91,7 +91,7 @@ def leave_one_out(
 
     svr, estimate = _changes(of_svr, truth), None
     if linear:
-        estimate = svr.beta + _node_terms(graph, train, target, test, rows, part(progress, 0.9, 1))
+        estimate = svr.beta + _node_terms(graph, train, target, test, rows, stage(progress, 0.9, 1))
     return Stability(rows, _changes(of_graph, truth), svr, estimate, graph.nodes_[-1].layer)
 
 

@@ -151,7 +151,8 @@ class FourFeaturesBoard(Board):
         )
 
     def show(self, result: FourFeatures) -> None:
-        curves, outputs = {"rho": result.correlations}, {}
+        curves = {"rho": result.correlations}
+        outputs: dict[str, np.ndarray] = {}
         for k in range(2):
             curves |= {f"overlap{k}": result.overlap[:, k], f"error{k}": result.errors[:, k]}
             outputs |= {f"left{k}": result.outputs[:, k, 0], f"right{k}": result.outputs[:, k, 1]}

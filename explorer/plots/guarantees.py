@@ -140,6 +140,7 @@ def _key(sample: Sample, drawn: list[str]) -> list[Mark]:
 
 def _numbers(result: Guarantees, at: int) -> str:
     sample, bounds = result.current, result.current.bounds
+    scope = " of the chosen class against the rest" if len(result.classes) > 2 else ""
     if result.guarantee is None:
         risk = Number("Guaranteed risk", "none", f"No bound applies. {bounds['best'].reason}")
     else:
@@ -147,10 +148,9 @@ def _numbers(result: Guarantees, at: int) -> str:
         risk = Number(
             guarantee_label(bound),
             "vacuous" if bound.value[at] >= 1 else percent(bound.value[at]),
-            f"{LOOKS[result.guarantee].label}: the vote's true error is at most this, for every μ "
-            f"at once. {bound.reason}",
+            f"{LOOKS[result.guarantee].label}: the true error of the vote{scope} is at most this, "
+            f"for every μ at once. {bound.reason}",
         )
-    scope = " of the chosen class against the rest" if len(result.classes) > 2 else ""
     return numbers_html(
         [
             risk,

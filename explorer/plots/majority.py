@@ -1,5 +1,7 @@
 """The majority simulator's figures, all driven by the number of voters."""
 
+from typing import Any
+
 import numpy as np
 from bokeh.models import (
     ColumnDataSource,
@@ -72,7 +74,7 @@ class MajorityBoard(Board):
             self.by_correlation: {"error": result.errors_by_correlation},
             self.here: {"jury": juries, "error": result.errors[:, None]},
         }
-        fixed = {
+        fixed: dict[Any, dict[str, Any]] = {
             self.answers: {"right": [result.right.astype(np.uint8)]},
             self.verdicts: {"x": np.arange(N_QUESTIONS) + 0.5},
             self.by_correlation: {

@@ -7,20 +7,11 @@ from typing import Any, TypeVar
 
 from cachetools import LRUCache
 
+from explorer.progress import Progress, silent
+
 T = TypeVar("T")
-Progress = Callable[[float, str], None]
-"""Takes the fraction done and a short text. It cancels the work by raising."""
 
 MEGABYTE = 2**20
-
-
-def silent(fraction: float, text: str) -> None:
-    """The progress report of work that nobody watches."""
-
-
-def stage(progress: Progress, start: float, end: float) -> Progress:
-    """Report one part of a job as the span from ``start`` to ``end`` of the whole."""
-    return lambda fraction, text: progress(start + fraction * (end - start), text)
 
 
 class _ByteCounter:

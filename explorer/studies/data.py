@@ -17,7 +17,7 @@ from explorer.datasets import (
     tuning_folds,
 )
 from explorer.datasets.catalogue import CATALOGUE, DOWNLOADABLE
-from explorer.studies.cache import Progress, silent
+from explorer.progress import Progress, silent
 from explorer.studies.drawing import MAX_TEXT_LENGTH, drawn_dataset
 from explorer.studies.settings import Settings, Text
 

@@ -8,7 +8,7 @@ import numpy as np
 from sklearn.pipeline import Pipeline
 
 from explorer.graphs import FeatureGraphRegressor, baselines
-from explorer.studies.cache import Progress, silent, stage
+from explorer.progress import Progress, silent, stage
 from explorer.studies.data import DATA, Prepared, prepare
 from explorer.studies.graph_settings import GRAPH, GraphSettings
 

@@ -8,7 +8,7 @@ from sklearn.base import clone
 
 from explorer.graphs.permutations import adjacent_p_values
 from explorer.grouping import correlations
-from explorer.studies.cache import Progress, stage
+from explorer.progress import Progress, stage
 from explorer.studies.graph import (
     SVR_NAME,
     Scores,

@@ -8,7 +8,7 @@ import numpy as np
 from explorer.graphs.graph import Graph
 from explorer.graphs.nodes import Node
 from explorer.graphs.scaling import target_scale, z_scores
-from explorer.studies.cache import Progress, stage
+from explorer.progress import Progress, stage
 from explorer.studies.graph import FittedGraph, Scores, fit_and_score
 
 _MAX_FRAMES = 200

@@ -8,7 +8,7 @@ import numpy as np
 from explorer.graphs import FeatureGraphRegressor, generalisation_bounds
 from explorer.graphs.bounds import Bounds
 from explorer.graphs.scaling import z_scores
-from explorer.studies.cache import Progress
+from explorer.progress import Progress
 from explorer.studies.graph import Scores, fit_and_score
 
 ORDERS = {"12 | 34": [0, 1, 2, 3], "13 | 24": [0, 2, 1, 3]}

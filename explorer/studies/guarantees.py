@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import param
 
-from explorer.studies.cache import Progress, silent, stage
+from explorer.progress import Progress, silent, stage
 from explorer.studies.data import DRAWING, LIVE_ROWS, Prepared, dataset_setting, prepare
 from explorer.studies.vote import vote_arguments
 from explorer.studies.vote_settings import WEIGHING, VoteSettings

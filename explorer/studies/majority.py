@@ -12,7 +12,7 @@ import numpy as np
 import param
 from scipy import stats
 
-from explorer.studies.cache import Progress, silent
+from explorer.progress import Progress, silent
 from explorer.studies.settings import Settings
 
 MAX_JURY = 101

@@ -1,12 +1,13 @@
 """A table in brief: its size, its target, each column, and its first rows."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from explorer.datasets.reading.columns import kind_of
-from explorer.studies.cache import Progress, silent
+from explorer.progress import Progress, silent
 from explorer.studies.data import DataSettings, load_table, prepare
 
 MAX_COLUMNS = 60
@@ -68,7 +69,7 @@ def overview(settings: DataSettings, progress: Progress = silent) -> Overview:
     parts = [("target", data.y)]
     for role, frame in (("feature", data.X), ("set aside", data.aside)):
         parts += [(role, column) for _, column in frame.iloc[:, :MAX_COLUMNS].items()]
-    columns = []
+    columns: list[Any] = []
     for role, column in parts:
         progress(len(columns) / len(parts), "Describing the columns")
         is_label = role == "target" and data.task == "classification"
@@ -113,10 +114,10 @@ def _describe(column: pd.Series, role: str, kind: str) -> Column:
     )
 
 
-def _text(value: object) -> str:
+def _text(value: Any) -> str:
     if pd.isna(value):
         return ""
     if isinstance(value, float | np.floating):
-        return f"{value:.0f}" if 1e5 <= abs(value) < 1e15 else f"{value:.6g}"
+        return f"{value:.0f}" if 1e5 <= abs(float(value)) < 1e15 else f"{value:.6g}"
     text = str(value).removesuffix(" 00:00:00") if isinstance(value, pd.Timestamp) else str(value)
     return text if len(text) <= 40 else f"{text[:39]}…"

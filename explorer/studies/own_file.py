@@ -6,7 +6,7 @@ from typing import Any
 from explorer.datasets.reader import parse_table
 from explorer.datasets.reading.raw import Options
 from explorer.datasets.reading.table import Table
-from explorer.studies.cache import Progress, silent
+from explorer.progress import Progress, silent
 from explorer.studies.settings import Upload
 
 _FILE_OPTIONS = {option.name for option in fields(Options)}

@@ -7,7 +7,7 @@ import pandas as pd
 
 from explorer.datasets.reader import Rows
 from explorer.datasets.reading.raw import clean_names
-from explorer.studies.cache import Progress, silent
+from explorer.progress import Progress, silent
 from explorer.studies.tables import safe_csv
 
 # A vote holds a number for each row and voter, so a long file goes through in batches.

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import param
 
-from explorer.studies.cache import Progress, silent
+from explorer.progress import Progress, silent
 from explorer.studies.settings import Settings, Text
 from explorer.votes.priors import harmonic_median, make_prior, median_estimate
 

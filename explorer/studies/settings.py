@@ -9,7 +9,8 @@ from typing import Any, Self, TypeVar
 import param
 
 from explorer.datasets import Dataset
-from explorer.studies.cache import MEGABYTE, SHARED, Progress, ResultCache, silent
+from explorer.progress import Progress, silent
+from explorer.studies.cache import MEGABYTE, SHARED, ResultCache
 
 T = TypeVar("T")
 
@@ -54,7 +55,8 @@ class Settings(param.Parameterized):
 
     @classmethod
     def names(cls) -> tuple[str, ...]:
-        return _setting_names(cls.plain_type())
+        declaring: Any = cls.plain_type()
+        return _setting_names(declaring)
 
     def values(self) -> dict[str, Any]:
         return {name: getattr(self, name) for name in self.names()}
@@ -115,7 +117,7 @@ class Settings(param.Parameterized):
 
 
 @cache
-def _setting_names(settings_type: type[Settings]) -> tuple[str, ...]:
+def _setting_names(settings_type: Any) -> tuple[str, ...]:
     return tuple(name for name in settings_type.param if name not in ("name", "upload"))
 
 

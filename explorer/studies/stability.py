@@ -10,7 +10,7 @@ import param
 from explorer.datasets import load_dataset, make_preprocessor, tuning_folds
 from explorer.graphs import FeatureGraphRegressor, leave_one_out
 from explorer.graphs.stability import Stability
-from explorer.studies.cache import Progress, stage
+from explorer.progress import Progress, stage
 from explorer.studies.data import WrongTask, dataset_setting, prepare
 from explorer.studies.graph_settings import GraphSettings
 from explorer.studies.vote_settings import Margin, VoteSettings
@@ -150,7 +150,8 @@ class DepthStability:
 def run_depth(settings: StabilitySettings, progress: Progress) -> DepthStability:
     if settings.training == "residual":
         raise ValueError("Stability against depth is for linear graphs: choose another training.")
-    found, n_runs = [], len(PAPER_DEPTH) * len(DEPTH_GROUP_SIZES)
+    found: list[Any] = []
+    n_runs = len(PAPER_DEPTH) * len(DEPTH_GROUP_SIZES)
     for n_features in PAPER_DEPTH:
         data = load_dataset(
             "power_sum", n_samples=DEPTH_ROWS, n_features=n_features, noise=0, seed=settings.seed

@@ -86,7 +86,7 @@ def program(settings: StabilitySettings, result: Any) -> str:
     vote = call("PMinCqClassifier", "cv=cv", **result.arguments)
     return (
         "from explorer import PMinCqClassifier\n"
-        "from explorer.studies.stability_vote import vote_changes\n"
+        "from explorer.votes import vote_changes\n"
         + rows
         + _VOTE.format(vote=vote, at=result.index, **common)
     )

@@ -6,7 +6,7 @@ from typing import Any
 
 from sklearn.pipeline import Pipeline
 
-from explorer.studies.cache import Progress, silent, stage
+from explorer.progress import Progress, silent, stage
 from explorer.studies.code import call, data_code
 from explorer.studies.data import Prepared, prepare
 from explorer.studies.vote_settings import VOTERS, WEIGHING, VoteSettings
@@ -15,6 +15,7 @@ from explorer.votes import PMinCqClassifier
 MAX_CLASSES = 30
 # Each class has its own vote, so memory grows with classes times voters.
 _WEIGHTS_BUDGET = 2400
+_MAX_CORRELATED_FEATURES = 2500
 
 
 @dataclass(frozen=True)
@@ -105,6 +106,12 @@ def vote_arguments(settings: VoteSettings, prepared: Prepared) -> dict[str, Any]
         raise ValueError(
             f"The target has {n_classes} classes, and a page takes {MAX_CLASSES} at most. Merge "
             "some, choose another target, or use PMinCqClassifier from Python."
+        )
+    by_correlation = arguments.get("views") in ("correlated", "decorrelated")
+    if by_correlation and len(prepared.feature_names) > _MAX_CORRELATED_FEATURES:
+        raise ValueError(
+            f"A page finds views by correlation among {_MAX_CORRELATED_FEATURES:,} features at "
+            "most. Choose views with the columns in order or at random."
         )
     if n_classes > 6 and settings.relevant("n_voters"):
         wanted = settings.n_voters or max(1, len(prepared.train) // 2)

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from scipy.stats import rankdata
 
-from explorer.studies.cache import Progress, silent, stage
+from explorer.progress import Progress, silent, stage
 from explorer.studies.data import DATA
 from explorer.studies.vote import fit_vote
 from explorer.studies.vote_path import (

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from explorer.studies.cache import Progress, silent, stage
+from explorer.progress import Progress, silent, stage
 from explorer.studies.data import DATA
 from explorer.studies.drawing import EXTENT, Point, read_points
 from explorer.studies.surface import Bounds, Surface, voters_on_plane

@@ -8,6 +8,7 @@ from explorer.votes.lmnn import LMNN
 from explorer.votes.lmnn_classifiers import LMNNClassifier, LMNNPMinCqClassifier
 from explorer.votes.path import margin_path
 from explorer.votes.priors import align_posterior
+from explorer.votes.stability import vote_changes
 from explorer.votes.voters.mixed import mixed_voters
 
 __all__ = [
@@ -23,4 +24,5 @@ __all__ = [
     "margin_path",
     "mixed_voters",
     "risk_bounds",
+    "vote_changes",
 ]

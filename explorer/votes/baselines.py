@@ -8,16 +8,15 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils import check_consistent_length
 from sklearn.utils.validation import check_is_fitted, validate_data
 
+from explorer.progress import Progress, stage
 from explorer.votes.distances import TIE, Metric, Reference
 from explorer.votes.inputs import (
-    Progress,
     check_count,
     encode_labels,
     fixed_seed,
     folds_within,
     given_folds,
     problem_signs,
-    stage,
     winners,
 )
 from explorer.votes.neighbours import leave_out, neighbour_votes

@@ -4,8 +4,8 @@ from typing import Any
 
 from sklearn.utils.validation import check_is_fitted
 
+from explorer.progress import Progress, stage
 from explorer.votes.distances import Metric
-from explorer.votes.inputs import Progress, stage
 from explorer.votes.majority import MajorityVote
 
 

@@ -4,7 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from explorer.votes.inputs import Folds, Progress
+from explorer.progress import Progress
+from explorer.votes.inputs import Folds
 from explorer.votes.voters.base import Training, Voters
 
 _BLOCK_CELLS = 2**22

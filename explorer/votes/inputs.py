@@ -1,6 +1,5 @@
-"""What every classifier here does first: labels, row weights, folds and progress."""
+"""What every classifier here does first: labels, row weights and folds."""
 
-from collections.abc import Callable
 from numbers import Integral, Real
 from typing import Any
 
@@ -10,18 +9,7 @@ from sklearn.utils import check_random_state, column_or_1d
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import assert_all_finite
 
-Progress = Callable[[float, str], None]
 Folds = list[tuple[np.ndarray, np.ndarray]]
-
-
-def stage(progress: Progress | None, start: float, stop: float) -> Progress:
-    """Report a step's own progress, 0 to 1, as the part of `progress` from `start` to `stop`."""
-
-    def report(fraction: float, text: str) -> None:
-        if progress is not None:
-            progress(start + fraction * (stop - start), text)
-
-    return report
 
 
 def encode_labels(y: Any) -> tuple[np.ndarray, np.ndarray]:

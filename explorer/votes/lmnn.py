@@ -10,8 +10,9 @@ from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, Transfo
 from sklearn.utils import check_consistent_length
 from sklearn.utils.validation import check_is_fitted, validate_data
 
+from explorer.progress import Progress, stage
 from explorer.votes.distances import Reference, nearest
-from explorer.votes.inputs import Progress, check_count, encode_labels, stage
+from explorer.votes.inputs import check_count, encode_labels
 from explorer.votes.neighbours import leave_out
 
 _BLOCK_CELLS = 2**20

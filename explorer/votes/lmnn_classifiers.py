@@ -6,9 +6,10 @@ import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin, clone
 from sklearn.utils.validation import check_is_fitted, validate_data
 
+from explorer.progress import Progress, stage
 from explorer.votes.baselines import NeighbourRule, TunedRule
 from explorer.votes.classifier import PMinCqClassifier
-from explorer.votes.inputs import Progress, fixed_seed, stage, winners
+from explorer.votes.inputs import fixed_seed, winners
 from explorer.votes.lmnn import LMNN
 
 

@@ -9,9 +9,10 @@ from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.validation import check_is_fitted
 
+from explorer.progress import Progress, stage
 from explorer.votes.calibration import probabilities
 from explorer.votes.evidence import Evidence
-from explorer.votes.inputs import Progress, check_choice, is_between, stage, take_rows, winners
+from explorer.votes.inputs import check_choice, is_between, take_rows, winners
 from explorer.votes.program import check_margins
 from explorer.votes.training import prepare_training, preprocess, read_features, read_recipe
 from explorer.votes.tuning import (

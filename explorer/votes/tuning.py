@@ -4,8 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from explorer.progress import Progress
 from explorer.votes.evidence import Evidence, Fold
-from explorer.votes.inputs import Progress, winners
+from explorer.votes.inputs import winners
 from explorer.votes.path import solve
 from explorer.votes.program import Program, largest_margin
 

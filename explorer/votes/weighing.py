@@ -6,10 +6,11 @@ from typing import Any
 
 import numpy as np
 
+from explorer.progress import Progress, stage
 from explorer.votes.bounds import best_of_four, divergence
 from explorer.votes.calibration import fit_slope
 from explorer.votes.evidence import Evidence, gather_evidence
-from explorer.votes.inputs import Progress, folds_within, stage
+from explorer.votes.inputs import folds_within
 from explorer.votes.path import solve
 from explorer.votes.priors import family_prior, learn_prior, make_prior
 from explorer.votes.program import Program

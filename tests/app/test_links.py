@@ -1,3 +1,6 @@
+import json
+from pathlib import Path
+
 import pandas as pd
 import pytest
 
@@ -6,6 +9,9 @@ from explorer.app.links import read_link
 from explorer.app.pages.registry import PAGES, page_class
 from explorer.studies.settings import Upload
 from explorer.studies.tables import safe_csv
+from tests.app.screen import headline
+
+VERSION_1 = Path(__file__).with_name("links_version1.json")
 
 
 @pytest.mark.parametrize(
@@ -70,3 +76,31 @@ def test_a_link_to_an_upload_names_its_file():
 def test_exported_tables_cannot_run_as_formulas():
     table = pd.DataFrame({"=1+1": ["@x", "-2+3", "-1", "plain"], "weight": [-0.5, 1, 2, 3]})
     assert safe_csv(table) == "'=1+1,weight\n'@x,-0.5\n'-2+3,1.0\n-1,2.0\nplain,3.0\n"
+
+
+def test_the_seal_outlasts_a_reset_and_a_reload_of_a_page_without_test_rows():
+    dashboard = Dashboard("?page=vote&sealed=true&dataset=heart")
+    dashboard.current.reset()
+    assert (dashboard.current.dataset, dashboard.current.sealed) == ("sonar", True)
+    dashboard.page = "prior"
+    reloaded = Dashboard(dashboard.link)
+    assert reloaded.current.remarks == []
+    reloaded.page = "graph"
+    assert reloaded.current.sealed
+
+
+def test_another_seed_does_not_make_seen_test_rows_unseen():
+    page = VoteExplorer("heart")
+    page.current()
+    page.param.update(sealed=True, seed=5, test_fraction=0.3)
+    assert page.test_rows_seen
+    page.dataset = "glass"
+    assert not page.test_rows_seen
+
+
+@pytest.mark.parametrize("sample", json.loads(VERSION_1.read_text(encoding="utf-8")))
+def test_a_version_1_link_opens_whole_to_the_same_numbers(sample):
+    dashboard = Dashboard(sample["link"])
+    assert (dashboard.current.remarks, dashboard.current.error) == ([], "")
+    assert read_link(dashboard.link).values.items() >= read_link(sample["link"]).values.items()
+    assert headline(dashboard.current).items() >= sample["numbers"].items()

@@ -13,7 +13,7 @@ from explorer.studies.data import prepare
 from explorer.studies.graph_settings import read_order
 from explorer.studies.graph_theory import four_features
 from explorer.studies.settings import Upload
-from explorer.studies.stability_vote import vote_changes
+from explorer.votes import vote_changes
 
 MARKUP = "<img src=x onerror=alert(1)>"
 SMALL = {"dataset": "power_sum", "n_samples": 60, "n_features": 9}

@@ -7,20 +7,20 @@ from typing import Any
 import panel as pn
 import param
 
-from explorer.app.controls import ControlGroup, small_button
+from explorer.app.controls import ControlGroup, small_button, wrapping_row
 from explorer.app.files import FilePicker, answer_buttons, html_pane
+from explorer.app.live_page import PAGE_FOR_TASK
 from explorer.app.page import Page
 from explorer.app.pages.data_controls import FileControls
 from explorer.app.runner import Runner, explain, served_document
 from explorer.datasets import AmbiguousTable, Dataset, limits
 from explorer.datasets.catalogue import DOWNLOADABLE
 from explorer.plots.overview import CSS, overview_html
-from explorer.studies.cache import Progress
+from explorer.progress import Progress
 from explorer.studies.data import DATA, DRAWING, UPLOAD, DataSettings, load_table
 from explorer.studies.overview import Overview, overview
 from explorer.studies.own_file import OwnFile
 
-_PAGE_FOR = {"classification": "vote", "regression": "graph"}
 _BUTTON = {"size": "medium", "margin": (4, 8, 4, 0), "sx": {"px": 1.5}}
 
 
@@ -118,7 +118,7 @@ class DataExplorer(Page, DataSettings):
             self.refresh()
         return [self._waiting_box(), self._toolbar(), summary, self._reading.view()]
 
-    def _toolbar(self) -> pn.FlexBox:
+    def _toolbar(self) -> pn.Row:
         picker = FilePicker(
             "Upload a table",
             self._reading,
@@ -136,27 +136,29 @@ class DataExplorer(Page, DataSettings):
         )
         go_to = self.visitor.go_to
         if go_to is None:
-            return pn.FlexBox(picker.widget, hint, sizing_mode="stretch_width")
+            return wrapping_row(picker.widget, hint)
 
         def go_on() -> None:
-            go_to(_PAGE_FOR[self.task_of(self.dataset) or self.shown.task], dataset=self.dataset)
+            go_to(
+                PAGE_FOR_TASK[self.task_of(self.dataset) or self.shown.task], dataset=self.dataset
+            )
 
         draw = small_button("Draw points", lambda: go_to("vote", dataset=DRAWING), **_BUTTON)
         onward = small_button("", go_on, variant="contained", end_icon="arrow_forward", **_BUTTON)
 
         def update() -> None:
             ready = self.shown is not None and self.shown.split is not None
-            page = _PAGE_FOR[self.shown.task] if self.shown else "vote"
+            page = PAGE_FOR_TASK[self.shown.task] if self.shown else "vote"
             onward.param.update(label=f"Fit a {page}", disabled=not ready)
 
         self.bind(update, ("shown",))
-        return pn.FlexBox(picker.widget, draw, hint, onward, sizing_mode="stretch_width")
+        return wrapping_row(picker.widget, draw, hint, onward)
 
     def _waiting_box(self) -> pn.Column:
         """The ways to go on with a file that could not be read as it stands."""
         controls = FileControls(self.read, prefix="waiting")
         controls.view.max_width = 320
-        answers = pn.FlexBox(sizing_mode="stretch_width")
+        answers = wrapping_row()
         title = html_pane("<h3>Try reading that file another way</h3>", margin=(2, 0, 4, 0))
         box = pn.Column(
             title, answers, controls.view, sizing_mode="stretch_width", margin=(0, 0, 6, 14)

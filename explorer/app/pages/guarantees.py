@@ -1,18 +1,16 @@
 """The Guarantees page."""
 
-from collections.abc import Mapping
-from typing import Any
-
 import pandas as pd
 
-from explorer.app.live_page import LivePage, Shown, View
+from explorer.app.class_choice import ClassChoice
+from explorer.app.live_page import Shown, View
 from explorer.plots.board import Board
 from explorer.plots.guarantees import GuaranteesBoard
 from explorer.studies.guarantees import GuaranteeSettings, Sample, run_guarantees
 from explorer.studies.guarantees_code import guarantees_code
 
 
-class GuaranteesExplorer(LivePage, GuaranteeSettings):
+class GuaranteesExplorer(ClassChoice, GuaranteeSettings):
     """A vote's risk bounds against μ and m, and whether their conditions hold."""
 
     settings_type = GuaranteeSettings
@@ -32,19 +30,11 @@ class GuaranteesExplorer(LivePage, GuaranteeSettings):
 
     def notes(self, shown: Shown) -> list[str]:
         seen = (
-            "You have already seen this split's test error, so its test-set bound is void for any "
+            "You have seen a test error on this table, so the test-set bound is void for any "
             "choice made since."
         )
         is_resealed = shown.settings.sealed and self.test_rows_seen
         return [*super().notes(shown), *([seen] if is_resealed else [])]
-
-    def offers(self, name: str) -> bool:
-        return super().offers(name) and (name != "positive_class" or len(self._classes()) > 2)
-
-    def choices(self, name: str) -> Mapping[str, Any] | None:
-        if name == "positive_class":
-            return {label: at for at, label in enumerate(self._classes())}
-        return super().choices(name)
 
     def code(self) -> str:
         shown = self.current()
@@ -67,7 +57,7 @@ class GuaranteesExplorer(LivePage, GuaranteeSettings):
         result = self.shown.result
         self.adopt(mu="auto" if at == result.tuned_index else float(result.current.mus[at]))
 
-    def _classes(self) -> tuple[str, ...]:
+    def classes(self) -> tuple[str, ...]:
         return self.shown.result.classes if self.shown else ()
 
 

@@ -33,8 +33,8 @@ class LessonSettings(Settings):
     """These share a link with the live page's settings, hence the prefix."""
 
     lesson = Text("majority", max_length=255, doc="The file's name, less its number and .md.")
-    lesson_step = param.Integer(1, bounds=(1, MAX_STEPS))
-    lesson_stage = param.Selector(objects=list(STAGES))
+    lesson_step = param.Integer(1, bounds=(1, MAX_STEPS), doc="The step, counted from 1.")
+    lesson_stage = param.Selector(objects=list(STAGES), doc="How far into the step the student is.")
     lesson_answer = param.Integer(0, bounds=(0, MAX_OPTIONS), doc="The prediction; 0 for none.")
 
 
@@ -137,6 +137,10 @@ class LessonsExplorer(Page, LessonSettings):
         self.param.update(wanted.values())
         return complaints + self.live.open_link({"hide": ",".join(self.live.hidden), **rest})
 
+    @property
+    def has_seal(self) -> bool:
+        return self.live.has_seal
+
     def carried(self) -> dict[str, str]:
         return {}
 
@@ -226,4 +230,6 @@ class LessonsExplorer(Page, LessonSettings):
 
     def _explore(self) -> None:
         assert self.visitor.go_to is not None
-        self.visitor.go_to(self._live_name, **self.live.values())
+        # Leaving the seal out lets the visitor's own hold.
+        values = {name: value for name, value in self.live.values().items() if name != "sealed"}
+        self.visitor.go_to(self._live_name, **values)

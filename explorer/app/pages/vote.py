@@ -1,7 +1,6 @@
 """The Vote page."""
 
 import warnings
-from collections.abc import Mapping
 from typing import Any
 
 import pandas as pd
@@ -9,6 +8,7 @@ import panel as pn
 import param
 from sklearn.pipeline import Pipeline
 
+from explorer.app.class_choice import ClassChoice
 from explorer.app.controls import small_button
 from explorer.app.live_page import Shown, View
 from explorer.app.model_page import ModelPage
@@ -43,7 +43,7 @@ class VotePageSettings(VoteSettings):
     )
 
 
-class VoteExplorer(ModelPage, VotePageSettings):
+class VoteExplorer(ModelPage, ClassChoice, VotePageSettings):
     """P-MinCq, live: ``VoteExplorer(dataset="sonar")`` or ``VoteExplorer(df, target="outcome")``.
 
     Every setting is an attribute, and setting one moves the plots. `estimator` is the fitted
@@ -90,14 +90,6 @@ class VoteExplorer(ModelPage, VotePageSettings):
         board.on_release(self._adopt_stop)
         if isinstance(board, DrawingBoard):
             board.edits.on(self.sketchpad.edit)
-
-    def offers(self, name: str) -> bool:
-        return super().offers(name) and (name != "positive_class" or len(self._classes()) > 2)
-
-    def choices(self, name: str) -> Mapping[str, Any] | None:
-        if name == "positive_class":
-            return {label: at for at, label in enumerate(self._classes())}
-        return super().choices(name)
 
     def refresh(self) -> None:
         stops = _stops(self.shown)
@@ -154,7 +146,7 @@ class VoteExplorer(ModelPage, VotePageSettings):
         if served_document() is None:
             warnings.warn(message, stacklevel=2)
 
-    def _classes(self) -> tuple[str, ...]:
+    def classes(self) -> tuple[str, ...]:
         stops = _stops(self.shown)
         return stops.classes if stops else ()
 

@@ -12,14 +12,8 @@ import pyarrow.compute as pc
 from explorer.datasets.dataset import quoted
 from explorer.datasets.reading import dates, numerals
 from explorer.datasets.reading.cells import MISSING, NO_NUMBER, Cells, level_key, mask, matching
-from explorer.datasets.reading.raw import (
-    AmbiguousTable,
-    Options,
-    Progress,
-    RawTable,
-    counted,
-    no_progress,
-)
+from explorer.datasets.reading.raw import AmbiguousTable, Options, RawTable, counted
+from explorer.progress import Progress, silent
 
 # Of its filled cells, this share must be numbers (or dates) for a column to be read as such.
 _MOSTLY = 0.8
@@ -56,7 +50,7 @@ class ColumnReader:
         notes = [f"{remark}: {quoted(names)}." for remark, names in self._remarks.items()]
         return notes if len(notes) <= 30 else [*notes[:30], f"And {len(notes) - 30:,} such notes."]
 
-    def read(self, progress: Progress = no_progress) -> dict[str, Any]:
+    def read(self, progress: Progress = silent) -> dict[str, Any]:
         """Each column as a NumPy or pandas array."""
         columns = {}
         for position, (name, column) in enumerate(self.raw.columns.items()):

@@ -10,7 +10,8 @@ from itertools import islice
 from explorer.datasets import limits
 from explorer.datasets.reading import grid
 from explorer.datasets.reading.header import Row, is_value
-from explorer.datasets.reading.raw import Options, Progress, RawTable, counted
+from explorer.datasets.reading.raw import Options, RawTable, counted
+from explorer.progress import Progress
 
 # In order of preference: a comma or a space is the likeliest to be part of a value.
 SEPARATORS = {"\t": "tabs", ";": "semicolons", "|": "bars", ",": "commas", " ": "spaces"}

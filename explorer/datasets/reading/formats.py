@@ -10,7 +10,8 @@ from typing import Any
 from explorer.datasets import limits
 from explorer.datasets.reading import arff, delimited, frames, libsvm, workbook
 from explorer.datasets.reading.decoding import choose_encoding
-from explorer.datasets.reading.raw import Options, Progress, RawTable
+from explorer.datasets.reading.raw import Options, RawTable
+from explorer.progress import Progress
 
 _READABLE = "Use CSV or other delimited text, Excel, Parquet, ARFF or LIBSVM."
 _NOT_TABLES = {

@@ -8,7 +8,8 @@ import pyarrow as pa
 
 from explorer.datasets import limits
 from explorer.datasets.dataset import quoted
-from explorer.datasets.reading.raw import Progress, RawTable, clean_names
+from explorer.datasets.reading.raw import RawTable, clean_names
+from explorer.progress import Progress
 
 
 def from_frame(source: Any) -> RawTable:

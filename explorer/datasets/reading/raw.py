@@ -1,18 +1,12 @@
 """What every format is read into, before its cells are given a meaning."""
 
 import unicodedata
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Any
 
 import pandas as pd
 import pyarrow as pa
-
-Progress = Callable[[float, str], None]
-
-
-def no_progress(fraction: float, text: str) -> None:
-    """The progress callback when nobody is watching."""
 
 
 class AmbiguousTable(ValueError):

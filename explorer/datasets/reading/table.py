@@ -15,7 +15,8 @@ from explorer.datasets.limits import MAX_LEVELS
 from explorer.datasets.reading import roles
 from explorer.datasets.reading.cells import level_key
 from explorer.datasets.reading.columns import ColumnReader, kind_of
-from explorer.datasets.reading.raw import Options, Progress, RawTable, counted
+from explorer.datasets.reading.raw import Options, RawTable, counted
+from explorer.progress import Progress
 
 
 @dataclass(frozen=True, eq=False)

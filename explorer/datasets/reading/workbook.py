@@ -11,7 +11,8 @@ from explorer.datasets import limits
 from explorer.datasets.dataset import quoted
 from explorer.datasets.reading import grid
 from explorer.datasets.reading.header import Row
-from explorer.datasets.reading.raw import AmbiguousTable, Options, Progress, RawTable
+from explorer.datasets.reading.raw import AmbiguousTable, Options, RawTable
+from explorer.progress import Progress
 
 ZIP = b"PK\x03\x04"
 XLS = b"\xd0\xcf\x11\xe0"

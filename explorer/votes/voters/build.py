@@ -10,8 +10,9 @@ from sklearn.frozen import FrozenEstimator
 from sklearn.pipeline import Pipeline
 from sklearn.svm import SVC
 
+from explorer.progress import Progress, stage
 from explorer.votes.distances import Metric
-from explorer.votes.inputs import Folds, Progress, stage
+from explorer.votes.inputs import Folds
 from explorer.votes.voters.base import Training, Union, Voters
 from explorer.votes.voters.classifiers import ClassifierVoter, voter_folds
 from explorer.votes.voters.kernels import KernelVoters

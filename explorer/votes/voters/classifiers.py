@@ -9,7 +9,8 @@ from sklearn.frozen import FrozenEstimator
 from sklearn.model_selection import KFold
 from sklearn.utils.validation import has_fit_parameter
 
-from explorer.votes.inputs import Folds, Progress, folds_within, take_rows
+from explorer.progress import Progress
+from explorer.votes.inputs import Folds, folds_within, take_rows
 from explorer.votes.voters.base import Training, Voters
 from explorer.votes.voters.ready import family_of
 
