@@ -13,7 +13,7 @@ SAVED = Path(__file__).parents[1] / "studies" / "fixtures" / "results-v1.csv"
 
 def finished(tab, n_fits):
     expect(tab.page.locator(".number").last).to_contain_text(f"{n_fits} of {n_fits}")
-    expect(tab.page.locator(".progress")).to_be_hidden()
+    expect(tab.page.locator(".progress:visible")).to_have_count(0)
 
 
 def cell(tab, row, column):
