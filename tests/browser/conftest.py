@@ -1,7 +1,13 @@
 import pytest
 from playwright.sync_api import sync_playwright
 
-from tests.browser.driver import Tab, launch, serving
+from tests.browser.driver import Tab, find_chromium, launch, serving
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _needs_chromium():
+    if find_chromium() is None:
+        pytest.skip("Chromium is not on the path; install it, or name it in CHROMIUM")
 
 
 @pytest.fixture(scope="session")

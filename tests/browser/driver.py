@@ -65,10 +65,13 @@ def serving(log, *flags, env=None):
         yield f"http://127.0.0.1:{port}/explorer", process
 
 
+def find_chromium():
+    names = (os.environ.get("CHROMIUM", "chromium"), "chromium-browser", "google-chrome")
+    return next(filter(None, map(shutil.which, names)), None)
+
+
 def launch(playwright):
-    """The system's Chromium if there is one, else Playwright's own."""
-    path = os.environ.get("CHROMIUM") or shutil.which("chromium")
-    return playwright.chromium.launch(executable_path=path, args=CHROMIUM_FLAGS)
+    return playwright.chromium.launch(executable_path=find_chromium(), args=CHROMIUM_FLAGS)
 
 
 class Tab:
