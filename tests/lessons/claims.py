@@ -55,11 +55,11 @@ def _(before, after):
     assert np.all(np.diff(after.errors) > 0)
 
 
-@claim("majority", 3, "almost never lose", "About 3", "The error is 23%", "levels off")
+@claim("majority", 3, "almost never lose", "About 3", "The error is 22.9%", "levels off")
 def _(before, after):
     assert before.errors[before.index] < 1e-4
     error = after.errors[after.index]
-    assert error == approx(0.23, abs=0.005) and error - after.floor < 0.005
+    assert error == approx(0.229, abs=5e-4) and error - after.floor < 0.005
     assert np.abs(majority_error(after.juries, 0.7, 0) - error).argmin() == 1
 
 
