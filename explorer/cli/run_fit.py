@@ -48,7 +48,8 @@ def run_fit(given: dict[str, Any]) -> None:
     _print_weights(result, given["standardise"])
     if new_rows is not None:
         table = predictions(result.pipeline, new_rows.X, new_rows.given)
-        out.write_text(safe_csv(table), encoding="utf-8", newline="")
+        # Without the byte-order mark, Excel misreads accents.
+        out.write_text(safe_csv(table), encoding="utf-8-sig", newline="")
         for note in new_rows.notes:
             say(f"Note: {given['predict'].name}: {note}")
         say(f"Wrote {len(table):,} predictions to {out}")

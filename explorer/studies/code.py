@@ -54,9 +54,7 @@ def _table_lines(settings: DataSettings, split: Mapping[str, Any]) -> list[str]:
     helpers = ["make_preprocessor", "split_rows"]
     loading = [f"data = {load}"]
     if settings.dataset == UPLOAD:
-        loading.insert(
-            0, "# Run this beside your file, or pass your DataFrame instead."
-        )
+        loading.insert(0, "# Run this beside your file, or pass your DataFrame instead.")
     if len(data.y) > (limit := live_row_limit(data)):
         helpers.append("sample_rows")
         loading.append(

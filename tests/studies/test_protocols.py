@@ -1,4 +1,5 @@
 from dataclasses import replace
+from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
@@ -8,6 +9,7 @@ from sklearn.linear_model import LinearRegression
 from explorer.datasets import load_dataset, read_table, split_rows
 from explorer.studies.protocols.catalogue import PROTOCOLS
 from explorer.studies.protocols.cells import make_split
+from explorer.studies.protocols.classifiers import Classifiers
 from explorer.studies.protocols.holdout import tolerance_bound
 from explorer.studies.protocols.plan import Study, make_plan, own_name
 from explorer.studies.protocols.results import collect
@@ -120,3 +122,13 @@ def test_the_tolerance_bound_covers_as_often_as_it_says():
     assert 0.95 <= covered < 0.995
     assert tolerance_bound(samples[0, :28], 0.9, 0.05) == np.inf  # 0.9 ** 28 > 0.05
     assert tolerance_bound(samples[0, :29], 0.9, 0.05) == samples[0, :29].max()
+
+
+def test_votes_keep_fewer_voters_where_all_would_not_fit_in_memory(monkeypatch):
+    monkeypatch.setattr("explorer.studies.protocols.classifiers._GRAM_BYTES", 88 * 20**2)
+    X = np.random.default_rng(0).normal(size=(80, 2))
+    split = SimpleNamespace(X_train=X, y_train=X[:, 0] > 0, X_test=X, y_test=X[:, 0] > 0)
+    methods = ("p-mincq", "mincq", "lmnn-p-mincq")
+    fitter = Classifiers(split, [SimpleNamespace(method=m, seed=0, variant="") for m in methods])
+    assert all("largest_k=20" in fitter.measure(method).tuned for method in methods)
+    assert len(fitter._vote.voter_names_) == len(fitter._combined.vote_.voter_names_) == 20

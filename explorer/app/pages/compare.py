@@ -18,7 +18,6 @@ from explorer.studies.data import DataSettings
 from explorer.studies.protocols.comparison import CompareSettings, Comparison, run_comparison
 from explorer.studies.protocols.plan import built_in_options
 from explorer.studies.protocols.program import study_program
-from explorer.studies.protocols.results import read_results
 from explorer.studies.protocols.tables import describe
 
 _LISTS = ("datasets", "methods")
@@ -97,15 +96,13 @@ class CompareExplorer(LivePage, CompareSettings):
         self.remarks = []
         self.runner.start(work, self._draw, self.fail)
 
-    def open_results(self, content: bytes, name: str = "results.csv") -> None:
-        """Show a saved study, from the bytes of its results file."""
+    def show_saved(self, saved: Comparison) -> None:
+        """Show a saved study in place of the one that the settings describe."""
         try:
-            study, results = self.study_key(), read_results(content)
+            study = self.study_key()
         except ValueError as error:
             self.error = str(error)
             return
-        note = f"Saved study {name[:80]}. {describe(results)} A link cannot hold it."
-        saved = Comparison.of(results, (note,))
         self.runner.stop()
         self._running, self.visitor.state[_SAVED] = study, (study, saved)
         self._draw(saved)
@@ -154,7 +151,7 @@ class CompareExplorer(LivePage, CompareSettings):
 
         self.bind(update, ("shown", "failure", "remarks"))
         self.runner.param.watch(lambda _: update(), "busy")
-        return [*lists, others, resume, close, results_picker(self.open_results)]
+        return [*lists, others, resume, close, results_picker(self)]
 
     def describe(self) -> str:
         return describe(self.shown.result.summary.results) if self.shown else ""

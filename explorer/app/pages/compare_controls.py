@@ -10,10 +10,13 @@ import panel_material_ui as pmui
 import param
 
 from explorer.app.controls import COMPACT, LOOK
+from explorer.app.files import FilePicker
 from explorer.app.jobs import Cancelled, Job
-from explorer.app.runner import Runner
+from explorer.app.runner import Runner, explain
 from explorer.progress import Progress
-from explorer.studies.protocols.results import MAX_FILE_BYTES
+from explorer.studies.protocols.comparison import Comparison
+from explorer.studies.protocols.results import read_results
+from explorer.studies.protocols.tables import describe
 
 # An empty text means the opening choice, so an empty selection is written another way.
 _NOTHING = ","
@@ -82,28 +85,33 @@ def list_control(page: Any, name: str) -> pmui.MultiChoice:
     return widget
 
 
-def results_picker(on_file: Callable[[bytes, str], None]) -> pn.Row:
-    """A file button, made anew after each use so that it never names a file that is closed."""
-    holder = pn.Row()
+def results_picker(page: Any) -> pn.Row:
+    """The button that opens a saved study. The file is read off the event loop."""
+    runner = page.side_runner()
 
-    def renew() -> None:
-        picker = pmui.FileInput(
-            label="Open a saved study",
-            description="Choose a results.csv, from the command line or from this page's Export.",
-            accept=".csv",
-            max_file_size=MAX_FILE_BYTES,
-            variant="outlined",
-            size="small",
-            margin=(3, 4, 3, 0),
-            sx=COMPACT,
-            css_classes=["saved-study"],
-        )
-        picker.param.watch(receive, "value")
-        holder.objects = [picker]
+    def fail(error: Exception) -> None:
+        page.error = explain(error)
 
-    def receive(event: param.parameterized.Event) -> None:
-        renew()
-        on_file(event.new, event.obj.filename)
+    def read(name: str, content: bytes) -> None:
+        runner.start(lambda _: saved_comparison(content, name), page.show_saved, fail)
 
-    renew()
-    return holder
+    picker = FilePicker(
+        "Open a saved study",
+        runner,
+        read,
+        fail,
+        description="Open a saved study: a results.csv from the command line or from Export.",
+        accept=".csv",
+        variant="outlined",
+        size="small",
+        margin=(3, 4, 3, 0),
+        sx=COMPACT,
+        css_classes=["saved-study"],
+    )
+    return pn.Row(picker.widget, runner.view())
+
+
+def saved_comparison(content: bytes, name: str) -> Comparison:
+    results = read_results(content)
+    note = f"Saved study {name[:80]}. {describe(results)} A link cannot hold it."
+    return Comparison.of(results, (note,))

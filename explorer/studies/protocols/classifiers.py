@@ -22,6 +22,8 @@ from explorer.votes import (
 
 FOREST_TREES = 500
 
+_GRAM_BYTES = 100_000_000
+
 
 class Classifiers:
     """Fits methods to one split. A method's outcome does not depend on which others are asked."""
@@ -40,6 +42,8 @@ class Classifiers:
             tuned = {"mu": model.mu_}
         elif hasattr(model, "uses_lmnn_"):
             tuned = {"mu": model.vote_.mu_, "lmnn": model.uses_lmnn_}
+        if method.endswith("mincq") and self._largest_k != "all":
+            tuned["largest_k"] = self._largest_k
         error = float(np.mean(model.predict(split.X_test) != split.y_test))
         return Outcome(error=error, tuned=tuned_text(**tuned))
 
@@ -56,12 +60,21 @@ class Classifiers:
 
     @cached_property
     def _vote(self) -> PMinCqClassifier:
-        paper = {"prior": "harmonic", "mu": "paper", "n_voters": "all"}
-        return self._fit(PMinCqClassifier().set_params(**paper, **self._neighbours))
+        return self._fit(self._paper_vote().set_params(**self._neighbours))
+
+    def _paper_vote(self) -> PMinCqClassifier:
+        return PMinCqClassifier(prior="harmonic", mu="paper", n_voters=self._largest_k)
+
+    @cached_property
+    def _largest_k(self) -> int | str:
+        """The paper's k = 1 … m − 1, as far as the folds' Gram matrices fit the memory allowed."""
+        n_classes = len(np.unique(self._split.y_train))
+        cap = int(np.sqrt(_GRAM_BYTES / (11 * 8 * (n_classes if n_classes > 2 else 1))))
+        return "all" if len(self._split.y_train) - 1 <= cap else cap
 
     @cached_property
     def _combined(self) -> LMNNPMinCqClassifier:
-        return self._fit(LMNNPMinCqClassifier(random_state=self._seed))
+        return self._fit(LMNNPMinCqClassifier(self._paper_vote(), random_state=self._seed))
 
     def _fit(self, model: Any) -> Any:
         return model.fit(self._split.X_train, self._split.y_train)
@@ -74,7 +87,8 @@ class Classifiers:
             case "snn":
                 return SymmetricNeighborsClassifier().set_params(**self._neighbours)
             case "mincq":
-                return MinCqClassifier(mu="paper", n_voters="all").set_params(**self._neighbours)
+                mincq = MinCqClassifier(mu="paper", n_voters=self._largest_k)
+                return mincq.set_params(**self._neighbours)
             case "lmnn":
                 return LMNNClassifier(random_state=seed)
             case "mixed":

@@ -194,7 +194,7 @@ def run_comparison(
     progress(0.0, "Loading the datasets")
     own = {settings.own_name(): partial(_sample, settings.upload.data)} if settings.private else {}
     plan = make_plan(settings.as_study(), own)
-    notes = _sampling_note(settings.upload.data) if settings.private else ()
+    notes = _upload_notes(settings.upload.data) if settings.private else ()
     caches = {name: settings.cache if name in own else SHARED for name in plan.study.datasets}
     cells = {key: cell for key in plan.keys if (cell := caches[key.dataset].peek(key))}
 
@@ -238,10 +238,12 @@ def _sample(data: Dataset, seed: int) -> Dataset:
     return sample_rows(data, live_row_limit(data), seed=seed)
 
 
-def _sampling_note(data: Dataset) -> tuple[str, ...]:
+def _upload_notes(data: Dataset) -> tuple[str, ...]:
+    at_random = "A study splits at random: a group or time split chosen elsewhere is not used."
     if len(data.y) <= (limit := live_row_limit(data)):
-        return ()
+        return (at_random,)
     return (
+        at_random,
         f"Each split samples {limit:,} of the {len(data.y):,} rows of {data.name}. "
         "The command line takes them all.",
     )
