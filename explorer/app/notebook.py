@@ -7,12 +7,14 @@ from importlib.resources import files
 from typing import Any
 
 import panel as pn
-from bokeh.models import UIElement
-from panel.io.notebook import patch_inline_stylesheets
+from bokeh.models import ImportedStyleSheet
+from panel.io.notebook import replace_inline_css
+from panel.io.resources import CDN_DIST, LOCAL_DIST
 from panel.models.esm import ReactiveESM
 from panel_material_ui.layout.base import MaterialWrapper
 
 _ASSETS = files("panel_material_ui").joinpath("dist")
+_SPINNER_CSS = "css/loading.css"
 _ICON_FONTS = {"material-icons": "Material Icons"}
 _ICON_FONTS["material-icons-outlined"] = "Material Icons Outlined"
 _ICON_CSS = "".join(
@@ -42,8 +44,10 @@ def display_bundle(viewer: pn.viewable.Viewer, include: Any, exclude: Any) -> An
     # Other front ends isolate their outputs, and need each to be complete.
     if pn.config.comms == "default":
         root._hooks.append(_use_installed_widgets)
+    root._hooks.append(_embed_stylesheets)
     bundle = root._repr_mimebundle_(include, exclude)
-    root._hooks.append(_inline_stylesheets)  # only now, so that it follows the theme's own hook
+    for model, _ in root._models.values():
+        _embed_stylesheets(root, model)
     return bundle
 
 
@@ -78,7 +82,13 @@ def _use_installed_widgets(_: Any, root: Any) -> None:
             model.update(esm=_USE_INSTALLED, css_bundle=_ICON_CSS)
 
 
-def _inline_stylesheets(_: Any, root: Any) -> None:
-    """The theme links its stylesheets from the internet for parts that are added later."""
-    for model in root.select({"type": UIElement}):
-        patch_inline_stylesheets(model)
+def _embed_stylesheets(_: Any, root: Any) -> None:
+    """A pane whose text changes goes back to these cached links, which point to the internet."""
+    if root.document is None:
+        return
+    links = pn.state._stylesheets.setdefault(root.document, {})
+    # Updates look this one up under another name than the first rendering does.
+    links.setdefault(LOCAL_DIST + _SPINNER_CSS, ImportedStyleSheet(url=CDN_DIST + _SPINNER_CSS))
+    for link in links.values():
+        if css := getattr(replace_inline_css(link), "css", None):
+            link.url = f"data:text/css;base64,{b64encode(css.encode()).decode()}"

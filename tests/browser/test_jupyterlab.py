@@ -108,3 +108,9 @@ def reload_the_tab(lab):
     expect(lab.number(THIRD, "Margin μ")).to_have_text("0.125")
     lab.evaluate("explorer.mu = 0.25")
     expect(lab.number(THIRD, "Margin μ")).to_have_text("0.25")
+    # Nor must a message, or a board that is built later, need the network.
+    lab.type("mu", "x")
+    expect(lab.cell(THIRD).locator("p[role=alert]")).to_contain_text("mu cannot be")
+    lab.go_to("Voters and mistakes")
+    expect(lab.number(THIRD, "k-NN test error")).to_have_count(0)
+    lab.settle()
