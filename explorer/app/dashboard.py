@@ -39,6 +39,9 @@ const retry = () => fetch(script, {method: "HEAD", cache: "no-store"})
   .then(() => location.reload(), () => setTimeout(retry, 3000))
 setTimeout(retry, 1000)
 """
+# Panel would drop the answer to a click that came before the first paint.
+_TAKE_CLICKS = 'document.body.style.setProperty("--explorer-clicks", "auto")'
+_UNTIL_READY = {"pointerEvents": "var(--explorer-clicks, none)"}
 _SHELL = {
     "& .MuiToolbar-root": {"minHeight": "44px !important", "px": "12px !important"},
     "& .title": {"fontSize": "18px", "whiteSpace": "nowrap", "mr": 2},
@@ -100,7 +103,7 @@ class Dashboard(pn.viewable.Viewer):
         if self._document is not None:
             args = {"address": self._address.model}
             announce = CustomJS(args=args, code="address.properties.tags.change.emit()")
-            self._document.js_on_event("document_ready", announce)
+            self._document.js_on_event("document_ready", announce, CustomJS(code=_TAKE_CLICKS))
             self._document.js_on_event("connection_lost", CustomJS(code=_RELOAD_WHEN_BACK))
             pn.state.on_session_destroyed(lambda _: self.current.close())
 
@@ -133,7 +136,7 @@ class Dashboard(pn.viewable.Viewer):
             busy_indicator=None,
             theme_config=_THEME,
             site_url="",
-            sx=_SHELL,
+            sx={**_SHELL, **_UNTIL_READY} if self._document else _SHELL,
         )
         # Page.busy follows a process-wide flag: one visitor's move would update every visitor.
         with edit_readonly(shell):

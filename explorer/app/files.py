@@ -4,23 +4,15 @@ from collections.abc import Callable, Mapping
 from html import escape
 from typing import Any
 
-import panel as pn
 import panel_material_ui as pmui
 
 from explorer.app.controls import small_button
 from explorer.app.runner import Runner
 from explorer.datasets import limits
 from explorer.datasets.reading.raw import AmbiguousTable
-from explorer.plots.markup import CSS
 
 _CHUNK_BYTES = 2 * 2**20
 _MAX_CHOICES = 12
-
-
-def html_pane(html: str = "", css: str = "", **options: Any) -> pn.pane.HTML:
-    """HTML in the house style: escape whatever a user wrote."""
-    options = {"sizing_mode": "stretch_width", "margin": 0, **options}
-    return pn.pane.HTML(html, stylesheets=[CSS, css], disable_math=True, **options)
 
 
 class FilePicker:

@@ -7,14 +7,10 @@ from importlib.resources import files
 from typing import Any
 
 import panel as pn
-from bokeh.models import ImportedStyleSheet
-from panel.io.notebook import replace_inline_css
-from panel.io.resources import CDN_DIST, LOCAL_DIST
 from panel.models.esm import ReactiveESM
 from panel_material_ui.layout.base import MaterialWrapper
 
 _ASSETS = files("panel_material_ui").joinpath("dist")
-_SPINNER_CSS = "css/loading.css"
 _ICON_FONTS = {"material-icons": "Material Icons"}
 _ICON_FONTS["material-icons-outlined"] = "Material Icons Outlined"
 _ICON_CSS = "".join(
@@ -44,11 +40,7 @@ def display_bundle(viewer: pn.viewable.Viewer, include: Any, exclude: Any) -> An
     # Other front ends isolate their outputs, and need each to be complete.
     if pn.config.comms == "default":
         root._hooks.append(_use_installed_widgets)
-    root._hooks.append(_embed_stylesheets)
-    bundle = root._repr_mimebundle_(include, exclude)
-    for model, _ in root._models.values():
-        _embed_stylesheets(root, model)
-    return bundle
+    return root._repr_mimebundle_(include, exclude)
 
 
 def _asking_tab() -> str | None:
@@ -80,15 +72,3 @@ def _use_installed_widgets(_: Any, root: Any) -> None:
     for model in root.select({"type": ReactiveESM}):
         if model.bundle == root.bundle:
             model.update(esm=_USE_INSTALLED, css_bundle=_ICON_CSS)
-
-
-def _embed_stylesheets(_: Any, root: Any) -> None:
-    """A pane whose text changes goes back to these cached links, which point to the internet."""
-    if root.document is None:
-        return
-    links = pn.state._stylesheets.setdefault(root.document, {})
-    # Updates look this one up under another name than the first rendering does.
-    links.setdefault(LOCAL_DIST + _SPINNER_CSS, ImportedStyleSheet(url=CDN_DIST + _SPINNER_CSS))
-    for link in links.values():
-        if css := getattr(replace_inline_css(link), "css", None):
-            link.url = f"data:text/css;base64,{b64encode(css.encode()).decode()}"

@@ -11,6 +11,7 @@ import param
 from explorer.app.controls import ControlGroup, folded, wrapping_row
 from explorer.app.keyboard import ListOpener
 from explorer.app.notebook import display_bundle
+from explorer.app.prose import Prose
 from explorer.app.runner import Runner, explain
 from explorer.studies.settings import Settings
 
@@ -198,14 +199,14 @@ class Page(pn.viewable.Viewer, Settings):
         update()
         self.param.watch(lambda *_: update(), list(names or self.watched()))
 
-    def _messages(self) -> pn.pane.HTML:
-        pane = pn.pane.HTML(sizing_mode="stretch_width", margin=0, stylesheets=[_MESSAGE_CSS])
+    def _messages(self) -> Prose:
+        pane = Prose(css=_MESSAGE_CSS)
 
         def update() -> None:
             notices = [*self.remarks, *self.notices]
             lines = [("alert", self.error), *(("status", notice) for notice in notices)]
             html = "".join(f'<p role="{role}">{escape(text)}</p>' for role, text in lines if text)
-            pane.param.update(object=html, visible=bool(html), disable_math=True)
+            pane.param.update(object=html, visible=bool(html))
 
         self.bind(update, ("error", "notices", "remarks"))
         return pane

@@ -9,7 +9,8 @@ import panel as pn
 
 from explorer.app.controls import small_button, wrapping_row
 from explorer.app.export import Saver
-from explorer.app.files import FilePicker, answer_buttons, bullet_list, html_pane
+from explorer.app.files import FilePicker, answer_buttons, bullet_list
+from explorer.app.prose import Prose
 from explorer.app.runner import explain
 from explorer.datasets import AmbiguousTable, read_rows
 from explorer.datasets.reader import Rows
@@ -36,8 +37,8 @@ class _Predictions:
         self._runner, self._saver = page.side_runner(), Saver()
         self._name = ""
         self._rows: Any = None
-        self._status = html_pane(f"<p>{escape(_INVITATION)}</p>", _CSS)
-        self._problem = html_pane(css=_CSS)
+        self._status = Prose(f"<p>{escape(_INVITATION)}</p>", _CSS)
+        self._problem = Prose(css=_CSS)
         self._answers = wrapping_row()
         self._download = small_button(
             "Download predictions", self._predict, variant="contained", visible=False

@@ -12,6 +12,7 @@ import panel_material_ui as pmui
 import param
 
 from explorer.app.jobs import Job
+from explorer.app.prose import Prose
 from explorer.progress import Progress, silent
 
 PATIENCE_SECONDS = 0.3
@@ -104,11 +105,18 @@ class Runner(param.Parameterized):
         if self._document is None:
             callback()
         elif self._document.session_context is not None:
-            self._document.add_next_tick_callback(callback)
+            self._document.add_next_tick_callback(partial(self._once_loaded, callback))
+
+    def _once_loaded(self, callback: Callable[[], None]) -> None:
+        # Panel drops what changes between a browser's fetching of a page and its first paint.
+        if pn.state.loaded:
+            callback()
+        else:
+            pn.state.onload(partial(self.post, callback))
 
     def view(self) -> pn.viewable.Viewable:
         """The bar and its button. It floats in a corner, so that plots never jump."""
-        bar = pn.pane.HTML(margin=(4, 8), align="center")
+        bar = Prose(sizing_mode=None, margin=(4, 8), align="center")
         box = pn.Row(bar, visible=False, styles=_FLOATING, css_classes=["progress"])
 
         def update(event: param.parameterized.Event) -> None:

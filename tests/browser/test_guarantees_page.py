@@ -28,4 +28,4 @@ def test_plots_formulas_and_verdicts_follow_the_settings(tab):
     tab.control("sealed").locator("input").click()
     tab.wait_for(sealed="true")
     assert tab.numbers()["Test error"] == "sealed"
-    expect(tab.notices).to_contain_text("already seen")
+    expect(tab.notices).to_contain_text("have seen a test error")

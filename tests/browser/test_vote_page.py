@@ -151,13 +151,17 @@ def test_points_are_added_moved_erased_and_restored(tab):
         tab.page.mouse.move(*at(2, 0), steps=12)
         tab.page.mouse.up()
 
-    tab.click("Add B ●")
+    def take(pen):
+        tab.click(pen)
+        tab.page.wait_for_timeout(400)  # Panel delays a widget's change; a hand is slower still
+
+    take("Add B ●")
     x, y, label = points_after(lambda: tab.page.mouse.click(*at(1, -1)))[-1]
     assert (round(x), round(y), label) == (1, -1, "B")
     assert "Training C-bound" in tab.numbers()
     moved = points_after(move)
     assert np.allclose(moved[-1][:2], (2, 0), atol=0.05)
-    tab.click("Erase")
+    take("Erase")
     assert points_after(lambda: tab.page.mouse.click(*at(-2, 2))) == moved[1:]
     assert points_after(lambda: tab.click("Undo")) == moved
     np.testing.assert_allclose(tab.column("points", "x"), [point[0] for point in moved])

@@ -8,6 +8,7 @@ import panel as pn
 import panel_material_ui as pmui
 
 from explorer.app.controls import small_button
+from explorer.app.prose import Prose
 
 if TYPE_CHECKING:
     from explorer.app.pages.lessons import LessonsExplorer
@@ -41,7 +42,8 @@ class Guide:
         }
         self._lessons = _select("Lesson", "lesson", options=titles, sizing_mode="stretch_width")
         self._steps = _select("Step", "lesson_step", width=96, margin=(10, 0, 4, 6))
-        self._text, self._task = _prose("lesson-text"), _prose("lesson-task")
+        self._text = Prose(css=_CSS, css_classes=["lesson-text"])
+        self._task = Prose(css=_CSS, css_classes=["lesson-task"])
         self._options = pn.Column(sizing_mode="stretch_width", css_classes=["lesson-options"])
         self._buttons: list[pmui.Button] = []
         self._back = small_button("Back", page.back)
@@ -136,16 +138,6 @@ class Guide:
 def _select(label: str, setting: str, **options: Any) -> pmui.Select:
     options = {"margin": (10, 0, 4, 0), "styles": {"min-width": "0"}, **options}
     return pmui.Select(label=label, size="small", css_classes=[f"setting-{setting}"], **options)
-
-
-def _prose(name: str) -> pn.pane.HTML:
-    return pn.pane.HTML(
-        sizing_mode="stretch_width",
-        margin=0,
-        stylesheets=[_CSS],
-        css_classes=[name],
-        disable_math=True,
-    )
 
 
 def _part(kind: str, label: str, html: str) -> str:

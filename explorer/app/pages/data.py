@@ -8,10 +8,11 @@ import panel as pn
 import param
 
 from explorer.app.controls import ControlGroup, small_button, wrapping_row
-from explorer.app.files import FilePicker, answer_buttons, html_pane
+from explorer.app.files import FilePicker, answer_buttons
 from explorer.app.live_page import PAGE_FOR_TASK
 from explorer.app.page import Page
 from explorer.app.pages.data_controls import FileControls
+from explorer.app.prose import Prose
 from explorer.app.runner import Runner, explain, served_document
 from explorer.datasets import AmbiguousTable, Dataset, limits
 from explorer.datasets.catalogue import DOWNLOADABLE
@@ -102,7 +103,7 @@ class DataExplorer(Page, DataSettings):
         return [controls.view, ControlGroup(self, ("split", "split_column", "test_fraction")).view]
 
     def body(self) -> list[Any]:
-        summary = html_pane(css=CSS, margin=(6, 0, 16, 0))
+        summary = Prose(css=CSS, margin=(6, 0, 16, 0))
         self.bind(
             lambda: summary.param.update(object=overview_html(self.shown) if self.shown else ""),
             ("shown",),
@@ -128,7 +129,7 @@ class DataExplorer(Page, DataSettings):
             css_classes=["upload"],
             **_BUTTON,
         )
-        hint = html_pane(
+        hint = Prose(
             f'<span class="caption">CSV or other text, Excel, Parquet, ARFF or LIBSVM, up to '
             f"{limits.MAX_BYTES / 2**20:g} MB. No other visitor sees it.</span>",
             sizing_mode=None,
@@ -159,7 +160,7 @@ class DataExplorer(Page, DataSettings):
         controls = FileControls(self.read, prefix="waiting")
         controls.view.max_width = 320
         answers = wrapping_row()
-        title = html_pane("<h3>Try reading that file another way</h3>", margin=(2, 0, 4, 0))
+        title = Prose("<h3>Try reading that file another way</h3>", margin=(2, 0, 4, 0))
         box = pn.Column(
             title, answers, controls.view, sizing_mode="stretch_width", margin=(0, 0, 6, 14)
         )
