@@ -8,11 +8,11 @@ from typing import Any, ClassVar
 import panel as pn
 import param
 
+from explorer.app.browser_fixes import BrowserFixes
 from explorer.app.controls import ControlGroup, folded, wrapping_row
-from explorer.app.keyboard import ListOpener
 from explorer.app.notebook import display_bundle
 from explorer.app.prose import Prose
-from explorer.app.runner import Runner, explain
+from explorer.app.runner import Runner, explain, served_document
 from explorer.studies.settings import Settings
 
 _MESSAGE_CSS = """
@@ -170,7 +170,8 @@ class Page(pn.viewable.Viewer, Settings):
             self.bind(lambda: more.param.update(visible=any(map(self.offers, self.advanced))))
             controls.append(more)
         actions = wrapping_row(*self.actions(), margin=(6, 0))
-        body = [self._messages(), *self.body(), self.runner.view(), ListOpener(margin=0)]
+        fixes = BrowserFixes(owns_tab=served_document() is not None, margin=0)
+        body = [self._messages(), *self.body(), self.runner.view(), fixes]
         return Screen(
             pn.Column(*controls, actions, sizing_mode="stretch_width", margin=(6, 0, 0, 0)),
             pn.Column(*body, sizing_mode="stretch_width"),

@@ -24,4 +24,5 @@ def prepare_server() -> None:
     # What is loaded by now stays for good, so the collector need not walk it after each visitor.
     gc.collect()
     gc.freeze()
+    gc.set_threshold(50_000)  # by default, building one page sets it off a hundred times
     prepare_opening_study()

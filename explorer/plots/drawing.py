@@ -1,7 +1,7 @@
 """The Vote board with a surface to draw on."""
 
 import numpy as np
-from bokeh.events import Pan, PanEnd, PanStart, Tap
+from bokeh.events import DoubleTap, Pan, PanEnd, PanStart, Tap
 from bokeh.models import Range1d
 
 from explorer.plots.board import Card
@@ -26,7 +26,7 @@ const under = () => {
 }
 const place = (at) => (at == null ? null : [x[at], y[at]])
 const inside = Math.abs(cb_obj.x) <= extent.end && Math.abs(cb_obj.y) <= extent.end
-if (cb_obj.event_name == "tap" && inside) {
+if (cb_obj.event_name.endsWith("tap") && inside) {
   send({click: [cb_obj.x, cb_obj.y], on: place(under())})
 } else if (cb_obj.event_name == "panstart") {
   points.held = under()
@@ -54,7 +54,8 @@ class DrawingBoard(VoteBoard):
         pointer = self.edits.callback(
             _POINTER, points=surface.points, plot=surface.plot, extent=Range1d(-EXTENT, EXTENT)
         )
-        for event in (Tap, PanStart, Pan, PanEnd):
+        # Bokeh calls a second quick click a double one, wherever it lands.
+        for event in (Tap, DoubleTap, PanStart, Pan, PanEnd):
             surface.plot.js_on_event(event, pointer)
         return surface
 

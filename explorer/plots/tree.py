@@ -3,7 +3,7 @@
 from typing import Any
 
 import numpy as np
-from bokeh.events import PanEnd, PanStart, Tap
+from bokeh.events import DoubleTap, PanEnd, PanStart, Tap
 from bokeh.models import (
     Column,
     CustomJS,
@@ -119,7 +119,8 @@ class TreePlot:
             picked=picked,
             chooser=chooser,
         )
-        for event in (Tap, PanStart, PanEnd):
+        # Bokeh calls a second quick click a double one, wherever it lands.
+        for event in (Tap, DoubleTap, PanStart, PanEnd):
             plot.js_on_event(event, pointer)
 
         self.zoom = RangeSlider(

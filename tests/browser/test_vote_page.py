@@ -142,7 +142,6 @@ def test_points_are_added_moved_erased_and_restored(tab):
         tab.page.wait_for_function(
             "(old) => new URLSearchParams(location.search).get('points') != old", arg=before
         )
-        tab.page.wait_for_timeout(400)  # two quick clicks would be one double click
         return read_points(tab.setting("points"))
 
     def move():
