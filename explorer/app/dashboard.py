@@ -105,6 +105,8 @@ class Dashboard(pn.viewable.Viewer):
             announce = CustomJS(args=args, code="address.properties.tags.change.emit()")
             self._document.js_on_event("document_ready", announce, CustomJS(code=_TAKE_CLICKS))
             self._document.js_on_event("connection_lost", CustomJS(code=_RELOAD_WHEN_BACK))
+            # The session outlives its connection by up to half a minute; its work need not.
+            self._document.on_event("connection_lost", self._on_leaving)
             pn.state.on_session_destroyed(lambda _: self.current.close())
 
     @property
@@ -183,6 +185,9 @@ class Dashboard(pn.viewable.Viewer):
         )
         copy.js_on_click(args={"address": self._address.model}, code=_COPY_LINK)
         return [copy, reset]
+
+    def _on_leaving(self, event: Any) -> None:
+        self._document.add_next_tick_callback(lambda: self.current.close())
 
     def _reset(self) -> None:
         for texts in self._carried:

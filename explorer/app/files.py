@@ -7,6 +7,7 @@ from typing import Any
 import panel_material_ui as pmui
 
 from explorer.app.controls import small_button
+from explorer.app.jobs import SHORT_OF_MEMORY, short_of_memory
 from explorer.app.runner import Runner
 from explorer.datasets import limits
 from explorer.datasets.reading.raw import AmbiguousTable
@@ -60,6 +61,8 @@ class FilePicker:
             limits.check_bytes(size)
             if status != "finished":
                 raise ValueError("The upload broke off. Choose the file again.")
+            if sum(map(len, chunks)) < size:
+                raise ValueError(SHORT_OF_MEMORY)
         except ValueError as error:
             self._on_error(error)
         else:
@@ -68,7 +71,7 @@ class FilePicker:
     def _add(self, message: Mapping[str, Any]) -> None:
         chunk = bytes(memoryview(message["data"]))
         self._name, self._size = str(message["name"])[:200], self._size + len(chunk)
-        if self._size > limits.MAX_BYTES:
+        if self._size > limits.MAX_BYTES or short_of_memory():
             self._chunks.clear()
             return
         self._chunks.append(chunk)

@@ -8,14 +8,28 @@ from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
 from typing import Any
 
+import psutil
+from threadpoolctl import threadpool_limits
+
 from explorer.progress import Progress
 
 QUICK_SECONDS = 1.0
 TURN_SECONDS = 0.25
+SPARE_BYTES = 300 * 2**20
+SHORT_OF_MEMORY = "The computer is short of memory. Try again in a moment, or with less data."
+
+
+def short_of_memory() -> bool:
+    """Each job and each upload is bounded, but their number is not."""
+    return psutil.virtual_memory().available < SPARE_BYTES
 
 
 class Cancelled(BaseException):
     """Raised inside a job at its next report. No ``except Exception`` on the way can hold it."""
+
+
+class _NoMemory(Cancelled):
+    pass
 
 
 class _Lane:
@@ -38,11 +52,16 @@ class _Lane:
             self._changed.notify_all()
 
 
+def _use_one_core() -> None:
+    """OpenMP keeps its limit for each thread."""
+    threadpool_limits(1, user_api="openmp")
+
+
 _CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 2
 _QUICK = _Lane(max(1, min(_CORES, 4)))
 _SLOW = _Lane(max(1, min(_CORES - 1, 4)))
 # Threads mostly wait for a lane: the lanes, not the pool, decide how many compute.
-_POOL = ThreadPoolExecutor(max_workers=128, thread_name_prefix="explorer-job")
+_POOL = ThreadPoolExecutor(128, "explorer-job", initializer=_use_one_core)
 
 
 class Job:
@@ -53,7 +72,7 @@ class Job:
         self.text = "Waiting for a free core"
         self.cancelled = False
         self._lane = _QUICK
-        self._turn_ends = 0.0
+        self._turn_ends = self._next_memory_check = 0.0
         self.future: Future[Any] = _POOL.submit(self._run, work)
 
     def cancel(self) -> None:
@@ -65,6 +84,8 @@ class Job:
             self._turn_ends = time.monotonic() + QUICK_SECONDS
             self._report(0.0, "Working")
             return work(self._report)
+        except _NoMemory:
+            raise ValueError(SHORT_OF_MEMORY) from None
         finally:
             self._lane.leave(self)
 
@@ -78,3 +99,7 @@ class Job:
         # The interpreter waits for pool threads at exit, after its main thread has ended.
         if self.cancelled or not threading.main_thread().is_alive():
             raise Cancelled
+        if time.monotonic() > self._next_memory_check:
+            self._next_memory_check = time.monotonic() + TURN_SECONDS
+            if short_of_memory():
+                raise _NoMemory

@@ -1,11 +1,13 @@
 import asyncio
 import threading
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 
 import numpy as np
 import pytest
 
 from explorer.app import jobs
+from explorer.app.files import FilePicker
 from explorer.app.jobs import Cancelled, Job
 from explorer.app.runner import Runner
 from explorer.studies.cache import ResultCache
@@ -66,6 +68,26 @@ def test_endless_jobs_do_not_starve_a_short_one_and_stop_when_cancelled(monkeypa
         for job in long_jobs:
             job.cancel()
     assert all(isinstance(job.future.exception(timeout=30), Cancelled) for job in long_jobs)
+
+
+def test_a_job_gives_up_when_memory_runs_short(monkeypatch):
+    def greedy(progress):
+        monkeypatch.setattr(jobs, "SPARE_BYTES", float("inf"))
+        with suppress(ValueError):  # as an experiment that tolerates a refused step would
+            endless(progress)
+
+    with pytest.raises(ValueError, match="short of memory"):
+        Job(greedy).future.result(timeout=30)
+
+
+def test_an_upload_is_refused_when_memory_runs_short(monkeypatch):
+    monkeypatch.setattr(jobs, "SPARE_BYTES", float("inf"))
+    errors = []
+    picker = FilePicker("Upload", Runner(), pytest.fail, errors.append)
+    chunk = {"name": "a.csv", "data": b"x,y", "chunk": 1, "total_chunks": 1}
+    picker.widget._handle_msg({"status": "upload_event", **chunk})
+    picker.widget._handle_msg({"status": "finished"})
+    assert list(map(str, errors)) == [jobs.SHORT_OF_MEMORY]
 
 
 def test_a_stale_result_never_lands():

@@ -117,7 +117,7 @@ def test_strategies_bounds_and_theorem_3(tab):
     assert tab.numbers()["Overlap, 13 | 24"] == "0.00"
 
 
-def test_a_wide_tree_zooms_and_a_saved_page_still_inspects_nodes(tab, tmp_path):
+def test_a_wide_tree_zooms_and_a_saved_page_still_inspects_and_replays(tab, tmp_path):
     tab.open("graph", dataset="power_sum", n_features=256, n_samples=60)
     saved = tmp_path / "graph.html"
     tab.export("Offline web page").save_as(saved)
@@ -129,3 +129,6 @@ def test_a_wide_tree_zooms_and_a_saved_page_still_inspects_nodes(tab, tmp_path):
     assert on_tree(tab, 1, 0)[0] - on_tree(tab, 0, 0)[0] > 7 * width
     tab.page.mouse.click(*on_tree(tab, 5.5, 1))
     expect(tab.page.get_by_text("Output =")).to_contain_text("·x8")
+    assert not tab.numbers()["Nodes retrained"].startswith("0 of")
+    tab.drag(0.0)
+    assert tab.numbers()["Nodes retrained"].startswith("0 of")

@@ -1,0 +1,69 @@
+"""What happens between a browser and its server: slow first results, leaving, and coming back."""
+
+import time
+
+import psutil
+from playwright.sync_api import expect
+
+from tests.browser.driver import TIMEOUT, Tab, serving
+
+_KEEP_SOCKET = """
+window.WebSocket = class extends WebSocket {
+  constructor(...given) { super(...given); window.socket = this }
+}
+"""
+# The result is then ready after the browser has the page, and before the server hears of its paint.
+_REPORT_READY_LATE = """
+const send = WebSocket.prototype.send, queue = []
+WebSocket.prototype.send = function (part) {
+  window.fetched ||= `${part}`.includes("PATCH-DOC")
+  if (!window.fetched || window.released) return send.call(this, part)
+  if (queue.push(part) == 1) setTimeout(() => {
+    window.released = true
+    queue.forEach((held) => send.call(this, held))
+  }, 3000)
+}
+"""
+
+
+def test_a_result_that_is_ready_before_the_page_is_not_lost(tab):
+    tab.page.add_init_script(_REPORT_READY_LATE)
+    tab.open("graph", dataset="airfoil", seed=4242)
+    assert float(tab.numbers()["RBF SVR"]) < float(tab.numbers()["Linear SVR"])
+
+
+def test_a_dropped_connection_comes_back_to_the_same_numbers(tab):
+    tab.page.add_init_script(_KEEP_SOCKET)
+    tab.open(dataset="heart")
+    tab.choose("prior", "Uniform")
+    tab.wait_for(prior="uniform")
+    before = tab.numbers()
+    with tab.page.expect_navigation():
+        tab.page.evaluate("socket.close(4000)")
+    tab.wait_for_plots()
+    assert tab.numbers() == before
+    tab.choose("prior", "1/k (harmonic)")
+    tab.wait_for(prior="auto", dataset="heart")
+
+
+def test_a_study_stops_when_its_visitor_leaves(browser, tmp_path):
+    def busy(server):
+        def seconds():
+            return sum(child.cpu_times().user for child in server.children())
+
+        before = seconds()
+        time.sleep(1)
+        return seconds() > before
+
+    # The session stays for an hour, and the study alone would take many minutes.
+    with serving(tmp_path / "log.txt", "--unused-session-lifetime", "3600000") as (url, process):
+        server = psutil.Process(process.pid)
+        study = {"datasets": "german,letterAB,letterDO", "methods": "nn,stacking", "repeats": 20}
+        tab = Tab(browser, url).open("compare", **study)
+        expect(tab.page.locator(".study-table td").first).not_to_have_text("…")
+        assert busy(server)
+        tab.context.close()
+        deadline = time.monotonic() + TIMEOUT / 3000
+        while busy(server):
+            assert time.monotonic() < deadline
+    assert "Traceback" not in (tmp_path / "log.txt").read_text(encoding="utf-8")
