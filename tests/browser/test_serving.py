@@ -5,6 +5,7 @@ import time
 import psutil
 from playwright.sync_api import expect
 
+from explorer.datasets.catalogue import DOWNLOADABLE, PAPER_CLASSIFICATION
 from tests.browser.driver import TIMEOUT, Tab, serving
 
 _KEEP_SOCKET = """
@@ -58,8 +59,9 @@ def test_a_study_stops_when_its_visitor_leaves(browser, tmp_path):
     # The session stays for an hour, and the study alone would take many minutes.
     with serving(tmp_path / "log.txt", "--unused-session-lifetime", "3600000") as (url, process):
         server = psutil.Process(process.pid)
-        study = {"datasets": "german,letterAB,letterDO", "methods": "nn,stacking", "repeats": 20}
-        tab = Tab(browser, url).open("compare", **study)
+        datasets = ",".join(name for name in PAPER_CLASSIFICATION if name not in DOWNLOADABLE)
+        tab = Tab(browser, url).open("compare", datasets=datasets, methods="stacking", repeats=10)
+        expect(tab.notices).to_have_count(0)
         expect(tab.page.locator(".study-table td").first).not_to_have_text("…")
         assert busy(server)
         tab.context.close()
