@@ -40,7 +40,7 @@ class Basis:
 
     def blocks(self, inputs: np.ndarray) -> Iterator[tuple[slice, np.ndarray]]:
         """The rows x centres kernel matrix, some rows at a time."""
-        size = _BLOCK_ENTRIES // len(self.centres)
+        size = max(1, _BLOCK_ENTRIES // len(self.centres))
         for start in range(0, len(inputs), size):
             rows = slice(start, start + size)
             points = (inputs[rows] - self.mean) / self.scale

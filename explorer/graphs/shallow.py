@@ -1,6 +1,7 @@
 """Tuned shallow models: the linear SVR that a graph starts from, and its rivals."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from numbers import Real
 from typing import Any, Self
 
@@ -14,10 +15,11 @@ from sklearn.utils import check_random_state
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from explorer.graphs.folds import Fold, make_folds
+from explorer.graphs.kernels import Basis, KernelModel, rbf
 from explorer.graphs.scaling import location_and_scale, target_scale
 from explorer.graphs.smo import solve_kernel_svr
 from explorer.graphs.svr import fit_svr
-from explorer.progress import Progress, silent
+from explorer.progress import Progress, silent, stage
 
 PAPER_C_GRID = tuple(2.0**power for power in range(-2, 6))
 RBF_C_GRID = tuple(4.0**power for power in range(-1, 5))
@@ -26,6 +28,9 @@ RBF_GAMMA_GRID = tuple(4.0**power for power in range(-4, 3))  # times 1 / featur
 # Beyond these many rows, tuning uses a seeded sample. The final fit always uses every row.
 LINEAR_TUNING_ROWS = 10_000
 RBF_TUNING_ROWS = 1_500
+# libsvm reports no progress, and beyond the tuning sample it can take many seconds. Our solver is
+# quicker, but holds the whole kernel matrix: 100 MB at this many rows.
+_OWN_SOLVER_ROWS = 5_000
 
 
 def training_data(estimator: BaseEstimator, X: ArrayLike, y: Any) -> tuple[np.ndarray, np.ndarray]:
@@ -143,7 +148,7 @@ def _linear_errors(
 
 
 class TunedRBFSVR(RegressorMixin, BaseEstimator):
-    """scikit-learn's RBF SVR on standardised features and target, with C and γ cross-validated.
+    """RBF SVR on standardised features and target, with C and γ cross-validated.
 
     `C` and `gamma` are each a number, a grid, or "auto": 4⁻¹ to 4⁴, and 4⁻⁴ to 4² over the number
     of features. After `fit`: `C_`, `gamma_`, and `cv_errors_` (γ x C, in standardised units).
@@ -168,7 +173,7 @@ class TunedRBFSVR(RegressorMixin, BaseEstimator):
         progress, epsilon = progress or silent, check_epsilon(self.epsilon)
         costs = _grid("C", self.C, RBF_C_GRID)
         gammas = _grid("gamma", self.gamma, [gamma / X.shape[1] for gamma in RBF_GAMMA_GRID])
-        self._x_scaling = mean, scale = location_and_scale(X)
+        mean, scale = location_and_scale(X)
         self._y_scaling = y.mean(), target_scale(y)
         scores, target = (X - mean) / scale, (y - y.mean()) / target_scale(y)
 
@@ -180,27 +185,51 @@ class TunedRBFSVR(RegressorMixin, BaseEstimator):
                 kernel = np.exp(-gamma * distances).astype(np.float32)
                 seen, unseen = kernel[: len(fit)], kernel[len(fit) :]
                 beta, gradient = np.zeros(len(fit)), -target[fit]
+                done = 0.9 * (index + row / len(gammas)) / len(folds)
+                report = stage(progress, done, done, "Tuning the RBF SVR")
                 for column, C in enumerate(costs):
-                    progress((index + row / len(gammas)) / len(folds), "Tuning the RBF SVR")
                     if column and np.abs(beta).max() >= costs[column - 1]:
                         # Rows at the old bound mostly stay at the new one.
                         growth = C / costs[column - 1]
                         beta = np.clip(growth * beta, -C, C)
                         gradient = growth * (gradient + target[fit]) - target[fit]
-                    intercept = solve_kernel_svr(seen, beta, gradient, C, epsilon)
+                    intercept = solve_kernel_svr(seen, beta, gradient, C, epsilon, report)
                     residual = target[held_out] - unseen @ beta - intercept
                     errors[row, column] += residual @ residual
 
         self.cv_errors_ = errors / sum(len(held_out) for _, held_out in folds)
         best_gamma, best_C = np.unravel_index(np.argmin(errors), errors.shape)
         self.gamma_, self.C_ = float(gammas[best_gamma]), float(costs[best_C])
-        self.model_ = SVR(C=self.C_, gamma=self.gamma_, epsilon=epsilon).fit(scores, target)
+        bumps = Basis(rbf, mean, scale / np.sqrt(self.gamma_), scores * np.sqrt(self.gamma_))
+        if RBF_TUNING_ROWS < len(y) <= _OWN_SOLVER_ROWS:
+            beta, intercept = _solve_rbf(
+                bumps, X, target, self.C_, epsilon, stage(progress, 0.9, 1)
+            )
+        else:
+            progress(0.9, "Fitting the RBF SVR")
+            svr = SVR(C=self.C_, gamma=self.gamma_, epsilon=epsilon).fit(scores, target)
+            beta, intercept = np.zeros(len(y)), float(svr.intercept_[0])
+            beta[svr.support_] = svr.dual_coef_[0]
+        support = np.union1d(np.flatnonzero(beta), [0])  # a constant target has none
+        bumps = replace(bumps, centres=bumps.centres[support])
+        self._model = KernelModel(bumps, beta[support], intercept)
         return self
 
     def predict(self, X: ArrayLike) -> np.ndarray:
         X = new_data(self, X)
-        (mean, scale), (y_mean, y_scale) = self._x_scaling, self._y_scaling
-        return y_mean + y_scale * self.model_.predict((X - mean) / scale)
+        y_mean, y_scale = self._y_scaling
+        return y_mean + y_scale * self._model(X)
+
+
+def _solve_rbf(
+    bumps: Basis, X: np.ndarray, target: np.ndarray, C: float, epsilon: float, progress: Progress
+) -> tuple[np.ndarray, float]:
+    kernel = np.empty((len(X), len(X)), np.float32)
+    for rows, block in bumps.blocks(X):
+        progress(0, "Fitting the RBF SVR")
+        kernel[rows] = np.minimum(block, 1)  # rounding can leave a squared distance below zero
+    beta = np.zeros(len(X))
+    return beta, solve_kernel_svr(kernel, beta, -target, C, epsilon, progress)
 
 
 def baselines(cv: Any = None, random_state: Any = 0) -> dict[str, Any]:

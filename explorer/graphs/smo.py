@@ -10,10 +10,12 @@ and each C starts from the solution before it. K must have a unit diagonal.
 import numpy as np
 
 from explorer.graphs.newton import compiled
+from explorer.progress import Progress, silent
 
 TOLERANCE = 1e-3
 _BLOCKED = 1e30
 _MAX_ITERATIONS = 2_000_000
+_STEPS_BETWEEN_REPORTS = 10**8  # iterations x rows
 _INDEX_BITS = 0xFFFF
 
 
@@ -36,17 +38,35 @@ def _slopes(beta: float, C: float, epsilon: float) -> tuple[float, float]:
     return rising, falling
 
 
-@compiled
 def solve_kernel_svr(
-    K: np.ndarray, beta: np.ndarray, gradient: np.ndarray, C: float, epsilon: float
+    K: np.ndarray,
+    beta: np.ndarray,
+    gradient: np.ndarray,
+    C: float,
+    epsilon: float,
+    progress: Progress = silent,
 ) -> float:
     """Improve a feasible `beta` and its `gradient` (Kβ − y) in place; return the intercept."""
+    stretch = _STEPS_BETWEEN_REPORTS // len(beta)
+    for done in range(0, _MAX_ITERATIONS, stretch):
+        progress(done / _MAX_ITERATIONS, "Fitting the RBF SVR")
+        iterations = min(stretch, _MAX_ITERATIONS - done)
+        intercept, solved = _improve(K, beta, gradient, C, epsilon, iterations)
+        if solved:
+            break
+    return intercept
+
+
+@compiled
+def _improve(
+    K: np.ndarray, beta: np.ndarray, gradient: np.ndarray, C: float, epsilon: float, iterations: int
+) -> tuple[float, bool]:
     n = len(beta)
     rising, falling, scores = np.empty(n), np.empty(n), np.empty(n)
     for k in range(n):
         rising[k], falling[k] = _slopes(beta[k], C, epsilon)
-    lowest = 0.0
-    for _ in range(_MAX_ITERATIONS):
+    lowest, solved = 0.0, True
+    for _ in range(iterations):
         for k in range(n):
             scores[k] = 1e4 - gradient[k] - rising[k]
         i = _best(scores)
@@ -73,8 +93,10 @@ def solve_kernel_svr(
         rising[j], falling[j] = _slopes(beta[j], C, epsilon)
         for k in range(n):
             gradient[k] += step * (np.float64(row_i[k]) - np.float64(row_j[k]))
+    else:
+        solved = False
 
     highest = -_BLOCKED
     for k in range(n):
         highest = max(highest, gradient[k] + falling[k])
-    return -(lowest + highest) / 2
+    return -(lowest + highest) / 2, solved

@@ -116,3 +116,13 @@ def test_rbf_tuning_scores_match_libsvms(housing):
 def test_baselines_predict_a_constant_target(name):
     X = np.c_[np.random.default_rng(0).normal(size=(12, 2)), np.full(12, 0.1)]
     assert_allclose(baselines()[name].fit(X, np.full(12, 0.3)).predict(X + 1), 0.3)
+
+
+def test_a_long_rbf_fit_reports_as_it_goes_and_agrees_with_libsvm(housing, monkeypatch):
+    X, y = z_scores(housing[0][:250]), z_scores(housing[1][:250])
+    monkeypatch.setattr("explorer.graphs.shallow.RBF_TUNING_ROWS", 100)
+    monkeypatch.setattr("explorer.graphs.smo._STEPS_BETWEEN_REPORTS", 100 * len(y))
+    texts = []
+    ours = TunedRBFSVR(16.0, 0.08).fit(X, y, progress=lambda _, text: texts.append(text))
+    assert texts.count("Fitting the RBF SVR") > 5
+    assert_allclose(ours.predict(X), SVR(C=16, gamma=0.08).fit(X, y).predict(X), atol=1e-2)
