@@ -3,9 +3,12 @@
 import os
 import threading
 import urllib.request
+from collections.abc import Callable
+from concurrent.futures import Future
 from http.client import HTTPException
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import TypeVar
 
 import pandas as pd
 
@@ -23,6 +26,9 @@ _SOURCES = {
     "space_ga": (507, (3107, 6)),
 }
 _PATIENCE_SECONDS = 3.0
+_DOWNLOAD_SECONDS = 60.0
+
+T = TypeVar("T")
 
 
 def fetch(name: str, data_dir: str | os.PathLike | None) -> Table:
@@ -64,8 +70,14 @@ def _download(name: str, cached: Path) -> None:
     from sklearn.datasets import fetch_openml
 
     data_id, shape = _SOURCES[name]
-    _check_online(f"{OPENML}/api/v1/json/data/{data_id}")
-    bunch = fetch_openml(data_id=data_id, as_frame=True, n_retries=1)
+    # A first knock fails at once when offline.
+    url = f"{OPENML}/api/v1/json/data/{data_id}"
+    _within(
+        _PATIENCE_SECONDS, lambda: urllib.request.urlopen(url, timeout=_PATIENCE_SECONDS).close()
+    )
+    bunch = _within(
+        _DOWNLOAD_SECONDS, lambda: fetch_openml(data_id=data_id, as_frame=True, n_retries=1)
+    )
     if bunch.data.shape != shape or not isinstance(bunch.target, pd.Series):
         raise ValueError(
             f"OpenML's dataset {data_id} has shape {bunch.data.shape}, but {name!r} should have "
@@ -79,19 +91,19 @@ def _download(name: str, cached: Path) -> None:
         written.replace(cached)
 
 
-def _check_online(url: str) -> None:
-    """Fail at once when offline. scikit-learn retries with no timeout, and DNS has none either."""
-    outcome: list[Exception | None] = []
+def _within(seconds: float, work: Callable[[], T]) -> T:
+    """Give up on ``work`` after a time. scikit-learn has no timeout, and DNS has none either."""
+    outcome: Future[T] = Future()
 
-    def knock() -> None:
+    def run() -> None:
         try:
-            urllib.request.urlopen(url, timeout=_PATIENCE_SECONDS).close()
-            outcome.append(None)
-        except (OSError, HTTPException) as error:
-            outcome.append(error)
+            outcome.set_result(work())
+        except Exception as error:
+            outcome.set_exception(error)
 
-    thread = threading.Thread(target=knock, daemon=True)
+    thread = threading.Thread(target=run, daemon=True)
     thread.start()
-    thread.join(_PATIENCE_SECONDS)
-    if error := (outcome[0] if outcome else TimeoutError("no answer")):
-        raise error
+    thread.join(seconds)
+    if not outcome.done():
+        raise TimeoutError(f"no answer in {seconds:g} s")
+    return outcome.result()

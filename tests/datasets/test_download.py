@@ -113,3 +113,12 @@ def test_a_folder_comes_before_the_network_and_keeps_constant_columns(
     assert (given.task, given.X.shape, openml.requests) == ("regression", (2, 2), [])
     with pytest.raises(ValueError, match="does not exist"):
         load_dataset("pyrim", data_dir=tmp_path / "absent")
+
+
+def test_a_download_that_stalls_after_the_first_answer_is_given_up(monkeypatch):
+    over = threading.Event()
+    monkeypatch.setattr("sklearn.datasets.fetch_openml", lambda **_: over.wait(30))
+    monkeypatch.setattr(download, "_DOWNLOAD_SECONDS", 0.05)
+    with pytest.raises(ValueError, match=r"could not be fetched.*no answer"):
+        load_dataset("pima")
+    over.set()
