@@ -11,6 +11,7 @@ from explorer.app.controls import COMPACT
 from explorer.app.courier import Courier
 from explorer.app.runner import explain
 from explorer.plots.offline import offline_page
+from explorer.progress import Progress
 from explorer.studies.tables import safe_csv
 
 if TYPE_CHECKING:
@@ -43,11 +44,11 @@ def export_menu(page: "LivePage") -> list[Any]:
     """The menu, and the invisible parts that it needs beside it."""
     saver, runner = Saver(), page.side_runner()
 
-    def save(write: Callable[["LivePage"], dict[str, str]]) -> None:
-        # Writing may refit a model that has left the cache, so it happens off the event loop.
+    def save(write: Callable[["LivePage", Progress], dict[str, str]]) -> None:
+        # Nothing is refitted, but big tables and pages are too slow for the event loop.
         copy = page.detached()
         copy.notices = page.notices
-        runner.start(lambda _: write(copy), saver.save, lambda error: page.remark(explain(error)))
+        runner.start(partial(write, copy), saver.save, lambda error: page.remark(explain(error)))
 
     def images() -> None:
         for board in page.boards:
@@ -78,16 +79,22 @@ def export_menu(page: "LivePage") -> list[Any]:
     return [menu, saver.pane, runner.view()]
 
 
-def _code_file(page: "LivePage") -> dict[str, str]:
+def _code_file(page: "LivePage", progress: Progress) -> dict[str, str]:
+    progress(0, "Writing the program")
     return {"experiment.py": _UTF8_OUTPUT + page.code()}
 
 
-def _table_files(page: "LivePage") -> dict[str, str]:
-    return {f"{name}.csv": safe_csv(table) for name, table in page.tables().items()}
+def _table_files(page: "LivePage", progress: Progress) -> dict[str, str]:
+    tables, written = page.tables(), {}
+    for at, (name, table) in enumerate(tables.items()):
+        progress(at / len(tables), "Writing the tables")
+        written[f"{name}.csv"] = safe_csv(table)
+    return written
 
 
-def _offline_file(page: "LivePage") -> dict[str, str]:
+def _offline_file(page: "LivePage", progress: Progress) -> dict[str, str]:
     board = page.view_of(page.shown.settings).board()
     board.show(page.shown.result)
+    progress(0.5, "Writing the page")
     lines = [page.describe(), *page.notices]
     return {"result.html": offline_page(board.root, "Ensemble Explorer", lines)}

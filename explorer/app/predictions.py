@@ -15,7 +15,7 @@ from explorer.app.runner import explain
 from explorer.datasets import AmbiguousTable, read_rows
 from explorer.datasets.reader import Rows
 from explorer.datasets.reading.raw import counted
-from explorer.studies.predictions import predictions_csv
+from explorer.studies.predictions import page_predictions
 
 _CSS = """
 p { margin: 4px 0; overflow-wrap: anywhere; }
@@ -99,12 +99,10 @@ class _Predictions:
         page.when_current(self._download_predictions)
 
     def _download_predictions(self) -> None:
-        page, rows = self._page.detached(), self._rows
-        target = str(page.upload.data.y.name)
         self._problem.object = ""
         file_name = f"{PurePath(self._name).stem}-predictions.csv"
         self._runner.start(
-            lambda progress: predictions_csv(page.estimator, rows, target, progress),
+            partial(page_predictions, self._page.snapshot(), self._rows),
             lambda text: self._saver.save({file_name: text}),
             self._fail,
         )

@@ -8,10 +8,10 @@ from explorer.cli.options import answers_as_flags, file_options, read_file
 from explorer.cli.output import print_rows, progress_bar, say
 from explorer.datasets import Dataset, load_dataset, read_rows, sample_rows
 from explorer.graphs import FeatureGraphRegressor
-from explorer.studies.protocols.holdout import COVERAGE, Holdout, hold_out, predictions, weights_of
+from explorer.studies.predictions import predictions_csv
+from explorer.studies.protocols.holdout import COVERAGE, Holdout, hold_out, weights_of
 from explorer.studies.protocols.plan import built_in_options
 from explorer.studies.protocols.tables import number
-from explorer.studies.tables import safe_csv
 from explorer.votes import PMinCqClassifier
 
 SHOWN_WEIGHTS = 20
@@ -47,12 +47,12 @@ def run_fit(given: dict[str, Any]) -> None:
     say(_bound_sentence(data.task, result, given["delta"], given["split"]))
     _print_weights(result, given["standardise"])
     if new_rows is not None:
-        table = predictions(result.pipeline, new_rows.X, new_rows.given)
+        text = predictions_csv(result.pipeline, new_rows, str(data.y.name))
         # Without the byte-order mark, Excel misreads accents.
-        out.write_text(safe_csv(table), encoding="utf-8-sig", newline="")
+        out.write_text(text, encoding="utf-8-sig", newline="")
         for note in new_rows.notes:
             say(f"Note: {given['predict'].name}: {note}")
-        say(f"Wrote {len(table):,} predictions to {out}")
+        say(f"Wrote {len(new_rows.X):,} predictions to {out}")
 
 
 def _check(given: dict[str, Any]) -> Path:

@@ -14,6 +14,7 @@ from explorer.datasets.reading.columns import ColumnReader
 from explorer.datasets.reading.raw import RawTable, clean_names
 
 _GAP = "(missing)"
+_NUMBER_KINDS = "biufMm"
 
 
 def make_preprocessor(X: Any = None, standardise: bool = True) -> "TablePreprocessor":
@@ -50,7 +51,7 @@ class TablePreprocessor(TransformerMixin, BaseEstimator):
         if isinstance(X, pd.DataFrame):
             self.feature_names_in_ = np.array(self.columns_, dtype=object)
         kinds = np.array([dtype.kind for dtype in frame.infer_objects().dtypes])
-        is_number = np.isin(kinds, list("biufMm"))
+        is_number = np.isin(kinds, list(_NUMBER_KINDS))
         self.numeric_ = np.flatnonzero(is_number)
         self.is_date_ = kinds[is_number] == "M"
 
@@ -66,7 +67,7 @@ class TablePreprocessor(TransformerMixin, BaseEstimator):
             self.scale_ = np.where(varies & (spread > 0), spread, 1.0)
 
         categorical = np.flatnonzero(~is_number)
-        most = int(np.clip(MAX_INDICATORS // max(len(categorical), 1), 2, MAX_LEVELS))
+        most = _most_levels(len(categorical))
         self.levels_ = {int(i): _indicated_levels(frame.iloc[:, i], most) for i in categorical}
         return self
 
@@ -117,6 +118,18 @@ class TablePreprocessor(TransformerMixin, BaseEstimator):
                 [_floats(frame.iloc[:, i], is_date) for i, is_date in enumerate(self.is_date_)]
             )
         return np.where(np.isfinite(numbers), numbers, np.nan)
+
+
+def encoded_width(X: pd.DataFrame) -> int:
+    """How many columns a preprocessor fitted on X gives, found without fitting one."""
+    is_number = np.array([dtype.kind in _NUMBER_KINDS for dtype in X.infer_objects().dtypes])
+    levels = X.loc[:, ~is_number].nunique(dropna=False).to_numpy()
+    widths = np.where(levels <= 2, 1, np.minimum(levels, _most_levels(len(levels))))
+    return int(is_number.sum() + widths.sum())
+
+
+def _most_levels(n_categorical: int) -> int:
+    return int(np.clip(MAX_INDICATORS // max(n_categorical, 1), 2, MAX_LEVELS))
 
 
 def _as_frame(X: Any) -> pd.DataFrame:

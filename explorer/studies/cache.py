@@ -5,6 +5,7 @@ import threading
 from collections.abc import Callable, Hashable
 from typing import Any, TypeVar
 
+import numpy as np
 from cachetools import LRUCache
 
 from explorer.progress import Progress, silent
@@ -15,17 +16,37 @@ MEGABYTE = 2**20
 
 
 class _ByteCounter:
-    total = 0
+    """Pickling into it sees inside fitted estimators, and copies little."""
+
+    def __init__(self) -> None:
+        self.total = 0
+        self._arrays: dict[int, np.ndarray] = {}  # held, so that no address is used twice
+
+    def count(self, value: object) -> int:
+        self.total = 0
+        pickle.Pickler(self, protocol=5, buffer_callback=self._add_buffer).dump(value)
+        return self.total
 
     def write(self, chunk: Any) -> None:
         self.total += memoryview(chunk).nbytes
 
+    def _add_buffer(self, buffer: pickle.PickleBuffer) -> None:
+        owner: Any = memoryview(buffer).obj
+        if not isinstance(owner, np.ndarray):
+            self.write(buffer)
+            return
+        while isinstance(owner.base, np.ndarray):  # a view keeps the whole array alive
+            owner = owner.base
+        if owner.size and owner.ctypes.data not in self._arrays:
+            self._arrays[owner.ctypes.data] = owner
+            self.total += owner.nbytes
 
-def size_in_bytes(value: object) -> int:
-    """Measure by pickling into a counter, which sees inside fitted estimators and copies little."""
+
+def size_in_bytes(value: object, beside: object = None) -> int:
+    """The memory that ``value`` holds, but for the arrays that it shares with ``beside``."""
     counter = _ByteCounter()
-    pickle.Pickler(counter, protocol=5, buffer_callback=counter.write).dump(value)
-    return counter.total
+    counter.count(beside)
+    return counter.count(value)
 
 
 class ResultCache:
@@ -45,8 +66,17 @@ class ResultCache:
         with self._lock:
             return self._entries.get(key, (None,))[0]
 
-    def get(self, key: Hashable, compute: Callable[[], T], progress: Progress = silent) -> T:
-        """The stored value, computed first if need be. Callers must not change it."""
+    def get(
+        self,
+        key: Hashable,
+        compute: Callable[[], T],
+        progress: Progress = silent,
+        beside: object = None,
+    ) -> T:
+        """The stored value, computed first if need be. Callers must not change it.
+
+        ``beside`` is a value just taken from this cache, whose arrays the new one shares.
+        """
         while True:
             with self._lock:
                 if key in self._entries:
@@ -60,7 +90,7 @@ class ResultCache:
                 progress(0.0, "Waiting for the same computation, already under way")
         try:
             value = compute()
-            size = size_in_bytes(value)
+            size = size_in_bytes(value, beside)
             with self._lock:
                 if size <= self._entries.maxsize:
                     self._entries[key] = (value, size)

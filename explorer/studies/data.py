@@ -17,6 +17,7 @@ from explorer.datasets import (
     tuning_folds,
 )
 from explorer.datasets.catalogue import CATALOGUE, DOWNLOADABLE
+from explorer.datasets.preprocessing import encoded_width
 from explorer.progress import Progress, silent
 from explorer.studies.drawing import MAX_TEXT_LENGTH, drawn_dataset
 from explorer.studies.settings import Settings, Text
@@ -25,6 +26,7 @@ UPLOAD = "upload"
 DRAWING = "drawing"
 LIVE_ROWS = 4000
 LIVE_CELLS = 1_000_000
+_FEWEST_LIVE_ROWS = 200
 _GENERATOR_OPTIONS = ("n_samples", "noise", "n_features", "power")
 
 
@@ -211,8 +213,12 @@ def load_table(settings: DataSettings) -> Dataset:
 
 
 def live_row_limit(data: Dataset) -> int:
-    """How many rows a page can answer from at once."""
-    return max(200, min(LIVE_ROWS, LIVE_CELLS // data.X.shape[1]))
+    """How many rows a page can answer from at once. Cells are counted with categories encoded."""
+    most = min(LIVE_ROWS, LIVE_CELLS // data.X.shape[1])
+    if most > _FEWEST_LIVE_ROWS:
+        spread = data.X.iloc[:: max(1, len(data.y) // most)]
+        most = min(most, LIVE_CELLS // encoded_width(spread))
+    return max(_FEWEST_LIVE_ROWS, most)
 
 
 def prepare(settings: DataSettings, progress: Progress = silent) -> Prepared:

@@ -8,6 +8,7 @@ import numpy as np
 import param
 
 from explorer.progress import Progress, silent, stage
+from explorer.studies.batches import in_batches
 from explorer.studies.data import DRAWING, LIVE_ROWS, Prepared, dataset_setting, prepare
 from explorer.studies.vote import vote_arguments
 from explorer.studies.vote_settings import WEIGHING, VoteSettings
@@ -95,9 +96,10 @@ def run_guarantees(settings: GuaranteeSettings, progress: Progress = silent) -> 
     size = min(max(settings.sample_size or n_train, _FEWEST_ROWS), n_train)
     if settings.sample_size not in (0, size):
         notes.append(f"The sample cannot have {settings.sample_size:,} rows, so it has {size:,}.")
+    notes += vote_arguments(settings, prepared, _sample(settings, prepared, size))[1]
 
     needs_folds = settings.criterion != "bound"
-    vote = _fit(settings, prepared, size, needs_folds, stage(progress, 0, 0.4))
+    vote = _fit(settings, prepared, size, needs_folds, stage(progress, 0, 0.35))
     tuned = vote.with_mu("auto").mu_
     mu = vote.with_mu(settings.mu).mu_ if isinstance(settings.mu, str) else settings.mu
     if mu > vote.mu_max_ * (1 + 1e-9):
@@ -108,18 +110,21 @@ def run_guarantees(settings: GuaranteeSettings, progress: Progress = silent) -> 
     fractions = np.union1d(FRACTIONS.round(12), marked.round(12).clip(1e-12))
     index, tuned_index = (int(np.abs(fractions - share).argmin()) for share in marked)
     problem = min(settings.positive_class, len(vote.problems_) - 1)
-    current = _measure(settings, prepared, vote, problem, size, fractions)
+    current = _measure(
+        settings, prepared, vote, problem, size, fractions, stage(progress, 0.35, 0.4)
+    )
 
     samples = [current]
     sizes = {round(share * n_train) for share in _SHARES_OF_ROWS} - {size}
     for at, n_rows in enumerate(sorted(n for n in sizes if n >= _FEWEST_ROWS)):
         report = stage(progress, 0.4 + 0.12 * at, 0.52 + 0.12 * at)
         try:
-            other = _fit(settings, prepared, n_rows, False, report)
+            other = _fit(settings, prepared, n_rows, False, stage(report, 0, 0.8))
         except ValueError:  # Too few rows for these prototypes, or for a typed prior's length.
             continue
         if np.array_equal(other.classes_, vote.classes_):
-            samples.append(_measure(settings, prepared, other, problem, n_rows, fractions))
+            testing = stage(report, 0.8, 1)
+            samples.append(_measure(settings, prepared, other, problem, n_rows, fractions, testing))
     return Guarantees(
         current=current,
         samples=tuple(sorted(samples, key=lambda sample: sample.n_rows)),
@@ -141,9 +146,12 @@ def confidence(delta: float) -> str:
     return f"{100 * (1 - delta):.9g}%"
 
 
-def guarantee_arguments(settings: GuaranteeSettings, prepared: Prepared) -> dict[str, Any]:
+def guarantee_arguments(
+    settings: GuaranteeSettings, prepared: Prepared, n_rows: int
+) -> dict[str, Any]:
     """The vote's keywords, but for ``mu``, ``cv`` and ``preprocessor``."""
-    arguments = vote_arguments(settings, prepared) | {"prior": settings.prior_argument()}
+    arguments, _ = vote_arguments(settings, prepared, _sample(settings, prepared, n_rows))
+    arguments["prior"] = settings.prior_argument()
     if settings.gamma and settings.relevant("gamma"):
         arguments["gamma"] = settings.gamma
     return arguments
@@ -156,19 +164,21 @@ def needs_preprocessor(settings: GuaranteeSettings, prepared: Prepared) -> bool:
     return settings.voters != "precomputed" and (settings.scales or not is_plain)
 
 
+def _sample(settings: GuaranteeSettings, prepared: Prepared, n_rows: int) -> np.ndarray:
+    """The first ``n_rows`` of the shuffled training rows, so that samples are nested."""
+    return np.sort(np.random.default_rng(settings.seed).permutation(len(prepared.train))[:n_rows])
+
+
 def _fit(
     settings: GuaranteeSettings, prepared: Prepared, n_rows: int, folded: bool, progress: Progress
 ) -> PMinCqClassifier:
-    """The vote on the first ``n_rows`` of the shuffled training rows, so samples are nested."""
-
     def compute() -> PMinCqClassifier:
-        shuffled = np.random.default_rng(settings.seed).permutation(len(prepared.train))
-        rows = np.sort(shuffled[:n_rows])
+        rows = _sample(settings, prepared, n_rows)
         cv: Any = 10 if folded else None
         if prepared.folds is not None:
             cv = [[np.flatnonzero(np.isin(rows, part)) for part in fold] for fold in prepared.folds]
         vote = PMinCqClassifier(
-            **guarantee_arguments(settings, prepared),
+            **guarantee_arguments(settings, prepared, n_rows),
             criterion=settings.criterion if folded else "bound",
             cv=cv,
             preprocessor=prepared.preprocessor if needs_preprocessor(settings, prepared) else None,
@@ -187,13 +197,15 @@ def _measure(
     problem: int,
     n_rows: int,
     fractions: np.ndarray,
+    progress: Progress,
 ) -> Sample:
     mus, n_test = fractions * vote.mu_max_, len(prepared.test)
     bounds = risk_bounds(vote, settings.delta, mu=mus, problem=problem)
     errors = limit = np.full(len(mus), np.nan)
     reason = "Make your choices, then unseal the test rows."
     if n_test and not settings.sealed:
-        scores = vote.decision_path(prepared.data.X.iloc[prepared.test], mus)
+        X_test = prepared.data.X.iloc[prepared.test]
+        scores = in_batches(lambda X: vote.decision_path(X, mus), X_test, prepared, progress, 1)
         signs = np.where(prepared.y_test == vote.problems_[problem].positive_class, 1, -1)
         errors = np.sum(signs * (scores if scores.ndim == 2 else scores[..., problem]) <= 0, axis=1)
         limit = holdout_bound(errors, n_test, settings.delta)

@@ -27,7 +27,8 @@ def guarantees_code(settings: GuaranteeSettings, result: Guarantees) -> str:
             "    cv = [[np.flatnonzero(np.isin(rows, part)) for part in fold] for fold in cv]",
         ]
     scaling = ["preprocessor=preprocessor"] if needs_preprocessor(settings, prepared) else []
-    arguments = guarantee_arguments(settings, prepared) | {"mu": float(sample.mus[result.index])}
+    arguments = guarantee_arguments(settings, prepared, sample.n_rows)
+    arguments["mu"] = float(sample.mus[result.index])
     problem = result.problem
     lines += [
         f"vote = {call('PMinCqClassifier', 'cv=cv', *scaling, **arguments)}",
@@ -54,5 +55,9 @@ def guarantees_code(settings: GuaranteeSettings, result: Guarantees) -> str:
             f"margins = signs * vote.decision_function(X_test){column}",
             'print(f"Test error: {np.mean(margins <= 0):.1%}")',
         ]
-    imports = "import numpy as np\n\nfrom explorer.votes import PMinCqClassifier, risk_bounds\n"
+    imports = (
+        "import numpy as np\n\n"
+        "from explorer import PMinCqClassifier\n"
+        "from explorer.votes import risk_bounds\n"
+    )
     return imports + data_code(settings) + "\n" + "\n".join(lines) + "\n"

@@ -94,9 +94,10 @@ class Settings(param.Parameterized):
         names: Collection[str],
         compute: Callable[[], T],
         progress: Progress = silent,
+        beside: object = None,
     ) -> T:
         """Compute a step of an experiment once for each value of the settings that it reads."""
-        return self.cache.get((step, self.key(names)), compute, progress)
+        return self.cache.get((step, self.key(names)), compute, progress, beside)
 
     def to_text(self, name: str) -> str:
         """A setting as links and lessons write it."""

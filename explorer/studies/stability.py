@@ -11,9 +11,10 @@ from explorer.datasets import load_dataset, make_preprocessor, tuning_folds
 from explorer.graphs import FeatureGraphRegressor, leave_one_out
 from explorer.graphs.stability import Stability
 from explorer.progress import Progress, stage
-from explorer.studies.data import WrongTask, dataset_setting, prepare
-from explorer.studies.graph_settings import GraphSettings
+from explorer.studies.data import DATA, WrongTask, dataset_setting, prepare
+from explorer.studies.graph_settings import GRAPH, GraphSettings
 from explorer.studies.vote_settings import Margin, VoteSettings
+from explorer.votes.voters.build import FAMILIES
 
 DEPTH_GROUP_SIZES = (2, 4, 8, 16, 32)
 DEPTH_TRAINING_ROWS, DEPTH_ROWS = 50, 250
@@ -23,7 +24,6 @@ PAPER_DEPTH = {
     256: ((0.009216, 0.009644, 0.008501, 0.003544, 0.007390), 0.001873),
 }
 _OF_THE_VOTE = {"voters", "mu"}
-_OF_THE_GRAPH = {"training", "node", "group_size", "permutation", "order", "n_permutations", "cost"}
 
 
 class StabilitySettings(GraphSettings):
@@ -53,7 +53,7 @@ class StabilitySettings(GraphSettings):
         objects={
             label: family
             for label, family in VoteSettings.param.voters.get_range().items()
-            if family not in ("views", "precomputed")
+            if not FAMILIES[family].needs_layout
         },
         label=VoteSettings.param.voters.label,
         doc=VoteSettings.param.voters.doc,
@@ -65,7 +65,7 @@ class StabilitySettings(GraphSettings):
             return name in ("view", "training", "seed", "n_refits")
         if name in _OF_THE_VOTE or name == "standardise":
             return self.view == "vote"
-        return (self.view == "graph" or name not in _OF_THE_GRAPH) and super().relevant(name)
+        return (self.view == "graph" or name not in GRAPH - DATA) and super().relevant(name)
 
     def choices(self, name: str) -> Mapping[str, Any] | None:
         options = dict(super().choices(name) or {})

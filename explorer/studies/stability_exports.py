@@ -29,6 +29,9 @@ stability = leave_one_out(
 print(f"Graph's change: {{stability.graph.beta:.3g}}")
 print(f"{rival}'s change: {{stability.svr.beta:.3g}}")
 print(f"Ratio: {{stability.ratio:.2f}}")
+if stability.estimate is not None:
+    print(f"Theorem 2's estimate: {{stability.estimate:.3g}}")
+print(f"Layers: {{stability.depth}}")
 """
 _VOTE = """
 vote = {vote}.fit(X, y_train)
@@ -36,6 +39,7 @@ changes = vote_changes(vote, X, y_train, X_probe, y_probe, max_refits={refits})
 print(f"Margin μ: {{changes.mus[{at}]:.3g}}")
 print(f"Vote's predictions changed: {{changes.flipped[{at}].mean():.1%}}")
 print(f"k-NN's predictions changed: {{changes.knn_flipped.mean():.1%}}")
+print(f"{probe} error: {{changes.errors[{at}]:.1%}}")
 """
 _DEPTH = """\
 import numpy as np
@@ -88,7 +92,7 @@ def program(settings: StabilitySettings, result: Any) -> str:
         "from explorer import PMinCqClassifier\n"
         "from explorer.votes import vote_changes\n"
         + rows
-        + _VOTE.format(vote=vote, at=result.index, **common)
+        + _VOTE.format(vote=vote, at=result.index, probe=result.probe.title(), **common)
     )
 
 

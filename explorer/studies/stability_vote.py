@@ -8,7 +8,7 @@ import numpy as np
 from explorer.progress import Progress, stage
 from explorer.studies.data import DATA
 from explorer.studies.stability import StabilitySettings, stability_rows
-from explorer.studies.vote import MAX_CLASSES
+from explorer.studies.vote_limits import within_limits
 from explorer.votes import PMinCqClassifier
 from explorer.votes.stability import VoteChanges, vote_changes
 
@@ -24,10 +24,9 @@ class VoteStability:
 
 def run_vote_stability(settings: StabilitySettings, progress: Progress) -> VoteStability:
     rows = stability_rows(settings, "classification", progress)
-    if len(set(rows.y)) > MAX_CLASSES:
-        raise ValueError(f"A page takes {MAX_CLASSES} classes at most. Merge some of them.")
     tuning = "paper" if settings.mu == "paper" else "auto"
-    arguments = {"voters": settings.voters, "mu": tuning, "random_state": settings.seed}
+    asked = {"voters": settings.voters, "mu": tuning, "random_state": settings.seed}
+    arguments, fewer_voters = within_limits(asked, rows.X, len(set(rows.y)))
 
     def measure() -> VoteChanges:
         vote = PMinCqClassifier(**arguments, cv=rows.cv)
@@ -39,7 +38,7 @@ def run_vote_stability(settings: StabilitySettings, progress: Progress) -> VoteS
     changes = settings.cached(f"vote stability, {tuning}", names, measure, progress)
     wanted = changes.tuned if isinstance(settings.mu, str) else settings.mu
     index = int(np.argmin(np.abs(np.log(changes.mus / wanted))))
-    notes = rows.notes
+    notes = rows.notes + fewer_voters
     if abs(changes.mus[index] / wanted - 1) > 1e-6:
         notes += (
             f"Stability is measured at {len(changes.mus)} margins up to μ_max = "

@@ -9,6 +9,8 @@ import pandas as pd
 from sklearn.preprocessing import FunctionTransformer
 from sklearn.utils.extmath import randomized_svd
 
+from explorer.progress import Progress
+from explorer.studies.batches import in_batches
 from explorer.studies.vote import FittedVote
 
 _PLANE_SHAPE = (48, 72)
@@ -55,7 +57,7 @@ class Plane:
         )
 
 
-def voters_on_plane(fitted: FittedVote, bounds: Bounds | None = None) -> Plane:
+def voters_on_plane(fitted: FittedVote, bounds: Bounds | None, progress: Progress) -> Plane:
     """With two numeric columns, the data's own plane. Else a slice along two principal axes."""
     prepared, model = fitted.prepared, fitted.model
     rows = prepared.data.X.iloc[np.concatenate([prepared.train, prepared.test])]
@@ -75,7 +77,10 @@ def voters_on_plane(fitted: FittedVote, bounds: Bounds | None = None) -> Plane:
         seen = features[:n_train]
         grid = np.clip(centre + _grid(bounds, shape) @ axes, seen.min(axis=0), seen.max(axis=0))
         names = ("principal axis 1", "principal axis 2")
-    outputs = _on_features(model).voter_outputs(grid, fitted.problem).astype(np.float32)
+    bare = _on_features(model)
+    outputs = in_batches(
+        lambda X: bare.voter_outputs(X, fitted.problem).astype(np.float32), grid, prepared, progress
+    )
     return Plane(outputs.reshape(*shape, -1), places, bounds, names, variance)
 
 

@@ -2,20 +2,30 @@
 
 import copy
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
+import numpy as np
 from sklearn.pipeline import Pipeline
 
 from explorer.progress import Progress, silent, stage
 from explorer.studies.code import call, data_code
 from explorer.studies.data import Prepared, prepare
+from explorer.studies.vote_limits import within_limits
 from explorer.studies.vote_settings import VOTERS, WEIGHING, VoteSettings
 from explorer.votes import PMinCqClassifier
+from explorer.votes.voters.build import FAMILIES
 
-MAX_CLASSES = 30
-# Each class has its own vote, so memory grows with classes times voters.
-_WEIGHTS_BUDGET = 2400
 _MAX_CORRELATED_FEATURES = 2500
+
+
+@dataclass(frozen=True)
+class VoteCall:
+    """What a program needs to repeat a `FittedVote`. Results keep it, so an export never refits."""
+
+    arguments: dict[str, Any]
+    takes_raw_rows: bool
+    problem: int
 
 
 @dataclass(frozen=True)
@@ -38,6 +48,10 @@ class FittedVote:
         return self.model.preprocessor_ is not None
 
     @property
+    def call(self) -> VoteCall:
+        return VoteCall(self.arguments, self.takes_raw_rows, self.problem)
+
+    @property
     def X_train(self) -> Any:
         return _rows(self.prepared, "train", self.takes_raw_rows)
 
@@ -54,7 +68,7 @@ class FittedVote:
 def fit_vote(settings: VoteSettings, progress: Progress = silent) -> FittedVote:
     """A μ above μ_max is lowered to it, with a note."""
     prepared = prepare(settings, progress)
-    arguments = vote_arguments(settings, prepared)
+    arguments, fewer_voters = vote_arguments(settings, prepared)
     prior = settings.prior_argument()
     tuned = settings.cached(
         "voters",
@@ -63,12 +77,10 @@ def fit_vote(settings: VoteSettings, progress: Progress = silent) -> FittedVote:
         progress,
     )
     if prior != "auto":
-        reweigh = tuned.with_prior
-        tuned = settings.cached(
-            "weighing", WEIGHING, lambda: reweigh(prior, progress=stage(progress, 0.8, 1)), progress
-        )
+        reweigh = partial(tuned.with_prior, prior, progress=stage(progress, 0.8, 1))
+        tuned = settings.cached("weighing", WEIGHING, reweigh, progress, beside=tuned)
 
-    notes, mu = list(prepared.notes), settings.mu
+    notes, mu = [*prepared.notes, *fewer_voters], settings.mu
     clamped = not isinstance(mu, str) and mu > tuned.mu_max_ * (1 + 1e-9)
     if clamped:
         notes.append(
@@ -84,7 +96,7 @@ def fit_vote(settings: VoteSettings, progress: Progress = silent) -> FittedVote:
     return FittedVote(prepared, model, arguments, problem, clamped, tuple(notes))
 
 
-def vote_code(settings: VoteSettings, fitted: FittedVote) -> str:
+def vote_code(settings: VoteSettings, fitted: VoteCall) -> str:
     """Source that defines ``data_code``'s names, a fitted ``pipeline`` and its ``vote``."""
     if fitted.takes_raw_rows:
         vote = call("PMinCqClassifier", "cv=cv", "preprocessor=preprocessor", **fitted.arguments)
@@ -99,30 +111,25 @@ def vote_code(settings: VoteSettings, fitted: FittedVote) -> str:
     )
 
 
-def vote_arguments(settings: VoteSettings, prepared: Prepared) -> dict[str, Any]:
+def vote_arguments(
+    settings: VoteSettings, prepared: Prepared, rows: np.ndarray | None = None
+) -> tuple[dict[str, Any], tuple[str, ...]]:
+    """The voters' keywords for the training rows, or some ``rows`` of them, and their notes."""
     arguments = settings.voter_arguments()
-    n_classes = prepared.data.y.nunique()
-    if n_classes > MAX_CLASSES:
-        raise ValueError(
-            f"The target has {n_classes} classes, and a page takes {MAX_CLASSES} at most. Merge "
-            "some, choose another target, or use PMinCqClassifier from Python."
-        )
     by_correlation = arguments.get("views") in ("correlated", "decorrelated")
     if by_correlation and len(prepared.feature_names) > _MAX_CORRELATED_FEATURES:
         raise ValueError(
             f"A page finds views by correlation among {_MAX_CORRELATED_FEATURES:,} features at "
             "most. Choose views with the columns in order or at random."
         )
-    if n_classes > 6 and settings.relevant("n_voters"):
-        wanted = settings.n_voters or max(1, len(prepared.train) // 2)
-        arguments["n_voters"] = min(wanted, _WEIGHTS_BUDGET // n_classes)
-    return arguments
+    X = prepared.X_train if rows is None else prepared.X_train[rows]
+    return within_limits(arguments, X, prepared.data.y.nunique())
 
 
 def _fit_voters(prepared: Prepared, arguments: dict[str, Any], progress: Progress) -> Any:
     # For the bounds to hold, scaling must not see the rows that weigh the voters either.
     separate = "certified" in arguments or "n_prototypes" in arguments
-    named_after_features = arguments["voters"] in ("stumps", "views")
+    named_after_features = FAMILIES[arguments["voters"]].named_after_features
     raw = (separate or named_after_features) and arguments["voters"] != "precomputed"
     vote = PMinCqClassifier(
         **arguments, cv=prepared.cv, preprocessor=prepared.preprocessor if raw else None

@@ -2,24 +2,32 @@
 
 import time
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
 from scipy.stats import rankdata
 
 from explorer.progress import Progress, silent, stage
-from explorer.studies.data import DATA
-from explorer.studies.vote import fit_vote
+from explorer.studies.data import DATA, Prepared
+from explorer.studies.vote import VoteCall, fit_vote
+from explorer.studies.vote_limits import papers_voters
 from explorer.studies.vote_path import (
     Stops,
     error_rate,
     knn_arguments,
     mincq_settings,
+    no_test_reason,
     tuned_knn,
     vote_stops,
 )
 from explorer.studies.vote_settings import VoteSettings
-from explorer.votes import LMNNPMinCqClassifier, SymmetricNeighborsClassifier, align_posterior
+from explorer.votes import (
+    LMNNPMinCqClassifier,
+    PMinCqClassifier,
+    SymmetricNeighborsClassifier,
+    align_posterior,
+)
 from explorer.votes.path import solve
 
 FALSE_ALARMS = np.linspace(0, 1, 101)
@@ -47,13 +55,24 @@ class VotersResult:
 
 @dataclass(frozen=True)
 class RivalsResult:
+    """``lmnn_voters`` is the ``n_voters`` of the vote in LMNN + P-MinCq."""
+
     methods: tuple[str, ...]
     tuned: tuple[str, ...]
     cv_errors: np.ndarray
     test_errors: np.ndarray
     n_test: int
     no_test_reason: str
+    call: VoteCall
+    lmnn_voters: int | str
     notes: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class _Score:
+    tuned: str
+    cv_error: float
+    test_error: float
 
 
 @dataclass(frozen=True)
@@ -77,21 +96,20 @@ class CheckResult:
 
 
 def run_voters(settings: VoteSettings, progress: Progress = silent) -> VotersResult:
-    fitted = fit_vote(settings, progress)
-    stops, problem = vote_stops(settings, fitted), fitted.model.problems_[fitted.problem]
+    fitted = fit_vote(settings, stage(progress, 0, 0.9))
+    stops = vote_stops(settings, fitted, stage(progress, 0.9, 1))
+    problem = fitted.model.problems_[fitted.problem]
     unknown = np.full(len(stops.mus), np.nan)
     confusion, balanced, auc = None, unknown, unknown
     hit_rates = np.outer(unknown, FALSE_ALARMS)
-    if stops.test_scores is not None:
+    if not stops.no_test_reason:
         confusion = _confusion(stops)
         counts = confusion[0].sum(axis=1)
         hits = np.einsum("sii->si", confusion)[:, counts > 0]
         balanced = np.mean(hits / counts[counts > 0], axis=1)
-        scores = stops.test_scores
-        scores = scores if scores.ndim == 2 else scores[:, :, stops.problem]
         positive = stops.test_codes == stops.positive_code
         if 0 < positive.sum() < len(positive):
-            hit_rates, auc = _roc(scores, positive)
+            hit_rates, auc = _roc(stops.test_scores, positive)
     sides = np.sign(problem.outputs)
     agreement = (1 + sides.T @ sides / len(sides)) / 2
     return VotersResult(
@@ -119,24 +137,28 @@ def run_rivals(settings: VoteSettings, progress: Progress = silent) -> RivalsRes
         "k-NN": (tuned_knn(settings, vote, stage(progress, 0.3, 0.35)), prepared.X_test),
         "SNN": (snn.fit(X, y, progress=stage(progress, 0.35, 0.4)), prepared.X_test),
     }
+    scores = {
+        method: _score(*entry, prepared, stage(progress, 0.4 + 0.025 * at, 0.425 + 0.025 * at))
+        for at, (method, entry) in enumerate(entries.items())
+    }
+    n_voters = papers_voters(len(y), len(vote.model.classes_))
     if len(y) <= _LMNN_ROWS:
-        both = LMNNPMinCqClassifier(cv=prepared.cv, random_state=settings.seed)
-        report = stage(progress, 0.4, 1)
-        both = settings.cached("LMNN", DATA, lambda: both.fit(X, y, progress=report), progress)
-        entries["LMNN"] = (both.lmnn_, prepared.X_test)
-        entries["LMNN + P-MinCq"] = (both, prepared.X_test)
+        lmnn = partial(_lmnn_scores, prepared, n_voters, settings.seed, stage(progress, 0.5, 1))
+        scores |= settings.cached("LMNN", DATA, lmnn, progress)
+        if n_voters != "all":
+            notes.append(f"To bound memory, LMNN + P-MinCq stops at k = {n_voters}, not m − 1.")
     else:
         notes.append(f"LMNN is left out above {_LMNN_ROWS:,} training rows: use the Compare page.")
-    reason = "no test rows" if len(prepared.test) == 0 else "sealed" if settings.sealed else ""
+    reason = no_test_reason(settings, prepared)
     return RivalsResult(
-        methods=tuple(entries),
-        tuned=tuple(_what_was_tuned(model) for model, _ in entries.values()),
-        cv_errors=np.array([getattr(model, "cv_error_", np.nan) for model, _ in entries.values()]),
-        test_errors=np.array(
-            [np.nan if reason else error_rate(*e, prepared.y_test) for e in entries.values()]
-        ),
+        methods=tuple(scores),
+        tuned=tuple(score.tuned for score in scores.values()),
+        cv_errors=np.array([score.cv_error for score in scores.values()]),
+        test_errors=np.array([np.nan if reason else s.test_error for s in scores.values()]),
         n_test=len(prepared.test),
         no_test_reason=reason,
+        call=vote.call,
+        lmnn_voters=n_voters,
         notes=tuple(notes),
     )
 
@@ -172,6 +194,10 @@ def run_check(settings: VoteSettings, progress: Progress = silent) -> CheckResul
     )
 
 
+def paper_vote_arguments(n_voters: int | str) -> dict[str, Any]:
+    return {"prior": "harmonic", "mu": "paper", "n_voters": n_voters}
+
+
 def plain_vote(voter_margins: np.ndarray, prior: np.ndarray) -> np.ndarray:
     """Equal weights on the strongest voters that the prior allows: a vote outside ±P."""
     strength = np.abs(voter_margins) * (prior > 0)
@@ -179,6 +205,23 @@ def plain_vote(voter_margins: np.ndarray, prior: np.ndarray) -> np.ndarray:
     weights = np.zeros(len(prior))
     weights[best] = np.sign(voter_margins[best]) / len(best)
     return weights
+
+
+def _score(model: Any, X_test: Any, prepared: Prepared, progress: Progress) -> _Score:
+    error = error_rate(model, X_test, prepared, progress) if len(X_test) else np.nan
+    return _Score(_what_was_tuned(model), getattr(model, "cv_error_", np.nan), error)
+
+
+def _lmnn_scores(
+    prepared: Prepared, n_voters: int | str, seed: int, progress: Progress
+) -> dict[str, _Score]:
+    vote = PMinCqClassifier(**paper_vote_arguments(n_voters))
+    both = LMNNPMinCqClassifier(vote, cv=prepared.cv, random_state=seed)
+    both.fit(prepared.X_train, prepared.y_train, progress=stage(progress, 0, 0.9))
+    return {
+        "LMNN": _score(both.lmnn_, prepared.X_test, prepared, stage(progress, 0.9, 0.95)),
+        "LMNN + P-MinCq": _score(both, prepared.X_test, prepared, stage(progress, 0.95, 1)),
+    }
 
 
 def _what_was_tuned(model: Any) -> str:

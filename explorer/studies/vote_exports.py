@@ -1,5 +1,6 @@
 """Each view of the Vote page as a program and as tables."""
 
+from textwrap import indent
 from typing import Any
 
 import pandas as pd
@@ -7,7 +8,12 @@ import pandas as pd
 from explorer.studies.code import call
 from explorer.studies.data import DRAWING
 from explorer.studies.vote import fit_vote, vote_code
-from explorer.studies.vote_details import CheckResult, RivalsResult, VotersResult
+from explorer.studies.vote_details import (
+    CheckResult,
+    RivalsResult,
+    VotersResult,
+    paper_vote_arguments,
+)
 from explorer.studies.vote_path import Stops, VoteResult, knn_arguments, mincq_settings
 from explorer.studies.vote_settings import VoteSettings
 
@@ -53,7 +59,10 @@ for name, model in rivals.items():
 
 def program(settings: VoteSettings, result: Any) -> str:
     """Source that refits the vote and prints the headline numbers of ``result``."""
-    fitted = fit_vote(settings)
+    if result is None:  # an unfinished drawing, for which this raises the reason
+        fitted = fit_vote(settings).call
+    else:
+        fitted = result.call if isinstance(result, RivalsResult) else result.stops.call
     tested = not settings.sealed and settings.dataset != DRAWING
     source = vote_code(settings, fitted) + _PRELUDE.format(problem=fitted.problem)
     if isinstance(result, CheckResult):
@@ -61,7 +70,7 @@ def program(settings: VoteSettings, result: Any) -> str:
     if isinstance(result, VotersResult):
         return source + _VOTERS + _VOTERS_TESTED.format(problem=fitted.problem) * tested
     if isinstance(result, RivalsResult):
-        return source + _rivals_code(settings, result.methods, "") * tested
+        return source + _rivals_code(settings, result.methods, "", result.lmnn_voters) * tested
     return source + _VOTE + _rivals_code(settings, ("k-NN",), " test error") * tested
 
 
@@ -89,7 +98,9 @@ def tables(result: Any) -> dict[str, pd.DataFrame]:
     return {"weights": weights, "curves": _curves(result)}
 
 
-def _rivals_code(settings: VoteSettings, methods: tuple[str, ...], suffix: str) -> str:
+def _rivals_code(
+    settings: VoteSettings, methods: tuple[str, ...], suffix: str, lmnn_voters: int | str = "all"
+) -> str:
     neighbours, seeded = knn_arguments(settings), {"random_state": settings.seed}
     known = {
         "k-NN": ("TunedKNeighborsClassifier", neighbours),
@@ -98,7 +109,11 @@ def _rivals_code(settings: VoteSettings, methods: tuple[str, ...], suffix: str) 
         "LMNN + P-MinCq": ("LMNNPMinCqClassifier", seeded),
     }
     wanted = {method: known[method] for method in methods if method in known}
-    models = (f"    {m!r}: {call(kind, 'cv=cv', **given)}," for m, (kind, given) in wanted.items())
+    models = []
+    for method, (kind, given) in wanted.items():
+        limited = kind == "LMNNPMinCqClassifier" and lmnn_voters != "all"
+        vote = [call("PMinCqClassifier", **paper_vote_arguments(lmnn_voters))] * limited
+        models.append(indent(f"{method!r}: {call(kind, *vote, 'cv=cv', **given)},", "    "))
     return _RIVALS.format(
         imports=", ".join(sorted(kind for kind, _ in wanted.values())),
         mu=mincq_settings(settings).mu,

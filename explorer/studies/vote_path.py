@@ -1,28 +1,32 @@
 """The Vote page's main experiment: everything about one vote, at every stop of the μ slider."""
 
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
 
 from explorer.progress import Progress, silent, stage
-from explorer.studies.data import DATA
+from explorer.studies.batches import in_batches
+from explorer.studies.data import DATA, Prepared
 from explorer.studies.drawing import EXTENT, Point, read_points
 from explorer.studies.surface import Bounds, Surface, voters_on_plane
-from explorer.studies.vote import FittedVote, fit_vote
+from explorer.studies.vote import FittedVote, VoteCall, fit_vote
 from explorer.studies.vote_settings import VOTERS, VoteSettings
 from explorer.votes import TunedKNeighborsClassifier
 
 MARGIN_EDGES = np.arange(-3, 5.01, 0.25)
 """Margins are binned in units of μ, so that the histogram keeps its place as μ moves."""
 PLOTTED_ROWS = 500
+_DRAWING_SURFACE = "Drawing the decision surface"
 
 
 @dataclass(frozen=True)
 class Stops:
     """A vote at each of ``mus``, for the chosen class. Arrays have the stop as first axis.
 
-    ``test_scores`` is `decision_path` on the test rows, or None where they are sealed or absent.
+    ``test_scores`` is that class's `decision_path` on the test rows, and ``test_predictions`` the
+    codes of the winning classes. Both have no rows where the test rows are sealed or absent.
     """
 
     mus: np.ndarray
@@ -35,15 +39,11 @@ class Stops:
     voter_families: tuple[str, ...]
     prior: np.ndarray
     weights: np.ndarray
-    test_scores: np.ndarray | None
+    test_scores: np.ndarray
+    test_predictions: np.ndarray
     test_codes: np.ndarray
     no_test_reason: str
-
-    @property
-    def test_predictions(self) -> np.ndarray:
-        assert self.test_scores is not None
-        scores = self.test_scores
-        return (scores > 0).astype(int) if scores.ndim == 2 else scores.argmax(axis=2)
+    call: VoteCall
 
     @property
     def positive_code(self) -> int:
@@ -91,13 +91,19 @@ class Sketch:
     notes: tuple[str, ...]
 
 
-def vote_stops(settings: VoteSettings, fitted: FittedVote) -> Stops:
+def no_test_reason(settings: VoteSettings, prepared: Prepared) -> str:
+    """Why there are no test figures to show; empty if there are."""
+    return "no test rows" if len(prepared.test) == 0 else "sealed" if settings.sealed else ""
+
+
+def vote_stops(settings: VoteSettings, fitted: FittedVote, progress: Progress = silent) -> Stops:
     model, problem = fitted.model, fitted.model.problems_[fitted.problem]
     others = model.mu_grid_[~np.isclose(model.mu_grid_, model.mu_, rtol=1e-9, atol=0)]
     mus = np.sort([*others, model.mu_])
     classes = tuple(map(str, model.classes_))
     y_test = fitted.prepared.y_test
-    reason = "no test rows" if len(y_test) == 0 else "sealed" if settings.sealed else ""
+    reason = no_test_reason(settings, fitted.prepared)
+    scores, winners = np.empty((2, len(mus), 0)) if reason else _test_path(fitted, mus, progress)
     positions = {label: code for code, label in enumerate(model.classes_.tolist())}
     return Stops(
         mus=mus,
@@ -110,10 +116,12 @@ def vote_stops(settings: VoteSettings, fitted: FittedVote) -> Stops:
         voter_families=tuple(model.voter_families_),
         prior=problem.path.prior,
         weights=problem.path.weights(mus),
-        test_scores=None if reason else model.decision_path(fitted.X_test, mus),
+        test_scores=scores.copy(),
+        test_predictions=winners.astype(np.int16),
         # A class that training never saw has no code, and is always missed.
         test_codes=np.array([] if reason else [positions.get(y, -1) for y in y_test.tolist()], int),
         no_test_reason=reason,
+        call=fitted.call,
     )
 
 
@@ -122,7 +130,7 @@ def run_vote(
 ) -> VoteResult:
     fitted = fit_vote(settings, stage(progress, 0, 0.6))
     progress(0.6, "Evaluating every μ")
-    stops = vote_stops(settings, fitted)
+    stops = vote_stops(settings, fitted, stage(progress, 0.6, 0.65))
     model, problem = fitted.model, fitted.model.problems_[fitted.problem]
     unknown = np.full(len(stops.mus), np.nan)
     margins = stops.weights @ problem.outputs.T * problem.signs
@@ -138,16 +146,19 @@ def run_vote(
     test_error, test_margins = unknown, np.empty((len(stops.mus), 0))
     mincq_error = knn_error = np.nan
     knn = tuned_knn(settings, fitted, stage(progress, 0.65, 0.7))
-    if stops.test_scores is not None:
+    if not stops.no_test_reason:
         test_error = np.mean(stops.test_predictions != stops.test_codes, axis=1)
-        test_margins = _test_margins(fitted, stops)
-        knn_error = error_rate(knn, fitted.prepared.X_test, fitted.prepared.y_test)
-        mincq_error = _mincq_error(settings, stage(progress, 0.7, 0.9))
-    progress(0.9, "Drawing the decision surface")
+        test_margins = _test_margins(fitted, stops, stage(progress, 0.7, 0.75))
+        knn_error = error_rate(
+            knn, fitted.prepared.X_test, fitted.prepared, stage(progress, 0.75, 0.75)
+        )
+        mincq_error = _mincq_error(settings, stage(progress, 0.75, 0.9))
+    progress(0.9, _DRAWING_SURFACE)
     plane = settings.cached(
         f"plane within {bounds}",
         VOTERS | {"positive_class"},
-        lambda: voters_on_plane(fitted, bounds),
+        lambda: voters_on_plane(fitted, bounds, stage(progress, 0.9, 1, _DRAWING_SURFACE)),
+        progress,
     )
     return VoteResult(
         stops=stops,
@@ -178,8 +189,8 @@ def run_drawing(settings: VoteSettings, progress: Progress = silent) -> Sketch:
     return Sketch(points, vote, vote.notes)
 
 
-def error_rate(model: Any, X: Any, y: np.ndarray) -> float:
-    return float(np.mean(model.predict(X) != y))
+def error_rate(model: Any, X_test: Any, prepared: Prepared, progress: Progress) -> float:
+    return float(np.mean(in_batches(model.predict, X_test, prepared, progress) != prepared.y_test))
 
 
 def knn_arguments(settings: VoteSettings) -> dict[str, Any]:
@@ -207,16 +218,29 @@ def _mincq_error(settings: VoteSettings, progress: Progress) -> float:
     uniform = mincq_settings(settings)
 
     def measure() -> float:
-        mincq = fit_vote(uniform, progress)
-        return error_rate(mincq.model, mincq.X_test, mincq.prepared.y_test)
+        mincq = fit_vote(uniform, stage(progress, 0, 0.7))
+        return error_rate(mincq.model, mincq.X_test, mincq.prepared, stage(progress, 0.7, 1))
 
     return uniform.cached("MinCq error", VOTERS | {"mu", "criterion"}, measure, progress)
 
 
-def _test_margins(fitted: FittedVote, stops: Stops) -> np.ndarray:
+def _test_path(fitted: FittedVote, mus: np.ndarray, progress: Progress) -> np.ndarray:
+    """The chosen class's scores, and the winners' codes. All the classes' would fill a cache."""
+
+    def decide(X: Any) -> np.ndarray:
+        scores = fitted.model.decision_path(X, mus)
+        if scores.ndim == 2:
+            return np.stack([scores, scores > 0])
+        return np.stack([scores[..., fitted.problem], scores.argmax(axis=2)])
+
+    return in_batches(decide, fitted.X_test, fitted.prepared, progress, axis=2)
+
+
+def _test_margins(fitted: FittedVote, stops: Stops, progress: Progress) -> np.ndarray:
     scores = stops.test_scores
     if len(stops.classes) > 2:  # their scores are on the labels' scale, not on μ's
-        scores = stops.weights @ fitted.model.voter_outputs(fitted.X_test, fitted.problem).T
+        votes = partial(fitted.model.voter_outputs, problem=fitted.problem)
+        scores = stops.weights @ in_batches(votes, fitted.X_test, fitted.prepared, progress).T
     return scores * np.where(stops.test_codes == stops.positive_code, 1, -1)
 
 
@@ -243,7 +267,7 @@ def _points(
     n_train, n_shown = len(prepared.train), len(prepared.train) + test_margins.shape[1]
     labels = np.concatenate([prepared.y_train, prepared.y_test])[:n_shown]
     missed = np.zeros((len(stops.mus), n_shown), np.int8)
-    if stops.test_scores is None:
+    if stops.no_test_reason:
         missed[:, model.training_rows_] = margins <= 0
     else:
         missed[:, n_train:] = test_margins <= 0

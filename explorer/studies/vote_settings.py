@@ -11,6 +11,7 @@ import param
 from explorer.studies.data import DATA, UPLOAD, DataSettings
 from explorer.studies.prior import SHAPES, PriorShape
 from explorer.studies.settings import Text
+from explorer.votes.voters.build import FAMILIES
 
 MAX_VOTERS = 600
 TUNINGS = ("auto", "paper")
@@ -155,7 +156,7 @@ class VoteSettings(DataSettings, PriorShape):
         knn = self.voters == "knn"
         conditions = {
             "family_prior": self.prior == "family",
-            "n_voters": self.voters in ("knn", "stumps", "rbf", "trees"),
+            "n_voters": FAMILIES[self.voters].count is not None,
             "output": knn,
             "metric": knn,
             "n_prototypes": knn,
@@ -221,10 +222,11 @@ WEIGHING = VOTERS | {"prior", "alpha", "custom_prior", "family_prior"}
 def read_masses(text: str) -> dict[str, float]:
     masses = {}
     for entry in filter(str.strip, re.split(r"[,;\n]", text)):
-        match = re.fullmatch(r"\s*(.+?)\s*[:=]\s*(-?\d*\.?\d+)\s*", entry)
+        # No two parts of the pattern can take the same spaces or digits, so it is quick to fail.
+        match = re.fullmatch(r"(.+)[:=]\s*(-?(?:\d+(?:\.\d+)?|\.\d+))", entry.strip())
         if match is None:
             raise ValueError(f"Cannot read {entry[:30]!r}. Write a family and its mass: SVM: 2.")
-        masses[match[1]] = float(match[2])
+        masses[match[1].strip()] = float(match[2])
     return masses
 
 

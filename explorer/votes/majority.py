@@ -24,7 +24,7 @@ from explorer.votes.tuning import (
     label_scale,
     vote_scores,
 )
-from explorer.votes.voters.build import build_voters
+from explorer.votes.voters.build import build_voters, traits
 from explorer.votes.weighing import weigh
 
 _BLOCK_CELLS = 2**22
@@ -48,7 +48,7 @@ class MajorityVote(ClassifierMixin, BaseEstimator):
         self._check_margin_parameters()
         recipe = read_recipe(self)
         training, rows, preprocessor = prepare_training(self, recipe, X, y, sample_weight)
-        built = 0.05 if all(m in ("knn", "stumps", "rbf") for m in recipe.members) else 0.85
+        built = 0.05 if all(traits(member).quick for member in recipe.members) else 0.85
         voters = build_voters(recipe, training, stage(progress, 0, built))
 
         self._recipe, self._training, self._free_rows, self._voters = recipe, training, rows, voters
@@ -179,7 +179,7 @@ class MajorityVote(ClassifierMixin, BaseEstimator):
         if self.certified:
             return "bound"
         # Weak voters need a small margin, so caution about leaving a large one would cost accuracy.
-        strong = (not isinstance(m, str) or m in ("mixed", "views") for m in self._recipe.members)
+        strong = (traits(member).strong for member in self._recipe.members)
         return "cautious" if all(strong) else "c_bound"
 
     def _why_no_folds(self) -> str:

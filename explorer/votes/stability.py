@@ -9,6 +9,7 @@ from sklearn.neighbors import KNeighborsClassifier
 
 from explorer.progress import Progress, silent, stage
 from explorer.votes.baselines import TunedKNeighborsClassifier
+from explorer.votes.voters.build import traits
 
 _MAX_PROBES = 500
 
@@ -66,7 +67,7 @@ def vote_changes(
         refit = template.fit(X[kept], y[kept], progress=report)
         new_labels, new_weights = _along_path(refit, X_test, mus)
         moved = np.full(len(mus), np.nan)
-        if vote.voters in ("knn", "mixed") and refit.voter_names_ == vote.voter_names_:
+        if traits(vote.voters).comparable and refit.voter_names_ == vote.voter_names_:
             moved = np.abs(new_weights - weights).sum(axis=1) / 2
         flipped, wrong = (new_labels != labels).mean(axis=1), (new_labels != y_test).mean(axis=1)
         changes.append((flipped, wrong - errors, moved))

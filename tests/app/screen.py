@@ -15,11 +15,11 @@ def headline(page):
     return {html.unescape(label): html.unescape(value) for label, value in pairs}
 
 
-def assert_code_prints_the_screen(page):
+def assert_code_prints_the_screen(page, **names):
     shown = headline(page)
     with contextlib.redirect_stdout(io.StringIO()) as output:
-        exec(page.code(), {})
+        exec(page.code(), names)
     printed = dict(line.rsplit(": ", 1) for line in output.getvalue().splitlines())
     shared = printed.keys() & shown.keys()
-    assert len(shared) >= len(shown) - 1
+    assert len(shared) >= len(shown) - 1, f"not printed: {shown.keys() - shared}"
     assert {label: printed[label] for label in shared} == {label: shown[label] for label in shared}

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import pytest
 
-from explorer import Dashboard, load_dataset
+from explorer import Dashboard, VoteExplorer, load_dataset
 from explorer.app.pages.compare import CompareExplorer
 from explorer.studies.cache import SHARED
 from explorer.studies.protocols.background import POOL, TaskLost
@@ -117,3 +117,17 @@ def test_leaving_the_page_stops_its_study(monkeypatch):
         await asyncio.sleep(0.05)
 
     asyncio.run(visit())
+
+
+def test_each_seed_of_a_generated_table_counts_as_seen_and_no_other():
+    dashboard = Dashboard("page=compare&datasets=moons,iris&methods=nn&repeats=2&first_seed=3")
+    headline(dashboard.current)
+    page = VoteExplorer(noise=0.25, visitor=dashboard.current.visitor)
+    for dataset, seed, seen in [
+        ("moons", 3, True),
+        ("moons", 4, True),
+        ("moons", 5, False),
+        ("iris", 5, True),
+    ]:
+        page.param.update(dataset=dataset, seed=seed)
+        assert page.test_rows_seen == seen

@@ -118,7 +118,7 @@ def test_own_table_stays_text_and_private_and_predicts_a_second_file(tab, new_ta
     with tab.page.expect_download() as saved:
         press(tab, "Download predictions")
     result = pd.read_csv(io.BytesIO(saved.value.path().read_bytes()))
-    assert list(result) == ["subject_id", "kind", "'=1+1", MARKUP, "predicted outcome"]
+    assert list(result)[:5] == ["subject_id", "kind", "'=1+1", MARKUP, "predicted outcome"]
     model = VoteExplorer(table, split="group", split_column="subject_id").estimator
     assert result["predicted outcome"].str.lstrip("'").tolist() == model.predict(second).tolist()
     assert "=2+2" not in result["predicted outcome"].tolist()

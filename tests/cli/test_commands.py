@@ -55,8 +55,8 @@ def test_fit_tests_bounds_and_predicts(run, tables):
     assert "Weights (the largest 20 of 60)" in printed
 
     written = pd.read_csv("predictions.csv")
-    assert (written["prediction"] == tables["outcome"]).mean() > 0.8
-    assert ((written["probability of B"] > 0.5) == (written["prediction"] == "B")).all()
+    assert (written["predicted outcome"] == tables["outcome"]).mean() > 0.8
+    assert ((written["probability of B"] > 0.5) == (written["predicted outcome"] == "B")).all()
     assert set(written["memo"]) == {"'=1+1"}
 
 

@@ -1,6 +1,3 @@
-import re
-from html import unescape
-
 import numpy as np
 import pandas as pd
 import pytest
@@ -14,6 +11,7 @@ from explorer.studies.graph_settings import read_order
 from explorer.studies.graph_theory import four_features
 from explorer.studies.settings import Upload
 from explorer.votes import vote_changes
+from tests.app.screen import assert_code_prints_the_screen, headline
 
 MARKUP = "<img src=x onerror=alert(1)>"
 SMALL = {"dataset": "power_sum", "n_samples": 60, "n_features": 9}
@@ -25,18 +23,8 @@ def drawn(page):
     return board
 
 
-def numbers(page):
-    pairs = re.findall(r'"label">(.*?)<.*?"value">(.*?)<', drawn(page).headline.text)
-    return {unescape(label): value for label, value in pairs}
-
-
-def assert_code_prints_the_screen(page, capsys):
-    on_screen = numbers(page)
-    exec(page.code(), {})
-    printed = dict(line.split(": ") for line in capsys.readouterr().out.splitlines())
-    shared = on_screen.keys() & printed.keys()
-    assert len(shared) >= 3
-    assert {label: printed[label] for label in shared} == {k: on_screen[k] for k in shared}
+def assert_exports_match_the_screen(page):
+    assert_code_prints_the_screen(page)
     assert all(len(frame) for frame in page.tables().values())
 
 
@@ -74,8 +62,8 @@ def table():
         (StabilityExplorer, {"n_refits": 5, "dataset": "iris", "voters": "stumps", "mu": 0.01}),
     ],
 )
-def test_exported_code_prints_the_numbers_on_screen(page_type, settings, capsys):
-    assert_code_prints_the_screen(page_type(**settings), capsys)
+def test_exported_code_prints_the_numbers_on_screen(page_type, settings):
+    assert_exports_match_the_screen(page_type(**settings))
 
 
 @pytest.mark.parametrize("view", ["tree", "order", "bounds"])
@@ -84,8 +72,8 @@ def test_sealed_test_rows_change_nothing_that_is_drawn(table, view):
 
     table.loc[prepare(first).test, ["b", "y"]] *= 3
     second = GraphExplorer(table, target="y", view=view, sealed=True)
-    assert numbers(first) == numbers(second)
-    assert numbers(first)["Graph test MSE"] == "sealed"
+    assert headline(first) == headline(second)
+    assert headline(first)["Graph test MSE"] == "sealed"
     for one, other in zip(first.tables().values(), second.tables().values(), strict=True):
         pd.testing.assert_frame_equal(one, other)
 
@@ -103,7 +91,7 @@ def test_own_table_gives_a_pipeline_for_raw_rows_and_its_names_stay_text(table):
 def test_one_feature_and_a_flat_graph_still_draw(view):
     x = np.linspace(0, 1, 30)
     page = GraphExplorer(pd.DataFrame({"x": x, "y": 2 * x + 0.5}), target="y", view=view)
-    assert float(numbers(page)["Least squares"]) < 1e-20
+    assert float(headline(page)["Least squares"]) < 1e-20
 
 
 def test_a_long_training_is_thinned_but_ends_on_the_fitted_graph():
@@ -165,10 +153,10 @@ def test_vote_changes_are_those_of_fresh_fits():
     ],
 )
 def test_own_file_with_grouped_or_timed_folds_exports_the_same_numbers(
-    page_type, settings, table, tmp_path, monkeypatch, capsys
+    page_type, settings, table, tmp_path, monkeypatch
 ):
     monkeypatch.chdir(tmp_path)
     table.assign(visit=np.arange(80) // 4).to_csv("mine.csv", index=False)
     upload = Upload(read_table("mine.csv", "y"))
     page = page_type(dataset="upload", upload=upload, split_column="visit", **settings)
-    assert_code_prints_the_screen(page, capsys)
+    assert_exports_match_the_screen(page)

@@ -125,7 +125,7 @@ def test_the_tolerance_bound_covers_as_often_as_it_says():
 
 
 def test_votes_keep_fewer_voters_where_all_would_not_fit_in_memory(monkeypatch):
-    monkeypatch.setattr("explorer.studies.protocols.classifiers._GRAM_BYTES", 88 * 20**2)
+    monkeypatch.setattr("explorer.studies.vote_limits.VOTE_BYTES", 120_000)
     X = np.random.default_rng(0).normal(size=(80, 2))
     split = SimpleNamespace(X_train=X, y_train=X[:, 0] > 0, X_test=X, y_test=X[:, 0] > 0)
     methods = ("p-mincq", "mincq", "lmnn-p-mincq")

@@ -181,13 +181,13 @@ class CompareExplorer(LivePage, CompareSettings):
 
     def _note_seen_splits(self, comparison: Comparison) -> None:
         """Other pages withhold the test-set bound once a split's test rows have been seen."""
-        rows, table = comparison.summary.results.rows, DataSettings(upload=self.upload)
-        cells = self._cells_of(comparison)
-        for row in rows[rows["n_train"] > 0].drop_duplicates(["dataset", "seed"]).itertuples():
-            if built_in_options(row.dataset) or row.dataset == cells.own:
-                with suppress(ValueError):  # a split that no page can be set to
-                    table.param.update(cells.data_settings(row), test_fraction=row.test_fraction)
-                    self.visitor.seen_splits.add(split_key(table))
+        rows, cells = comparison.summary.results.rows, self._cells_of(comparison)
+        for dataset, tested in rows[rows["n_train"] > 0].groupby("dataset"):
+            if built_in_options(dataset) or dataset == cells.own:
+                with suppress(ValueError):  # a table that no page can be set to
+                    first = cells.data_settings(next(tested.head(1).itertuples()))
+                    table = DataSettings(**first, upload=self.upload)
+                    self.visitor.seen_splits.update(_split_keys(table, tested["seed"]))
 
     def _cells_of(self, comparison: Comparison) -> Cells:
         if self._cells is None or self._cells.comparison is not comparison:
@@ -219,3 +219,12 @@ class CompareExplorer(LivePage, CompareSettings):
             self.error = f"The {cells.page.title()} page cannot repeat this cell: {error}"
         else:
             self.visitor.go_to(cells.page, **target.values())
+
+
+def _split_keys(table: DataSettings, seeds: pd.Series) -> list[Hashable]:
+    """`split_key` at each seed. A saved study can have too many to set one by one."""
+    key: Any = split_key(table)
+    options = table.load_options()
+    if "seed" not in options:
+        return [key]
+    return [(*key[:-1], tuple((options | {"seed": s}).items())) for s in seeds.unique().tolist()]

@@ -9,7 +9,9 @@ from sklearn.ensemble import RandomForestClassifier, StackingClassifier, VotingC
 from sklearn.model_selection import GridSearchCV, StratifiedKFold
 from sklearn.svm import SVC
 
+from explorer.studies.data import LIVE_ROWS
 from explorer.studies.protocols.cells import Key, Outcome, Split, tuned_text
+from explorer.studies.vote_limits import papers_voters
 from explorer.votes import (
     LMNNClassifier,
     LMNNPMinCqClassifier,
@@ -21,8 +23,6 @@ from explorer.votes import (
 )
 
 FOREST_TREES = 500
-
-_GRAM_BYTES = 100_000_000
 
 
 class Classifiers:
@@ -67,10 +67,9 @@ class Classifiers:
 
     @cached_property
     def _largest_k(self) -> int | str:
-        """The paper's k = 1 … m − 1, as far as the folds' Gram matrices fit the memory allowed."""
-        n_classes = len(np.unique(self._split.y_train))
-        cap = int(np.sqrt(_GRAM_BYTES / (11 * 8 * (n_classes if n_classes > 2 else 1))))
-        return "all" if len(self._split.y_train) - 1 <= cap else cap
+        # Only the command line has more rows than a page, and it must not lose voters for them.
+        y = self._split.y_train
+        return papers_voters(min(len(y), LIVE_ROWS), len(np.unique(y)))
 
     @cached_property
     def _combined(self) -> LMNNPMinCqClassifier:

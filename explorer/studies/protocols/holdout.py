@@ -97,20 +97,6 @@ def weights_of(pipeline: Pipeline) -> pd.DataFrame:
     return table.iloc[np.argsort(-table.abs().sum(axis=1).to_numpy(), kind="stable")]
 
 
-def predictions(pipeline: Pipeline, X: pd.DataFrame, given: pd.DataFrame) -> pd.DataFrame:
-    """The columns as they were ``given``, then the prediction and each class's probability."""
-    added = {"prediction": pipeline.predict(X)}
-    if hasattr(pipeline, "predict_proba"):
-        names = (f"probability of {label}" for label in pipeline.classes_)
-        added.update(zip(names, pipeline.predict_proba(X).T, strict=True))
-    table = given.copy()
-    for name, values in added.items():
-        while name in table:
-            name = f"new {name}"
-        table[name] = values
-    return table
-
-
 def _baselines(task: str, folds: Any, seed: int) -> dict[str, Any]:
     if task == "regression":
         forest = RandomForestRegressor(random_state=seed)

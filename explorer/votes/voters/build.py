@@ -1,6 +1,7 @@
 """From the `voters` parameter to fitted voters."""
 
 from collections import Counter
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -15,17 +16,50 @@ from explorer.votes.distances import Metric
 from explorer.votes.inputs import Folds
 from explorer.votes.voters.base import Training, Union, Voters
 from explorer.votes.voters.classifiers import ClassifierVoter, voter_folds
-from explorer.votes.voters.kernels import KernelVoters
-from explorer.votes.voters.knn import MAX_K, NeighbourVoters
+from explorer.votes.voters.kernels import KernelVoters, count_kernels
+from explorer.votes.voters.knn import MAX_K, NeighbourVoters, count_neighbours
 from explorer.votes.voters.mixed import mixed_voters
 from explorer.votes.voters.ready import ReadyVotes
-from explorer.votes.voters.stumps import Stumps
-from explorer.votes.voters.trees import Trees
+from explorer.votes.voters.stumps import Stumps, count_stumps
+from explorer.votes.voters.trees import Trees, count_trees, tree_bytes
 from explorer.votes.voters.views import View, find_views, restrict
 
-FAMILIES = ("knn", "stumps", "rbf", "trees", "mixed", "views", "precomputed")
-
 Member = str | tuple[str, Any]
+
+
+@dataclass(frozen=True)
+class Family:
+    """What other modules need to know of a kind of voter, before any is built."""
+
+    #: Their number, from `n_voters`, the building rows and the features that vary; None if fixed.
+    count: Callable[[int | str | None, int, int], int] | None = None
+    #: The memory of one voter, from the numbers of rows and classes, where it matters.
+    voter_bytes: Callable[[int, int], int] = lambda n_rows, n_classes: 0
+    #: Building them takes little time beside weighing them.
+    quick: bool = False
+    #: Each is a whole classifier, weighed on its out-of-fold outputs.
+    strong: bool = False
+    #: A refit on nearly the same rows has the same voters, so weights can be compared.
+    comparable: bool = False
+    named_after_features: bool = False
+    #: The user must say what the columns are: views, or votes.
+    needs_layout: bool = False
+
+
+FAMILIES = {
+    "knn": Family(count_neighbours, quick=True, comparable=True),
+    "stumps": Family(count_stumps, quick=True, named_after_features=True),
+    "rbf": Family(count_kernels, quick=True),
+    "trees": Family(count_trees, tree_bytes),
+    "mixed": Family(strong=True, comparable=True),
+    "views": Family(strong=True, named_after_features=True, needs_layout=True),
+    "precomputed": Family(needs_layout=True),
+}
+
+
+def traits(member: Any) -> Family:
+    """Of a family's name, or of the user's own classifiers."""
+    return FAMILIES[member] if isinstance(member, str) else Family(strong=True)
 
 
 @dataclass(frozen=True)
@@ -67,7 +101,7 @@ def list_members(voters: Any) -> list[Member]:
 
 
 def build_voters(recipe: Recipe, training: Training, progress: Progress) -> Voters:
-    needs_folds = any(not isinstance(m, str) or m in ("mixed", "views") for m in recipe.members)
+    needs_folds = any(traits(member).strong for member in recipe.members)
     folds = voter_folds(training) if needs_folds else []
     if recipe.views is None or "views" in recipe.members:
         return _build_members(recipe, training, folds, progress)

@@ -10,6 +10,10 @@ from explorer.votes.voters.base import Training, Voters, numbers, voter_budget
 MAX_CENTRES = 256
 
 
+def count_kernels(n_voters: int | str | None, n_rows: int, n_features: int = 0) -> int:
+    return voter_budget(n_voters, MAX_CENTRES, n_rows)
+
+
 class KernelVoters(Voters):
     """Voter i outputs y_i·exp(−γ‖x − x_i‖²), for each building row or a random subset of them.
 
@@ -17,7 +21,7 @@ class KernelVoters(Voters):
     """
 
     def __init__(self, training: Training, n_voters: int | str | None, gamma: float | None) -> None:
-        count = voter_budget(n_voters, MAX_CENTRES, len(training.building))
+        count = count_kernels(n_voters, len(training.building))
         rng = np.random.default_rng(training.seed)
         rows = np.sort(rng.choice(training.building, count, replace=False))
         self._centres = Reference(numbers(training.X), rows, "euclidean")

@@ -12,6 +12,10 @@ from explorer.votes.voters.base import Training, Voters, numbers, voter_budget
 MAX_K = 256  # Above the harmonic prior's median for 100,000 rows.
 
 
+def count_neighbours(n_voters: int | str | None, n_rows: int, n_features: int = 0) -> int:
+    return max(1, voter_budget(n_voters, min(n_rows // 2, MAX_K), n_rows - 1))
+
+
 class NeighbourVoters(Voters):
     """Voter k outputs the sign, or the mean, of the k nearest building rows' labels.
 
@@ -33,7 +37,7 @@ class NeighbourVoters(Voters):
         self.families = ["k-NN"] * len(self.names)
 
     def _largest_k(self, n_rows: int) -> int:
-        return max(1, voter_budget(self._n_voters, min(n_rows // 2, MAX_K), n_rows - 1))
+        return count_neighbours(self._n_voters, n_rows)
 
     def outputs(self, X: Any) -> np.ndarray:
         n = len(self.names)

@@ -10,6 +10,14 @@ THRESHOLDS = 10
 MAX_STUMPS = 400
 
 
+def count_stumps(n_voters: int | str | None, n_rows: int, n_features: int) -> int:
+    if n_voters is None or n_voters == "all":
+        budget = voter_budget(n_voters, MAX_STUMPS, THRESHOLDS * n_features)
+    else:
+        budget = int(n_voters)
+    return budget - budget % n_features if 0 < n_features < budget else budget
+
+
 class Stumps(Voters):
     """Each outputs +1 where one feature is above a threshold, and −1 elsewhere.
 
@@ -23,10 +31,7 @@ class Stumps(Voters):
         features = np.flatnonzero(high > low)
         if not len(features):
             raise ValueError("Every feature is constant, so no stump can split the rows.")
-        if n_voters is None or n_voters == "all":
-            budget = voter_budget(n_voters, MAX_STUMPS, THRESHOLDS * len(features))
-        else:
-            budget = int(n_voters)
+        budget = count_stumps(n_voters, len(X), len(features))
         if budget < len(features):
             rng = np.random.default_rng(training.seed)
             features = np.sort(rng.choice(features, budget, replace=False))

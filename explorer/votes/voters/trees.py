@@ -13,6 +13,16 @@ from explorer.votes.voters.base import Training, Voters, numbers
 N_TREES = 100
 
 
+def count_trees(n_voters: int | str | None, n_rows: int = 0, n_features: int = 0) -> int:
+    return N_TREES if n_voters is None or n_voters == "all" else int(n_voters)
+
+
+def tree_bytes(n_rows: int, n_classes: int) -> int:
+    """The size of a tree grown on random labels, which is the largest."""
+    n_nodes = 1.2 * n_rows * (1 - 1 / n_classes)
+    return int(n_nodes * (64 + 8 * n_classes))
+
+
 class Trees(Voters):
     """Fully grown trees on bootstrap samples, with random features at each split.
 
@@ -21,7 +31,7 @@ class Trees(Voters):
     """
 
     def __init__(self, training: Training, n_voters: int | str | None, progress: Progress) -> None:
-        count = N_TREES if n_voters is None or n_voters == "all" else int(n_voters)
+        count = count_trees(n_voters)
         rows = training.building
         X, codes = _as_float32(training.building_matrix()), training.codes[rows]
         weights = 1.0 if training.row_weights is None else training.row_weights[rows]
