@@ -17,8 +17,8 @@ _GAP = "(missing)"
 _NUMBER_KINDS = "biufMm"
 
 
-def make_preprocessor(X: Any = None, standardise: bool = True) -> "TablePreprocessor":
-    """An unfitted transformer for tables like X. All that it learns comes from `fit`."""
+def make_preprocessor(*, standardise: bool = True) -> "TablePreprocessor":
+    """An unfitted transformer from raw rows to floats. All that it learns comes from `fit`."""
     return TablePreprocessor(standardise=standardise)
 
 

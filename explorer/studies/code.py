@@ -39,7 +39,7 @@ def data_code(settings: DataSettings) -> str:
         ]
     else:
         lines = _table_lines(settings, settings.split_options())
-    preprocessor = call("make_preprocessor", "X_train", standardise=settings.scales)
+    preprocessor = call("make_preprocessor", standardise=settings.scales)
     return "\n".join([*lines, f"preprocessor = {preprocessor}", ""])
 
 

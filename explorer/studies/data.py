@@ -237,7 +237,7 @@ def _prepare(settings: DataSettings, progress: Progress) -> Prepared:
         train, test = np.arange(len(data.y)), np.arange(0)
     else:
         train, test = split_rows(data, settings.test_fraction, **settings.split_options())
-    preprocessor = make_preprocessor(data.X.iloc[train], settings.scales)
+    preprocessor = make_preprocessor(standardise=settings.scales)
     X = preprocessor.fit(data.X.iloc[train]).transform(data.X)
     y = data.y.to_numpy()
     return Prepared(

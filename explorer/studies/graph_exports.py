@@ -67,7 +67,7 @@ _FOUR_FEATURES = """\
 import numpy as np
 
 from explorer import FeatureGraphRegressor
-from explorer.studies.graph_theory import four_features
+from explorer.studies import four_features
 
 X, y = four_features({correlation!r}, seed={seed})
 for name, order in {orders!r}.items():

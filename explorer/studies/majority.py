@@ -77,8 +77,8 @@ class MajorityResult:
 
 
 def tally_chances(juries: Any, accuracy: float, correlation: float) -> np.ndarray:
-    """For each size of jury, the chance that exactly 0, 1, … `MAX_JURY` voters are right."""
-    n, tally = np.asarray(juries)[..., None], np.arange(MAX_JURY + 1)
+    """For each jury, the chance that exactly 0, 1, … voters are right, to `MAX_JURY` at least."""
+    n, tally = np.asarray(juries)[..., None], np.arange(max(MAX_JURY, np.max(juries)) + 1)
     if correlation < _INDEPENDENT:
         return stats.binom.pmf(tally, n, accuracy)
     if correlation == 1:
@@ -88,8 +88,9 @@ def tally_chances(juries: Any, accuracy: float, correlation: float) -> np.ndarra
 
 def majority_error(juries: Any, accuracy: float, correlation: float) -> np.ndarray:
     """The chance that no more than half of the voters are right."""
-    lost = 2 * np.arange(MAX_JURY + 1) <= np.asarray(juries)[..., None]
-    return np.sum(tally_chances(juries, accuracy, correlation) * lost, axis=-1)
+    chances = tally_chances(juries, accuracy, correlation)
+    lost = 2 * np.arange(chances.shape[-1]) <= np.asarray(juries)[..., None]
+    return np.sum(chances * lost, axis=-1)
 
 
 def error_floor(accuracy: float, correlation: float) -> float:

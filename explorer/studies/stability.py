@@ -95,7 +95,7 @@ def stability_rows(settings: StabilitySettings, task: str, progress: Progress) -
         raise WrongTask(data.name, data.task, task)
     tested = not settings.sealed and len(prepared.test) > 0
     probe = prepared.test if tested else train
-    preprocessor = make_preprocessor(data.X.iloc[train], settings.scales).fit(data.X.iloc[train])
+    preprocessor = make_preprocessor(standardise=settings.scales).fit(data.X.iloc[train])
     X, y = preprocessor.transform(data.X), data.y.to_numpy()
     notes = prepared.notes
     if not tested:

@@ -7,7 +7,7 @@ from explorer.votes.guarantees import risk_bounds
 from explorer.votes.lmnn import LMNN
 from explorer.votes.lmnn_classifiers import LMNNClassifier, LMNNPMinCqClassifier
 from explorer.votes.path import margin_path
-from explorer.votes.priors import align_posterior
+from explorer.votes.priors import align_posterior, harmonic_median, make_prior, median_estimate
 from explorer.votes.stability import vote_changes
 from explorer.votes.voters.mixed import mixed_voters
 
@@ -20,8 +20,11 @@ __all__ = [
     "SymmetricNeighborsClassifier",
     "TunedKNeighborsClassifier",
     "align_posterior",
+    "harmonic_median",
     "holdout_bound",
+    "make_prior",
     "margin_path",
+    "median_estimate",
     "mixed_voters",
     "risk_bounds",
     "vote_changes",

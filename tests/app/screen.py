@@ -5,6 +5,8 @@ import html
 import io
 import re
 
+from tests.public import private_imports
+
 
 def headline(page):
     """The headline numbers of the page's newest display, by label."""
@@ -17,6 +19,7 @@ def headline(page):
 
 def assert_code_prints_the_screen(page, **names):
     shown = headline(page)
+    assert private_imports(page.code()) == []
     with contextlib.redirect_stdout(io.StringIO()) as output:
         exec(page.code(), names)
     printed = dict(line.rsplit(": ", 1) for line in output.getvalue().splitlines())

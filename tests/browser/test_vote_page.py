@@ -12,7 +12,7 @@ def assert_shows_the_library(tab, dataset, **arguments):
     data = load_dataset(dataset)
     train, test = split_rows(data)
     vote = PMinCqClassifier(**arguments)
-    pipeline = make_pipeline(make_preprocessor(data.X.iloc[train]), vote)
+    pipeline = make_pipeline(make_preprocessor(), vote)
     pipeline.fit(data.X.iloc[train], data.y.iloc[train])
 
     np.testing.assert_allclose(tab.column("weights", "weight"), vote.weights_, atol=1e-7)

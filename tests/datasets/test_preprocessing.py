@@ -25,12 +25,12 @@ def test_numbers_match_scikit_learn_fitted_on_the_training_rows(name):
     X = load_dataset(name).X
     train, test = X.iloc[::2], X.iloc[1::2]
     reference = make_pipeline(SimpleImputer(strategy="median"), StandardScaler()).fit(train)
-    ours = make_preprocessor(X).fit(train)
+    ours = make_preprocessor().fit(train)
     np.testing.assert_allclose(ours.transform(test), reference.transform(test), atol=1e-12)
 
 
 def test_mixed_columns():
-    fitted = clone(make_preprocessor(MIXED, standardise=False)).fit(MIXED)
+    fitted = clone(make_preprocessor(standardise=False)).fit(MIXED)
     encoded = pd.DataFrame(fitted.transform(MIXED), columns=fitted.get_feature_names_out())
     assert encoded.to_dict("list") == {
         "mass": [1, 3, 3, 8],
@@ -43,7 +43,7 @@ def test_mixed_columns():
 
 
 def test_new_rows_are_matched_by_name_and_may_hold_unseen_levels():
-    fitted = pickle.loads(pickle.dumps(make_preprocessor(MIXED, standardise=False).fit(MIXED)))
+    fitted = pickle.loads(pickle.dumps(make_preprocessor(standardise=False).fit(MIXED)))
     new = pd.DataFrame(
         [["1970-01-03", "up", 0, np.inf, "green"]],
         columns=["day", "side", "extra", "mass", "colour"],
@@ -57,10 +57,15 @@ def test_new_rows_are_matched_by_name_and_may_hold_unseen_levels():
 
 def test_a_constant_or_empty_column_becomes_zero():
     X = pd.DataFrame({"tenth": [0.1] * 7, "empty": np.nan})
-    assert not make_preprocessor(X).fit_transform(X).any()
+    assert not make_preprocessor().fit_transform(X).any()
 
 
 @pytest.mark.parametrize(("n_columns", "width"), [(1, 20), (200, 2000)])
 def test_many_levels_give_a_bounded_width(n_columns, width):
     X = pd.DataFrame({f"c{i}": [f"level {row}" for row in range(50)] for i in range(n_columns)})
-    assert make_preprocessor(X).fit_transform(X).shape == (50, width)
+    assert make_preprocessor().fit_transform(X).shape == (50, width)
+
+
+def test_options_must_be_named():
+    with pytest.raises(TypeError):
+        make_preprocessor(False)

@@ -115,7 +115,7 @@ def test_features_and_target_apart(wrap):
     data = read_table(wrap(X), y=pd.Series(["u", "v", "u"], index=[9, 8, 7]))
     np.testing.assert_array_equal(data.X, X)
     assert data.y.tolist() == ["u", "v", "u"]
-    fitted = make_preprocessor(data.X, standardise=False).fit(data.X)
+    fitted = make_preprocessor(standardise=False).fit(data.X)
     np.testing.assert_array_equal(fitted.transform(wrap(X)), X)
     with pytest.raises(ValueError, match="one value for each of 3 rows"):
         read_table(wrap(X), y=[0, 1])

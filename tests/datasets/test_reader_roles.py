@@ -86,7 +86,7 @@ def test_a_model_takes_the_frame_that_it_was_given():
         columns=[" cost", "day", "a", "a", "y"],
     )
     data = read_table(frame)
-    fitted = make_preprocessor(data.X).fit(data.X)
+    fitted = make_preprocessor().fit(data.X)
     np.testing.assert_array_equal(fitted.transform(frame), fitted.transform(data.X))
 
 
@@ -112,7 +112,7 @@ def test_unseen_levels_and_bad_cells_are_told_and_break_nothing():
     data = read_table(TRAINING)
     rows = read_rows(b"mass;day;grade\nheavy;;new\n2;05/02/2024;x\n", data)
     assert "'new'" in " ".join(rows.notes) and "'heavy'" in " ".join(rows.notes)
-    assert np.isfinite(make_preprocessor(data.X).fit(data.X).transform(rows.X)).all()
+    assert np.isfinite(make_preprocessor().fit(data.X).transform(rows.X)).all()
 
 
 def test_a_second_file_that_lacks_a_column_is_refused():

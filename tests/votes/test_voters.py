@@ -81,7 +81,7 @@ def test_the_users_pipelines_receive_the_raw_table():
 
 def test_a_preprocessor_takes_raw_rows():
     data = load_dataset("voting")
-    vote = PMinCqClassifier("stumps", preprocessor=make_preprocessor(data.X), cv=3)
+    vote = PMinCqClassifier("stumps", preprocessor=make_preprocessor(), cv=3)
     assert vote.fit(data.X, data.y).score(data.X, data.y) > 0.9
     assert vote.voter_names_[0].startswith(data.X.columns[0])
 

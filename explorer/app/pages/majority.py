@@ -31,7 +31,7 @@ class MajorityExplorer(LivePage, MajoritySettings):
     def code(self) -> str:
         result = self.result
         return f"""\
-from explorer.studies.majority import error_floor, majority_error
+from explorer.studies import error_floor, majority_error
 
 voters, accuracy, correlation = {result.juries[result.index]}, {self.accuracy}, {self.correlation}
 print(f"Error of one voter: {{1 - accuracy:.1%}}")

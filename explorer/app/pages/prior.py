@@ -32,7 +32,7 @@ class PriorExplorer(LivePage, PriorSettings):
     def code(self) -> str:
         return f"""\
 import numpy as np
-from explorer.votes.priors import harmonic_median, make_prior, median_estimate
+from explorer.votes import harmonic_median, make_prior, median_estimate
 
 m = {self.result.sizes[self.result.index]}
 prior = make_prior({self.prior_argument()!r}, m)

@@ -55,7 +55,7 @@ def make_split(data: Dataset, key: Key) -> Split:
     test = test[: key.max_test_rows]
     if key.study == "stability":
         train = train[:STABILITY_ROWS]
-    preprocessor = make_preprocessor(data.X.iloc[train], key.standardise)
+    preprocessor = make_preprocessor(standardise=key.standardise)
     X, y = preprocessor.fit(data.X.iloc[train]).transform(data.X), data.y.to_numpy()
     return Split(X[train], y[train], X[test], y[test])
 

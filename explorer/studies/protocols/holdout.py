@@ -45,7 +45,7 @@ def hold_out(
     """Fit ``model`` and the baselines. ``split`` holds the keywords of `split_rows`."""
     train, test = split_rows(data, test_fraction, **split)
     folds = tuning_folds(data, train, **split)
-    preprocessor = make_preprocessor(data.X.iloc[train], standardise).fit(data.X.iloc[train])
+    preprocessor = make_preprocessor(standardise=standardise).fit(data.X.iloc[train])
     X, y = preprocessor.transform(data.X), data.y.to_numpy()
     if folds is not None:
         model.set_params(cv=folds)

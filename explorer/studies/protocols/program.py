@@ -16,24 +16,18 @@ def study_program(results: Results, uploads: dict[str, Dataset]) -> str:
         for name in study.datasets
         if not built_in_options(name)
     ]
-    imports = "from explorer.datasets import read_table, sample_rows\n" if own else ""
+    imports = "from explorer import read_table\nfrom explorer.datasets import sample_rows\n"
     tables = f"own = {{\n{''.join(own)}}}\n" if own else "own = {}\n"
+    options = {key: value for key, value in vars(study).items() if key != "name"}
     return f"""\
-{imports}from explorer.studies.protocols.plan import Study, make_plan
-from explorer.studies.protocols.results import collect
-from explorer.studies.protocols.runner import run_plan
-from explorer.studies.protocols.summary import Summary
-from explorer.studies.protocols.tables import headline
+{imports if own else ""}from explorer.studies import run_study
 
 # On the command line, with LaTeX tables and a report:
 # {command(study).encode("unicode_escape").decode()}
-study = {call("Study", **vars(study))}
-{tables}plan = make_plan(study, own)
-results = collect(plan, run_plan(plan, jobs=1))
-summary = Summary(results)
+{tables}result = {call("run_study", repr(study.name), "own=own", **options)}
 
-print(summary.by_case("mean"))
-for label, value in headline(summary).items():
+print(result.means)
+for label, value in result.headline.items():
     print(f"{{label}}: {{value}}")
 """
 
