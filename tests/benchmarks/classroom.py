@@ -43,7 +43,9 @@ async def student(url, number, arguments, delays):
     rng = random.Random(number)
     page, seed = "graph" if number % 3 == 2 else "vote", number if arguments.own_seeds else 0
     await asyncio.sleep(rng.uniform(0, 20))
+    start = time.monotonic()
     visitor = await Visitor(url).open(page=page, seed=seed)
+    arguments.arrivals.append(time.monotonic() - start)
     await asyncio.sleep(max(0, arguments.start + rng.uniform(0, 5) - time.monotonic()))
     mine = {"seed": str(seed)}
     while time.monotonic() < arguments.start + arguments.seconds and not visitor.dropped:
@@ -78,7 +80,7 @@ def heavy_users(url, folder, arguments):
 
 async def classroom(url, server, folder, arguments):
     (await Visitor(url).open()).leave()
-    delays, arguments.start = [], time.monotonic() + 40
+    delays, arguments.arrivals, arguments.start = [], [], time.monotonic() + 40
     students = asyncio.gather(*(student(url, n, arguments, delays) for n in range(30)))
     heavy = asyncio.create_task(asyncio.to_thread(heavy_users, url, folder, arguments))
     peak, studying = 0, 0
@@ -88,6 +90,8 @@ async def classroom(url, server, folder, arguments):
         await asyncio.sleep(1)
     await heavy
     dropped, separate = np.sum(students.result(), axis=0)
+    middle, worst = np.percentile(arguments.arrivals, [50, 100])
+    print(f"Wait for the page, 30 arrivals in 20 s: median {middle:.1f} s, worst {worst:.1f} s")
     middle, high, worst = np.percentile(delays, [50, 95, 100])
     print(f"{len(delays)} updates: median {middle:.2f} s, 95% {high:.2f} s, worst {worst:.2f} s")
     print(f"Within 1.5 s: {np.mean(np.array(delays) <= 1.5):.1%}")

@@ -14,7 +14,15 @@ import numpy as np
 from playwright.sync_api import expect
 
 ROOT = Path(__file__).parents[2]
+# The address bar's pop-ups cost a second for each tab. This list replaces Playwright's own, so it
+# also names the features that would contact other hosts.
+_UNWANTED_FEATURES = (
+    "WebUIOmniboxPopup,WebUIOmniboxAimPopup,AimEnabled,HttpsUpgrades,LensOverlay,MediaRouter,"
+    "NetworkTimeServiceQuerying,OptimizationHints,PreconnectToSearch,PaintHolding,"
+    "DestroyProfileOnBrowserClose"
+)
 CHROMIUM_FLAGS = [
+    f"--disable-features={_UNWANTED_FEATURES}",
     "--disable-gpu",
     "--disable-quic",
     "--no-first-run",
