@@ -118,7 +118,7 @@ def _story(result: Replay, node: Node) -> str:
     visits = history.node[1:] == node.index
     effect = f"It kept {history.accepted[1:][visits].sum()} of {visits.sum()} candidates"
     if node.retrained:
-        effect += f": training MSE {-node.gain:+.3g}"
+        effect += f", changing the training MSE by {-node.gain:+.3g}"
         if not result.sealed:
-            effect += f", test {np.diff(history.test)[visits].sum():+.3g}"
+            effect += f" and the test MSE by {np.diff(history.test)[visits].sum():+.3g}"
     return f'<div class="caption">{escape(fit)}. {effect}.</div>'

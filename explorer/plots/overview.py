@@ -45,7 +45,7 @@ def overview_html(table: Overview) -> str:
         cut = f" Only the first {MAX_COLUMNS} columns of each role are shown."
     return (
         f"<h2>{escape(table.name)}</h2><p>{about}</p>{numbers_html(_headline(table))}"
-        f'<div class="halves"><div><h3>Target: {escape(_short(target.name))}</h3>'
+        f'<div class="halves"><div><h3>Column to predict: {escape(_short(target.name))}</h3>'
         f"{_classes(target) if target.kind == 'class' else _histogram(target)}</div>"
         f'<div class="decisions">{decisions}</div></div>'
         f"<h3>First rows</h3>{_preview(table.columns)}"
