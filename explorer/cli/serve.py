@@ -87,7 +87,8 @@ def _check_free(address: str, port: int) -> None:
     try:
         socket.create_server((address, port)).close()
     except OSError as error:
-        reason = os.strerror(error.errno) if error.errno and error.errno > 0 else "no such address"
+        # Not os.strerror, which does not know the codes of Windows sockets.
+        reason = (error.strerror or "no such address").partition(" (while attempting")[0]
         raise ValueError(
             f"Cannot listen on {address}:{port} ({reason}). Choose another --port or --address."
         ) from None

@@ -54,7 +54,7 @@ def within_limits(
         raise ValueError(f"{room} voters, and you list {len(views)} views. Merge some of them.")
     if (count := FAMILIES[voters].count) is None:
         return arguments, ()
-    n_varying = np.count_nonzero(np.ptp(X, axis=0))
+    n_varying = int(np.count_nonzero(np.ptp(X, axis=0)))
     wanted = count(arguments.get("n_voters"), _building_rows(arguments, len(X)), n_varying)
     if wanted <= limit:
         return arguments, ()

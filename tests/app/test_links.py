@@ -1,13 +1,15 @@
 import json
+import math
 from pathlib import Path
 
 import pandas as pd
+import param
 import pytest
 
 from explorer import Dashboard, VoteExplorer, load_dataset
 from explorer.app.links import read_link
 from explorer.app.pages.registry import PAGES, page_class
-from explorer.studies.settings import Upload
+from explorer.studies.settings import Text, Upload
 from explorer.studies.tables import safe_csv
 from tests.app.screen import headline
 
@@ -36,13 +38,36 @@ def test_a_bad_key_gets_its_default_and_a_notice(key, text):
     assert "not understood" in page.remarks[0]
 
 
+def is_bounded(parameter):
+    if isinstance(parameter, param.Number):
+        return all(end is not None and math.isfinite(end) for end in parameter.bounds or [None])
+    if isinstance(parameter, param.Selector):
+        return parameter.check_on_set
+    if hasattr(parameter, "parse"):  # a number or a word, checked by the parameter itself
+        return all(refuses(parameter, text) for text in ("inf", "-1e300", "nan", "x" * 10_000))
+    return isinstance(parameter, param.Boolean | Text)
+
+
+def refuses(parameter, text):
+    try:
+        parameter._validate(parameter.parse(text))
+    except ValueError:
+        return True
+    return False
+
+
+def test_an_unbounded_setting_would_be_caught():
+    loose = [param.Number(), param.Integer(bounds=(0, None)), param.String(), param.Selector()]
+    assert not any(map(is_bounded, [*loose, param.Parameter()]))
+
+
 @pytest.mark.parametrize("name", PAGES)
 def test_every_setting_is_explained_bounded_and_survives_as_text(name):
     settings = page_class(name).settings_type()
     for setting, value in settings.values().items():
         parameter = settings.param[setting]
         assert setting == "view" or parameter.doc, setting
-        assert None not in (getattr(parameter, "bounds", ()) or ()), setting
+        assert is_bounded(parameter), setting
         settings.set_from_text(setting, settings.to_text(setting))
         assert getattr(settings, setting) == value
 

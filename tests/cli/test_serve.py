@@ -42,3 +42,11 @@ def test_a_port_in_use_is_one_line(run):
         status, _, complaints = run(f"serve --port {taken.getsockname()[1]}")
     assert (status, complaints.count("\n")) == (1, 1)
     assert "--port" in complaints
+
+
+def test_windows_own_words_for_a_port_in_use_are_kept(run, monkeypatch):
+    def taken(address):
+        raise OSError(10048, f"Only one usage (while attempting to bind on address {address!r})")
+
+    monkeypatch.setattr(socket, "create_server", taken)
+    assert "(Only one usage)" in run("serve")[2]

@@ -177,7 +177,10 @@ class CompareExplorer(LivePage, CompareSettings):
     def _draw(self, comparison: Comparison) -> None:
         settings, self._unfinished = self.snapshot(), comparison.summary.results.n_pending > 0
         self._show(Shown(settings, comparison.viewed(settings)))
-        self._note_seen_splits(comparison)
+
+    def _show(self, shown: Shown) -> None:
+        super()._show(shown)
+        self._note_seen_splits(shown.result)
 
     def _note_seen_splits(self, comparison: Comparison) -> None:
         """Other pages withhold the test-set bound once a split's test rows have been seen."""

@@ -37,7 +37,6 @@ class Outcome:
     n_train: int = 0
     n_test: int = 0
     failure: str = ""
-    cpu_seconds: float = 0.0
 
 
 @dataclass(frozen=True)

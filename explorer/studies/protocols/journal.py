@@ -7,12 +7,13 @@ cell's whole key and its outcome, so cells of different settings can share a fil
 import json
 import math
 from collections.abc import Mapping
-from dataclasses import asdict
+from dataclasses import asdict, fields
 from pathlib import Path
 
 from explorer.studies.protocols.cells import Key, Outcome
 
 FORMAT = 1
+_MEASURES = [field.name for field in fields(Outcome)]  # a line may hold more
 
 
 def read_journal(path: Path) -> dict[Key, Outcome]:
@@ -23,7 +24,9 @@ def read_journal(path: Path) -> dict[Key, Outcome]:
             entry = json.loads(line)
             written_as = entry["format"]
             if written_as == FORMAT:
-                cells[Key(**entry["key"])] = Outcome(**entry["outcome"])
+                saved = {**entry["outcome"]}
+                known = {name: saved[name] for name in _MEASURES if name in saved}
+                cells[Key(**entry["key"])] = Outcome(**known)
         except (ValueError, TypeError, KeyError):
             continue
         if written_as != FORMAT:

@@ -1,6 +1,5 @@
 """The work that one process does at a time: a few cells on the same split."""
 
-import time
 import warnings
 from dataclasses import dataclass, replace
 
@@ -35,17 +34,11 @@ def run_task(task: Task) -> dict[Key, Outcome]:
             return dict.fromkeys(task.keys, Outcome(failure=one_line(error)))
         methods = kind(split, task.keys)
         for key in task.keys:
-            started = time.thread_time()
             try:
                 outcome = methods.measure(key.method)
             except Exception as error:
                 outcome = Outcome(failure=one_line(error))
-            outcomes[key] = replace(
-                outcome,
-                n_train=len(split.y_train),
-                n_test=len(split.y_test),
-                cpu_seconds=round(time.thread_time() - started, 3),
-            )
+            outcomes[key] = replace(outcome, n_train=len(split.y_train), n_test=len(split.y_test))
     return outcomes
 
 
