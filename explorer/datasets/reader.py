@@ -46,6 +46,7 @@ def read_table(
     y : array of shape (n_rows,), optional
         The target's values in row order, when `source` holds only features.
     task : "classification" or "regression", optional
+        Without a `target`, one that suits the task is guessed.
     name : str, optional
         What to call the dataset; by default the file's name.
     use, ignore : lists of columns
@@ -79,7 +80,7 @@ def read_table(
         raise ValueError("Give the target either as a column (target) or as values (y), not both.")
     if isinstance(source, pd.DataFrame) and target is not None and target in source.columns:
         target = str(target)  # a column labelled 0 goes before position 0
-    table = parse_table(source, options, name=name, y=y, progress=progress)
+    table = parse_table(source, options, name=name, y=y, task=task, progress=progress)
     return table.dataset(table.target if y is not None else target, task, use, ignore)
 
 
@@ -89,13 +90,14 @@ def parse_table(
     *,
     name: str | None = None,
     y: Any = None,
+    task: str | None = None,
     progress: Progress | None = None,
 ) -> Table:
     """The slow half of `read_table`, for a page that lets the user try several targets."""
     raw = read_raw(source, options, _part(progress, 0.0, 0.5))
     if y is not None:
         _add_target(raw, y)
-    return Table.parse(raw, options, name or _file_name(source), _part(progress, 0.5, 1.0))
+    return Table.parse(raw, options, name or _file_name(source), _part(progress, 0.5, 1.0), task)
 
 
 @dataclass(frozen=True, eq=False)

@@ -131,3 +131,62 @@ def test_second_files_without_names():
 def test_a_second_file_with_one_column():
     data = read_table(b"a;y\n1,5;u\n2;v\n")
     assert read_rows(b"a\n2,5\n3,5\n4,5\n", data).X["a"].tolist() == [2.5, 3.5, 4.5]
+
+
+VISITS = pd.DataFrame(
+    {
+        "Site": np.resize(["Bern", "Oslo", "Lyon"], N),
+        "Cost": RNG.uniform(100, 900, N).round(2),
+        "Relapse": np.resize(["No", "Yes"], N),
+    }
+)
+
+
+@pytest.mark.parametrize(
+    ("name", "values"),
+    [
+        ("Notes", ["", "see file", "", "called", ""]),
+        ("Doctor's comment", ["fine", "see file"]),
+        ("Follow-up", ["", "3", "", "4", ""]),
+    ],
+)
+def test_comments_and_mostly_blank_columns_are_not_the_target(name, values):
+    data = read_table(VISITS.assign(**{name: np.resize(values, N)}).to_csv(index=False).encode())
+    assert (data.y.name, len(data.y)) == ("Relapse", N)
+    assert name in data.notes[0]
+
+
+@pytest.mark.parametrize(
+    ("name", "values", "kept"),
+    [
+        ("Transported", ["u", "v"] * 6 + [None] * 18, 12),
+        ("Transported", ["u", "v", None] * 10, 20),
+        ("outcome", ["u", None, None, "v", None] * 6, 12),
+        ("Note", [1, 2, 3, 4, 5, None] * 5, 25),
+    ],
+)
+def test_a_target_may_be_blank_in_some_rows_which_is_told_first(name, values, kept):
+    data = read_table(VISITS.assign(**{name: values}).to_csv(index=False, sep=";").encode())
+    assert (data.y.name, len(data.y)) == (name, kept)
+    assert data.notes[0].startswith(f"Took '{name}' as the target")
+    assert data.notes[1] == f"Left out {N - kept} rows without a target."
+
+
+@pytest.mark.parametrize(
+    ("table", "task", "target"),
+    [
+        (VISITS, "regression", "Cost"),
+        (VISITS.assign(Relapse=[0, 1] * 15), "regression", "Cost"),
+        (VISITS.rename(columns={"Relapse": "outcome"}), "regression", "Cost"),
+        (VISITS.assign(stars=[1, 2, 3] * 10), "regression", "stars"),
+        (VISITS[["Site", "Relapse", "Cost"]], "classification", "Relapse"),
+        (VISITS.rename(columns={"Cost": "price"}), "classification", "Relapse"),
+    ],
+)
+def test_the_guessed_target_suits_the_task(table, task, target):
+    assert read_table(table, task=task).y.name == target
+
+
+def test_a_column_called_target_is_not_swapped_to_suit_the_task():
+    with pytest.raises(ValueError, match="needs numbers"):
+        read_table(VISITS.rename(columns={"Relapse": "target"}), task="regression")

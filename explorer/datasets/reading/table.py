@@ -36,7 +36,9 @@ class Table:
     given_labels: dict[str, pd.Series] = field(default_factory=dict)
 
     @classmethod
-    def parse(cls, raw: RawTable, options: Options, name: str, progress: Progress) -> "Table":
+    def parse(
+        cls, raw: RawTable, options: Options, name: str, progress: Progress, task: str | None = None
+    ) -> "Table":
         n_rows = len(next(iter(raw.columns.values()), ()))
         if n_rows < 2:
             raise ValueError(
@@ -62,7 +64,7 @@ class Table:
         target, why = (
             (raw.target, "the format puts it there")
             if raw.target
-            else roles.guess_target(candidates, raw.has_header)
+            else roles.guess_target(candidates, raw.has_header, task)
         )
         # In a DataFrame, the labels "1" and "2" must come back as text, not as numbers.
         given = {
@@ -107,7 +109,7 @@ class Table:
         use: Iterable[str | int] = (),
         ignore: Iterable[str | int] = (),
     ) -> Dataset:
-        notes = list(self.notes)
+        notes = []
         label = self.target if target is None else self.find(target)
         if target is None:
             notes.append(f"Took {quoted([label])} as the target, because {self.why_target}.")
@@ -116,6 +118,7 @@ class Table:
         if unlabelled := int((~labelled).sum()):
             notes.append(f"Left out {counted(unlabelled, 'row')} without a target.")
         y, task = _target(frame[label], task, notes)
+        notes += self.notes
         if task == "classification" and label in self.given_labels:
             y = self.given_labels[label][labelled].reset_index(drop=True).rename(label)
             y = y.infer_objects()
