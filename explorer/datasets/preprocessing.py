@@ -9,7 +9,13 @@ from sklearn.utils.validation import check_is_fitted
 
 from explorer.datasets.dataset import quoted
 from explorer.datasets.limits import MAX_INDICATORS, MAX_LEVELS
-from explorer.datasets.reading.cells import MISSING, factorised, level_key, level_text
+from explorer.datasets.reading.cells import (
+    MISSING,
+    factorised,
+    level_key,
+    level_text,
+    yes_no_spellings,
+)
 from explorer.datasets.reading.columns import ColumnReader
 from explorer.datasets.reading.raw import RawTable, clean_names
 
@@ -185,6 +191,8 @@ def _indicators(column: pd.Series, levels: list[str], is_binary: bool) -> np.nda
     codes, texts = _coded(column)
     exact = {level: i for i, level in enumerate(levels)}
     loose = {level_key(level): i for level, i in exact.items()}
+    answers = yes_no_spellings(level for level in levels if level != _GAP)
+    loose = {key: exact[level] for key, level in answers.items()} | loose
     loose = dict.fromkeys(map(level_key, MISSING | {"-"}), exact.get(_GAP, -1)) | loose
     found = np.array([exact.get(text, loose.get(level_key(text), -1)) for text in texts])
     level = found[codes][:, None]

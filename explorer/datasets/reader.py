@@ -10,8 +10,8 @@ import numpy as np
 import pandas as pd
 
 from explorer.datasets.dataset import Dataset, quoted
-from explorer.datasets.reading.cells import level_key, level_text
-from explorer.datasets.reading.columns import ColumnReader, kind_of
+from explorer.datasets.reading.cells import level_key, level_text, yes_no_spellings
+from explorer.datasets.reading.columns import ColumnReader, kind_of, yes_no_remark
 from explorer.datasets.reading.formats import is_file, read_raw
 from explorer.datasets.reading.raw import Options, RawTable, clean_names, counted
 from explorer.datasets.reading.table import Table
@@ -137,6 +137,7 @@ def read_rows(
     notes = [*raw.notes, *reader.notes]
     for name, kind in kinds.items():
         if kind == "category":
+            X[name] = _with_yes_and_no_of(like.X[name], X[name], notes)
             notes += _unseen_note(X[name], like.X[name])
     if gaps := int(X.isna().to_numpy().sum()):
         if gaps == X.size:
@@ -178,6 +179,20 @@ def _matched(raw: RawTable, like: Dataset, n_rows: int) -> dict[str, Any]:
             f"{quoted(absent)}. It has {quoted(list(raw.columns))}."
         )
     return columns
+
+
+def _with_yes_and_no_of(seen: pd.Series, column: pd.Series, notes: list[str]) -> pd.Series:
+    levels = [level_text(level) for level in seen.dropna().unique()]
+    spellings = yes_no_spellings(levels)
+    respelled = {
+        level: spellings[key]
+        for level in (column.dropna().unique() if spellings else ())
+        if level not in levels and (key := level_key(level_text(level))) in spellings
+    }
+    if not respelled:
+        return column
+    notes.append(f"{yes_no_remark(spellings)}: {quoted([column.name])}.")
+    return column.astype(object).replace(respelled).astype("category")
 
 
 def _unseen_note(column: pd.Series, seen: pd.Series) -> list[str]:

@@ -190,3 +190,45 @@ def test_the_guessed_target_suits_the_task(table, task, target):
 def test_a_column_called_target_is_not_swapped_to_suit_the_task():
     with pytest.raises(ValueError, match="needs numbers"):
         read_table(VISITS.rename(columns={"Relapse": "target"}), task="regression")
+
+
+def answers(*cells):
+    return (
+        "a,v,y\n" + "".join(f"{i * i},{cell},{cell}\n" for i, cell in enumerate(cells))
+    ).encode()
+
+
+@pytest.mark.parametrize(
+    ("cells", "merged"),
+    [
+        ("Y Y yes N no no NO", "yes yes yes no no no no"),
+        ("true T t False F f", "true true true False False False"),
+        ("Yes TRUE N", "Yes Yes N"),
+    ],
+)
+def test_spellings_of_yes_and_no_are_merged_and_told(cells, merged):
+    data = read_table(answers(*cells.split()), header=True)
+    assert data.X["v"].tolist() == data.y.tolist() == merged.split()
+    assert any("yes and no" in note and "'v', 'y'" in note for note in data.notes)
+
+
+@pytest.mark.parametrize("cells", ["yes no yes", "yes Y no maybe", "T N F", "N F N"])
+def test_other_labels_are_not_taken_for_yes_and_no(cells):
+    data = read_table(answers(*cells.split()), header=True)
+    assert data.X["v"].tolist() == cells.split()
+    assert "yes and no" not in " ".join(data.notes)
+
+
+@pytest.mark.parametrize("training", ["yes Y no N", "Y N Y", "true false true"])
+def test_a_second_file_may_spell_yes_and_no_its_own_way(training):
+    data = read_table(answers(*training.split()), header=True)
+    yes, no = data.X["v"].unique()
+    rows = read_rows(answers("Y", "n", "YES", "F"), data)
+    assert rows.X["v"].tolist() == [yes, no, yes, no]
+    assert "New in" not in " ".join(rows.notes)
+
+
+def test_a_model_takes_the_spellings_of_yes_and_no_that_it_was_given():
+    frame = pd.DataFrame({"v": ["yes", "Y", "no", "N", None], "y": list("uvuvu")})
+    fitted = make_preprocessor().fit(read_table(frame).X)
+    np.testing.assert_array_equal(fitted.transform(frame), fitted.transform(read_table(frame).X))

@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
@@ -18,6 +19,7 @@ MISSING = frozenset(
 # Gaps among numbers, but possibly levels among words: "none", or "-" beside "+".
 NO_NUMBER = MISSING | {"-", "none", "nil", "unknown", "n.d.", "nd", "..", "...", "*", "-nan"}
 NO_NUMBER |= {sign + word for sign in ("", "+", "-") for word in ("inf", "infinity", "∞")}
+YES, NO = frozenset({"yes", "y", "true", "t"}), frozenset({"no", "n", "false", "f"})
 _INVISIBLE = re.compile(r"\x1b\[[\d;]*m|[\x00\u200b\u200e\u200f\ufeff]")
 
 
@@ -70,6 +72,24 @@ def level_key(text: str) -> str:
     """What is left of a label without its case, width, spacing and final full stop."""
     plain = unicodedata.normalize("NFKC", _INVISIBLE.sub("", text))
     return " ".join(plain.casefold().split()).removesuffix(".")
+
+
+def yes_no_spellings(levels: Iterable[str]) -> dict[str, str]:
+    """The level that stands for each key of yes and no; nothing, unless all levels are such.
+
+    Earlier levels are preferred, and words to letters.
+    """
+    spelled: dict[str, str] = {}
+    for level in levels:
+        if (key := level_key(level)) not in YES | NO:
+            return {}
+        spelled.setdefault(key, level)
+    keys = sorted(spelled, key=lambda key: len(key) == 1)
+    # Without a word among them, letters such as T, N and F are codes for something else.
+    if all(len(key) == 1 for key in keys) and not ({*keys} <= {"y", "n"} or {*keys} <= {"t", "f"}):
+        return {}
+    # Of the keys on one side, the first is written last.
+    return {other: spelled[key] for key in reversed(keys) for other in (YES if key in YES else NO)}
 
 
 def _text(value: Any) -> str:

@@ -11,7 +11,17 @@ import pyarrow.compute as pc
 
 from explorer.datasets.dataset import quoted
 from explorer.datasets.reading import dates, numerals
-from explorer.datasets.reading.cells import MISSING, NO_NUMBER, Cells, level_key, mask, matching
+from explorer.datasets.reading.cells import (
+    MISSING,
+    NO,
+    NO_NUMBER,
+    YES,
+    Cells,
+    level_key,
+    mask,
+    matching,
+    yes_no_spellings,
+)
 from explorer.datasets.reading.raw import AmbiguousTable, Options, RawTable, counted
 from explorer.progress import Progress, silent
 
@@ -24,6 +34,11 @@ _MAX_MERGED_LEVELS = 10_000
 def kind_of(column: pd.Series) -> str:
     kinds = {"i": "number", "u": "number", "f": "number", "M": "date", "b": "true/false"}
     return kinds.get(column.dtype.kind, "category")
+
+
+def yes_no_remark(spellings: dict[str, str]) -> str:
+    kept = [spellings[key] for key in ("yes", "no") if key in spellings]
+    return f"Merged spellings of yes and no into {' and '.join(quoted([text]) for text in kept)}"
 
 
 @dataclass
@@ -80,8 +95,8 @@ class ColumnReader:
         filled = np.where(cells.among(NO_NUMBER), 0, cells.counts)
         if wanted == "category":
             return self._levels(name, cells)
-        truth = cells.among(frozenset({"true", "1"} if wanted else {"true"}))
-        falsehood = cells.among(frozenset({"false", "0"} if wanted else {"false"}))
+        truth = cells.among(YES | {"1"} if wanted else frozenset({"true"}))
+        falsehood = cells.among(NO | {"0"} if wanted else frozenset({"false"}))
         is_boolean = truth | falsehood
         if wanted == "true/false" or (is_boolean.any() and not filled[~is_boolean].any()):
             self._report_unread(name, cells, is_boolean, "true or false")
@@ -234,8 +249,15 @@ class ColumnReader:
         spellings: dict[str, str] = {}
         for i in np.argsort(-counts, kind="stable")[: np.count_nonzero(counts)]:
             spellings.setdefault(keys[i], texts[i])
+        # A second file takes its yes and no from the first, in `read_rows`.
+        answers = {} if name in self.kinds else yes_no_spellings(spellings.values())
+        is_yes_no = 0 < len(set(answers.values())) < len(spellings)
+        spellings = answers if is_yes_no else spellings
         merged = [spellings.get(key, text) for key, text in zip(keys, texts, strict=True)]
         changed = [(old, new) for old, new in zip(texts, merged, strict=True) if old != new]
+        if is_yes_no:
+            self._remarks[yes_no_remark(answers)].append(name)
+            return merged
         # Case carries the meaning in genotypes (AA, Aa, aa) and in an alphabet (a, A, b, B, ...).
         short = all(len(old) <= 2 for old, _ in changed)
         if not changed or (short and (len(spellings) == 1 or len(changed) > 5)):
