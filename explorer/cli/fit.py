@@ -8,11 +8,12 @@ from typer import Argument, Option
 from explorer.cli import options
 
 
-def _in(panel: str, text: str, **more: Any) -> Any:
-    return Option(help=text, rich_help_panel=panel, **more)
+def _in(panel: str, text: str, *flags: str) -> Any:
+    return Option(*flags, help=text, rich_help_panel=panel)
 
 
 _VOTE, _GRAPH, _TEST = "Classification: a majority vote", "Regression: a feature graph", "Testing"
+_SECOND = "Reading the file to predict (worked out if left out)"
 
 
 def fit(
@@ -26,7 +27,7 @@ def fit(
     ] = None,
     out: Annotated[
         Path | None,
-        Option(dir_okay=False, help="Where the predictions go. By default predictions.csv."),
+        Option(dir_okay=False, help="The CSV file of predictions. By default predictions.csv."),
     ] = None,
     standardise: options.Standardise = True,
     max_rows: Annotated[
@@ -56,6 +57,24 @@ def fit(
     encoding: options.Encoding = None,
     sheet: options.Sheet = None,
     day_first: options.DayFirst = None,
+    predict_sheet: Annotated[str | None, _in(_SECOND, "Its sheet, by name.")] = None,
+    predict_separator: Annotated[str | None, _in(_SECOND, "Its character between cells.")] = None,
+    predict_encoding: Annotated[str | None, _in(_SECOND, "Its text encoding.")] = None,
+    predict_header: Annotated[
+        bool | None,
+        _in(_SECOND, "Whether it has a header.", "--predict-header/--no-predict-header"),
+    ] = None,
+    predict_decimal: Annotated[
+        str | None, _in(_SECOND, "Its decimal mark, if not the first file's.")
+    ] = None,
+    predict_day_first: Annotated[
+        bool | None,
+        _in(
+            _SECOND,
+            "Its order of day and month, if not the first file's.",
+            "--predict-day-first/--no-predict-day-first",
+        ),
+    ] = None,
 ) -> None:
     """Fit a vote or a feature graph to a table, test it beside baselines, and predict new rows."""
     given = dict(locals())

@@ -37,13 +37,10 @@ DayFirst = Annotated[
 ]
 
 
-def file_options(given: dict[str, Any]) -> dict[str, Any]:
+def file_options(given: dict[str, Any], prefix: str = "") -> dict[str, Any]:
     """The keywords of `read_table` that describe a file's format, from a command's parameters."""
-    options = {
-        name: given[name] for name in ("decimal", "header", "encoding", "sheet", "day_first")
-    }
-    separator = "\t" if given["separator"] == r"\t" else given["separator"]
-    return {**options, "separator": separator}
+    names = ("separator", "decimal", "header", "encoding", "sheet", "day_first")
+    return {name: given[prefix + name] for name in names if given[prefix + name] is not None}
 
 
 def read_file(path: Path, given: dict[str, Any], task: str | None = None) -> Any:
@@ -57,14 +54,15 @@ def read_file(path: Path, given: dict[str, Any], task: str | None = None) -> Any
 
 
 @contextmanager
-def answers_as_flags() -> Iterator[None]:
+def answers_as_flags(prefix: str = "") -> Iterator[None]:
     """Have the reader's questions name flags, not Python keywords."""
     from explorer.datasets import AmbiguousTable
 
     try:
         yield
     except AmbiguousTable as error:
-        ways = (f"{_flag(error.option, value)} ({label})" for label, value in error.choices.items())
+        option = prefix + error.option
+        ways = (f"{_flag(option, value)} ({label})" for label, value in error.choices.items())
         raise ValueError(f"{error.question} Pass {' or '.join(ways)}.") from None
 
 

@@ -7,6 +7,7 @@ from typing import Any
 from explorer.cli.options import answers_as_flags, file_options, read_file
 from explorer.cli.output import print_rows, progress_bar, say
 from explorer.datasets import Dataset, load_dataset, read_rows, sample_rows
+from explorer.datasets.reader import Rows
 from explorer.graphs import FeatureGraphRegressor
 from explorer.studies.predictions import predictions_csv
 from explorer.studies.protocols.holdout import COVERAGE, Holdout, hold_out, weights_of
@@ -15,18 +16,14 @@ from explorer.studies.protocols.tables import number
 from explorer.votes import PMinCqClassifier
 
 SHOWN_WEIGHTS = 20
+_CSV_SUFFIXES = (".csv", ".txt", "")
 
 
 def run_fit(given: dict[str, Any]) -> None:
     """``given`` holds the command's parameters. Every mistake is caught before the slow part."""
     out = _check(given)
     data = sample_rows(_load(given), given["max_rows"], given["seed"])
-    new_rows = None
-    if given["predict"]:
-        # The second file shares the first's habits, but may be in another format.
-        habits = {key: file_options(given)[key] for key in ("decimal", "day_first")}
-        with answers_as_flags():
-            new_rows = read_rows(given["predict"], data, **habits)
+    new_rows = _rows_to_predict(given, data) if given["predict"] else None
 
     split = {"by": given["split"], "column": given["split_column"], "seed": given["seed"]}
     with progress_bar() as bar:
@@ -60,12 +57,21 @@ def _check(given: dict[str, Any]) -> Path:
         raise ValueError(f"--delta must be between 0 and 1; got {given['delta']}.")
     if given["out"] and not given["predict"]:
         raise ValueError("--out is where predictions go, so it needs --predict FILE.")
+    if (second := file_options(given, "predict_")) and not given["predict"]:
+        flag = f"--predict-{next(iter(second)).replace('_', '-')}"
+        raise ValueError(f"{flag} describes the file to predict, so it needs --predict FILE.")
     if given["split_column"] and given["split"] == "random":
         raise ValueError("--split-column needs --split group or --split time.")
     out = given["out"] or Path("predictions.csv")
     if given["predict"]:
         if out.resolve() in (given["predict"].resolve(), Path(given["file"]).resolve()):
             raise ValueError(f"The predictions would overwrite {out}. Choose another --out.")
+        if out.suffix.lower() not in _CSV_SUFFIXES:
+            name = out.with_name(out.stem.removesuffix(".csv") + ".csv")
+            raise ValueError(
+                f"Predictions are written as CSV, not as {out.suffix}. Pass --out {name}; "
+                "spreadsheets open it."
+            )
         if not out.parent.is_dir():
             raise ValueError(f"The folder {out.parent} does not exist. Choose another --out.")
     return out
@@ -79,6 +85,16 @@ def _load(given: dict[str, Any]) -> Dataset:
         raise ValueError(f"{given['file']} is built in: --target, --task and --ignore are fixed.")
     name, options = built_in
     return load_dataset(name, seed=given["seed"], data_dir=given["data_dir"], **options)
+
+
+def _rows_to_predict(given: dict[str, Any], data: Dataset) -> Rows:
+    # The second file shares the first's habits, but may be in another format.
+    habits = {name: given[name] for name in ("decimal", "day_first")}
+    try:
+        with answers_as_flags("predict_"):
+            return read_rows(given["predict"], data, **habits | file_options(given, "predict_"))
+    except ValueError as error:
+        raise ValueError(f"--predict {given['predict']}: {error}") from None
 
 
 def _model(task: str, given: dict[str, Any]) -> Any:

@@ -83,6 +83,10 @@ def test_fit_gives_a_graphs_weights_and_no_bound_for_grouped_rows(run, tables):
         ("fit mine.csv --target outcome --test-fraction 2", "between 0 and 1"),
         ("fit mine.csv --target outcome --predict unclear.csv", "lacks"),
         ("fit mine.csv --predict new.csv --out new.csv", "overwrite"),
+        ("fit mine.csv --predict new.csv --out p.xlsx", "--out p.csv"),
+        ("fit mine.csv --predict new.csv --out p.csv.gz", "--out p.csv;"),
+        ("fit mine.csv --predict-sheet New", "needs --predict FILE"),
+        ("fit mine.csv --predict new.csv --predict-encoding nope", "--predict new.csv: "),
         ("fit unclear.csv --target y --separator ';' --predict gone.csv", "does not exist"),
         ("study votes --repeats 0", "--repeats"),
         ("study votes --datasets sonr", "Did you mean sonar?"),
@@ -104,3 +108,32 @@ def test_a_mistake_is_one_line(run, tables, line, complaint):
 def test_the_readers_question_names_the_flag(run):
     Path("dates.csv").write_text("day,x,y\n" + "01/02/2024,1,a\n03/04/2024,2,b\n" * 9, "utf-8")
     assert "--day-first" in run("fit dates.csv --target y")[2]
+
+
+def test_the_second_file_has_its_own_sheet(run, tables):
+    with pd.ExcelWriter("book.xlsx") as book:
+        tables.to_excel(book, sheet_name="2023", index=False)
+        tables.head(50).drop(columns="outcome").to_excel(book, sheet_name="New", index=False)
+    line = "fit book.xlsx --sheet 2023 --voters knn --predict book.xlsx"
+    question = run(line)[2]
+    assert "--predict book.xlsx: " in question
+    assert "--predict-sheet 'New'" in question
+    assert "Wrote 50 predictions" in run(f"{line} --predict-sheet New --out P.CSV")[1]
+
+
+@pytest.mark.parametrize(
+    ("second", "answer"),
+    [
+        ("a;day\n1,250;2024-01-02\n", "--predict-decimal ','"),
+        ("a,day\n1,01/02/2024\n", "--no-predict-day-first"),
+        ("1,first\n" + "2,soon\n" * 9, "--no-predict-header"),
+    ],
+    ids=["decimal", "day order", "header"],
+)
+def test_a_question_about_the_second_file_names_a_flag_that_settles_it(run, second, answer):
+    rows = (f"{i * i},2024-01-{i:02},{'uv'[i % 2]}\n" for i in range(1, 31))
+    Path("first.csv").write_text("a,day,y\n" + "".join(rows), "utf-8")
+    Path("second.csv").write_text(second, "utf-8")
+    line = "fit first.csv --voters knn --predict second.csv"
+    assert answer in run(line)[2]
+    assert run(f"{line} {answer}")[0] == 0
