@@ -13,8 +13,6 @@ from explorer.cli.output import say
 
 PACKAGE = Path(__file__).resolve().parents[1]
 LOOPBACK, EVERYWHERE = "127.0.0.1", "0.0.0.0"
-# A visitor's memory, upload and running study go about this long after their tab closes.
-_SESSION_FLAGS = ["--unused-session-lifetime", "10000", "--check-unused-sessions", "2000"]
 
 
 def serve(
@@ -63,7 +61,7 @@ def serve(
 
 def panel_arguments(address: str, port: int, origins: list[str]) -> list[str]:
     arguments = ["serve", str(PACKAGE), "--address", address, "--port", str(port)]
-    arguments += [*_SESSION_FLAGS, "--log-level", "warning"]
+    arguments += ["--log-level", "warning"]
     return arguments + [f"--allow-websocket-origin={origin}" for origin in origins]
 
 

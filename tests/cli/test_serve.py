@@ -22,7 +22,7 @@ def test_only_this_computer_is_served_by_default(served, tmp_path):
     assert f"http://localhost:{port}/explorer" in printed
     assert "--address 127.0.0.1" in flags
     assert flags.count("--allow-websocket-origin") == 2
-    assert "--unused-session-lifetime" in flags
+    assert "session" not in flags
     folders = {os.environ[f"ENSEMBLE_EXPLORER_{name}"] for name in ("DATA", "LESSONS")}
     assert folders == {str(tmp_path.resolve())}
 
