@@ -2,6 +2,7 @@
 
 import gzip
 import io
+from pathlib import Path
 
 import numpy as np
 import openpyxl
@@ -44,8 +45,10 @@ def workbook(start=0, **sheets):
         lambda: FRAME.set_axis([7, 3, 9, 1]).to_parquet(),
         lambda: workbook(data=FRAME),
         lambda: workbook(start=3, about=pd.DataFrame({"Notes": ["Made in May"]}), data=FRAME),
+        # FRAME as xlwt writes it, below a title and after a sheet of notes.
+        lambda: Path(__file__).parent / "fixtures" / "frame.xls",
     ],
-    ids=["frame", "records", "csv", "parquet", "xlsx", "xlsx offset, after notes"],
+    ids=["frame", "records", "csv", "parquet", "xlsx", "xlsx offset, after notes", "xls"],
 )
 def test_every_format_gives_the_same_table(source):
     data = read_table(source())
