@@ -29,12 +29,23 @@ class BrowserFixes(JSComponent):
       if (ownsTab) VisualProperties.prototype._get_css_value = () => ""
     }
 
+    // Bokeh takes what the server added for its own, and sends it back whole with the next click.
+    const sendReferencesOnly = () => {
+      const {prototype} = Bokeh.require("document").Document, apply = prototype._apply_json_patch
+      if (apply) prototype._apply_json_patch = function (...patch) {
+        const own = new Set(this._new_models)
+        apply.apply(this, patch)
+        this._new_models = own
+      }
+    }
+
     export function render({model}) {
       if (window.explorerFixed) return
       window.explorerFixed = true
       window.addEventListener("keydown", openList, true)
       try {
         paintFaster(model.owns_tab)
-      } catch {}  // a Bokeh that is laid out differently only paints more slowly
+        if (model.owns_tab) sendReferencesOnly()
+      } catch {}  // another Bokeh may be laid out differently, and works without these two
     }
     """

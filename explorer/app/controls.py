@@ -23,7 +23,7 @@ class Control:
 
     def __init__(self, page: "Page", name: str) -> None:
         self._page, self._name = page, name
-        self._syncing = False
+        self._syncing, self._complaint = False, ""
         self.widget = self._build(page.param[name])
         self._as_text = isinstance(self.widget, pmui.TextInput | pmui.TextAreaInput)
         self.sync()
@@ -32,12 +32,18 @@ class Control:
 
     def sync(self) -> None:
         page, name = self._page, self._name
-        update = {"value": page.to_text(name) if self._as_text else getattr(page, name)}
+        value = getattr(page, name)
+        if self._as_text:
+            # A dragged μ has seventeen digits. The link keeps them all.
+            value = f"{value:.6g}" if isinstance(value, float) else page.to_text(name)
+        update = {"value": value}
         if isinstance(self.widget, pmui.Select):
             options = dict(page.choices(name) or {})
-            if update["value"] not in options.values():
-                options[str(update["value"])] = update["value"]
-            update["options"] = options
+            if value not in options.values():
+                options[str(value)] = value
+            # The widget keeps its old label where only the label of its value changes.
+            label = next(label for label, option in options.items() if option == value)
+            update.update(options=options, value_label=label)
         self._syncing = True
         try:
             self.widget.param.update(update)
@@ -70,11 +76,14 @@ class Control:
         if self._syncing or event.new is None:
             return
         value = round(event.new, 10) if isinstance(event.new, float) else event.new
+        if self._complaint and self._page.error == self._complaint:
+            self._page.error = ""
         try:
             self._page.set_from_text(self._name, str(value))
         except ValueError as error:
-            self._page.error = f"{error}."
-            self.sync()
+            self._page.error = self._complaint = f"{error}."
+            if not self._as_text:  # a typed text stays, to be corrected
+                self.sync()
 
 
 class ControlGroup:

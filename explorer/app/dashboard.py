@@ -1,4 +1,4 @@
-"""The dashboard: tabs over the pages, one visitor's state, and the address bar."""
+"""The dashboard: tabs over the pages, and one visitor's state."""
 
 from collections import deque
 from collections.abc import Mapping
@@ -10,35 +10,16 @@ import param
 from bokeh.models import CustomJS
 from panel.util import edit_readonly
 
+from explorer.app.address import AddressBar
 from explorer.app.controls import small_button, tab_strip
-from explorer.app.courier import Courier
 from explorer.app.links import read_link, write_link
+from explorer.app.live_page import PAGE_FOR_TASK
 from explorer.app.notebook import display_bundle
 from explorer.app.page import Page, Visitor
 from explorer.app.pages.registry import PAGES, page_class
 from explorer.app.runner import served_document
 from explorer.studies.data import UPLOAD, DataSettings
 
-# Replacing, not pushing, keeps a drag from filling the history.
-_SET_ADDRESS = """
-const theme = new URLSearchParams(location.search).get("theme")
-history.replaceState(null, "", message + (theme == "dark" ? "&theme=dark" : ""))
-"""
-# The clipboard API is missing on plain HTTP, which is how a classroom laptop serves.
-_COPY_LINK = """
-const link = location.origin + location.pathname + address.tags[0]
-const field = Object.assign(document.createElement("textarea"), {value: link})
-document.body.append(field)
-field.select()
-if (!document.execCommand("copy")) navigator.clipboard?.writeText(link)
-field.remove()
-"""
-_RELOAD_WHEN_BACK = """
-const script = new URL("static/js/bokeh.min.js", location)
-const retry = () => fetch(script, {method: "HEAD", cache: "no-store"})
-  .then(() => location.reload(), () => setTimeout(retry, 3000))
-setTimeout(retry, 1000)
-"""
 # Panel would drop the answer to a click that came before the first paint.
 _TAKE_CLICKS = 'document.body.style.setProperty("--explorer-clicks", "auto")'
 _UNTIL_READY = {"pointerEvents": "var(--explorer-clicks, none)"}
@@ -85,7 +66,7 @@ class Dashboard(pn.viewable.Viewer):
         self._carried: deque[dict[str, str]] = deque(maxlen=100)
         self._requested: dict[str, Any] = {}
         self._slot = pn.Column(sizing_mode="stretch_width", margin=(2, 14))
-        self._address = Courier(_SET_ADDRESS if self._document else "", name="address")
+        self._address = AddressBar(self._document, self._return_to) if self._document else None
         self.current: Page = page_class(self.page)(visitor=self._visitor)
         self._current_name = self.page
         values = dict(opened.values)
@@ -101,10 +82,7 @@ class Dashboard(pn.viewable.Viewer):
                 f"{'; '.join(complaints[:5])}."
             )
         if self._document is not None:
-            args = {"address": self._address.model}
-            announce = CustomJS(args=args, code="address.properties.tags.change.emit()")
-            self._document.js_on_event("document_ready", announce, CustomJS(code=_TAKE_CLICKS))
-            self._document.js_on_event("connection_lost", CustomJS(code=_RELOAD_WHEN_BACK))
+            self._document.js_on_event("document_ready", CustomJS(code=_TAKE_CLICKS))
             # The session outlives its connection by up to half a minute; its work need not.
             self._document.on_event("connection_lost", self._on_leaving)
             pn.state.on_session_destroyed(lambda _: self.current.close())
@@ -134,7 +112,7 @@ class Dashboard(pn.viewable.Viewer):
         shell = pmui.Page(
             title="Ensemble Explorer",
             header=[tabs],
-            main=[self._slot, self._address.pane],
+            main=[self._slot, *([self._address.pane] if self._address else [])],
             busy_indicator=None,
             theme_config=_THEME,
             site_url="",
@@ -162,29 +140,36 @@ class Dashboard(pn.viewable.Viewer):
         page.param.update(requested)
         self.current, self._current_name = page, self.page
         self._display()
+        if getattr(previous, "dataset", None) == UPLOAD:
+            _mention_unsuited_upload(page)
 
     def _display(self) -> None:
         page = self.current
 
-        def announce(_: object) -> None:
-            if page is self.current:
+        def announce(*_: object) -> None:
+            if self._address and page is self.current and page.link:
                 self._address.send(self.link)
 
-        page.param.watch(announce, "link")
         page.publish_link()
+        announce()
+        page.param.watch(announce, "link")
         self._slot.objects = [page.__panel__()]
 
     def _actions(self) -> list[Any]:
         reset = small_button("Reset", self._reset, description="Reset this page's settings.")
-        if self._document is None:
+        if self._address is None:
             return [reset]
         copy = small_button(
             "Copy link",
             lambda: self.current.remark("The link to this result is on your clipboard."),
             description="Copy link: it reopens this page with the same numbers.",
         )
-        copy.js_on_click(args={"address": self._address.model}, code=_COPY_LINK)
+        self._address.copy_on_click(copy)
         return [copy, reset]
+
+    def _return_to(self, page: object) -> None:
+        if isinstance(page, str) and page in PAGES:
+            self.page = page
 
     def _on_leaving(self, event: Any) -> None:
         self._document.add_next_tick_callback(lambda: self.current.close())
@@ -194,6 +179,16 @@ class Dashboard(pn.viewable.Viewer):
             for name in _suited(texts, self.current).keys() - {"sealed"}:
                 del texts[name]
         self.current.reset()
+
+
+def _mention_unsuited_upload(page: Page) -> None:
+    if isinstance(page, DataSettings) and page.upload is not None and not page.private:
+        table = page.upload.data
+        if page.task not in (None, table.task):
+            page.remark(
+                f"This page shows {page.dataset}, as {table.name} is a {table.task} table. "
+                f"The {PAGE_FOR_TASK[table.task].title()} page fits it."
+            )
 
 
 def _suited(carried: Mapping[str, str], page: Page) -> dict[str, str]:

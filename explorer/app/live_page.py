@@ -154,11 +154,16 @@ class LivePage(Page):
 
     def describe(self) -> str:
         """The essential settings in one line, to label a pinned or exported result."""
-        return ", ".join(
-            f"{self.param[name].label} {_short(getattr(self, name))}"
-            for name in self.essential
-            if self.relevant(name)
-        )
+        hidden = set(self.hidden)
+        matter = [n for n in self.essential if self.relevant(n) and (self.offers(n) or n in hidden)]
+        return "; ".join(filter(None, map(self._in_words, matter)))
+
+    def _in_words(self, name: str) -> str:
+        value, label = getattr(self, name), self.param[name].label
+        if isinstance(value, bool):
+            return label if value else ""
+        named = [text for text, option in (self.choices(name) or {}).items() if option == value]
+        return f"{label}: {named[0] if named else _short(value)}"
 
     def adopt(self, **values: Any) -> None:
         """Record settings that the browser already shows, as when a slider is let go."""
@@ -190,7 +195,7 @@ class LivePage(Page):
         if isinstance(error, NoUpload) and self.visitor.wanted_file:
             name = self.visitor.wanted_file[0]
             self.error = f"This link needs the file {name}. Upload it on the Data page."
-        if self.shown is not None:
+        if self.shown is not None and self._shows_chosen_view():
             self.error += " The plots still show the last settings that worked."
 
     def on_cancel(self) -> None:
@@ -211,8 +216,14 @@ class LivePage(Page):
             self.runner.run_now(partial(self._compute, self.snapshot()), self._show, self.fail)
         else:
             self.refresh()
-        tabs = [self._view_tabs()] if len(self.views) > 1 else []
-        return [self._offer_of_other_page(), *tabs, stage.slot]
+        if len(self.views) == 1:
+            return [self._offer_of_other_page(), stage.slot]
+
+        def hide_other_view() -> None:
+            stage.slot.styles = {} if self._shows_chosen_view() else {"visibility": "hidden"}
+
+        self.bind(hide_other_view, ("view", "shown"))
+        return [self._offer_of_other_page(), self._view_tabs(), stage.slot]
 
     def actions(self) -> list[Any]:
         pin = small_button(
@@ -231,6 +242,9 @@ class LivePage(Page):
             elif stage.board is not None:
                 stage.board.unpin()
             stage.push()
+
+    def _shows_chosen_view(self) -> bool:
+        return len(self.views) == 1 or self.shown is None or self.shown.settings.view == self.view
 
     def _is_behind(self) -> bool:
         if self.shown is None or self.failure is not None:

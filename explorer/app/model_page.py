@@ -6,9 +6,7 @@ from sklearn.pipeline import Pipeline
 
 from explorer.app.controls import folded
 from explorer.app.live_page import LivePage
-from explorer.datasets import Dataset
-from explorer.studies.data import UPLOAD
-from explorer.studies.settings import Upload
+from explorer.app.own_data import data_params
 
 
 class ModelPage(LivePage):
@@ -29,15 +27,7 @@ class ModelPage(LivePage):
     def __init__(
         self, data: Any = None, y: Any = None, *, target: str | int | None = None, **params: Any
     ) -> None:
-        if isinstance(data, str) and data in self.settings_type.param.dataset.objects:
-            params["dataset"] = data
-        elif data is not None:
-            if not isinstance(data, Dataset):
-                from explorer.datasets import read_table
-
-                data = read_table(data, target, y=y, task=self.task)
-            params.update(dataset=UPLOAD, upload=Upload(data))
-        super().__init__(**params)
+        super().__init__(**{**params, **data_params(data, y, target, self.task)})
 
     @property
     def estimator(self) -> Pipeline:

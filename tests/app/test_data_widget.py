@@ -112,6 +112,29 @@ def test_an_upload_follows_its_visitor_and_is_freed_with_them():
     assert held() is None
 
 
+def test_the_menu_names_the_latest_upload(shown):
+    page, layout = shown
+    for name in ("first.csv", "second.csv"):
+        page.receive(name, CSV)
+        assert control(layout, "setting-dataset").value_label == f"Your table: {name}"
+
+
+def test_a_page_of_the_other_task_says_why_it_shows_another_table():
+    dashboard = Dashboard(page="data")
+    dashboard.current.receive("visits.csv", CSV)
+    dashboard.page = "graph"
+    assert dashboard.current.remarks == [
+        "This page shows housing, as visits.csv is a classification table. The Vote page fits it."
+    ]
+
+
+def test_a_widget_takes_a_frame_and_says_when_it_guessed_the_target():
+    assert "guessed: 'score', in 40 rows" in DataExplorer(TABLE).remarks[0]
+    page = DataExplorer(TABLE, target="dose")
+    page.__panel__()
+    assert (page.remarks, page.data.y.name, page.shown.n_rows) == ([], "dose", 40)
+
+
 def test_a_long_file_is_predicted_in_batches_without_losing_a_row():
     page = GraphExplorer(TABLE, target="dose")
     rows = read_rows(pd.concat([TABLE] * 60).to_csv(index=False).encode(), page.upload.data)

@@ -129,3 +129,13 @@ def test_a_version_1_link_opens_whole_to_the_same_numbers(sample):
     assert (dashboard.current.remarks, dashboard.current.error) == ([], "")
     assert read_link(dashboard.link).values.items() >= read_link(sample["link"]).values.items()
     assert headline(dashboard.current).items() >= sample["numbers"].items()
+
+
+def test_a_refused_view_does_not_show_the_plots_of_another():
+    page = Dashboard("?page=graph&dataset=diabetes&training=residual").current
+    slot = page.body()[-1]
+    page.view = "bounds"
+    assert page.error and "still show" not in page.error
+    assert slot.styles == {"visibility": "hidden"}
+    page.view = "tree"
+    assert (page.error, slot.styles) == ("", {})

@@ -42,7 +42,8 @@ def new_tab(browser, server, server_log):
         tab.context.close()
     assert [url for tab in tabs for url in tab.external] == []
     assert [error for tab in tabs for error in tab.errors] == []
-    assert "Traceback" not in (log := server_log.read_bytes()[logged:].decode()), log
+    log = server_log.read_bytes()[logged:].decode()
+    assert "Traceback" not in log and "already known" not in log, log
 
 
 @pytest.fixture

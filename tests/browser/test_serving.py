@@ -33,14 +33,33 @@ def test_a_result_that_is_ready_before_the_page_is_not_lost(tab):
     assert float(tab.numbers()["RBF SVR"]) < float(tab.numbers()["Linear SVR"])
 
 
+def test_the_address_follows_a_short_link_and_the_back_button(tab):
+    tab.open(hide="voters,dataset", prior="uniform")
+    tab.wait_for(v=1, page="vote", hide="voters,dataset")
+    tab.go_to("Prior")
+    tab.wait_for(page="prior")
+    tab.choose("prior", "Custom")
+    tab.wait_for(prior="custom")
+    tab.choose("prior", "1/k^α")
+    tab.wait_for(prior="power")
+    tab.page.go_back()
+    tab.wait_for(page="vote", hide="voters,dataset", prior="power")
+    expect(tab.page.get_by_text("Training C-bound")).to_be_visible()
+    tab.page.go_forward()
+    expect(tab.page.get_by_text("Median of 1/k", exact=True)).to_be_visible()
+    assert tab.page.url.startswith(f"{tab.url}?v=1&page=prior")
+
+
 def test_a_dropped_connection_comes_back_to_the_same_numbers(tab):
     tab.page.add_init_script(_KEEP_SOCKET)
     tab.open(dataset="heart")
     tab.choose("prior", "Uniform")
     tab.wait_for(prior="uniform")
     before = tab.numbers()
+    tab.page.route("**/bokeh.min.js", lambda route: route.abort(), times=1)
     with tab.page.expect_navigation():
         tab.page.evaluate("socket.close(4000)")
+        expect(tab.page.get_by_text("The server does not answer")).to_be_visible()
     tab.wait_for_plots()
     assert tab.numbers() == before
     tab.choose("prior", "1/k (harmonic)")

@@ -59,10 +59,18 @@ def test_plots_equal_the_library_as_dataset_prior_and_mu_change(tab):
     for setting, text, complaint in [("mu", 0.99, "μ_max"), ("mu", -1, "positive number")]:
         tab.type(setting, text)
         expect(tab.alert).to_contain_text(complaint)
+    tab.type("mu", 0.0123)
+    expect(tab.alert).to_have_count(0)
     tab.choose("prior", "Custom")
+    tab.wait_for(custom_prior=" ".join("1" * 67))
     tab.type("custom_prior", "3 2 1")
     expect(tab.alert).to_contain_text("each of the 67 voters; got 3")
     assert_shows_the_library(tab, "heart", prior="uniform", mu=0.0123)
+
+    falling = list(range(67, 0, -1))
+    tab.type("custom_prior", ",".join(map(str, falling)))
+    tab.wait_for(custom_prior=",".join(map(str, falling)))
+    assert_shows_the_library(tab, "heart", prior=falling, mu=0.0123)
 
 
 def test_controls_work_by_keyboard_and_a_copied_link_reopens_them(tab, new_tab):
@@ -155,9 +163,12 @@ def test_points_are_added_moved_erased_and_restored(tab):
         tab.page.wait_for_timeout(400)  # Panel delays a widget's change; a hand is slower still
 
     take("Add B ●")
+    corner = at(3, -3)
     x, y, label = points_after(lambda: tab.page.mouse.click(*at(1, -1)))[-1]
     assert (round(x), round(y), label) == (1, -1, "B")
     assert "Training C-bound" in tab.numbers()
+    tab.settle()
+    assert at(3, -3) == pytest.approx(corner, abs=1)
     moved = points_after(move)
     assert np.allclose(moved[-1][:2], (2, 0), atol=0.05)
     take("Erase")

@@ -10,6 +10,7 @@ import param
 from explorer.app.controls import ControlGroup, small_button, wrapping_row
 from explorer.app.files import FilePicker, answer_buttons
 from explorer.app.live_page import PAGE_FOR_TASK
+from explorer.app.own_data import data_params
 from explorer.app.page import Page
 from explorer.app.pages.data_controls import FileControls
 from explorer.app.prose import Prose
@@ -35,10 +36,12 @@ class DataExplorer(Page, DataSettings):
     shown = param.ClassSelector(class_=Overview, doc="The last table that could be loaded.")
     waiting = param.ClassSelector(class_=OwnFile, doc="A file that needs a choice to be read.")
 
-    def __init__(self, **params: Any) -> None:
+    def __init__(
+        self, data: Any = None, y: Any = None, *, target: str | int | None = None, **params: Any
+    ) -> None:
         self._displayed = False
         self._shown_settings: DataSettings | None = None
-        super().__init__(**params)
+        super().__init__(**{**params, **data_params(data, y, target, None)})
         # Apart from the page's runner, so that moving a control does not cancel a long read.
         self._reading = Runner(self.on_cancel)
         self.param.watch(self._suggest_split_column, ["split", "split_column"])

@@ -7,6 +7,8 @@ from explorer.plots.board import Board
 from explorer.plots.prior import PriorBoard
 from explorer.studies.prior import PriorSettings, run_prior
 
+_EXAMPLE = "10 9 8 7 6 5 4 3 2 1"
+
 
 class PriorExplorer(LivePage, PriorSettings):
     """The median of a prior against √(m/2) and the paper's Eq. 12."""
@@ -14,6 +16,12 @@ class PriorExplorer(LivePage, PriorSettings):
     settings_type = PriorSettings
     essential = ("prior", "alpha", "custom_prior", "m")
     views = {"prior": View(run_prior, PriorBoard)}
+
+    def set_from_text(self, name: str, text: str) -> None:
+        if (name, text) == ("prior", "custom") and not self.custom_prior:
+            self.param.update(prior=text, custom_prior=_EXAMPLE)
+        else:
+            super().set_from_text(name, text)
 
     def connect(self, board: Board) -> None:
         board.on_release(lambda at: self.adopt(m=int(self.shown.result.sizes[at])))

@@ -91,6 +91,15 @@ class VoteExplorer(ModelPage, ClassChoice, VotePageSettings):
         if isinstance(board, DrawingBoard):
             board.edits.on(self.sketchpad.edit)
 
+    def set_from_text(self, name: str, text: str) -> None:
+        stops = _stops(self.shown)
+        if (name, text) == ("prior", "custom") and stops and not self.custom_prior:
+            # A custom prior starts as the one on screen, so it has the right length.
+            values = " ".join(f"{value:.3g}" for value in stops.prior / stops.prior.max())
+            self.param.update(prior=text, custom_prior=values)
+        else:
+            super().set_from_text(name, text)
+
     def refresh(self) -> None:
         stops = _stops(self.shown)
         if stops and not isinstance(self.mu, str) and self.mu > stops.mu_max * (1 + 1e-9):
