@@ -6,9 +6,22 @@ const offer = (name, blob) => {
   setTimeout(() => URL.revokeObjectURL(anchor.href), 60000)
 }
 
+// Bokeh paints an export at the screen's pixel ratio, and takes no other.
+const sharply = (paint) => {
+  const screen = Object.getOwnPropertyDescriptor(window, "devicePixelRatio")
+  const value = Math.max(3, devicePixelRatio)
+  Object.defineProperty(window, "devicePixelRatio", {value, configurable: true})
+  try {
+    return paint()
+  } finally {
+    if (screen) Object.defineProperty(window, "devicePixelRatio", screen)
+    else delete window.devicePixelRatio
+  }
+}
+
 // The title and key are HTML above the canvas, so they are painted onto the image here.
 const picture = (heading, plot) => {
-  const drawn = plot.export("png", true).canvas
+  const drawn = sharply(() => plot.export("png", true)).canvas
   const scale = drawn.width / plot.bbox.width, top = heading.el.offsetHeight + 8
   const canvas = Object.assign(document.createElement("canvas"), {width: drawn.width})
   canvas.height = drawn.height + top * scale

@@ -6,7 +6,6 @@ from bokeh.models import (
     FactorRange,
     FixedTicker,
     MultiLine,
-    NumeralTickFormatter,
     Range1d,
     Scatter,
     Segment,
@@ -26,6 +25,7 @@ from explorer.plots.style import (
     PLOT_HEIGHT,
     add_hover,
     draw,
+    linear_ticks,
     new_figure,
     new_source,
     set_range,
@@ -39,8 +39,7 @@ class PairCard(Card):
 
     def __init__(self, name: str | None = None) -> None:
         self.source = new_source("x", "y", "label", "errors", "colour", "marker", name=name)
-        self.plot = new_figure(y_percent=True, x_range=Range1d(), y_range=Range1d())
-        self.plot.xaxis.formatter = self.plot.yaxis.formatter = NumeralTickFormatter()
+        self.plot = new_figure(x_range=Range1d(), y_range=Range1d())
         self.plot.add_layout(Slope(gradient=1, y_intercept=0, line_color=GREY, line_dash="dashed"))
         points = Scatter(x="x", y="y", size=10, marker="marker", fill_color="colour")
         points.update(fill_alpha=0.8, line_color=None)
@@ -75,7 +74,7 @@ class PairCard(Card):
             set_range(axis_range, low - room, high + room, pad=0.08)
         measure = "relative error" if summary.relative else "error"
         self.plot.xaxis.axis_label, self.plot.yaxis.axis_label = (f"{m} {measure}" for m in pair)
-        self.plot.xaxis[0].formatter.format = "0[.]00" if summary.relative else "0[.]0%"
+        self.plot.axis.formatter = linear_ticks(percent=not summary.relative)
         unit = "dataset" if summary.over_datasets else "split"
         scale = ", its errors divided by the median method's" if summary.relative else ""
         self.update(
@@ -124,7 +123,7 @@ class DepthCard(Card):
     def __init__(self) -> None:
         self.lines = new_source("sizes", "ratios", "colour")
         self.points = new_source("size", "ratio", "method", "colour", "marker", name="depths")
-        self.plot = new_figure("group size", "", x_log=True)
+        self.plot = new_figure("group size", "", x_log=True, x_range=Range1d(1, 2))
         self.plot.y_range.start = 0
         draw(self.plot, self.lines, MultiLine(xs="sizes", ys="ratios", line_color="colour"))
         marks = Scatter(x="size", y="ratio", marker="marker", fill_color="colour", line_color=None)
@@ -142,6 +141,7 @@ class DepthCard(Card):
         ratios = means.div(means[reference].replace(0, np.nan), axis=0).drop(columns=reference)
         sizes, methods = [int(size) for size in ratios.index], list(ratios.columns)
         self.plot.xaxis.ticker = self.plot.xgrid.ticker = FixedTicker(ticks=sizes, syncable=False)
+        set_range(self.plot.x_range, min(sizes) / 1.15, max(sizes) * 1.15)
         self.plot.yaxis.axis_label = f"change ÷ that of {reference}"
         self.lines.data = {
             "sizes": [sizes] * len(methods),

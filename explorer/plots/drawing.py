@@ -1,13 +1,15 @@
 """The Vote board with a surface to draw on."""
 
+from html import escape
+
 import numpy as np
 from bokeh.events import DoubleTap, Pan, PanEnd, PanStart, Tap
-from bokeh.models import Range1d
+from bokeh.models import BoxAnnotation, Range1d
 
-from explorer.plots.board import Card
+from explorer.plots.board import Card, text_block
 from explorer.plots.markup import Number
 from explorer.plots.signal import Signal
-from explorer.plots.style import set_range
+from explorer.plots.style import GREY, set_range
 from explorer.plots.surface import SurfacePlot, point_look
 from explorer.plots.vote import VoteBoard
 from explorer.studies.drawing import CLASSES, EXTENT
@@ -49,6 +51,10 @@ class DrawingBoard(VoteBoard):
         surface = SurfacePlot(
             name="drawing", height=490, styles={"cursor": "crosshair", "touch-action": "none"}
         )
+        surface.plot.xaxis.axis_label, surface.plot.yaxis.axis_label = "x1", "x2"
+        paper = BoxAnnotation(fill_color=GREY, fill_alpha=0.08, line_color=GREY, line_alpha=1)
+        paper.update(level="underlay", line_width=2)
+        surface.plot.add_layout(paper)
         surface.card.root.styles["grid-row"] = "span 2"
         self.edits = Signal()
         pointer = self.edits.callback(
@@ -60,14 +66,22 @@ class DrawingBoard(VoteBoard):
         return surface
 
     def order_cards(self) -> list[Card]:
-        return [self.surface.card, *self.cards]
+        # This holds the second column open, so that the drawing keeps its width.
+        self._reason = text_block()
+        self._waiting = Card("No vote yet", self._reason, "")
+        return [self.surface.card, *self.cards, self._waiting]
 
     def show(self, result: Sketch) -> None:  # type: ignore[override]
-        for part in (self.frames.root, *self.surface.vote_layers, *(c.root for c in self.cards)):
+        for part in (*self.surface.vote_layers, *(card.root for card in self.cards)):
             part.visible = result.vote is not None
+        self._waiting.root.visible = result.vote is None
+        caption = "Click to add or erase a point, and drag one to move it."
         if result.vote is not None:
             super().show(result.vote)
+            caption = " ".join([caption, *result.hints])
         else:
+            self.frames.load(["Margin μ: no vote yet"], 0, {})
+            self._reason.text = f'<p role="status">{escape(" ".join(result.hints))}</p>'
             counts = [sum(label == side for *_, label in result.points) for side in CLASSES]
             self.show_numbers(
                 Number(f"Points of class {side}", str(count), "A vote needs two of each class.")
@@ -82,6 +96,4 @@ class DrawingBoard(VoteBoard):
             "filled": [1] * len(result.points),
             **point_look(np.array([point[2] == CLASSES[1] for point in result.points], bool)),
         }
-        self.surface.card.update(
-            "Draw here", caption="Click to add or erase a point, and drag one to move it."
-        )
+        self.surface.card.update("Draw here", caption=caption)

@@ -6,7 +6,7 @@ from bokeh.models import InlineStyleSheet, Range1d, Scatter, Segment, Slope, Spa
 from explorer.plots.board import Board, Card
 from explorer.plots.frames import Frames
 from explorer.plots.graph_node import NodeCard
-from explorer.plots.markup import DASHED, DOT, LINE, Mark, Number, numbers_html
+from explorer.plots.markup import DASHED, DOT, LINE, Mark, Number, numbers_html, significant
 from explorer.plots.style import (
     BLUE,
     GREEN,
@@ -37,8 +37,7 @@ _THREE_COLUMNS = """
 
 
 def figure(value: float, missing: str = "sealed") -> str:
-    """Four significant digits, without an exponent where a reader would rather have none."""
-    return missing if np.isnan(value) else f"{float(f'{value:.4g}'):,.9g}"
+    return missing if np.isnan(value) else significant(value, 4)
 
 
 def score_numbers(scores: Scores, graph: tuple[float, float] | None = None) -> list[Number]:
@@ -58,6 +57,7 @@ def score_numbers(scores: Scores, graph: tuple[float, float] | None = None) -> l
                 name,
                 figure(scores.test[name]),
                 f"Test MSE; training MSE {figure(scores.training[name])}. {about}",
+                "test MSE",
             )
             for name, about in RIVALS.items()
         ),

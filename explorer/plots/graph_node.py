@@ -7,7 +7,7 @@ from bokeh.models import Column, ColumnDataSource, CustomJS, Scatter, Select
 
 from explorer.graphs.nodes import Node
 from explorer.plots.board import Card, text_block
-from explorer.plots.markup import DOT, Mark
+from explorer.plots.markup import DOT, Mark, significant
 from explorer.plots.signal import Signal
 from explorer.plots.style import BLUE, GREY, draw, new_figure, new_source
 from explorer.studies.graph_replay import Replay
@@ -109,16 +109,19 @@ def _name(result: Replay, node: Node) -> str:
 def _story(result: Replay, node: Node) -> str:
     inputs, history = _inputs(result, node), result.history
     more = " …" * (len(inputs) > _LISTED_INPUTS)
-    if node.weights is None:
+    if node.weights is None or node.intercept is None:
         fit = f"A non-linear function of {', '.join(inputs[:_LISTED_INPUTS])}{more}"
     else:
         pairs = list(zip(node.weights, inputs, strict=True))[:_LISTED_INPUTS]
-        terms = "".join(f" {'−' if w < 0 else '+'} {abs(w):.3g}·{name}" for w, name in pairs)
-        fit = f"Output = {node.intercept:.3g}{terms}{more}"
+        terms = "".join(
+            f" {'−' if w < 0 else '+'} {significant(abs(w))}·{name}" for w, name in pairs
+        )
+        fit = f"Output = {significant(node.intercept)}{terms}{more}"
     visits = history.node[1:] == node.index
     effect = f"It kept {history.accepted[1:][visits].sum()} of {visits.sum()} candidates"
     if node.retrained:
-        effect += f", changing the training MSE by {-node.gain:+.3g}"
+        effect += f", changing the training MSE by {significant(-node.gain, sign='+')}"
         if not result.sealed:
-            effect += f" and the test MSE by {np.diff(history.test)[visits].sum():+.3g}"
+            change = np.diff(history.test)[visits].sum()
+            effect += f" and the test MSE by {significant(change, sign='+')}"
     return f'<div class="caption">{escape(fit)}. {effect}.</div>'

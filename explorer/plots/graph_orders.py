@@ -17,7 +17,17 @@ from bokeh.palettes import interp_palette
 
 from explorer.plots.board import Board, Card, text_block
 from explorer.plots.graph import RIVALS, score_numbers
-from explorer.plots.markup import AREA, DASHED, DOT, LINE, Mark, Number, canvas_text, table_html
+from explorer.plots.markup import (
+    AREA,
+    DASHED,
+    DOT,
+    LINE,
+    Mark,
+    Number,
+    canvas_text,
+    significant,
+    table_html,
+)
 from explorer.plots.style import (
     BLUE,
     GREEN,
@@ -90,7 +100,7 @@ class OrderBoard(Board):
             [
                 (
                     row.trial,
-                    f"{row.error:.5g}",
+                    significant(row.error, 5),
                     row.count,
                     f"{row.total:.2g}",
                     f"{row.mean:.2g}" if row.count else "–",

@@ -8,7 +8,16 @@ from bokeh.models import Line, Scatter, Span
 from explorer.plots.board import Board, Card, text_block
 from explorer.plots.frames import Frames
 from explorer.plots.graph import figure, score_numbers
-from explorer.plots.markup import DASHED, DOT, LINE, Mark, Number, numbers_html, table_html
+from explorer.plots.markup import (
+    DASHED,
+    DOT,
+    LINE,
+    Mark,
+    Number,
+    numbers_html,
+    significant,
+    table_html,
+)
 from explorer.plots.style import BLUE, GREY, ORANGE, PURPLE, RED, draw, new_figure, new_source
 from explorer.studies.graph_theory import ORDERS, BoundsResult, FourFeatures
 
@@ -86,7 +95,7 @@ class BoundsBoard(Board):
                     "Graph (Eq. 4)",
                     *map(figure, (bounds.training_risk, bounds.test_risk, bounds.risk_bound)),
                     f"{'vacuous' if bounds.vacuous else 'informative'}: predicting the mean "
-                    f"gives {bounds.trivial_risk:.3g}",
+                    f"gives {significant(bounds.trivial_risk)}",
                 ),
             ],
         )

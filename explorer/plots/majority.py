@@ -8,7 +8,6 @@ from bokeh.models import (
     Image,
     Line,
     LinearColorMapper,
-    NumeralTickFormatter,
     Plot,
     Quad,
     Scatter,
@@ -110,11 +109,11 @@ class MajorityBoard(Board):
         plot = new_figure(
             "share of the voters who are right",
             "share of questions",
+            x_percent=True,
             y_percent=True,
             x_range=(-0.05, 1.05),
         )
         plot.y_range.start = 0
-        plot.xaxis.formatter = NumeralTickFormatter(format="0%")
         bars = Quad(
             left="left", right="right", bottom=0, top="chance", fill_color="colour", line_color=None
         )

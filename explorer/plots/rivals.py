@@ -1,12 +1,12 @@
 """The vote beside the paper's other methods, on one split."""
 
 import numpy as np
-from bokeh.models import FactorRange, NumeralTickFormatter, Scatter, Segment
+from bokeh.models import FactorRange, Scatter, Segment
 from scipy.stats import beta
 
 from explorer.plots.board import Board, Card, text_block
 from explorer.plots.markup import DOT, LINE, Mark, Number, percent, table_html
-from explorer.plots.style import BLUE, ORANGE, draw, new_figure, new_source
+from explorer.plots.style import BLUE, ORANGE, draw, linear_ticks, new_figure, new_source
 from explorer.studies.vote_details import RivalsResult
 
 _METHODS = {
@@ -25,7 +25,7 @@ class RivalsBoard(Board):
         self.errors = new_source("method", "test", "low", "high", "cv", name="rivals")
         self.table = text_block()
         plot = self._plot = new_figure("error", y_range=FactorRange(), height=280)
-        plot.xaxis.formatter = NumeralTickFormatter(format="0[.]0%")
+        plot.xaxis.formatter = linear_ticks(percent=True)
         span = Segment(x0="low", x1="high", y0="method", y1="method", line_color=BLUE, line_width=2)
         draw(plot, self.errors, span)
         test = Scatter(x="test", y="method", size=11, fill_color=BLUE, line_color=None)

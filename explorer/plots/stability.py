@@ -4,7 +4,7 @@ import numpy as np
 from bokeh.models import FactorRange, Line, Quad, Scatter, Slope, Span
 
 from explorer.plots.board import Board, Card, text_block
-from explorer.plots.markup import AREA, DASHED, DOT, LINE, Mark, Number, table_html
+from explorer.plots.markup import AREA, DASHED, DOT, LINE, Mark, Number, significant, table_html
 from explorer.plots.style import BLUE, GREY, ORANGE, PURPLE, add_hover, draw, new_figure, new_source
 from explorer.studies.stability import (
     DEPTH_GROUP_SIZES,
@@ -126,13 +126,13 @@ class GraphStabilityBoard(Board):
             [
                 Number(
                     "Graph's change",
-                    f"{graph.beta:.3g}",
+                    significant(graph.beta),
                     f"The root mean square change in {result.probe} predictions when one row is "
                     f"left out, averaged over {len(stability.rows)} rows.",
                 ),
                 Number(
                     f"{rival}'s change",
-                    f"{svr.beta:.3g}",
+                    significant(svr.beta),
                     "The same for the model that the graph starts from.",
                 ),
                 Number(
@@ -142,7 +142,7 @@ class GraphStabilityBoard(Board):
                 ),
                 Number(
                     "Theorem 2's estimate",
-                    "linear only" if estimate is None else f"{estimate:.3g}",
+                    "linear only" if estimate is None else significant(estimate),
                     "The SVR's change plus each retrained node's own, times the weights above it. "
                     "It is no bound.",
                 ),

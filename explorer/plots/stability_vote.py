@@ -1,7 +1,7 @@
 """How much a vote moves when a row is left out, driven by the μ slider."""
 
 import numpy as np
-from bokeh.models import Line, NumeralTickFormatter, Range1d, Scatter
+from bokeh.models import Line, Range1d, Scatter
 
 from explorer.plots.board import Board, Card
 from explorer.plots.frames import Frames
@@ -14,6 +14,7 @@ from explorer.plots.style import (
     PURPLE,
     RED,
     draw,
+    linear_ticks,
     new_figure,
     new_source,
     set_range,
@@ -33,7 +34,7 @@ class VoteStabilityBoard(Board):
         self.flips = Histograms(self, "flips", "predictions that change")
         self.errors = Histograms(self, "error changes", "")
         for histograms in (self.flips, self.errors):
-            histograms.plot.xaxis.formatter = NumeralTickFormatter(format="0[.]0%")
+            histograms.plot.xaxis.formatter = linear_ticks(percent=True)
             histograms.plot.update(y_range=Range1d(0, 1), height=205)
         self.weights_card = Card(
             "Weights and error against μ", self._against_mu({"moved": PURPLE, "error": GREEN}), ""

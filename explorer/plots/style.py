@@ -8,7 +8,7 @@ from bokeh.models import (
     CustomJSTickFormatter,
     GlyphRenderer,
     HoverTool,
-    NumeralTickFormatter,
+    LinearAxis,
     Range1d,
 )
 from bokeh.plotting import figure
@@ -35,6 +35,21 @@ if (tick < 1e5 && tick >= 1e-4) return tick.toLocaleString("en", {maximumSignifi
 const raised = [...`${power}`].map((sign) => "⁰¹²³⁴⁵⁶⁷⁸⁹"[sign] ?? "⁻").join("")
 return Math.abs(tick / 10 ** power - 1) < 1e-9 ? `10${raised}` : tick.toExponential(0)
 """
+# This runs on each repaint, so it avoids toLocaleString, which is slow.
+_LINEAR_TICKS = """
+const largest = Math.max(Math.abs(ticks[0]), Math.abs(ticks.at(-1))) * scale
+const thousands = largest >= 1e4 && largest < 1e15 ? Math.floor(Math.log10(largest) / 3) : 0
+if (Math.abs(tick * scale) <= 1e-12 * largest) return `0${unit}`
+const value = Number((tick * scale / 1000 ** thousands).toPrecision(12))
+const text = largest < 1e-4 || largest >= 1e15 ? value.toExponential() : `${value}`
+return text.replaceAll("-", "−").replace("+", "") + ["", "k", "M", "G", "T"][thousands] + unit
+"""
+
+
+def linear_ticks(percent: bool = False) -> CustomJSTickFormatter:
+    """Ticks with just the digits that tell them apart: 0.003, 740k, 0.25%."""
+    args = {"scale": 100, "unit": "%"} if percent else {"scale": 1, "unit": ""}
+    return CustomJSTickFormatter(args=args, code=_LINEAR_TICKS, syncable=False)
 
 
 def new_figure(
@@ -43,6 +58,7 @@ def new_figure(
     *,
     x_log: bool = False,
     y_log: bool = False,
+    x_percent: bool = False,
     y_percent: bool = False,
     height: int = PLOT_HEIGHT,
     **options: Any,
@@ -59,11 +75,14 @@ def new_figure(
     )
     plot.axis.axis_label_text_font_style = "normal"
     plot.axis.minor_tick_line_color = None
-    for axis, is_log in ((plot.xaxis, x_log), (plot.yaxis, y_log)):
+    for (axis,), is_log, percent in (
+        (plot.xaxis, x_log, x_percent),
+        (plot.yaxis, y_log, y_percent),
+    ):
         if is_log:
             axis.formatter = CustomJSTickFormatter(code=_LOG_TICKS)
-    if y_percent:
-        plot.yaxis.formatter = NumeralTickFormatter(format="0[.]0%")
+        elif isinstance(axis, LinearAxis):
+            axis.formatter = linear_ticks(percent)
     return plot
 
 

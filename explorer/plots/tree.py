@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 from bokeh.events import DoubleTap, PanEnd, PanStart, Tap
 from bokeh.models import (
+    AllLabels,
     Column,
     CustomJS,
     FixedTicker,
@@ -41,6 +42,7 @@ _PALE, _UNTOUCHED = "#BFE8DA", "#D9DBDE"
 _GAIN_PALETTE = [*interp_palette((RED, "#F5D7BF"), 32), *interp_palette((_PALE, GREEN), 32)]
 _ZOOM_FROM = 48
 _LABELLED_GROUPS = 16
+_SLANTED_FEATURES = 20
 
 _KEY = (
     Mark(LINE, BLUE, "positive weight"),
@@ -102,13 +104,12 @@ class TreePlot:
             height=235, x_range=Range1d(0, 1), y_range=Range1d(0, 1), name="tree"
         )
         plot.yaxis.visible = plot.grid.visible = False
-        plot.update(outline_line_color=None, min_border_left=24, min_border_top=2)
+        plot.update(outline_line_color=None, min_border_top=2)
         plot.xaxis.update(
             axis_line_color=None,
             major_tick_line_color=None,
             major_tick_out=0,
             major_label_standoff=2,
-            major_label_policy=NoOverlap(min_distance=1),
         )
         self._draw(picked)
         pointer = self.swaps.callback(
@@ -245,10 +246,19 @@ class TreePlot:
         count = len(names)
         sizes = np.full(count, np.clip(600 / count, 3, 11))
         self.features.data = {"x": np.arange(count), "feature": names, "size": sizes}
+        # Slanted labels clear each other even on a phone, though their bounding boxes overlap.
+        slanted = count <= _SLANTED_FEATURES
+        policy = AllLabels() if slanted else NoOverlap(min_distance=1)
+        policy.syncable = False
+        angle = max(0.5, 0.045 * count) if slanted else np.pi / 2
+        labels = [canvas_text(name, 16) for name in names]
+        # Bokeh pushes a first label that sticks out onto the second. A letter is about 7 pixels.
+        self.plot.min_border_left = max(24, int(7 * len(labels[0]) * np.cos(angle)) - 10)
         self.plot.xaxis.update(
             ticker=FixedTicker(ticks=list(range(count)), syncable=False),
-            major_label_overrides={at: canvas_text(name, 16) for at, name in enumerate(names)},
-            major_label_orientation=0.5 if count <= 20 else np.pi / 2,
+            major_label_overrides=dict(enumerate(labels)),
+            major_label_orientation=angle,
+            major_label_policy=policy,
         )
         self.plot.height = 250 if depth <= 4 else 320
         self.plot.x_range.update(start=-0.6, end=count - 0.4)

@@ -105,6 +105,7 @@ class VoteBoard(Board):
             "right": MARGIN_EDGES[1:],
             "colour": np.where(MARGIN_EDGES[1:] <= 0, RED, BLUE).tolist(),
         }
+        self.show_note(" ".join(filter(None, [_scope_note(stops), _noise_note(result)])))
         headlines = [_numbers(result, at) for at in range(len(stops.mus))]
         self.frames.load(mu_labels(stops), stops.index, moving, {self.headline: headlines}, fixed)
 
@@ -120,7 +121,7 @@ class VoteBoard(Board):
         )
         tips = [("voter", "@voter"), ("weight", "@weight"), ("prior", "@prior")]
         add_hover(plot, [outlines], tips, mode="vline")
-        self.haunt(plot, bars)
+        self.haunt(plot, bars, strong=True)
         return Card(
             "Voter weights",
             plot,
@@ -187,24 +188,54 @@ class VoteBoard(Board):
         return training + [Mark(LINE, GREY, "test")] * tested
 
 
+def _scope_note(stops: Stops) -> str:
+    if len(stops.classes) == 2:
+        return ""
+    return f"The plots and the C-bound are for {stops.sides[1][:20]} against the rest."
+
+
+def _noise_note(result: VoteResult) -> str:
+    if result.stops.no_test_reason:
+        return ""
+    n_rows = len(result.stops.test_codes)
+    error = np.mean([result.test_error[result.stops.index], result.mincq_error, result.knn_error])
+    # Laplace's rule, or a split with no mistakes would claim certainty.
+    error = (error * n_rows + 1) / (n_rows + 2)
+    points = 100 * np.sqrt(error * (1 - error) / n_rows)
+    return (
+        f"One split is noisy: {n_rows:,} test rows give a standard error of about "
+        f"±{points:.1f} points. The Compare page averages many splits."
+    )
+
+
 def _numbers(result: VoteResult, at: int) -> str:
     stops = result.stops
     untested = stops.no_test_reason
+    one = every = of_one = of_every = ""
+    if len(stops.classes) > 2:
+        one, every = "one class", "all classes"
+        of_one = f" It is for {stops.sides[1][:20]} against the rest, as the plots are."
+        of_every = f" It counts mistakes among all {len(stops.classes)} classes."
     tests = [
         Number(
             "P-MinCq test error",
             percent(result.test_error[at], untested),
-            "The share of unseen rows that the vote gets wrong; optimistic if you pick μ by it.",
+            "The share of unseen rows that the vote gets wrong; optimistic if you pick μ by it."
+            + of_every,
+            every,
         ),
         Number(
             "MinCq test error",
             percent(result.mincq_error, untested),
-            "The same voters under a uniform prior, with their own tuned μ.",
+            "The same voters under a uniform prior, with their own tuned μ." + of_every,
+            every,
         ),
         Number(
             "k-NN test error",
             percent(result.knn_error, untested),
-            f"One k-NN classifier, with k = {result.knn_k} cross-validated among 1 to 10.",
+            f"One k-NN classifier, with k = {result.knn_k} cross-validated among 1 to 10."
+            + of_every,
+            every,
         ),
     ]
     return numbers_html(
@@ -213,12 +244,16 @@ def _numbers(result: VoteResult, at: int) -> str:
             Number(
                 "Training C-bound",
                 percent(result.c_bound[at]),
-                "What the vote minimises: it bounds the training error, but guarantees no more.",
+                "What the vote minimises: it bounds the training error, but guarantees no more."
+                + of_one,
+                one,
             ),
             Number(
                 "Cross-validated error",
                 percent(result.cv_error[at], "too few rows"),
-                "The error on training rows that were held out of the weighing, fold by fold.",
+                "The error on training rows that were held out of the weighing, fold by fold."
+                + of_every,
+                every,
             ),
             *(tests if untested != "no test rows" else ()),
         ]

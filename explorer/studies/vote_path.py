@@ -84,11 +84,14 @@ class VoteResult:
 
 @dataclass(frozen=True)
 class Sketch:
-    """A drawing, and its vote once there are enough points for one."""
+    """A drawing, and its vote once there are enough points for one.
+
+    It has ``hints`` and no ``notes``, which a page would show above the drawing, moving it.
+    """
 
     points: list[Point]
     vote: VoteResult | None
-    notes: tuple[str, ...]
+    hints: tuple[str, ...]
 
 
 def no_test_reason(settings: VoteSettings, prepared: Prepared) -> str:

@@ -51,6 +51,14 @@ def test_walk_through_every_lesson(tab):
     expect(tab.page.locator(".lesson-forward button")).to_be_disabled()
 
 
+def test_a_number_that_gives_the_answer_away_shows_after_the_prediction(tab):
+    tab.open("lessons")
+    value = tab.page.locator(".number", has_text="With endless voters").locator(".value")
+    expect(value).to_be_hidden()
+    answer(tab, 1)
+    expect(value).to_be_visible()
+
+
 def test_a_student_tries_and_the_link_reopens_it(new_tab):
     tab = new_tab().open("lessons", lesson="majority", lesson_step=3)
     tab.page.locator(".lesson-options button").first.focus()

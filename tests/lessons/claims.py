@@ -186,11 +186,12 @@ def beside_svr(errors):
     return errors["Graph"] / errors["Linear SVR"]
 
 
-@claim("graphs", 1, "exact copy", "Next to nothing", "less than 1%")
+@claim("graphs", 1, "exact copy", "Nothing", "No node is retrained", "the error does not move")
 def _(before, after):
     assert before.index == 0
     assert before.history.training[0] == approx(before.scores.training["Linear SVR"])
-    assert 0.99 < beside_svr(after.scores.training) < 1 + 1e-9
+    assert not after.history.accepted.any()
+    assert beside_svr(after.scores.training) == approx(1) == beside_svr(after.scores.test)
 
 
 @claim("graphs", 2, "No, never", "falls by a few percent")

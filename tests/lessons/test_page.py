@@ -32,6 +32,29 @@ def test_every_stage_shows_its_own_settings_controls_and_plots():
     assert len(visited) == 3 * sum(len(lesson.steps) for lesson in page.lessons.values())
 
 
+def test_what_gives_the_answer_away_is_withheld_until_the_student_answers():
+    page = shown(lesson="median", lesson_step=3)
+    (board,) = page.live.boards
+
+    def withheld():
+        rules = "".join(board.headline.stylesheets)
+        numbers = [label for at, label in enumerate(board.labels, 1) if f"child({at})" in rules]
+        return numbers + [card.title for card in board._arranged if not card.caption.visible]
+
+    assert withheld() == ["Eq. 12", "Median against m"]
+    page.predict(1)
+    assert withheld() == []
+    page.back()
+    assert withheld() == ["Eq. 12", "Median against m"]
+
+
+def test_withholding_what_is_not_there_is_a_mistake(tmp_path):
+    text = (FROZEN / "10-frozen.md").read_text(encoding="utf-8")
+    (tmp_path / "a.md").write_text(text.replace("m: 50", "withhold: Eq 12"), encoding="utf-8")
+    (notice,) = shown(folder=tmp_path, lesson="a").notices
+    assert "line 6: there is no number or plot 'Eq 12', only Training rows m" in notice
+
+
 def test_a_step_from_prediction_to_explanation():
     page = shown(folder=FROZEN, lesson="frozen")
     page.live.alpha = 1.5

@@ -38,7 +38,10 @@ class Stage:
 
 @dataclass(frozen=True)
 class Step:
-    """``options`` are plain text, and ``answer`` is the right one's position, from 1."""
+    """``options`` are plain text, and ``answer`` is the right one's position, from 1.
+
+    ``withheld`` names the numbers and the plots' captions that would give the answer away.
+    """
 
     title: str
     page: str
@@ -47,6 +50,8 @@ class Step:
     options: tuple[str, ...]
     answer: int
     stages: Mapping[str, Stage]
+    withheld: tuple[str, ...]
+    withheld_line: int
 
 
 @dataclass(frozen=True)

@@ -28,7 +28,7 @@ _MARKDOWN = (
     .disable(["image", "link", "autolink", "reference"])
 )
 _OPTION = re.compile(r"[-*+] +\[([ xX]?)\] +(\S.*)")
-_DIRECTIONS = ("page", "controls", "plots", "pin")
+_DIRECTIONS = ("page", "controls", "plots", "pin", "withhold")
 
 
 @dataclass(frozen=True)
@@ -162,7 +162,18 @@ class _Reader:
         question = parts.get("predict", _Section(3, "", 0))
         options, answer = self._take_options(question)
         pinned = pin.text.lower() == "true"
-        return Step(opening.title, page.text, pinned, question.html(), options, answer, stages)
+        withheld = entries.get("withhold", _Entry("", 0))
+        return Step(
+            opening.title,
+            page.text,
+            pinned,
+            question.html(),
+            options,
+            answer,
+            stages,
+            withheld.items(),
+            withheld.line,
+        )
 
     def _parts(self, opening: _Section, rest: Sequence[_Section]) -> dict[str, _Section]:
         parts: dict[str, _Section] = {}
@@ -172,7 +183,7 @@ class _Reader:
                 problem = "a step's headings are ### Predict, ### Try, ### Explain, in that order."
                 raise self._mistake(section.line, problem)
             for key, entry in section.entries.items():
-                if name == "predict" or key in ("page", "pin"):
+                if name == "predict" or key in ("page", "pin", "withhold"):
                     raise self._mistake(entry.line, f"{key} belongs under the step's title.")
             parts[name] = section
         if "explain" not in parts:

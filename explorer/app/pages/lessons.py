@@ -1,7 +1,7 @@
 """The Lessons page: a short text beside the live page that it is about."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import panel as pn
@@ -216,17 +216,22 @@ class LessonsExplorer(Page, LessonSettings):
         return [name for name in live.names() if name not in self.stage.controls]
 
     def _focus(self) -> None:
+        withheld = self.step.withheld if self.place[2] == "predict" else ()
         for board in self.live.boards:
             board.focus(self.stage.plots)
-            missing = [title for title in self.stage.plots if title not in board.titles]
-            # Titles change with the settings, so only the lesson's own can prove one wrong.
-            if missing and self.live.shown.settings.values() == self._stage_values():
-                problem = f"there is no plot {missing[0]!r}, only {', '.join(board.titles)}."
-                mistake = LessonError(
-                    self.lessons[self.lesson].file, self.stage.plots_line, problem
-                )
-                self.notices = [*self._mistakes, str(mistake)]
+            board.withhold(withheld)
+            self._check("plot", self.stage.plots, board.titles, self.stage.plots_line)
+            known = board.labels + board.titles
+            self._check("number or plot", withheld, known, self.step.withheld_line)
         self.live.push()
+
+    def _check(self, kind: str, names: Sequence[str], known: Sequence[str], line: int) -> None:
+        missing = [name for name in names if name not in known]
+        # Titles change with the settings, so only the lesson's own can prove one wrong.
+        if missing and self.live.shown.settings.values() == self._stage_values():
+            problem = f"there is no {kind} {missing[0]!r}, only {', '.join(known)}."
+            mistake = LessonError(self.lessons[self.lesson].file, line, problem)
+            self.notices = [*self._mistakes, str(mistake)]
 
     def _explore(self) -> None:
         assert self.visitor.go_to is not None

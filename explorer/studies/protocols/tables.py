@@ -190,6 +190,8 @@ def _means_table(summary: Summary, title: str, column: str | None = None) -> Tab
         rows.append(entries)
     repeats = summary.results.rows["seed"].nunique()
     basis = f"Mean ± standard deviation over {repeats} splits" if repeats > 1 else "One split"
+    if repeats > 1 and summary.results.n_pending:
+        basis = f"Mean ± standard deviation over the splits finished so far, of {repeats}"
     caption = f"{basis}; the lowest of each row is in bold."
     return Table(title, ["Dataset", *summary.methods], rows, caption)
 
