@@ -1,7 +1,8 @@
 """A page that reruns an experiment whenever a setting changes: settings → result → figures."""
 
 import warnings
-from collections.abc import Callable, Hashable, Mapping
+from collections.abc import Callable, Hashable, Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial
 from typing import Any, ClassVar, Self
@@ -55,10 +56,6 @@ class _Stage:
         self._connect(self.board)
         self.board.show(result)
         self.slot.objects = [pn.pane.Bokeh(self.board.root, sizing_mode="stretch_width", margin=0)]
-
-    def push(self) -> None:
-        """Notebooks do not notice changes to Bokeh models by themselves."""
-        pn.io.push_notebook(self.slot)
 
 
 class LivePage(Page):
@@ -118,10 +115,17 @@ class LivePage(Page):
         """The visible board of each display."""
         return [stage.board for stage in self._stages if stage.board is not None]
 
-    def push(self) -> None:
-        """Send changes that were made to `boards` from outside; only notebooks need it."""
+    @contextmanager
+    def redrawing(self) -> Iterator[None]:
+        """Make every change to `boards` within this.
+
+        Left to itself, Bokeh sends a change ahead of a board that Panel has yet to send, and in a
+        notebook it sends nothing.
+        """
+        with pn.io.hold(served_document()):
+            yield
         for stage in self._stages:
-            stage.push()
+            pn.io.push_notebook(stage.slot)
 
     def watched(self) -> tuple[str, ...]:
         return (*super().watched(), "shown")
@@ -220,7 +224,8 @@ class LivePage(Page):
             return [self._offer_of_other_page(), stage.slot]
 
         def hide_other_view() -> None:
-            stage.slot.styles = {} if self._shows_chosen_view() else {"visibility": "hidden"}
+            # The browser keeps a style that is only left out.
+            stage.slot.styles = {"visibility": "inherit" if self._shows_chosen_view() else "hidden"}
 
         self.bind(hide_other_view, ("view", "shown"))
         return [self._offer_of_other_page(), self._view_tabs(), stage.slot]
@@ -236,12 +241,12 @@ class LivePage(Page):
 
     @param.depends("pinned", watch=True)
     def _update_ghosts(self) -> None:
-        for stage in self._stages:
-            if stage.board is not None and self.pinned:
-                stage.board.pin(self.describe())
-            elif stage.board is not None:
-                stage.board.unpin()
-            stage.push()
+        with self.redrawing():
+            for board in self.boards:
+                if self.pinned:
+                    board.pin(self.describe())
+                else:
+                    board.unpin()
 
     def _shows_chosen_view(self) -> bool:
         return len(self.views) == 1 or self.shown is None or self.shown.settings.view == self.view
@@ -265,12 +270,11 @@ class LivePage(Page):
             self.visitor.seen_splits.add(split_key(shown.settings))
         if self.shown is not None and view is not self.view_of(self.shown.settings):
             self.pinned = False
-        with pn.io.hold(served_document()):
+        with self.redrawing():
             for stage in self._stages:
                 stage.show(view, shown.result)
             self.param.update(shown=shown, failure=None, error="", notices=self.notes(shown))
             self.publish_link()
-        self.push()
 
     def _view_tabs(self) -> Any:
         options = dict(self.choices("view") or {})

@@ -138,4 +138,4 @@ def test_a_refused_view_does_not_show_the_plots_of_another():
     assert page.error and "still show" not in page.error
     assert slot.styles == {"visibility": "hidden"}
     page.view = "tree"
-    assert (page.error, slot.styles) == ("", {})
+    assert (page.error, slot.styles) == ("", {"visibility": "inherit"})

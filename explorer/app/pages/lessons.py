@@ -218,12 +218,12 @@ class LessonsExplorer(Page, LessonSettings):
     def _focus(self) -> None:
         withheld = self.step.withheld if self.place[2] == "predict" else ()
         for board in self.live.boards:
-            board.focus(self.stage.plots)
-            board.withhold(withheld)
+            with self.live.redrawing():
+                board.focus(self.stage.plots)
+                board.withhold(withheld)
             self._check("plot", self.stage.plots, board.titles, self.stage.plots_line)
             known = board.labels + board.titles
             self._check("number or plot", withheld, known, self.step.withheld_line)
-        self.live.push()
 
     def _check(self, kind: str, names: Sequence[str], known: Sequence[str], line: int) -> None:
         missing = [name for name in names if name not in known]
