@@ -117,7 +117,9 @@ class Runner(param.Parameterized):
     def view(self) -> pn.viewable.Viewable:
         """The bar and its button. It floats in a corner, so that plots never jump."""
         bar = Prose(sizing_mode=None, margin=(4, 8), align="center")
-        box = pn.Row(bar, visible=False, styles=_FLOATING, css_classes=["progress"])
+        # Built now: adding a widget to a live page is slow, and this one is wanted when it is busy.
+        cancel = pmui.Button(label="Cancel", on_click=lambda _: self.cancel())
+        box = pn.Row(bar, cancel, visible=False, styles=_FLOATING, css_classes=["progress"])
 
         def update(event: param.parameterized.Event) -> None:
             if event.new is not None:
@@ -126,8 +128,6 @@ class Runner(param.Parameterized):
                     f'<div role="status">{escape(text)}</div>'
                     f'<progress value="{fraction:.2f}" style="width:220px"></progress>'
                 )
-                if len(box) == 1:
-                    box.append(pmui.Button(label="Cancel", on_click=lambda _: self.cancel()))
             box.visible = event.new is not None
 
         self.param.watch(update, "report")

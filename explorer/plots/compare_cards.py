@@ -25,10 +25,10 @@ from explorer.plots.style import (
     PLOT_HEIGHT,
     add_hover,
     draw,
-    linear_ticks,
     new_figure,
     new_source,
     set_range,
+    tick_units,
 )
 from explorer.studies.protocols.summary import Pair, Summary
 from explorer.studies.protocols.tables import number
@@ -74,7 +74,8 @@ class PairCard(Card):
             set_range(axis_range, low - room, high + room, pad=0.08)
         measure = "relative error" if summary.relative else "error"
         self.plot.xaxis.axis_label, self.plot.yaxis.axis_label = (f"{m} {measure}" for m in pair)
-        self.plot.axis.formatter = linear_ticks(percent=not summary.relative)
+        for axis in self.plot.axis:
+            axis.formatter.args = tick_units(percent=not summary.relative)
         unit = "dataset" if summary.over_datasets else "split"
         scale = ", its errors divided by the median method's" if summary.relative else ""
         self.update(
@@ -124,6 +125,7 @@ class DepthCard(Card):
         self.lines = new_source("sizes", "ratios", "colour")
         self.points = new_source("size", "ratio", "method", "colour", "marker", name="depths")
         self.plot = new_figure("group size", "", x_log=True, x_range=Range1d(1, 2))
+        self._sizes = self.plot.xaxis.ticker = self.plot.xgrid.ticker = FixedTicker()
         self.plot.y_range.start = 0
         draw(self.plot, self.lines, MultiLine(xs="sizes", ys="ratios", line_color="colour"))
         marks = Scatter(x="size", y="ratio", marker="marker", fill_color="colour", line_color=None)
@@ -140,7 +142,7 @@ class DepthCard(Card):
         means, reference = summary.by_case("mean").loc[dataset], summary.reference
         ratios = means.div(means[reference].replace(0, np.nan), axis=0).drop(columns=reference)
         sizes, methods = [int(size) for size in ratios.index], list(ratios.columns)
-        self.plot.xaxis.ticker = self.plot.xgrid.ticker = FixedTicker(ticks=sizes, syncable=False)
+        self._sizes.ticks = sizes
         set_range(self.plot.x_range, min(sizes) / 1.15, max(sizes) * 1.15)
         self.plot.yaxis.axis_label = f"change ÷ that of {reference}"
         self.lines.data = {

@@ -46,10 +46,14 @@ return text.replaceAll("-", "−").replace("+", "") + ["", "k", "M", "G", "T"][t
 """
 
 
+def tick_units(percent: bool) -> dict[str, Any]:
+    """The ``args`` of `linear_ticks`."""
+    return {"scale": 100, "unit": "%"} if percent else {"scale": 1, "unit": ""}
+
+
 def linear_ticks(percent: bool = False) -> CustomJSTickFormatter:
     """Ticks with just the digits that tell them apart: 0.003, 740k, 0.25%."""
-    args = {"scale": 100, "unit": "%"} if percent else {"scale": 1, "unit": ""}
-    return CustomJSTickFormatter(args=args, code=_LINEAR_TICKS, syncable=False)
+    return CustomJSTickFormatter(args=tick_units(percent), code=_LINEAR_TICKS)
 
 
 def new_figure(

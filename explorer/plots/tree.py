@@ -110,6 +110,8 @@ class TreePlot:
             major_tick_line_color=None,
             major_tick_out=0,
             major_label_standoff=2,
+            ticker=FixedTicker(),
+            major_label_policy=AllLabels(),
         )
         self._draw(picked)
         pointer = self.swaps.callback(
@@ -248,18 +250,16 @@ class TreePlot:
         self.features.data = {"x": np.arange(count), "feature": names, "size": sizes}
         # Slanted labels clear each other even on a phone, though their bounding boxes overlap.
         slanted = count <= _SLANTED_FEATURES
-        policy = AllLabels() if slanted else NoOverlap(min_distance=1)
-        policy.syncable = False
+        (axis,) = self.plot.xaxis
+        if slanted != isinstance(axis.major_label_policy, AllLabels):
+            axis.major_label_policy = AllLabels() if slanted else NoOverlap(min_distance=1)
+            axis.major_label_policy.syncable = False
         angle = max(0.5, 0.045 * count) if slanted else np.pi / 2
         labels = [canvas_text(name, 16) for name in names]
         # Bokeh pushes a first label that sticks out onto the second. A letter is about 7 pixels.
         self.plot.min_border_left = max(24, int(7 * len(labels[0]) * np.cos(angle)) - 10)
-        self.plot.xaxis.update(
-            ticker=FixedTicker(ticks=list(range(count)), syncable=False),
-            major_label_overrides=dict(enumerate(labels)),
-            major_label_orientation=angle,
-            major_label_policy=policy,
-        )
+        axis.ticker.ticks = list(range(count))
+        axis.update(major_label_overrides=dict(enumerate(labels)), major_label_orientation=angle)
         self.plot.height = 250 if depth <= 4 else 320
         self.plot.x_range.update(start=-0.6, end=count - 0.4)
         set_range(self.plot.y_range, -0.06 * depth, (1.26 if depth <= 4 else 1.18) * depth)
