@@ -15,7 +15,7 @@ SHAPES = [(10_000, 64), (100_000, 64), (100, 1024), (1_000, 1024)]
 
 
 def measure(graph, n, d):
-    """CPU seconds, longest silence, peak growth of memory in MB, and R² on fresh rows."""
+    """Seconds, longest silence, peak growth of memory in MB, and R² on fresh rows."""
     rng = np.random.default_rng(0)
     X = rng.normal(size=(n + 2000, d))
     y = (
@@ -23,14 +23,14 @@ def measure(graph, n, d):
         + 0.5 * X[:, 0] * X[:, 1]
         + 0.3 * rng.normal(size=len(X))
     )
-    reports = [time.process_time()]
+    reports = [time.perf_counter()]
 
     def fit():
-        graph.fit(X[:n], y[:n], progress=lambda *_: reports.append(time.process_time()))
-        reports.append(time.process_time())
+        graph.fit(X[:n], y[:n], progress=lambda *_: reports.append(time.perf_counter()))
+        reports.append(time.perf_counter())
 
-    _, seconds, _, memory = watched(fit)
-    return seconds, np.diff(reports).max(), memory, graph.score(X[n:], y[n:])
+    *_, memory = watched(fit)
+    return reports[-1] - reports[0], np.diff(reports).max(), memory, graph.score(X[n:], y[n:])
 
 
 def main():
@@ -43,12 +43,12 @@ def main():
     listed = ", ".join(f"{name} {value:.2f}" for name, value in seconds.items())
     print(f"Graph page, cold cache, CPU s: {listed}; median {np.median([*seconds.values()]):.2f}\n")
 
-    print(f"{'table':16}{'training':10}{'CPU s':>8}{'silence s':>11}{'peak MB':>9}{'test R²':>9}")
+    print(f"{'table':16}{'training':10}{'wall s':>8}{'silence s':>11}{'peak MB':>9}{'test R²':>9}")
     for training in ("rescaled", "residual"):
         for n, d in SHAPES:
-            cpu, silence, memory, score = measure(FeatureGraphRegressor(training), n, d)
+            wall, silence, memory, score = measure(FeatureGraphRegressor(training), n, d)
             shape = f"{n:,} x {d:,}"
-            print(f"{shape:16}{training:10}{cpu:>8.1f}{silence:>11.1f}{memory:>9.0f}{score:>9.3f}")
+            print(f"{shape:16}{training:10}{wall:>8.1f}{silence:>11.1f}{memory:>9.0f}{score:>9.3f}")
 
 
 if __name__ == "__main__":
