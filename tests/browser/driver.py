@@ -1,6 +1,7 @@
 """Starts the dashboard and drives it in Chromium, for tests and benchmarks."""
 
 import os
+import re
 import shutil
 import socket
 import subprocess
@@ -30,6 +31,7 @@ CHROMIUM_FLAGS = [
     "--disable-component-update",
     "--disable-sync",
 ]
+WHITE = re.compile("255, 255, 255")  # at any opacity
 TIMEOUT = 1000 * int(os.environ.get("BROWSER_TIMEOUT", "90"))
 expect.set_options(timeout=TIMEOUT)
 

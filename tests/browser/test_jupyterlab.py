@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from playwright.sync_api import expect
 
+from tests.browser.driver import WHITE
 from tests.browser.lab import LabTab, jupyter_lab, write_notebook
 
 FIRST, SECOND, THIRD = range(3)
@@ -98,8 +99,7 @@ def clear_the_first_output_and_turn_dark(lab):
     lab.type("seed", 3)
     lab.wait_until("other.seed == 3")
     assert lab.page.evaluate("document.fonts.load('12px \"Material Icons\"').then((f) => f.length)")
-    colour = lab.cell(SECOND).locator(".number").first.evaluate("(e) => getComputedStyle(e).color")
-    assert "255, 255, 255" in colour
+    expect(lab.cell(SECOND).locator(".number").first).to_have_css("color", WHITE)
 
 
 def reload_the_tab(lab):

@@ -1,4 +1,7 @@
+from playwright.sync_api import expect
+
 from explorer.app.pages.registry import PAGES
+from tests.browser.driver import WHITE
 
 _OUTSIDE = """(elements) => elements.filter((element) => {
     const {left, right, width} = element.getBoundingClientRect()
@@ -14,5 +17,4 @@ def test_every_page_fits_a_phone_and_follows_the_dark_theme(new_tab):
         tab.wait_for_plots()
         parts = tab.page.locator(".number, .bk-events, [class*=setting-]")
         assert parts.evaluate_all(_OUTSIDE) == 0, name
-        colour = tab.page.locator(".number").first.evaluate("(e) => getComputedStyle(e).color")
-        assert "255, 255, 255" in colour, name
+        expect(tab.page.locator(".number").first, name).to_have_css("color", WHITE)
