@@ -1,8 +1,10 @@
 """Repairs to Panel's server, made once for each process."""
 
+from asyncio import Future
 from typing import Any
 
 from panel.io import document as panel_document
+from tornado.websocket import WebSocketClosedError, WebSocketHandler
 
 
 def never_strand_messages() -> None:
@@ -21,3 +23,36 @@ def never_strand_messages() -> None:
         await send_queue(document)
 
     panel_document._dispatch_msgs = send_flagged_or_not
+
+
+def let_visitors_leave_mid_message() -> None:
+    """Have Panel 1.9 drop a message whose browser has gone, without a traceback.
+
+    It writes a message in parts, and awaits them afterwards. On a broken socket the second part
+    raises at once, so nothing awaits the first, whose failure asyncio then logs.
+    """
+    write_part = WebSocketHandler.write_message
+    write_parts = panel_document.dispatch_tornado
+
+    def write_and_note_failure(*args: Any, **kwargs: Any) -> Future[None]:
+        written = write_part(*args, **kwargs)
+        written.add_done_callback(_note_failure)
+        return written
+
+    def write_unless_gone(*args: Any, **kwargs: Any) -> list[Future[None]]:
+        try:
+            return write_parts(*args, **kwargs)
+        except WebSocketClosedError:
+            return []
+
+    WebSocketHandler.write_message = write_and_note_failure  # type: ignore[method-assign]
+    panel_document.dispatch_tornado = write_unless_gone
+
+
+def _note_failure(written: Future[None]) -> None:
+    """Reading the error keeps it out of the log; whoever awaits the write still gets it."""
+    if written.cancelled():
+        return
+    error = written.exception()
+    if error is not None and not isinstance(error, WebSocketClosedError):
+        raise error

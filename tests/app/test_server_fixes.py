@@ -1,10 +1,21 @@
 import asyncio
+import gc
+import select
+import socket
+import struct
+from contextlib import asynccontextmanager
 from types import SimpleNamespace
 
+import pytest
 from bokeh.document import Document
+from bokeh.protocol import Protocol
 from panel.io import document as panel_document
+from tornado.httpserver import HTTPServer
+from tornado.testing import bind_unused_port
+from tornado.web import Application
+from tornado.websocket import WebSocketClosedError, WebSocketHandler, websocket_connect
 
-from explorer.app.server_fixes import never_strand_messages
+from explorer.app.server_fixes import let_visitors_leave_mid_message, never_strand_messages
 
 
 class Socket:
@@ -38,3 +49,70 @@ def test_a_message_queued_behind_a_slow_write_is_sent(monkeypatch):
 
     asyncio.run(queue_as_the_write_ends())
     assert sent == ["first", "second"]
+
+
+@pytest.fixture
+def _visitors_may_leave(monkeypatch):
+    monkeypatch.setattr(WebSocketHandler, "write_message", WebSocketHandler.write_message)
+    monkeypatch.setattr(panel_document, "dispatch_tornado", panel_document.dispatch_tornado)
+    let_visitors_leave_mid_message()
+
+
+@asynccontextmanager
+async def connection_to_a_visitor_just_gone():
+    """The visitor has reset the socket, and the server's event loop has not yet noticed."""
+    opened = asyncio.Queue()
+
+    class Handler(WebSocketHandler):
+        def open(self):
+            opened.put_nowait(self)
+
+    listener, port = bind_unused_port()
+    server = HTTPServer(Application([("/", Handler)]))
+    server.add_socket(listener)
+    visitor = await websocket_connect(f"ws://127.0.0.1:{port}/")
+    connection = Connection()
+    connection._socket = await opened.get()
+    connection.protocol = SimpleNamespace(create=lambda kind, events: Protocol().create("ACK"))
+    visitor.stream.socket.setsockopt(socket.SOL_SOCKET, socket.SO_LINGER, struct.pack("ii", 1, 0))
+    visitor.stream.close()
+    select.select([connection._socket.ws_connection.stream.socket], [], [], 60)
+    try:
+        yield connection
+    finally:
+        server.stop()
+
+
+@pytest.mark.usefixtures("_visitors_may_leave")
+@pytest.mark.parametrize("queued", [False, True])
+def test_a_message_to_a_visitor_just_gone_logs_no_error(queued):
+    document, unhandled = Document(), []
+
+    async def send():
+        loop = asyncio.get_running_loop()
+        loop.set_exception_handler(lambda _, report: unhandled.append(report))
+        async with connection_to_a_visitor_just_gone() as connection:
+            stream = connection._socket.ws_connection.stream
+            if queued:
+                panel_document._WRITE_MSGS[document] = {connection: [Protocol().create("ACK")]}
+                panel_document._WRITE_BLOCK[document] = True
+                await panel_document._dispatch_msgs(document)
+            else:
+                panel_document.write_events(document, [connection], ["a change"])
+            assert stream.closed()
+            for _ in range(10):
+                await asyncio.sleep(0)
+
+    asyncio.run(send())
+    gc.collect()  # asyncio reports an unread failure when its future is freed
+    assert unhandled == []
+
+
+@pytest.mark.usefixtures("_visitors_may_leave")
+def test_whoever_awaits_a_failed_write_still_gets_its_error():
+    async def write():
+        async with connection_to_a_visitor_just_gone() as connection:
+            await connection._socket.write_message("a part")
+
+    with pytest.raises(WebSocketClosedError):
+        asyncio.run(write())
