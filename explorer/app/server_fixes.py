@@ -1,10 +1,19 @@
-"""Repairs to Panel's server, made once for each process."""
+"""Repairs to Panel's and Bokeh's server, made once for each process."""
 
 from asyncio import Future
+from contextlib import suppress
 from typing import Any
 
+from bokeh.server.connection import ServerConnection
 from panel.io import document as panel_document
+from tornado.iostream import StreamClosedError
 from tornado.websocket import WebSocketClosedError, WebSocketHandler
+
+
+def repair_server() -> None:
+    never_strand_messages()
+    let_visitors_leave_mid_message()
+    let_sockets_report_their_own_close()
 
 
 def never_strand_messages() -> None:
@@ -56,3 +65,18 @@ def _note_failure(written: Future[None]) -> None:
     error = written.exception()
     if error is not None and not isinstance(error, WebSocketClosedError):
         raise error
+
+
+def let_sockets_report_their_own_close() -> None:
+    """Keep Bokeh 3.9's keep-alive from detaching a connection whose socket is closing.
+
+    The socket still delivers the visitor's last click, and then its close. On a detached connection
+    both fail an assertion, and the page never hears that its visitor has left.
+    """
+    send_ping = ServerConnection.send_ping
+
+    def ping_unless_gone(connection: ServerConnection) -> None:
+        with suppress(WebSocketClosedError, StreamClosedError):
+            send_ping(connection)
+
+    ServerConnection.send_ping = ping_unless_gone

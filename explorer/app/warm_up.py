@@ -8,7 +8,7 @@ from bokeh.settings import settings as bokeh_settings
 from threadpoolctl import threadpool_limits
 
 from explorer.app.pages.registry import PAGES, page_class
-from explorer.app.server_fixes import let_visitors_leave_mid_message, never_strand_messages
+from explorer.app.server_fixes import repair_server
 from explorer.studies.protocols.comparison import prepare_opening_study
 
 _LOG = logging.getLogger("bokeh")  # the one logger that `panel serve` shows
@@ -21,8 +21,7 @@ def prepare_server() -> None:
     for name in _COMPILING_PAGES:
         pages[name]().current()
     bokeh_settings.perform_document_validation.set_value(False)  # the same for every visitor
-    never_strand_messages()
-    let_visitors_leave_mid_message()
+    repair_server()
     # A job lets go of the GIL in each array operation, and waits this long to get it back.
     sys.setswitchinterval(0.0005)
     # Visitors are served side by side already; threads inside BLAS would only fight them.

@@ -9,13 +9,20 @@ from types import SimpleNamespace
 import pytest
 from bokeh.document import Document
 from bokeh.protocol import Protocol
+from bokeh.server.connection import ServerConnection
+from bokeh.server.server import Server
+from bokeh.util.token import generate_jwt_token
 from panel.io import document as panel_document
 from tornado.httpserver import HTTPServer
 from tornado.testing import bind_unused_port
 from tornado.web import Application
 from tornado.websocket import WebSocketClosedError, WebSocketHandler, websocket_connect
 
-from explorer.app.server_fixes import let_visitors_leave_mid_message, never_strand_messages
+from explorer.app.server_fixes import (
+    let_sockets_report_their_own_close,
+    let_visitors_leave_mid_message,
+    never_strand_messages,
+)
 
 
 class Socket:
@@ -58,9 +65,15 @@ def _visitors_may_leave(monkeypatch):
     let_visitors_leave_mid_message()
 
 
+def reset(visitor, connection):
+    """Break the socket from the visitor's end, before the server's event loop can notice."""
+    visitor.stream.socket.setsockopt(socket.SOL_SOCKET, socket.SO_LINGER, struct.pack("ii", 1, 0))
+    visitor.stream.close()
+    select.select([connection._socket.ws_connection.stream.socket], [], [], 60)
+
+
 @asynccontextmanager
 async def connection_to_a_visitor_just_gone():
-    """The visitor has reset the socket, and the server's event loop has not yet noticed."""
     opened = asyncio.Queue()
 
     class Handler(WebSocketHandler):
@@ -74,9 +87,7 @@ async def connection_to_a_visitor_just_gone():
     connection = Connection()
     connection._socket = await opened.get()
     connection.protocol = SimpleNamespace(create=lambda kind, events: Protocol().create("ACK"))
-    visitor.stream.socket.setsockopt(socket.SOL_SOCKET, socket.SO_LINGER, struct.pack("ii", 1, 0))
-    visitor.stream.close()
-    select.select([connection._socket.ws_connection.stream.socket], [], [], 60)
+    reset(visitor, connection)
     try:
         yield connection
     finally:
@@ -116,3 +127,33 @@ def test_whoever_awaits_a_failed_write_still_gets_its_error():
 
     with pytest.raises(WebSocketClosedError):
         asyncio.run(write())
+
+
+def test_a_page_hears_of_a_visitor_who_leaves_just_before_a_ping(monkeypatch, caplog):
+    monkeypatch.setattr(ServerConnection, "send_ping", ServerConnection.send_ping)
+    let_sockets_report_their_own_close()
+    left = asyncio.Event()
+
+    def build(document):
+        document.on_event("connection_lost", lambda event: left.set())
+
+    async def visit():
+        server = Server(build, address="127.0.0.1", port=0)
+        server.start()
+        try:
+            visitor = await websocket_connect(
+                f"ws://127.0.0.1:{server.port}/ws", subprotocols=["bokeh", generate_jwt_token("a")]
+            )
+            assert "ACK" in await visitor.read_message()
+            (connection,) = server.get_session("/", "a")._subscribed_connections
+            reset(visitor, connection)
+            # The first ping finds the socket broken; the second finds it closed.
+            server._tornado._keep_alive()
+            server._tornado._keep_alive()
+            await asyncio.wait_for(left.wait(), 30)
+            assert server.get_session("/", "a").connection_count == 0
+        finally:
+            server.unlisten()
+
+    asyncio.run(visit())
+    assert [record.message for record in caplog.records if record.exc_info] == []
