@@ -13,6 +13,7 @@ if TYPE_CHECKING:
 LOOK = {"sizing_mode": "stretch_width", "margin": (7, 0)}
 COMPACT = {"minWidth": 0, "px": 0.75, "py": 0.4}
 _LONG_TEXT = 2000
+_STEPPERS = {"& .MuiIconButton-root": {"color": "text.secondary"}}
 
 
 class Control:
@@ -66,7 +67,7 @@ class Control:
                 slider = pmui.IntSlider if whole else pmui.FloatSlider
                 common["format"] = "0" if whole else "0.00"
                 return slider(**{**common, "margin": (2, 8)})
-            return (pmui.IntInput if whole else pmui.FloatInput)(**common)
+            return (pmui.IntInput if whole else pmui.FloatInput)(sx=_STEPPERS, **common)
         limit = getattr(parameter, "max_length", 200)
         if limit > _LONG_TEXT:
             return pmui.TextAreaInput(rows=3, max_length=limit, **common)

@@ -68,6 +68,10 @@ _SLIDER_CSS = """
 .noUi-target { background: #8884; border: none; box-shadow: none; }
 .noUi-handle:focus-visible { outline: 2px solid #1E88D2; outline-offset: 2px; }
 """
+# A replay's titles are sentences. Two lines are kept for them, so that the slider holds still.
+_WRAPPED_TITLE_CSS = """
+@media (max-width: 700px) { .bk-slider-title { white-space: normal; min-height: 2lh; } }
+"""
 
 
 class Frames:
@@ -90,7 +94,7 @@ class Frames:
             bar_color="#1E88D2",
             sizing_mode="stretch_width",
             margin=(2, 12),
-            stylesheets=[_SLIDER_CSS],
+            stylesheets=[_SLIDER_CSS + _WRAPPED_TITLE_CSS * playable],
         )
         self._released = Signal()
         self._listeners: list[Callable[[int], None]] = []

@@ -43,6 +43,7 @@ _GAIN_PALETTE = [*interp_palette((RED, "#F5D7BF"), 32), *interp_palette((_PALE, 
 _ZOOM_FROM = 48
 _LABELLED_GROUPS = 16
 _SLANTED_FEATURES = 20
+_HALF_LABEL = 0.08  # as a share of the tree's width on a phone
 
 _KEY = (
     Mark(LINE, BLUE, "positive weight"),
@@ -202,6 +203,10 @@ class TreePlot:
         relative = shares / (np.abs(np.nan_to_num(shares)).max() or 1.0)
         roomy = (in_layer <= _LABELLED_GROUPS) & ((y[-1] <= 4) | (in_layer == 1))
         labels = np.where(roomy & np.isfinite(shares), np.char.mod("%+.1f%%", -100 * shares), "")
+        room = _HALF_LABEL * n_features
+        self.plot.x_range.update(
+            start=min(-0.6, x[roomy].min() - room), end=max(n_features - 0.4, x[roomy].max() + room)
+        )
 
         visited, kept = result.history.node[result.steps], result.history.accepted[result.steps]
         under_way = (result.steps > 0) & (result.steps < result.steps[-1])
@@ -261,6 +266,5 @@ class TreePlot:
         axis.ticker.ticks = list(range(count))
         axis.update(major_label_overrides=dict(enumerate(labels)), major_label_orientation=angle)
         self.plot.height = 250 if depth <= 4 else 320
-        self.plot.x_range.update(start=-0.6, end=count - 0.4)
         set_range(self.plot.y_range, -0.06 * depth, (1.26 if depth <= 4 else 1.18) * depth)
         self.zoom.update(end=max(count, 2), value=(1, count), visible=count >= _ZOOM_FROM)
