@@ -68,9 +68,9 @@ _SLIDER_CSS = """
 .noUi-target { background: #8884; border: none; box-shadow: none; }
 .noUi-handle:focus-visible { outline: 2px solid #1E88D2; outline-offset: 2px; }
 """
-# A replay's titles are sentences. Two lines are kept for them, so that the slider holds still.
+# A replay's titles are sentences. Three lines are kept for them, so that the slider holds still.
 _WRAPPED_TITLE_CSS = """
-@media (max-width: 700px) { .bk-slider-title { white-space: normal; min-height: 2lh; } }
+@media (max-width: 700px) { .bk-slider-title { white-space: normal; min-height: 3lh; } }
 """
 
 

@@ -76,6 +76,13 @@ else {
 }
 """
 
+# The slider's tags are the limits of the whole tree, with room for its labels.
+_ZOOM = """
+const {value: [first, last], tags: [start, end]} = cb_obj
+const whole = first == 1 && last == cb_obj.end
+axis.setv(whole ? {start, end} : {start: first - 1.6, end: last - 0.4})
+"""
+
 
 def positions(result: Replay) -> tuple[np.ndarray, np.ndarray]:
     """Each node's x, above the middle of its inputs, and its y, which is its layer."""
@@ -137,8 +144,7 @@ class TreePlot:
             styles={"font-size": "13px"},
         )
         self.zoom.update(sizing_mode="stretch_width", margin=(0, 12), name="zoom")
-        zoom = "axis.setv({start: cb_obj.value[0] - 1.6, end: cb_obj.value[1] - 0.4})"
-        self.zoom.js_on_change("value", CustomJS(args={"axis": plot.x_range}, code=zoom))
+        self.zoom.js_on_change("value", CustomJS(args={"axis": plot.x_range}, code=_ZOOM))
         self.card = Card(
             "The tree",
             Column(plot, self.zoom, sizing_mode="stretch_width"),
@@ -203,10 +209,7 @@ class TreePlot:
         relative = shares / (np.abs(np.nan_to_num(shares)).max() or 1.0)
         roomy = (in_layer <= _LABELLED_GROUPS) & ((y[-1] <= 4) | (in_layer == 1))
         labels = np.where(roomy & np.isfinite(shares), np.char.mod("%+.1f%%", -100 * shares), "")
-        room = _HALF_LABEL * n_features
-        self.plot.x_range.update(
-            start=min(-0.6, x[roomy].min() - room), end=max(n_features - 0.4, x[roomy].max() + room)
-        )
+        self._zoom_out(n_features, x[roomy])
 
         visited, kept = result.history.node[result.steps], result.history.accepted[result.steps]
         under_way = (result.steps > 0) & (result.steps < result.steps[-1])
@@ -267,4 +270,11 @@ class TreePlot:
         axis.update(major_label_overrides=dict(enumerate(labels)), major_label_orientation=angle)
         self.plot.height = 250 if depth <= 4 else 320
         set_range(self.plot.y_range, -0.06 * depth, (1.26 if depth <= 4 else 1.18) * depth)
-        self.zoom.update(end=max(count, 2), value=(1, count), visible=count >= _ZOOM_FROM)
+
+    def _zoom_out(self, count: int, labelled_x: np.ndarray) -> None:
+        room = _HALF_LABEL * count
+        start, end = min(-0.6, labelled_x.min() - room), max(count - 0.4, labelled_x.max() + room)
+        self.zoom.update(
+            tags=[start, end], end=max(count, 2), value=(1, count), visible=count >= _ZOOM_FROM
+        )
+        self.plot.x_range.update(start=start, end=end)
