@@ -2,7 +2,7 @@ import re
 
 import pytest
 
-from explorer import VoteExplorer
+from explorer import GraphExplorer, GuaranteesExplorer, VoteExplorer
 from explorer.plots.markup import Number, number_labels, numbers_html, table_html
 
 
@@ -55,6 +55,28 @@ def test_a_focus_on_numbers_keeps_what_is_withheld(board):
     assert hidden == set(board.names("number")) - {"mu", "cv_error"}
     assert '"cv_error"] :is(.value' in rules
     assert re.findall(r'"(\w+)"] { outline', rules) == ["cv_error"]
+
+
+@pytest.mark.parametrize(
+    ("explorer", "settings", "name", "unit"),
+    [
+        (VoteExplorer, {"dataset": "iris", "view": "rivals"}, "mincq", "test error"),
+        (GraphExplorer, {"view": "bounds"}, "eq_4", "deviations of y"),
+    ],
+)
+def test_a_number_that_is_named_for_its_method_shows_its_unit(explorer, settings, name, unit):
+    page = explorer(**settings)
+    page.screen()
+    tile = re.search(f'data-id="{name}".*?</div>', page.boards[0].headline.text)[0]
+    assert f'class="scope">{unit}<' in tile
+
+
+def test_the_guarantee_does_not_hide_the_bound_that_it_follows():
+    page = GuaranteesExplorer(dataset="wdbc", n_voters=10)
+    page.screen()
+    renderers = card(page.boards[0], "against_mu").plots[0].renderers
+    layers = {r.tags[0]: at for at, r in enumerate(renderers) if r.tags and r.visible}
+    assert layers["dirichlet"] > layers["guarantee"]
 
 
 def test_users_text_stays_text():

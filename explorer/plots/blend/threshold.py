@@ -80,7 +80,7 @@ class ThresholdBoard(SliderBoard):
             ]
         )
         stops, texts = result.thresholds.tolist(), {self.table: partial(_counts_html, result)}
-        labels = [f"Drag the threshold: flag {wanted} from {each:g}" for each in stops]
+        labels = [f"Drag the threshold: flag “{wanted}” from {each:g}" for each in stops]
         self.show_frames(labels, result.index, partial(_numbers, result), texts, threshold=stops)
 
     def _build_curves(self) -> Card:

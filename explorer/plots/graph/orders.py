@@ -196,6 +196,7 @@ class StrategiesBoard(Board):
                 f"{ratios.mean():.3f}",
                 f"Test MSE over the linear SVR's: the mean of {n_splits} splits, which run from "
                 f"{ratios.min():.3f} to {ratios.max():.3f}.",
+                "× SVR's test MSE",
             )
             for method, ratios in zip(methods, result.test, strict=True)
         )

@@ -85,11 +85,20 @@ class BoundsBoard(Board):
 
     def show(self, result: BoundsResult) -> None:
         bounds = result.bounds
+        unit = "deviations of y"  # unlike the squared errors beside them
         gap = Number(
-            "eq_3", "Eq. 3", figure(bounds.gap_bound), "Bounds the graph's risk minus the SVR's."
+            "eq_3",
+            "Eq. 3",
+            figure(bounds.gap_bound),
+            "Bounds the graph's risk minus the SVR's.",
+            unit,
         )
         risk = Number(
-            "eq_4", "Eq. 4", figure(bounds.risk_bound), "Bounds the graph's mean absolute error."
+            "eq_4",
+            "Eq. 4",
+            figure(bounds.risk_bound),
+            "Bounds the graph's mean absolute error.",
+            unit,
         )
         self.show_numbers([gap, risk, *score_numbers(result.scores)])
         self.curve.data = {

@@ -64,10 +64,12 @@ class _BoundsPlot:
             **options,
         )
         draw(self.plot, self.rule, VSpan(x="x", line_color=GREY, line_width=1.5), "here")
-        self.lines = {key: self._line(key, COLOURS[key], 1.5) for key in bounds}
+        self.lines = {}
         for key, colour in zip(_MAIN, (GUARANTEE_COLOUR, RED), strict=True):
             self.lines[key] = self._line(key, colour, 3 if key == "guarantee" else 2)
             draw(self.plot, self.source, new_dots("x", key, colour, 6 if options else 4), key)
+        # On top, or the guarantee would hide the bound that it follows.
+        self.lines |= {key: self._line(key, COLOURS[key], 1.5) for key in bounds}
         along = "@x{0%}" if options.get("x_percent") else "@x"
         tips = [("Guarantee", "@guarantee{0.0%}"), ("Test error", "@test_error{0.0%}")]
         add_hover(self.plot, [self.lines["test_error"]], [(x_label, along), *tips], mode="vline")
@@ -106,7 +108,7 @@ class GuaranteesBoard(SliderBoard):
                 "against_m",
                 "Against m",
                 self.by_m.plot,
-                "The vote is refitted on nested samples. m of each one's rows pay for the bound.",
+                "The vote is refitted on fewer rows. m counts those that pay for the bound.",
             ),
         )
         folded = Column(self._formulas, self.table, sizing_mode="stretch_width")

@@ -200,6 +200,7 @@ class DepthBoard(Board):
                     f"{width} features, groups of {DEPTH_GROUP_SIZES[end]}",
                     f"{result.measured[at, end]:.2f}",
                     f"The graph's change over the SVR's, with {result.depths[at, end]} layers.",
+                    "× the SVR's change",
                 )
                 for end in (0, -1)
             ]

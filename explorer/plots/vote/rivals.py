@@ -75,6 +75,7 @@ class RivalsBoard(Board):
                 method,
                 percent(error, result.no_test_reason),
                 f"Test error. {_METHODS[method]}",
+                "test error",
             )
             for method, error in zip(result.methods, result.test_errors, strict=True)
         )

@@ -8,7 +8,7 @@ from bokeh.palettes import Cividis256
 
 from explorer.experiments.vote.details import FALSE_ALARMS, VotersResult
 from explorer.plots.board import Card, SliderBoard, text_block
-from explorer.plots.markup import AREA, DASHED, LINE, RULE, Mark, Number, percent, table_html
+from explorer.plots.markup import AREA, DASHED, LINE, Mark, Number, percent, table_html
 from explorer.plots.palette import BLUE, GREY, ORANGE
 from explorer.plots.style import add_hover, draw, new_bars, new_figure, new_line, new_source
 from explorer.plots.vote.main import mu_labels, mu_number
@@ -79,7 +79,8 @@ class VotersBoard(SliderBoard):
             "agreement",
             "Agreement",
             plot,
-            "How often two voters agree on training rows. A vote gains from those that differ.",
+            "How often two voters agree on training rows. A vote gains from those that differ. "
+            "A voter that abstains agrees by half, even with itself.",
         )
 
     def _build_own(self) -> Card:
@@ -93,7 +94,7 @@ class VotersBoard(SliderBoard):
             "Each voter's own margin",
             plot,
             "1 is always right, 0 is chance, and a voter below 0 is useful with a negative weight.",
-            (Mark(RULE, ORANGE, "μ", "mu"),),
+            (Mark(LINE, ORANGE, "μ", "mu"),),
         )
 
     def _build_roc(self) -> Card:
