@@ -23,6 +23,7 @@ def publish(
     from explorer.app.site.folder import Site
     from explorer.app.site.recorder import check_lesson
     from explorer.cli.classroom import say_notes
+    from explorer.datasets.reading.raw import counted
 
     library = load_library(lessons)
     if unknown := [name for name in only or () if name not in library.lessons | library.broken]:
@@ -49,7 +50,7 @@ def publish(
         complain("Nothing was published. Correct the lessons, and run this again.")
         return 1
     megabytes = sum(path.stat().st_size for path in site.files()) / 1e6
-    n_steps = sum(len(lesson.steps) for lesson in chosen.values())
-    say(f"Published {n_steps} steps in {megabytes:.1f} MB; {len(steps)} had to be recorded.")
+    published = counted(sum(len(lesson.steps) for lesson in chosen.values()), "step")
+    say(f"Published {published} in {megabytes:.1f} MB; {len(steps)} had to be recorded.")
     say(f"Open {folder / 'index.html'}, or copy the folder to any web host.")
     return 0

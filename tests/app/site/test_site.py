@@ -112,6 +112,7 @@ def test_publishing_again_records_only_what_changed_and_keeps_other_files(publis
     (tmp_path / "site/index.html").write_text("My own page")
     status, printed, complaints = publish(LESSON.replace("KEYS", "m: 10"))
     assert status == 0 and "1 had to be recorded" in printed and "index.backup.html" in complaints
+    assert "Published 1 step in" in printed
     n_files = len(list(recorded.iterdir()))
     assert "0 had to be" in publish(LESSON.replace("KEYS", "m: 10").replace("Words", "Text"))[1]
     assert "1 had to be" in publish(LESSON.replace("KEYS", "m: 11"))[1]
