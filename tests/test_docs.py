@@ -31,6 +31,24 @@ def test_links_lead_to_files():
     assert [target for target in targets if not target.exists()] == []
 
 
+def anchors(page):
+    text = re.sub(r"^(`{3,}).*?^\1$", "", page.read_text(encoding="utf-8"), flags=re.M | re.S)
+    headings = re.findall(r"^#+ (.+)", text.lower(), re.M)
+    return {re.sub(r"[^\w -]", "", heading).replace(" ", "-") for heading in headings}
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_to_headings(page):
+    links = re.findall(r"\]\((?!http)([^)#]*)#([^)]+)\)", page.read_text(encoding="utf-8"))
+    lost = [(to, at) for to, at in links if at not in anchors(page.parent / (to or page.name))]
+    assert lost == []
+
+
+def test_the_readme_lists_every_page_of_the_manual():
+    listed = re.findall(r"^\| \[.*?\]\((.*?)\)", PAGES[0].read_text(encoding="utf-8"), re.M)
+    assert sorted(ROOT / name for name in listed) == PAGES[1:]
+
+
 def test_the_package_loads_lazily_and_estimators_never_import_the_dashboard():
     program = """
 import sys
