@@ -7,6 +7,7 @@ Voters have places, of which the first `n_free` are the free set F. The first `n
 import numpy as np
 
 from explorer.compiling import kernel
+from explorer.votes.lanes import LANES, load, prefetch, spread, store
 
 # Sums may be reordered, so that they vectorise; infinities keep their meaning.
 inner = kernel(inner=True, fastmath={"reassoc", "contract"}, error_model="numpy")
@@ -58,13 +59,16 @@ def move_in_factor(factor: np.ndarray, z: np.ndarray, place: int, end: int) -> N
     """`move_place` for R, with the rotations of R and z that make R triangular again."""
     move_place(factor[: place + 1], place, end)
     for i in range(place, end):
-        upper, lower = factor[i, i:], factor[i + 1, i:]
-        _shift_left(lower[: end + 1 - i])
-        lower[end - i] = 0.0
-        radius = np.sqrt(upper[0] ** 2 + lower[0] ** 2)
-        cos, sin = upper[0] / radius, lower[0] / radius
-        for k in range(len(upper)):
-            upper[k], lower[k] = cos * upper[k] + sin * lower[k], cos * lower[k] - sin * upper[k]
+        upper, lower = factor[i], factor[i + 1]
+        _shift_left(lower[i : end + 1])
+        lower[end] = 0.0
+        radius = np.sqrt(upper[i] ** 2 + lower[i] ** 2)
+        cos, sin = upper[i] / radius, lower[i] / radius
+        for k in range(i - i % LANES, len(upper), LANES):
+            prefetch(lower, len(lower) + k)
+            above, below = load(upper, k), load(lower, k)
+            store(upper, k, spread(cos) * above + spread(sin) * below)
+            store(lower, k, spread(cos) * below - spread(sin) * above)
         z[i], z[i + 1] = cos * z[i] + sin * z[i + 1], cos * z[i + 1] - sin * z[i]
 
 

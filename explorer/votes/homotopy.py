@@ -27,12 +27,14 @@ from explorer.votes.factor import (
     outer,
     swap_places,
 )
+from explorer.votes.knots import Block, block_weights
+from explorer.votes.lanes import aligned_zeros
 
 LOOKAHEAD_FROM = 400  # voters; a smaller factor stays in the processor's cache
 _KNOTS_PER_VOTER = 60  # Real paths have 2 to 8; more means that the homotopy is cycling.
-_BLOCK_WEIGHTS = 2**19
+_BLOCK_WEIGHTS = 2**18
 # The rows of `voters`. Weights are measured from the centre of the box.
-_PULL, _OFFSET, _WEIGHT, _BOX, _MOVABLE = range(5)
+_PULL, _OFFSET, _WEIGHT, _BOX, _MOVABLE, _VELOCITY = range(6)
 
 
 class _State(NamedTuple):
@@ -42,51 +44,55 @@ class _State(NamedTuple):
     factor: np.ndarray
     voters: np.ndarray
     z: np.ndarray
-    velocity: np.ndarray
     events: np.ndarray  # the λ at which each voter would change if no other did; 0 if never
 
 
 def trace_path(
     gram: np.ndarray, margins: np.ndarray, prior: np.ndarray, centre: np.ndarray
-) -> Iterator[tuple[np.ndarray, np.ndarray]]:
-    """Yield λ, falling, and the weights (knots x voters) within `centre` ± `prior`, in blocks.
+) -> Iterator[tuple[np.ndarray, Block]]:
+    """Yield λ, falling, and the weights within `centre` ± `prior`, in blocks of knots.
 
     `gram` must be positive definite and `prior` positive. The last λ is 0 unless the homotopy
     broke down.
     """
     n = len(margins)
     weights, neutral = np.where(margins < 0, -prior, prior), margins == 0
-    voters = np.array([neutral, gram @ (centre + weights), weights, prior, neutral])
-    state = _State(np.arange(n), np.empty((n, n)), voters, *np.zeros((3, n)))
-    ahead, n_free = lookahead.new_lookahead(n) if n >= LOOKAHEAD_FROM else None, 0
+    voters = np.array([neutral, gram @ (centre + weights), weights, prior, neutral, np.zeros(n)])
+    state, n_free = _State(np.arange(n), aligned_zeros(n, n), voters, *np.zeros((2, n))), 0
     if neutral.any():
         # However large λ is, voters with no margin only minimise wᵀMw. A first homotopy, in which
         # they alone move, finds their starting weights.
-        for n_free, _, _ in _blocks(gram, state, ahead, 0):  # noqa: B007
+        for n_free, _, _ in _blocks(gram, neutral, state, 0):  # noqa: B007
             pass
-        state.z[:] = state.velocity[:] = 0
+        state.z[:] = voters[_VELOCITY] = 0
     voters[_PULL], voters[_MOVABLE] = margins[state.order], True
-    for _, lambdas, knots in _blocks(gram, state, ahead, n_free):
+    for _, lambdas, block in _blocks(gram, margins, state, n_free):
         if centre.any():
-            knots += centre
+            block = block[0] + centre, *block[1:]
             # The path ends at w = 0, a corner of this box, where rounding makes up endless events.
-            arrived = np.flatnonzero(np.all(np.abs(knots) <= 1e-12, axis=1))
-            if len(arrived):
-                yield np.append(lambdas[: arrived[0]], 0.0), knots[: arrived[0] + 1]
+            arrived = np.abs(block_weights(block, slice(None))).max(axis=1) <= 1e-12
+            if arrived.any():
+                end = arrived.argmax()
+                yield np.append(lambdas[:end], 0.0), (*block[:2], block[2][: end + 1])
                 return
-        yield lambdas, knots
+        yield lambdas, block
 
 
 def _blocks(
-    gram: np.ndarray, state: _State, ahead: lookahead.Lookahead | None, n_free: int
-) -> Iterator[tuple[int, np.ndarray, np.ndarray]]:
+    gram: np.ndarray, margins: np.ndarray, state: _State, n_free: int
+) -> Iterator[tuple[int, np.ndarray, Block]]:
     n, level, last = len(gram), np.inf, -1
+    log = lookahead.new_log(margins) if n >= LOOKAHEAD_FROM else None
     size = max(min(8 * n + 8, _BLOCK_WEIGHTS // n), 64)
+    moving = np.empty((size, n + 1))
     for _ in range(0, _KNOTS_PER_VOTER * n + 100, size):
-        lambdas, knots = np.empty(size), np.empty((size, n))
-        n_knots, n_free, last = _follow(gram, state, ahead, n_free, level, last, lambdas, knots)
+        lambdas, resting, columns = np.empty(size), np.empty(n), np.zeros(n, int)
+        resting[state.order] = state.voters[_WEIGHT]
+        block = resting, columns, moving
+        n_knots, n_free, last = _follow(gram, state, log, n_free, level, last, lambdas, block)
         if n_knots:
-            yield n_free, lambdas[:n_knots], knots[:n_knots]
+            kept = moving[:n_knots, : columns.max() + 1].copy()
+            yield n_free, lambdas[:n_knots], (resting, columns, kept)
         if n_knots < size or (level := lambdas[-1]) == 0:
             return
 
@@ -95,68 +101,79 @@ def _blocks(
 def _follow(
     gram: np.ndarray,
     state: _State,
-    ahead: lookahead.Lookahead | None,
+    log: lookahead.Log | None,
     n_free: int,
     level: float,
     last: int,
     lambdas: np.ndarray,
-    knots: np.ndarray,
+    block: Block,
 ) -> tuple[int, int, int]:
-    """Go on from λ = `level`, where the voter now at `last` changed, until `knots` is full.
+    """Go on from λ = `level`, where the voter now at `last` changed, until `block` is full.
 
-    With no `ahead`, numba compiles none of its branches, which shortens the first start.
+    With no `log`, numba compiles none of its branches, which shortens the first start.
     """
-    order, factor, voters, z, velocity, events = state
-    weights = voters[_WEIGHT]
-    for knot in range(len(knots)):
-        next_level, place = _next_event(voters, velocity, events, n_free, level, last)
+    order, factor, voters, z, events = state
+    weights, velocity, width = voters[_WEIGHT], voters[_VELOCITY], 1
+    for knot in range(len(lambdas)):
+        next_level, place = _next_event(voters, events, n_free, level, last)
         if level < np.inf:
             add(weights[:n_free], next_level - level, velocity)
-        level = next_level
+        level = lambdas[knot] = next_level
         if 0 <= place < n_free:
             weights[place] = -np.copysign(voters[_BOX, place], velocity[place])
+        width = _record(block, knot, width, order[:n_free], weights)
+        if place < 0:
+            return knot + 1, n_free, last
+        if place < n_free:
             last = n_free = n_free - 1
             _bind(order, factor, voters, z, place, last, level)
-            if ahead is not None:
-                lookahead.bind(ahead, factor, z, place, last, velocity)
-        elif place >= n_free:
-            row = factor[n_free, n_free:]
-            if ahead is not None:
-                slot = lookahead.find_slot(ahead.places, place)
-                if slot < 0:
-                    slot = lookahead.prepare(ahead, gram, factor, order, n_free, events, place)
-                lookahead.release(ahead, slot, n_free, place)
-                column = ahead.columns[slot]
+            if log is not None:
+                lookahead.bind(log, factor, order, z, last, voters[_PULL, last], velocity)
+        else:
+            row, pull = factor[n_free, n_free : len(order)], voters[_PULL, place]
+            if log is None:
+                column = gram[order[place]]
+            else:
+                column = lookahead.release(log, gram, factor, order, n_free, events, place, pull)
             order[n_free], order[place] = order[place], order[n_free]
             swap_places(voters, n_free, place)
             swap_places(factor[:n_free], n_free, place)
-            if ahead is None:
-                for k in range(len(row)):
-                    row[k] = gram[order[n_free], order[n_free + k]]
+            for k in range(len(row)):
+                row[k] = column[np.uintp(order[n_free + k])]
+            if log is None:
                 eliminate(factor, n_free, row)
             else:
-                for k in range(len(row)):
-                    row[k] = column[n_free + k]
-                velocity[n_free] = voters[_PULL, n_free] / row[0]
-                add(velocity[:n_free], -velocity[n_free], column)
+                velocity[n_free] = pull / row[0]
+                lookahead.add_at(velocity, -velocity[n_free], column, order[:n_free])
             if not row[0] > 0:  # M is not numerically definite
                 return knot, n_free, last
             z[n_free] = _release(row, voters, n_free, level)
             last, n_free = n_free, n_free + 1
-        if ahead is None:
+        if log is None:
             back_substitute(factor, z, n_free, velocity)
-        lambdas[knot] = level
-        for i in range(len(order)):
-            knots[knot, order[i]] = weights[i]
-        if level == 0:
-            return knot + 1, n_free, last
-    return len(knots), n_free, last
+    return len(lambdas), n_free, last
+
+
+@inner
+def _record(block: Block, knot: int, width: int, free: np.ndarray, weights: np.ndarray) -> int:
+    """Write the `free` voters' weights into `block`, and return how many columns are in use."""
+    resting, columns, moving = block
+    row, before = moving[knot], moving[knot - 1]
+    for k in range(width):
+        row[k] = before[k] if knot else 0.0
+    for i in range(len(free)):
+        voter = np.uintp(free[i])
+        if columns[voter] == 0:
+            for earlier in range(knot):
+                moving[earlier, width] = resting[voter]
+            resting[voter], columns[voter], width = 0.0, width, width + 1
+        row[np.uintp(columns[voter])] = weights[i]
+    return width
 
 
 @inner
 def _next_event(
     voters: np.ndarray,
-    velocity: np.ndarray,
     events: np.ndarray,
     n_free: int,
     level: float,
@@ -166,7 +183,7 @@ def _next_event(
 
     The voter at `last` cannot undo its change: only rounding could ask for it.
     """
-    weights, box = voters[_WEIGHT], voters[_BOX]
+    weights, box, velocity = voters[_WEIGHT], voters[_BOX], voters[_VELOCITY]
     for i in range(n_free):
         room = box[i] + np.copysign(1.0, velocity[i]) * weights[i]
         event = level - room / abs(velocity[i])

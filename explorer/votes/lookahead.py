@@ -1,163 +1,195 @@
-"""Prepares the next few releases of a large homotopy in one pass over its factor.
+"""Spares a large homotopy most passes over its factor, which no longer fits the cache.
 
-Releasing voter j needs its *column*: M_FF⁻¹M_Fj at the free places, and M_j less what the free set
-explains at the bound ones. That reads the whole factor, and memory is then slower than arithmetic.
-The voters nearest to release nearly always are released next, so their columns are computed
-together, and each knot keeps them current in O(n).
+A knot needs the *column* of the voter j that changes: M_FF⁻¹M_Fj at the free voters, and M_j less
+what the free set explains at the bound ones. One pass serves eight voters almost as fast as one, so
+the columns of those nearest to release are computed together, and kept in a log. Each knot adds its
+own column, which brings any earlier one up to date in O(n), and serves if that voter changes back.
+
+Columns made from columns let rounding grow at the free voters. So each is checked against
+b_Fᵀcolumn = b_j − pull_j, and computed anew if it fails.
 """
 
 from typing import NamedTuple
 
 import numpy as np
 
-from explorer.votes.factor import add, inner, move_place, swap_places
+from explorer.votes.factor import inner
+from explorer.votes.lanes import LANES, aligned_zeros, load, spread, store
+from explorer.votes.passes import back_substitute_many, explain_many
 
 _BATCH = 8
-_SLOTS = 6 * _BATCH
-_TILE = 512  # places at a time, so that a batch stays in the first-level cache
+_ENTRIES = 160  # An older column takes longer to update than to compute anew.
+_TOLERANCE = 1e-13
+_MOST_CANCELLATION = 1e3
+_PREPARED, _RELEASED, _BOUND = 0, -1, 1
 
 
-class Lookahead(NamedTuple):
-    columns: np.ndarray  # one for each slot, then two rows to work in
-    places: np.ndarray  # of each slot's voter; -1 if the slot is empty
+class Log(NamedTuple):
+    """A ring of the latest columns. They are indexed by voter, as places keep changing."""
+
+    columns: np.ndarray
+    entries: np.ndarray  # the voter and the kind of each
+    latest: np.ndarray  # the number of each voter's last entry, and then that of the very last
+    margins: np.ndarray
+    given: np.ndarray  # This and `solved` are rows to work in, by place.
+    solved: np.ndarray
 
 
-def new_lookahead(n: int) -> Lookahead:
-    return Lookahead(np.zeros((_SLOTS + 2, n)), np.full(_SLOTS, -1))
+def new_log(margins: np.ndarray) -> Log:
+    n = len(margins)
+    entries, latest = np.zeros((_ENTRIES, 2), int), np.append(np.zeros(n, int), _ENTRIES)
+    work = aligned_zeros(_BATCH, n), aligned_zeros(_BATCH, n)
+    return Log(aligned_zeros(_ENTRIES, n), entries, latest, margins.astype(float), *work)
 
 
 @inner
-def find_slot(places: np.ndarray, place: int) -> int:
-    for slot in range(len(places)):
-        if places[slot] == place:
-            return slot
-    return -1
-
-
-@inner
-def prepare(
-    ahead: Lookahead,
+def release(
+    log: Log,
     gram: np.ndarray,
     factor: np.ndarray,
     order: np.ndarray,
     n_free: int,
     events: np.ndarray,
     place: int,
-) -> int:
-    """Compute the column of `place` and of those with the next `events`; return its slot."""
-    first = _emptiest_batch(ahead.places)
-    columns, places = ahead.columns[first : first + _BATCH], ahead.places[first : first + _BATCH]
-    places[:] = -1
-    for known in ahead.places:
-        if known >= 0:
-            events[known] = -1.0
-    for slot in range(_BATCH):
-        if events[place] >= 0:  # else there are too few bound voters, and one is repeated
-            places[slot], events[place] = place, -1.0
-        column, row = columns[slot], gram[order[place]]
-        for i in range(n_free):
-            column[i] = factor[i, place]
-        for i in range(n_free, len(order)):
-            column[i] = row[order[i]]
-        highest = -1.0
-        for i in range(n_free, len(order)):
-            if events[i] > highest:
-                highest, place = events[i], i
-    _eliminate(factor, n_free, columns)
-    _back_substitute(factor, n_free, columns)
-    return first
-
-
-@inner
-def release(ahead: Lookahead, slot: int, n_free: int, place: int) -> None:
-    """Follow the release of `slot`'s voter from `place`."""
-    columns, places = ahead
-    swap_places(columns, n_free, place)
-    places[slot] = -1
-    released = columns[slot]
-    for other in range(_SLOTS):
-        if places[other] == n_free:
-            places[other] = place
-        if places[other] >= 0:
-            share = released[places[other]] / released[n_free]
-            add(columns[other], -share, released)
-            columns[other, n_free] = share
+    pull: float,
+) -> np.ndarray:
+    """Log the release of the voter at `place`, and return its column."""
+    voter = order[place]
+    while True:
+        is_fresh = not _is_logged(log.latest, voter)
+        if is_fresh:
+            _prepare(log, gram, factor, order, n_free, events, place)
+        column = _replay(log, voter, _RELEASED)
+        if is_fresh or _is_sound(log.margins, column, order[:n_free], voter, pull):
+            return column
+        log.latest[-1] += _ENTRIES  # Every column is now too old.
 
 
 @inner
 def bind(
-    ahead: Lookahead, factor: np.ndarray, z: np.ndarray, place: int, end: int, velocity: np.ndarray
+    log: Log,
+    factor: np.ndarray,
+    order: np.ndarray,
+    z: np.ndarray,
+    end: int,
+    pull: float,
+    velocity: np.ndarray,
 ) -> None:
-    """Follow the binding of a voter that has moved from `place` to `end`; renew `velocity`."""
-    columns, places = ahead
-    bound, solved, row = columns[_SLOTS], columns[_SLOTS + 1], factor[end]
-    for i in range(end):
-        bound[i], solved[i] = factor[i, end], z[i]
-    for i in range(end, len(row)):
-        bound[i] = row[end] * row[i]
-    _back_substitute(factor, end, columns[_SLOTS:])
-    for i in range(end):
-        velocity[i] = solved[i]
-    for slot in range(_SLOTS):
-        if places[slot] >= 0:
-            move_place(columns[slot : slot + 1], place, end)
-            columns[slot, end] = 0.0
-            add(columns[slot], row[places[slot]] / row[end], bound)
+    """Log the binding of the voter that is now at `end`, and update `velocity`."""
+    voter, free, bound, row = order[end], order[:end], order[end:], factor[end, end:]
+    is_logged = _is_logged(log.latest, voter)
+    column = _replay(log, voter, _BOUND) if is_logged else _append(log, voter, _BOUND)
+    if is_logged and _is_sound(log.margins, column, free, voter, pull):
+        add_at(velocity, velocity[end], column, free)
+    else:
+        for i in range(end):
+            log.given[0, i], log.given[1, i] = factor[i, end], z[i]
+        back_substitute_many(factor, end, log.given, log.solved[:2])
+        for i in range(end):
+            column[np.uintp(free[i])], velocity[i] = log.solved[0, i], log.solved[1, i]
+    for k in range(len(bound)):
+        column[np.uintp(bound[k])] = row[0] * row[k]
 
 
 @inner
-def _emptiest_batch(places: np.ndarray) -> int:
-    best, fewest = 0, _BATCH
-    for first in range(0, _SLOTS, _BATCH):
-        used = 0
-        for slot in range(first, first + _BATCH):
-            used += places[slot] >= 0
-        if used < fewest:
-            best, fewest = first, used
-    return best
+def add_at(target: np.ndarray, scale: float, column: np.ndarray, voters: np.ndarray) -> None:
+    for i in range(len(voters)):
+        target[i] += scale * column[np.uintp(voters[i])]
 
 
 @inner
-def _eliminate(factor: np.ndarray, n_free: int, columns: np.ndarray) -> None:
-    """Subtract (free part) @ R from the bound part of each column, two columns by four rows."""
-    whole = n_free - n_free % 4
-    for start in range(n_free, len(factor), _TILE):
-        stop = start + _TILE
-        for i in range(0, whole, 4):
-            p, q = factor[i, start:stop], factor[i + 1, start:stop]
-            r, s = factor[i + 2, start:stop], factor[i + 3, start:stop]
-            for j in range(0, len(columns), 2):
-                a, b = columns[j], columns[j + 1]
-                ap, aq, ar, as_ = a[i], a[i + 1], a[i + 2], a[i + 3]
-                bp, bq, br, bs = b[i], b[i + 1], b[i + 2], b[i + 3]
-                a, b = a[start:stop], b[start:stop]
-                for k in range(len(p)):
-                    pk, qk, rk, sk = p[k], q[k], r[k], s[k]
-                    a[k] -= ap * pk + aq * qk + ar * rk + as_ * sk
-                    b[k] -= bp * pk + bq * qk + br * rk + bs * sk
-    for i in range(whole, n_free):
-        for j in range(len(columns)):
-            add(columns[j, n_free:], -columns[j, i], factor[i, n_free:])
+def _is_logged(latest: np.ndarray, voter: int) -> bool:
+    return latest[-1] - latest[voter] < _ENTRIES - 1
 
 
 @inner
-def _back_substitute(factor: np.ndarray, n_free: int, columns: np.ndarray) -> None:
-    """Multiply the free part of each column by R_FF⁻¹, two columns by four rows."""
-    for stop in range(n_free, 0, -4):
-        start = max(stop - 4, 0)
-        p, q = factor[start, stop:n_free], factor[min(start + 1, stop - 1), stop:n_free]
-        r, s = factor[max(stop - 2, start), stop:n_free], factor[stop - 1, stop:n_free]
-        for j in range(0, len(columns), 2):
-            a, b = columns[j], columns[j + 1]
-            known_a, known_b = a[stop:n_free], b[stop:n_free]
-            ap = aq = ar = as_ = bp = bq = br = bs = 0.0
-            for k in range(len(p)):
-                x, y = known_a[k], known_b[k]
-                ap, aq, ar, as_ = ap + p[k] * x, aq + q[k] * x, ar + r[k] * x, as_ + s[k] * x
-                bp, bq, br, bs = bp + p[k] * y, bq + q[k] * y, br + r[k] * y, bs + s[k] * y
-            for i in range(stop - 1, start - 1, -1):
-                which = 3 if i == stop - 1 else i - start
-                x, y = a[i] - (ap, aq, ar, as_)[which], b[i] - (bp, bq, br, bs)[which]
-                for k in range(i + 1, stop):
-                    x, y = x - factor[i, k] * a[k], y - factor[i, k] * b[k]
-                a[i], b[i] = x / factor[i, i], y / factor[i, i]
+def _is_sound(
+    margins: np.ndarray, column: np.ndarray, free: np.ndarray, voter: int, pull: float
+) -> bool:
+    miss, size = margins[voter] - pull, abs(margins[voter]) + abs(pull)
+    for i in range(len(free)):
+        part = margins[np.uintp(free[i])] * column[np.uintp(free[i])]
+        miss, size = miss - part, size + abs(part)
+    return abs(miss) <= _TOLERANCE * size
+
+
+@inner
+def _append(log: Log, voter: int, kind: int) -> np.ndarray:
+    log.latest[voter] = log.latest[-1] = log.latest[-1] + 1
+    entry = log.latest[-1] % _ENTRIES
+    log.entries[entry, 0], log.entries[entry, 1] = voter, kind
+    return log.columns[entry]
+
+
+@inner
+def _replay(log: Log, voter: int, kind: int) -> np.ndarray:
+    """Append the voter's last column, updated by the knots since.
+
+    While a voter is free, its column is kept as a multiple of its column of −M_FF⁻¹. That can
+    shrink by ten orders when a voter that it depended on is bound, and is then lost, as NaN.
+    """
+    since = log.latest[voter]
+    known, column = log.columns[since % _ENTRIES], _append(log, voter, kind)
+    _scale(column, 1.0, known)
+    is_free, pivot, peak = kind == _BOUND, known[voter], 1.0
+    if is_free:
+        column[voter] = -1.0
+    for number in range(since + 1, log.latest[-1]):
+        entry = number % _ENTRIES
+        other, sign, change = log.entries[entry, 0], log.entries[entry, 1], log.columns[entry]
+        if sign != _PREPARED:
+            share = change[voter] / change[other]
+            if is_free:
+                share = column[other] if sign == _BOUND else pivot * share
+            column[other], scale = 0.0, spread(sign * share)
+            for k in range(0, len(column), LANES):
+                store(column, k, load(column, k) + scale * load(change, k))
+            if sign == _RELEASED:
+                column[other] = share
+            peak = max(peak, -column[voter])
+    if is_free:
+        is_kept = -column[voter] * _MOST_CANCELLATION > peak
+        _scale(column, -1 / column[voter] if is_kept else np.nan, column)
+    return column
+
+
+@inner
+def _scale(out: np.ndarray, scale: float, values: np.ndarray) -> None:
+    for k in range(0, len(out), LANES):
+        store(out, k, spread(scale) * load(values, k))
+
+
+@inner
+def _prepare(
+    log: Log,
+    gram: np.ndarray,
+    factor: np.ndarray,
+    order: np.ndarray,
+    n_free: int,
+    events: np.ndarray,
+    place: int,
+) -> None:
+    """Log the columns of `place` and of the bound voters with the next `events`."""
+    places, given, solved = np.full(_BATCH, place), log.given, log.solved
+    events[place] = -1.0  # It fills the batch if there are too few others.
+    for i in range(n_free, len(order)):
+        if events[i] > events[places[-1]] and not _is_logged(log.latest, order[i]):
+            j = _BATCH - 1
+            while j > 1 and events[i] > events[places[j - 1]]:
+                places[j], j = places[j - 1], j - 1
+            places[j] = i
+    for i in range(n_free):
+        for j in range(_BATCH):
+            given[j, i] = factor[i, np.uintp(places[j])]
+    free, bound = order[:n_free], order[n_free:]
+    explain_many(factor, n_free, given, solved)
+    for j in range(_BATCH):
+        voter, explained = order[places[j]], solved[j, n_free:]
+        column, row = _append(log, voter, _PREPARED), gram[voter]
+        for k in range(len(bound)):
+            column[np.uintp(bound[k])] = row[np.uintp(bound[k])] - explained[k]
+    back_substitute_many(factor, n_free, given, solved)
+    for j in range(_BATCH):
+        column = log.columns[log.latest[order[places[j]]] % _ENTRIES]
+        for i in range(n_free):
+            column[np.uintp(free[i])] = solved[j, i]

@@ -137,7 +137,8 @@ def test_failed_optimality_check_falls_back_on_cvxpy(monkeypatch):
     expected, trace = margin_path(H, y).c_bound(0.1), path_module.trace_path
 
     def shrunken(*program):
-        return [(lambdas, 0.999 * weights) for lambdas, weights in trace(*program)]
+        for lambdas, (resting, columns, moving) in trace(*program):
+            yield lambdas, (resting, columns, 0.999 * moving)
 
     monkeypatch.setattr(path_module, "trace_path", shrunken)
     with pytest.warns(RuntimeWarning, match="CVXPY"):
