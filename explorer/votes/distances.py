@@ -43,6 +43,8 @@ class Reference:
     def blocks(self, X: np.ndarray, first: int = 0) -> Iterator[tuple[slice, np.ndarray]]:
         """Yield slices of `X` with their distances, never many at once."""
         step = max(4, _BLOCK_CELLS // len(self.rows))
+        if self.metric in EUCLIDEAN:  # A call costs little, so a block can stay in the cache.
+            step = min(step, max(32, step // 16))
         for start in range(first, len(X), step):
             block = slice(start, start + step)
             yield block, self.distances(X[block])
@@ -78,8 +80,7 @@ def nearest(distances: np.ndarray, depth: int) -> tuple[np.ndarray, np.ndarray]:
     Both arrays are sorted by distance. Short rows are padded with infinite distances.
     """
     if 3 * depth >= distances.shape[1]:
-        order = np.argsort(distances, axis=1)
-        return order, np.take_along_axis(distances, order, axis=1)
+        return np.argsort(distances, axis=1), np.sort(distances, axis=1)
     # A sample of the columns gives a cut that is almost always wide enough, for much less work.
     expected = depth / _STRIDE
     rank = int(expected + 5 * np.sqrt(expected)) + 3
@@ -88,8 +89,8 @@ def nearest(distances: np.ndarray, depth: int) -> tuple[np.ndarray, np.ndarray]:
         columns, near = _within(distances, _cut(distances[:, ::_STRIDE], rank))
     if not is_long or near.shape[1] < depth or np.isinf(near[:, depth - 1]).any():
         columns, near = _within(distances, _cut(distances, depth))
-    order = np.argsort(near, axis=1)
-    return np.take_along_axis(columns, order, axis=1), np.take_along_axis(near, order, axis=1)
+    order = np.argsort(near, axis=1) + near.shape[1] * np.arange(len(near))[:, None]
+    return columns.take(order), near.take(order)
 
 
 def _cut(distances: np.ndarray, rank: int) -> np.ndarray:
@@ -148,11 +149,12 @@ def _within(distances: np.ndarray, limits: np.ndarray) -> tuple[np.ndarray, np.n
             count += row[j] <= limit
         width = max(width, count)
     columns = np.zeros((len(distances), width), np.intp)
-    near = np.full((len(distances), width), np.inf)
+    near, found = np.full((len(distances), width), np.inf), np.empty(width + 1, np.intp)
     for i in range(len(distances)):
         row, limit, count = distances[i], limits[i], 0
-        for j in range(len(row)):
-            if row[j] <= limit:
-                columns[i, count], near[i, count] = j, row[j]
-                count += 1
+        for j in range(len(row)):  # With no branch to guess wrongly.
+            found[np.uintp(count)] = j
+            count += row[j] <= limit
+        for k in range(count):
+            columns[i, k], near[i, k] = found[k], row[found[k]]
     return columns, near

@@ -13,7 +13,9 @@ Voter j has the weight resting[j] + moving[knot, columns[j]]. Column 0 holds zer
 
 def block_weights(block: Block, knots: np.ndarray | slice) -> np.ndarray:
     resting, columns, moving = block
-    return moving[knots].take(columns, axis=1) + resting
+    weights = moving[knots].take(columns, axis=1)
+    weights += resting
+    return weights
 
 
 class Knots:

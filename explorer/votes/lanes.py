@@ -27,7 +27,10 @@ register_model(_Lanes)(lambda manager, kind: models.PrimitiveModel(manager, kind
 
 def aligned_zeros(n_rows: int, n_columns: int) -> np.ndarray:
     """Each row starts a cache line, and is padded to a whole number of pairs of lanes."""
-    size = n_rows * (n_columns + -n_columns % (2 * LANES))
+    width = n_columns + -n_columns % (2 * LANES)
+    if width % 256 == 0:  # Such rows would compete for the same few places in the cache.
+        width += 2 * LANES
+    size = n_rows * width
     room = np.zeros(size + LANES)
     start = -(room.ctypes.data // room.itemsize) % LANES
     return room[start : start + size].reshape(n_rows, -1)

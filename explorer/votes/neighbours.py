@@ -7,6 +7,7 @@ from explorer.votes.distances import TIE, Reference, nearest
 from explorer.votes.tree_index import index_pays, indexed_nearest
 
 _BLOCK_CELLS = 2**20
+_CACHED_CELLS = 2**16
 
 
 def neighbour_votes(
@@ -47,7 +48,7 @@ def neighbour_votes(
 
     def count(order: np.ndarray, near: np.ndarray, start: int) -> bool:
         """Fill `votes` from the row `start` on. False if some list of neighbours ran out."""
-        complete, step = True, max(1, _BLOCK_CELLS // (len(keep) * len(signs) * max_k))
+        complete, step = True, max(1, _CACHED_CELLS // (len(keep) * len(signs) * max_k))
         for first in range(0, len(order), step):
             part = slice(first, min(first + step, len(order)))
             counted = np.zeros((len(keep), len(signs), part.stop - first, max_k))
@@ -96,50 +97,65 @@ def _count_votes(
     votes: np.ndarray,
 ) -> bool:
     """Fill `votes`, for every fold and problem. False if some list of neighbours ran out."""
-    complete = True
-    ends = np.empty(order.shape[1], np.bool_)
+    complete, depth, max_k = True, order.shape[1], votes.shape[3]
+    ends, runs, kept = np.empty(depth, np.bool_), np.empty(depth, np.intp), np.empty(depth, np.intp)
+    leads, wholes = np.empty(depth), np.empty(depth)
     for i in range(len(order)):
-        length = _mark_ties(near[i], ends)
+        length, has_ties = _mark_ties(near[i], ends)
         for fold in range(len(keep)):
+            n_kept = n_runs = 0
+            for j in range(length):
+                row = kept[n_kept] = order[i, j]
+                n_kept += keep[fold, np.uintp(row)]
+                runs[n_runs] = n_kept
+                n_runs += ends[j]
+                if n_kept >= max_k and ends[j]:
+                    break
+            complete &= n_kept >= max_k
             for problem in range(len(signs)):
+                _add_up(signs[problem], kept[:n_kept], leads, wholes)
+                if has_ties:
+                    _share_places(runs[:n_runs], leads, wholes)
                 out = votes[fold, problem, i]
-                complete &= _vote(order[i, :length], ends, signs[problem], keep[fold], mean, out)
+                for k in range(min(n_kept, max_k)):
+                    lead, whole = leads[k], wholes[k]
+                    sign = (1.0 if lead > 1e-13 * whole else 0.0) - (lead < -1e-13 * whole)
+                    out[k] = lead / whole if mean else sign
     return complete
 
 
 @kernel(inner=True)
-def _mark_ties(near: np.ndarray, ends: np.ndarray) -> int:
-    """Mark where each run of equal distances ends, and count the finite distances."""
+def _mark_ties(near: np.ndarray, ends: np.ndarray) -> tuple[int, bool]:
+    """Mark where each run of equal distances ends; count the finite ones, and say if any tie."""
+    has_ties = False
     for j in range(len(near)):
         if near[j] == np.inf:
-            return j
+            return j, has_ties
         ends[j] = j + 1 == len(near) or near[j + 1] > near[j] + TIE * abs(near[j])
-    return len(near)
+        has_ties |= not ends[j]
+    return len(near), has_ties
 
 
-@kernel(inner=True, error_model="numpy")
-def _vote(
-    order: np.ndarray,
-    ends: np.ndarray,
-    signs: np.ndarray,
-    keep: np.ndarray,
-    mean: bool,
-    out: np.ndarray,
-) -> bool:
-    placed = tied = 0
-    total = mass = tied_total = tied_mass = 0.0
-    for j in range(len(order)):
-        kept = keep[order[j]]
-        label = kept * signs[order[j]]
-        tied, tied_total, tied_mass = tied + kept, tied_total + label, tied_mass + abs(label)
-        if ends[j]:
-            for place in range(1, min(tied, len(out) - placed) + 1):
+@kernel(inner=True)
+def _add_up(signs: np.ndarray, rows: np.ndarray, leads: np.ndarray, wholes: np.ndarray) -> None:
+    lead = whole = 0.0
+    for k in range(len(rows)):
+        label = signs[np.uintp(rows[k])]
+        lead, whole = lead + label, whole + abs(label)
+        leads[k], wholes[k] = lead, whole
+
+
+@kernel(inner=True)
+def _share_places(stops: np.ndarray, leads: np.ndarray, wholes: np.ndarray) -> None:
+    """Make both sums rise evenly through each run of tied rows."""
+    start, lead, whole = 0, 0.0, 0.0
+    for run in range(len(stops)):
+        stop = stops[run]
+        if stop > start:
+            tied = stop - start
+            last_lead, last_whole = leads[stop - 1], wholes[stop - 1]
+            for place in range(1, tied):
                 # Both are multiplied by `tied`, so that unweighted sums stay whole numbers.
-                lead, whole = total * tied + place * tied_total, mass * tied + place * tied_mass
-                sign = int(lead > 1e-13 * whole) - int(lead < -1e-13 * whole)
-                out[placed + place - 1] = lead / whole if mean else sign
-            placed, total, mass = placed + tied, total + tied_total, mass + tied_mass
-            tied, tied_total, tied_mass = 0, 0.0, 0.0
-            if placed >= len(out):
-                return True
-    return False
+                leads[start + place - 1] = lead * tied + place * (last_lead - lead)
+                wholes[start + place - 1] = whole * tied + place * (last_whole - whole)
+            start, lead, whole = stop, last_lead, last_whole

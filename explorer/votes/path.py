@@ -128,10 +128,14 @@ class MarginPath(Program):
         above = np.searchsorted(self._mus, mus)
         low, high = self._mus[above - 1], self._mus[above]
         along = ((mus - low) / (high - low))[:, None]
-        ends = self._knots.weights(len(self._mus) - np.concatenate([above, above + 1]))
-        below = ends[: len(mus)] * (above > 1)[:, None]  # the last knot is 0 but for rounding
-        merged = (1 - along) * below + along * ends[len(mus) :]
-        return np.clip(merged[:, self._group] * self._share, self.least_weights, self.prior)
+        ends = self._knots.weights(len(self._mus) - np.concatenate([above + 1, above]))
+        merged, below = ends[: len(mus)], ends[len(mus) :]
+        below[above == 1] = 0  # the last knot is 0 but for rounding
+        merged *= along
+        merged += np.multiply(below, 1 - along, out=below)
+        weights = merged.take(self._group, axis=1)
+        weights *= self._share
+        return np.maximum(np.minimum(weights, self.prior, out=weights), self.least_weights)
 
 
 @kernel()

@@ -62,7 +62,7 @@ class Program(ABC):
 
     def moments(self, weights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The mean and the mean square of the training margins under `weights`."""
-        return weights @ self.voter_margins, np.sum((weights @ self.gram) * weights, axis=-1)
+        return weights @ self.voter_margins, np.vecdot(weights @ self.gram, weights)
 
     def with_cvxpy(self) -> "CvxpyProgram":
         """The same program, solved afresh at each μ by CVXPY and Clarabel."""

@@ -138,10 +138,10 @@ def _solve_folds(
 def _candidate_weights(evidence: Evidence, fold: Fold, priors: np.ndarray) -> np.ndarray:
     weights = np.zeros((len(priors), len(FRACTIONS) + len(PAPER_GRID), priors.shape[1]))
     kept = priors * fold.active
-    if min(map(largest_margin, fold.margins, kept)) == 0:
+    totals = kept.sum(axis=1, keepdims=True)
+    kept /= np.where(totals > 0, totals, 1)
+    if (mu_max := min(map(largest_margin, fold.margins, kept))) == 0:
         return weights  # The fold has no vote, so it abstains.
-    kept /= kept.sum(axis=1, keepdims=True)
-    mu_max = min(map(largest_margin, fold.margins, kept))
     mus = np.concatenate([FRACTIONS * mu_max, np.minimum(PAPER_GRID, mu_max)])
     for p, prior in enumerate(kept):
         path = solve(evidence.fold_gram(fold, p), fold.margins[p], prior)
