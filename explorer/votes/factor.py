@@ -16,13 +16,16 @@ outer = kernel(fastmath={"reassoc", "contract"}, error_model="numpy")
 
 @inner
 def back_substitute(factor: np.ndarray, z: np.ndarray, n_free: int, out: np.ndarray) -> None:
-    """out = R_FF⁻¹ z."""
-    for i in range(n_free - 1, -1, -1):
-        row, known = factor[i, i + 1 : n_free], out[i + 1 : n_free]
-        total = 0.0
-        for k in range(len(row)):
-            total += row[k] * known[k]
-        out[i] = (z[i] - total) / factor[i, i]
+    """out = R_FF⁻¹ z, two rows at a time."""
+    for i in range(n_free - 1, -1, -2):
+        j, known = max(i - 1, 0), out[i + 1 : n_free]
+        lower, upper = factor[i, i + 1 : n_free], factor[j, i + 1 : n_free]
+        first, second = z[i], z[j]
+        for k in range(len(known)):
+            first, second = first - lower[k] * known[k], second - upper[k] * known[k]
+        first /= factor[i, i]
+        out[j] = (second - factor[j, i] * first) / factor[j, j]
+        out[i] = first  # last, as j is i in an odd first row
 
 
 @inner

@@ -31,7 +31,7 @@ from explorer.votes.knots import Block, block_weights
 from explorer.votes.lanes import aligned_zeros
 
 LOOKAHEAD_FROM = 400  # voters; a smaller factor stays in the processor's cache
-_KNOTS_PER_VOTER = 60  # Real paths have 2 to 8; more means that the homotopy is cycling.
+_KNOTS_PER_VOTER = 60  # Real paths have up to 12; more means that the homotopy is cycling.
 _BLOCK_WEIGHTS = 2**18
 # The rows of `voters`. Weights are measured from the centre of the box.
 _PULL, _OFFSET, _WEIGHT, _BOX, _MOVABLE, _VELOCITY = range(6)
@@ -68,12 +68,14 @@ def trace_path(
     voters[_PULL], voters[_MOVABLE] = margins[state.order], True
     for _, lambdas, block in _blocks(gram, margins, state, n_free):
         if centre.any():
-            block = block[0] + centre, *block[1:]
+            resting, columns, moving = block
+            resting += centre
             # The path ends at w = 0, a corner of this box, where rounding makes up endless events.
             arrived = np.abs(block_weights(block, slice(None))).max(axis=1) <= 1e-12
             if arrived.any():
                 end = arrived.argmax()
-                yield np.append(lambdas[:end], 0.0), (*block[:2], block[2][: end + 1])
+                moving[end, columns] = -resting
+                yield np.append(lambdas[:end], 0.0), (resting, columns, moving[: end + 1])
                 return
         yield lambdas, block
 

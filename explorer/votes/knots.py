@@ -23,22 +23,22 @@ class Knots:
 
     def __init__(self, blocks: Iterable[tuple[np.ndarray, Block]], margins: np.ndarray) -> None:
         lambdas, mus = [np.empty(0)], [np.empty(0)]
-        self._blocks: list[Block] = []
+        self._packed: list[Block] = []
         for levels, block in blocks:
             resting, columns, moving = block
             lambdas.append(levels)
             mus.append(moving @ np.bincount(columns, margins, moving.shape[1]) + resting @ margins)
-            self._blocks.append(block)
+            self._packed.append(block)
         self._starts = np.cumsum([len(levels) for levels in lambdas])
         self.lambdas, self.mus = np.concatenate(lambdas), np.concatenate(mus)
 
     def weights(self, knots: np.ndarray) -> np.ndarray:
         """The weights (knots x voters) at these positions."""
-        if len(self._blocks) == 1:
-            return block_weights(self._blocks[0], knots)
-        weights = np.empty((len(knots), len(self._blocks[0][0])))
+        if len(self._packed) == 1:
+            return block_weights(self._packed[0], knots)
+        weights = np.empty((len(knots), len(self._packed[0][0])))
         owners = np.searchsorted(self._starts, knots, side="right") - 1
         for owner in set(owners.tolist()):
             rows = owners == owner
-            weights[rows] = block_weights(self._blocks[owner], knots[rows] - self._starts[owner])
+            weights[rows] = block_weights(self._packed[owner], knots[rows] - self._starts[owner])
         return weights

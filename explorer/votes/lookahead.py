@@ -20,7 +20,6 @@ from explorer.votes.passes import back_substitute_many, explain_many
 _BATCH = 8
 _ENTRIES = 160  # An older column takes longer to update than to compute anew.
 _TOLERANCE = 1e-13
-_MOST_CANCELLATION = 1e3
 _PREPARED, _RELEASED, _BOUND = 0, -1, 1
 
 
@@ -110,7 +109,7 @@ def _is_sound(
     for i in range(len(free)):
         part = margins[np.uintp(free[i])] * column[np.uintp(free[i])]
         miss, size = miss - part, size + abs(part)
-    return abs(miss) <= _TOLERANCE * size
+    return abs(miss) < _TOLERANCE * size
 
 
 @inner
@@ -125,13 +124,12 @@ def _append(log: Log, voter: int, kind: int) -> np.ndarray:
 def _replay(log: Log, voter: int, kind: int) -> np.ndarray:
     """Append the voter's last column, updated by the knots since.
 
-    While a voter is free, its column is kept as a multiple of its column of −M_FF⁻¹. That can
-    shrink by ten orders when a voter that it depended on is bound, and is then lost, as NaN.
+    While a voter is free, its column is kept as a multiple of its column of −M_FF⁻¹.
     """
     since = log.latest[voter]
     known, column = log.columns[since % _ENTRIES], _append(log, voter, kind)
     _scale(column, 1.0, known)
-    is_free, pivot, peak = kind == _BOUND, known[voter], 1.0
+    is_free, pivot = kind == _BOUND, known[voter]
     if is_free:
         column[voter] = -1.0
     for number in range(since + 1, log.latest[-1]):
@@ -146,10 +144,8 @@ def _replay(log: Log, voter: int, kind: int) -> np.ndarray:
                 store(column, k, load(column, k) + scale * load(change, k))
             if sign == _RELEASED:
                 column[other] = share
-            peak = max(peak, -column[voter])
     if is_free:
-        is_kept = -column[voter] * _MOST_CANCELLATION > peak
-        _scale(column, -1 / column[voter] if is_kept else np.nan, column)
+        _scale(column, -1 / column[voter], column)
     return column
 
 

@@ -6,6 +6,7 @@ from numpy.testing import assert_allclose
 
 from explorer.votes import PMinCqClassifier, homotopy, margin_path
 from explorer.votes import path as path_module
+from explorer.votes.knots import Knots
 from explorer.votes.path import MarginPath, solve
 from tests.votes.tables import halves, noisy_votes
 
@@ -84,10 +85,33 @@ def test_looking_ahead_changes_nothing(program, positive):
 
 
 def test_a_long_singular_path_is_the_same_in_blocks_and_looking_ahead():
-    rng = np.random.default_rng(0)
-    y = rng.choice([-1.0, 1.0], 150)
-    H = np.sign(np.cumsum(0.02 * y[:, None] + rng.normal(size=(150, 301)), axis=1))
+    H, y = neighbour_like_votes(150, 301, 0.02)
     assert len(assert_same_with_lookahead(H, y, np.full(301, 1 / 301), False).knots) > 300
+
+
+def test_rounding_does_not_build_up_along_thousands_of_knots():
+    (H, y), prior = neighbour_like_votes(400, 801, 0.05), 1 / np.arange(1, 802)
+    gram, margins = H.T @ H / 400 + 1e-10 * np.eye(801), y @ H / 400
+    knots = Knots(homotopy.trace_path(gram, margins, prior, np.zeros(801)), margins)
+    weights = knots.weights(np.arange(len(knots.lambdas)))
+    gradient = weights @ gram - knots.lambdas[:, None] * margins
+    pull = np.where(np.abs(weights) < prior * (1 - 1e-9), np.abs(gradient), gradient * weights)
+    assert len(weights) > 5000
+    assert knots.lambdas[-1] == 0
+    assert pull.max() < 1e-11
+    assert_allclose(knots.mus, weights @ margins, atol=1e-12)
+
+
+def test_a_long_positive_path_ends_at_zero_and_passes_its_check():
+    (H, y), prior = neighbour_like_votes(800, 801, 0.05), 1 / np.arange(1, 802)
+    program = H.T @ H / 800, y @ H / 800, prior / prior.sum()
+    assert MarginPath(*program, ridge=1e-10, positive=True).is_optimal
+
+
+def neighbour_like_votes(n_rows, n_voters, lean):
+    rng = np.random.default_rng(0)
+    y = rng.choice([-1.0, 1.0], n_rows)
+    return np.sign(np.cumsum(lean * y[:, None] + rng.normal(size=(n_rows, n_voters)), axis=1)), y
 
 
 def assert_same_with_lookahead(H, y, prior, positive):
