@@ -54,8 +54,9 @@ def _is_known(name: str) -> bool:
         found = getattr(import_module(module), attribute)
     except (AttributeError, ImportError):
         return False
-    # What a module merely imports is not its own.
-    is_own = getattr(found, "__module__", None) == module
+    # What a module merely imports is not its own. Scikit-learn 1.8's losses omit their package.
+    home = getattr(found, "__module__", None)
+    is_own = home == module or (home, module) == ("_loss", "sklearn._loss._loss")
     return is_own and (isinstance(found, type) or _is_inside(module, _FUNCTIONS))
 
 

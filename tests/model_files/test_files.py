@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 import polars as pl
 import pytest
+import sklearn
 from lightgbm import LGBMRegressor
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.compose import make_column_transformer
@@ -50,17 +51,27 @@ def test_every_estimator_comes_back_and_reads_a_file_as_its_table_was_read(name)
     assert b'"__module__": "explorer' not in body.read("schema.json")
 
 
-@pytest.mark.parametrize("folder", sorted(FROZEN.iterdir()), ids=lambda folder: folder.name)
-def test_the_frozen_files_of_every_release_give_their_answers(folder):
-    expected = json.loads((folder / "answers.json").read_text())
-    assert {"blend", "pool", "families", "residual"} <= set(expected)
-    for name, values in expected.items():
-        saved = archive.read_model((folder / f"{name}.model").read_bytes(), name)
-        assert_allclose(answers(saved.model, read_rows(NEW_ROWS, saved.rules).X), values, atol=1e-7)
-    for name in ("blend", "holdout", "mincq", "out_of_bag"):
-        model = load_model(folder / f"{name}.model")
-        assert 0 < risk_bounds(model)["tightest"].value <= 1
-    assert load_model(folder / "pool.model").leaderboard().score.notna().all()
+@pytest.mark.parametrize("file", sorted(FROZEN.glob("*/*.model")), ids=lambda file: file.stem)
+def test_the_frozen_files_of_every_release_give_their_answers(file):
+    """Those with scikit-learn's trees or SVMs may be refused, but only under another series."""
+    expected = json.loads((file.parent / "answers.json").read_text())[file.stem]
+    made_with = json.loads(zipfile.ZipFile(file).read("model.json"))["made_with"]["scikit-learn"]
+    try:
+        saved = archive.read_model(file.read_bytes(), file.stem)
+    except ValueError as error:
+        assert file.stem in ("blend", "families", "out_of_bag", "pool")
+        assert made_with.split(".")[:2] != sklearn.__version__.split(".")[:2]
+        assert f"scikit-learn {made_with}" in str(error)
+        return
+    assert_allclose(answers(saved.model, read_rows(NEW_ROWS, saved.rules).X), expected, atol=1e-7)
+    if file.stem in ("blend", "holdout", "mincq", "out_of_bag"):
+        assert 0 < risk_bounds(saved.model)["tightest"].value <= 1
+    if file.stem == "pool":
+        assert saved.model.leaderboard().score.notna().all()
+
+
+def test_every_kind_of_model_has_a_frozen_file():
+    assert {file.stem for file in FROZEN.glob("*/*.model")} == {*CLASSIFIERS, *REGRESSORS}
 
 
 def test_each_of_the_librarys_types_has_a_name_of_its_own():

@@ -1,13 +1,15 @@
 """Row weights and groups reach an estimator through its wrappers, with routing on or off."""
 
+from contextlib import suppress
 from typing import Any
 
 from sklearn import config_context, get_config
 from sklearn.base import clone
+from sklearn.exceptions import UnsetMetadataPassedError
 from sklearn.frozen import FrozenEstimator
 from sklearn.metrics import get_scorer
 from sklearn.pipeline import Pipeline
-from sklearn.utils.metadata_routing import MetadataRequest, get_routing_for_object
+from sklearn.utils.metadata_routing import MetadataRouter, MethodMapping, get_routing_for_object
 from sklearn.utils.validation import has_fit_parameter
 
 from explorer.votes.foreign.nesting import is_frozen, nested_estimators, tags_of
@@ -136,10 +138,15 @@ def _request_weights(model: Any) -> bool:
 
 
 def _declines_weights(model: Any) -> bool:
-    return any(
-        isinstance(routing, MetadataRequest) and routing.fit.requests.get(WEIGHTS) is False
-        for routing in map(get_routing_for_object, _innermost(model))
-    )
+    """Whether some model in it could take the weights, but is set not to ask for them."""
+    for part in _innermost(model):
+        if has_fit_parameter(part, WEIGHTS) and WEIGHTS not in _requested(part):
+            mapping = MethodMapping().add(caller="fit", callee="fit")
+            router = MetadataRouter("vote").add(part=part, method_mapping=mapping)
+            with suppress(UnsetMetadataPassedError, NotImplementedError):
+                router.route_params(caller="fit", params={WEIGHTS: 1})
+                return True
+    return False
 
 
 def _changing(estimator: Any) -> list[Any]:
