@@ -141,7 +141,8 @@ class AnswerStore:
     ) -> Iterator[sqlite3.Connection]:
         address = f"{self.path.resolve().as_uri()}?mode=rw"
         try:
-            with closing(sqlite3.connect(address, 20, isolation_level=None, uri=True)) as db:
+            connection = sqlite3.connect(address, timeout=20, isolation_level=None, uri=True)
+            with closing(connection) as db:
                 db.execute(f"PRAGMA max_page_count = {MAX_BYTES // _PAGE_BYTES}")
                 db.execute(f"BEGIN {kind}")
                 self._check_format(db, may_be_new)
