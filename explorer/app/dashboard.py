@@ -39,7 +39,11 @@ _SHELL = {
     },
 }
 _TABS = {"& button": {"color": "#fff !important", "fontSize": 14}}
-_THEME = {"typography": {"fontSize": 13, "button": {"textTransform": "none"}}}
+_THEME = {
+    "typography": {"fontSize": 13, "button": {"textTransform": "none"}},
+    # A list that fades out is painted again and again, just while the new result is on its way.
+    "components": {"MuiMenu": {"defaultProps": {"transitionDuration": 0}}},
+}
 
 _Choices = tuple[str, dict[str, str]]
 

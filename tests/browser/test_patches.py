@@ -2,7 +2,7 @@
 
 from explorer.app.patches.browser import BrowserFixes
 
-_FIND_FAULTS = """() => {
+_FIND_FAULTS = """async () => {
   const sheet = new (Bokeh.require("core/dom").InlineStyleSheet)("a {}"), text = sheet.el.firstChild
   sheet.replace("a {}")
 
@@ -23,7 +23,17 @@ _FIND_FAULTS = """() => {
   const {ModelChangedEvent} = Bokeh.require("document/events")
   const reply = doc.create_json_patch([new ModelChangedEvent(doc, root, "tags", root.children)])
 
+  const [page] = Bokeh.documents, headline = page.get_model_by_name("headline")
+  const view = Bokeh.index.get_one(headline)
+  const write = (text) => ({kind: "ModelChanged", model: headline.ref(), attr: "text", new: text})
+  let layouts = 0
+  view._after_layout = () => layouts++
+  page.apply_json_patch({events: ["a", "b", headline.text].map(write)})
+  await new Promise(requestAnimationFrame)
+  if (!layouts) throw new Error("a new text must be laid out")
+
   return {
+    "lays out again and again": layouts >= 3,
     "rewrites style sheets": sheet.el.firstChild !== text,
     "asks for styles": asked,
     "sends models back": JSON.stringify(reply).includes("Spacer"),
@@ -56,7 +66,7 @@ def test_each_fault_is_still_there_and_each_repair_works_or_steps_aside_alone(ta
     tab.page.add_init_script("window.explorerFixed = true")
     tab.open("prior")
     painting = {"rewrites style sheets", "asks for styles"}
-    assert faults() == {*painting, "sends models back", "ignores keys"}
+    assert faults() == {*painting, "sends models back", "ignores keys", "lays out again and again"}
     tab.page.evaluate(_REPAIR, [BrowserFixes._esm, True])
     assert faults() == painting
     tab.page.evaluate(_REPAIR, [BrowserFixes._esm, False])

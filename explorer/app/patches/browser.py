@@ -34,6 +34,34 @@ class BrowserFixes(JSComponent):
       }
     }
 
+    // Bokeh lays out the whole page, and paints its plots, after each text or size in a message.
+    const layOutOncePerMessage = () => {
+      const steps = ["invalidate_layout", "compute_layout"]  // the first includes the second
+      const view = find("models/layouts/layout_dom", "LayoutDOMView", ...steps)
+      const doc = find("document", "Document", "apply_json_patch")
+      if (!view || !doc) return
+      let due = null
+      for (const step of steps) {
+        const run = view[step]
+        view[step] = function () {
+          // A view hands the step on to its parent, so the outermost alone need wait.
+          if (!due || this.parent?.[step] === view[step]) run.call(this)
+          else if (due.get(this) != steps[0]) due.set(this, step)
+        }
+      }
+      const layOut = () => {
+        const waiting = due
+        due = null
+        for (const [outermost, step] of waiting) if (outermost.el.isConnected) outermost[step]()
+      }
+      const apply = doc.apply_json_patch
+      doc.apply_json_patch = function (...patch) {
+        if (!due) requestAnimationFrame(layOut)  // ahead of the plots, which ask for theirs below
+        due ??= new Map()
+        return apply.apply(this, patch)
+      }
+    }
+
     export function render({model}) {
       if (window.explorerFixed) return
       window.explorerFixed = true
@@ -42,6 +70,7 @@ class BrowserFixes(JSComponent):
       if (model.owns_tab) {
         skipStyleQueries()
         sendReferencesOnly()
+        layOutOncePerMessage()
       }
     }
     """
