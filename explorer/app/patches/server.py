@@ -93,11 +93,23 @@ def lock_deferred_events(*handlers: Any) -> list[Any]:
     return [locked(handle) for handle in handlers]
 
 
+@patch("panel.io.server:WSHandler.open", uses=["tornado.websocket:WebSocketHandler.set_nodelay"])
+def send_without_delay(open_socket: Any, set_nodelay: Any) -> list[Any]:
+    """Bokeh 3.9 writes a message in parts, and TCP holds the second back for up to 40 ms."""
+
+    def open_undelayed(socket: Any, *args: Any, **kwargs: Any) -> Any:
+        set_nodelay(socket, True)
+        return open_socket(socket, *args, **kwargs)
+
+    return [open_undelayed]
+
+
 PATCHES = (
     never_strand_messages,
     let_visitors_leave_mid_message,
     let_sockets_report_their_own_close,
     lock_deferred_events,
+    send_without_delay,
 )
 
 

@@ -1,4 +1,4 @@
-"""Spares Bokeh 3.9 and Panel 1.9 work that they repeat for each visitor's page."""
+"""Spares Bokeh 3.9 and Panel 1.9 work that they repeat for each visitor's page and update."""
 
 from contextvars import ContextVar
 from dataclasses import fields, is_dataclass
@@ -9,6 +9,7 @@ from explorer.app.patches.patch import patch
 
 _DESCRIPTOR = "bokeh.core.property.descriptors:PropertyDescriptor"
 _HAS_PROPS = "bokeh.core.has_props:HasProps"
+_INLINE_BYTES = 4096
 _THEME = "__themed_values__"
 _SCALARS = frozenset({type(None), bool, int, float, str})
 
@@ -131,6 +132,24 @@ def read_parameters_uncopied(copy_for: Any, *readers: Any) -> list[Any]:
     return [copy_unless_read, *map(only_reading, readers)]
 
 
+@patch("bokeh.core.serialization:Serializer._encode_bytes")
+def inline_small_arrays(encode: Any) -> list[Any]:
+    """Bokeh sends two websocket messages for each array, however short: a hundred for a result."""
+
+    def encode_in_place(serializer: Any, content: Any) -> Any:
+        if memoryview(content).nbytes > _INLINE_BYTES:
+            return encode(serializer, content)
+        return encode(type(serializer)(deferred=False), content)
+
+    return [encode_in_place]
+
+
+@patch("panel_material_ui:Select._debounce")
+def hear_choices_at_once(_: int) -> list[Any]:
+    """Panel waits 50 ms for more changes to a widget, which a choice from a list never brings."""
+    return [0]
+
+
 PATCHES = (
     read_themes_directly,
     remember_defaults,
@@ -138,4 +157,6 @@ PATCHES = (
     walk_past_scalars,
     skip_unsent_values,
     read_parameters_uncopied,
+    inline_small_arrays,
+    hear_choices_at_once,
 )

@@ -15,6 +15,7 @@ from bokeh.protocol import Protocol
 from bokeh.server.server import Server
 from bokeh.util.token import generate_jwt_token
 from panel.io import document as panel_document
+from panel.io.server import WSHandler
 from panel.io.state import set_curdoc
 from tornado.httpserver import HTTPServer
 from tornado.testing import bind_unused_port
@@ -26,6 +27,7 @@ from explorer.app.patches.server import (
     let_visitors_leave_mid_message,
     lock_deferred_events,
     never_strand_messages,
+    send_without_delay,
 )
 
 
@@ -190,3 +192,29 @@ def test_a_click_just_after_typing_holds_the_lock(repaired):
             server.unlisten()
 
     assert asyncio.run(visit()) == patched
+
+
+def test_no_part_of_a_message_waits_for_the_one_before(repaired):
+    patched, opened = repaired(send_without_delay), asyncio.Queue()
+
+    class Handler(WSHandler):
+        async def _async_open(self, token):
+            stream = self.ws_connection.stream
+            opened.put_nowait(stream.socket.getsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY))
+
+    async def visit():
+        server = Server(lambda document: None, address="127.0.0.1", port=0)
+        context = server._tornado.applications["/"]
+        options = {"application_context": context, "bokeh_websocket_path": "/ws"}
+        server._tornado.add_handlers(".*", [("/ws", Handler, options)])
+        server.start()
+        try:
+            address, token = f"ws://127.0.0.1:{server.port}/ws", generate_jwt_token("a")
+            visitor = await websocket_connect(address, subprotocols=["bokeh", token])
+            undelayed = await asyncio.wait_for(opened.get(), 30)
+            visitor.close()
+            return undelayed
+        finally:
+            server.stop()
+
+    assert bool(asyncio.run(visit())) == patched

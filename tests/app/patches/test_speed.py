@@ -1,14 +1,17 @@
 """Work is counted, not timed."""
 
 import builtins
+from unittest.mock import Mock
 
+import numpy as np
 import panel_material_ui as pmui
 from bokeh.core.has_props import HasProps
 from bokeh.core.property.bases import Property
-from bokeh.core.serialization import Serializer
+from bokeh.core.serialization import Deserializer, Serializer
 from bokeh.document import Document
 from bokeh.models import ColumnDataSource, CustomJS, Div, LinearAxis, Plot
 from bokeh.themes import built_in_themes
+from numpy.testing import assert_equal
 
 from explorer import VoteExplorer
 from explorer.app.patches import speed
@@ -69,6 +72,21 @@ def test_rendering_a_widget_copies_few_parameters_and_obeys_those_that_it_has(re
     assert (model.data.label, button.param["href"].precedence) == ("a", 1)
     button.param["label"].doc = "mine"
     assert pmui.Button.param["label"].doc != "mine"
+
+
+def test_only_a_long_array_travels_in_messages_of_its_own(repaired):
+    patched, arrays = repaired(speed.inline_small_arrays), [np.arange(9.0), np.arange(9000.0)]
+    sent = Serializer().serialize(arrays)
+    assert len(sent.buffers) == (1 if patched else 2)
+    assert_equal(Deserializer().deserialize(sent), arrays)
+
+
+def test_a_choice_is_heard_at_once_and_typing_is_not(repaired):
+    patched, waits = repaired(speed.hear_choices_at_once), []
+    for widget in (pmui.Select(options=["a", "b"]), pmui.TextInput()):
+        document = Mock(add_timeout_callback=lambda _, wait: waits.append(wait))
+        widget._server_change(document, "root", None, "value", "a", "b")
+    assert [wait > 0 for wait in waits] == [not patched, True]
 
 
 def test_the_same_page_is_sent_with_the_patches(monkeypatch):
