@@ -14,7 +14,7 @@ from dataclasses import fields, is_dataclass
 from importlib.metadata import version
 from pathlib import Path
 from queue import Full, Queue
-from threading import Thread
+from threading import Event, Thread
 from typing import Any
 
 import explorer
@@ -25,6 +25,7 @@ _OURS = re.compile(r"[0-9a-f]{64}\.result|\.[0-9a-f]{16}\.part")
 _LIBRARIES = ("cvxpy", "numba", "numpy", "pandas", "pyarrow", "scikit-learn", "scipy")
 _BLOCK_BYTES = 4096
 _SMALL_BYTES, _BYTES_A_SECOND = 2 * 2**20, 5 * 2**20
+_PAUSE_SECONDS = 0.5  # writing at once would slow the steps that the visitor still waits for
 _SHARES = 32
 """No result takes more than one share, and a process makes room after it has written one."""
 
@@ -45,7 +46,8 @@ class DiskCache:
         self._folder, self._max_bytes, self._private_words = folder, max_bytes, private_words
         self._software = software_hash()
         self._written = 0
-        self._unwritten: Queue[tuple[Path, object]] = Queue(32)
+        self._unwritten: Queue[tuple[Path, object, float]] = Queue(64)
+        self._flushing = Event()
         self._make_room()
         Thread(target=self._write_behind, daemon=True, name="explorer-cache").start()
 
@@ -68,10 +70,12 @@ class DiskCache:
         worth = min(_SMALL_BYTES + _BYTES_A_SECOND * seconds, self._max_bytes // _SHARES)
         if n_bytes <= worth and (path := self._path(key)):
             with suppress(Full):
-                self._unwritten.put_nowait((path, value))
+                self._unwritten.put_nowait((path, value, time.monotonic() + _PAUSE_SECONDS))
 
     def flush(self) -> None:
+        self._flushing.set()
         self._unwritten.join()
+        self._flushing.clear()
 
     def _path(self, key: Hashable) -> Path | None:
         if not self._may_last(key):
@@ -90,8 +94,10 @@ class DiskCache:
     def _write_behind(self) -> None:
         warned = False
         while True:
+            path, value, due = self._unwritten.get()
+            self._flushing.wait(due - time.monotonic())
             try:
-                self._store(*self._unwritten.get())
+                self._store(path, value)
             except Exception as error:
                 if not warned:
                     _LOG.warning("A result could not be kept on disk. %s", error)

@@ -132,6 +132,7 @@ class Settings(param.Parameterized):
         return self.plain_type()(**{**self.values(), "upload": self.upload, **changes})
 
     @classmethod
+    @cache
     def _use_of(cls, name: str) -> dict[str, Any]:
         return cls.param[name].metadata or use()
 

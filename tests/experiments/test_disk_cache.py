@@ -1,4 +1,5 @@
 import os
+import time
 
 import numpy as np
 import pytest
@@ -40,6 +41,15 @@ def test_a_result_outlives_a_restart_but_not_an_upgrade(start, monkeypatch):
     assert get(start(), ("fit", 0.25), "other") == "other"
     monkeypatch.setattr(disk_cache, "software_hash", lambda: "the next release")
     assert get(start(), ("fit", 0.5), "second") == "second"
+
+
+def test_writing_waits_for_the_steps_that_follow(start, monkeypatch):
+    monkeypatch.setattr(disk_cache, "_PAUSE_SECONDS", 3600)
+    (cache := start()).get("key", lambda: "value")
+    time.sleep(0.1)
+    assert cache.disk.read("key") is None
+    cache.disk.flush()
+    assert cache.disk.read("key") == "value"
 
 
 def test_any_edit_or_library_is_an_upgrade(tmp_path, monkeypatch):
