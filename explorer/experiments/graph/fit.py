@@ -70,16 +70,26 @@ def _fit(prepared: Prepared, arguments: dict[str, Any], progress: Progress) -> A
 
 
 def rival_errors(
-    settings: GraphSettings, progress: Progress = silent, draft: bool = False
+    settings: GraphSettings, progress: Progress = silent, draft: bool = False, start: Any = None
 ) -> dict[str, tuple[float, float]]:
-    """Each shallow model's training and test error. A ``draft`` leaves out the slow one."""
+    """Each shallow model's training and test error. A ``draft`` leaves out the slow one.
+
+    ``start`` is the model that the settings' graph began as, which may be a rival already tuned.
+    """
     prepared, errors = prepare(settings, progress), {}
-    for name in baselines():
-        if name != SLOW_RIVAL or not draft:
+    for name, rival in baselines().items():
+        if name == SVR_NAME and not settings.opened and _is_tuned_alike(start, rival):
+            errors[name] = errors_of(start, prepared)
+        elif name != SLOW_RIVAL or not draft:
             report = stage(progress, 0.2, 1) if name == SLOW_RIVAL else stage(progress, 0, 0.2)
             inputs = prepared, settings.seed, name
             errors[name] = settings.cached(_score_rival, *inputs, progress=report)
     return errors
+
+
+def _is_tuned_alike(start: Any, svr: Any) -> bool:
+    """The rows, the folds and the seed of both come from the same settings."""
+    return type(start) is type(svr) and (start.C, start.epsilon) == (svr.C, svr.epsilon)
 
 
 def rivals_are_ready(settings: GraphSettings, progress: Progress) -> bool:
@@ -105,7 +115,7 @@ def fit_and_score(
     fitted = fit_graph(settings, stage(progress, 0, 0.5))
     errors = {
         GRAPH_NAME: errors_of(fitted.model, fitted.prepared),
-        **rival_errors(settings, stage(progress, 0.5, 1), draft),
+        **rival_errors(settings, stage(progress, 0.5, 1), draft, fitted.model.start_),
     }
     training = {name: pair[0] for name, pair in errors.items()}
     test = {name: pair[1] for name, pair in errors.items()}

@@ -12,6 +12,7 @@ from explorer.app.pages.stability import StabilityExplorer
 from explorer.experiments.graph.settings import read_order
 from explorer.experiments.preparation import prepare
 from explorer.experiments.settings import Upload
+from explorer.graphs import TunedLinearSVR
 from explorer.studies import four_features
 from explorer.votes import vote_changes
 from tests.app.screen import assert_code_prints_the_screen, headline
@@ -106,6 +107,19 @@ def test_the_graph_is_drawn_before_its_slow_rival():
     assert draft | {"RBF SVR": ""} == whole | {"RBF SVR": ""}
     page.group_size = 3
     assert len(seen) == 3
+
+
+@pytest.mark.parametrize(
+    ("settings", "n_fits"), [({"seed": 5101}, 1), ({"seed": 5102, "cost": 1e-3}, 2)]
+)
+def test_the_linear_rival_is_tuned_apart_only_from_another_start(settings, n_fits, monkeypatch):
+    fits, fit = [], TunedLinearSVR.fit
+    monkeypatch.setattr(TunedLinearSVR, "fit", lambda *a, **k: fits.append(a) or fit(*a, **k))
+    page = GraphExplorer(**SMALL, **settings)
+    scores, rows = page.result.scores, prepare(page.snapshot())
+    assert len(fits) == n_fits
+    svr = TunedLinearSVR(random_state=page.seed).fit(rows.X_train, rows.y_train)
+    assert scores.test["Linear SVR"] == np.mean((svr.predict(rows.X_test) - rows.y_test) ** 2)
 
 
 def test_a_tree_of_earlier_settings_takes_no_input():
