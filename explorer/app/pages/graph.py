@@ -143,7 +143,7 @@ class GraphExplorer(ModelPage, GraphPageSettings):
     @property
     def _live_replay(self) -> Replay | None:
         """The tree on screen, unless it is of earlier settings: a click on that means nothing."""
-        live = self._is_settled() and isinstance(self.shown.result, Replay)
+        live = self.is_settled() and isinstance(self.shown.result, Replay)
         return self.shown.result if live else None
 
     def _adopt_node(self, node: object) -> None:

@@ -3,7 +3,6 @@
 import warnings
 from collections.abc import Callable, Collection, Hashable, Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import replace
 from functools import partial
 from typing import Any, ClassVar
 
@@ -12,6 +11,7 @@ import panel as pn
 import param
 
 from explorer.app.pages.page import Page
+from explorer.app.pages.pinning import Pinning
 from explorer.app.runtime.jobs import SlowJob
 from explorer.app.widgets.controls import small_button, tab_strip
 from explorer.app.widgets.export import export_menu
@@ -42,7 +42,8 @@ class LivePage(Page):
         self._stages: list[Stage] = []
         self._adopting = False
         super().__init__(**params)
-        self._pin_runner, self._draft_runner = self.side_runner(), self.side_runner()
+        self._pinning = Pinning(self, self._stages, self._compute)
+        self._draft_runner = self.side_runner()
         self._draft_runner.job_type = SlowJob
 
     @property
@@ -74,7 +75,7 @@ class LivePage(Page):
             except ValueError as error:
                 self.error = str(error)
 
-        if not self._is_settled():
+        if not self.is_settled():
             refuse()
         elif self._is_behind():
             self.runner.start(partial(self._compute, self.snapshot()), act, self.fail)
@@ -166,7 +167,7 @@ class LivePage(Page):
         self._set_quietly(values)
         self.error = ""
         self.publish_link()
-        self._explain_pin()
+        self._pinning.explain()
 
     def _set_quietly(self, values: Mapping[str, Any]) -> None:
         self._adopting = True
@@ -188,6 +189,10 @@ class LivePage(Page):
             self._draft_runner.stop()
             work = partial(first_that_works, self._draft, settings, self._ways_out())
             self.runner.start(work, self._arrive, self.fail)
+
+    def is_settled(self) -> bool:
+        """Whether a result is on screen, with no other on its way or refused."""
+        return self.shown is not None and self.failure is None and not self.runner.busy
 
     def is_stale(self) -> bool:
         """Whether the plots are of other settings than the controls, and so must take no input."""
@@ -258,57 +263,8 @@ class LivePage(Page):
         return [self._offer_of_other_page(), *tabs, stage.slot]
 
     def actions(self) -> list[Any]:
-        pin = small_button(
-            "Pin",
-            lambda: self.param.update(pinned=not self.pinned),
-            description="Pin this result as a grey ghost behind the next ones, or unpin it.",
-        )
-        self.bind(lambda: pin.param.update(label="Unpin" if self.pinned else "Pin"), ("pinned",))
-        return [pin, *export_menu(self, self.side_runner()), *super().actions()]
-
-    @param.depends("pinned", watch=True)
-    def _update_ghosts(self) -> None:
-        if self.shown is None or self.pinned == (self.pin is not None):
-            return
-        self._pin_runner.stop()
-        self.pin = self._pin_of(self.shown) if self.pinned else None
-        with self.redrawing():
-            for stage in self._stages:
-                stage.keep(self.pin)
-            self._explain_pin()
-        if self.pin and isinstance(self.shown, Draft):
-            self._remake_pin(self.pin, is_sealed(self.pin.settings))
-
-    def _explain_pin(self) -> None:
-        if (pin := self.pin) is None:
-            return
-        changes = [
-            f"{self.param[name].label}: {self.in_words(name, pin.settings)} "
-            f"(now {self.in_words(name)})"
-            for name in self.changed_since(pin.settings)
-            if pin.settings.relevant(name)
-        ]
-        with self.redrawing():
-            for board in self.boards:
-                board.explain_pin("; ".join(changes) or pin.label)
-
-    def _pin_of(self, shown: Shown) -> Pin:
-        settings = (
-            self.snapshot() if self._is_settled() else shown.settings
-        )  # a slider may have moved
-        frames = [board.frames.index for board in self.boards if board.frames]
-        return Pin(shown.view, settings, shown.result, self.describe(), *frames[-1:])
-
-    def _remake_pin(self, pin: Pin, sealed: bool) -> None:
-        """A pin obeys the seal: it loses its test figures when that closes, and gets them back."""
-
-        def redraw(shown: Shown) -> None:
-            self.pin = replace(pin, settings=shown.settings, result=shown.result, frame=None)
-            if self.failure is None:
-                self.refresh()
-
-        work = partial(self._compute, pin.settings.snapshot(sealed=sealed))
-        self._pin_runner.start(work, redraw, lambda _: self.param.update(pinned=False))
+        export = export_menu(self, self.side_runner())
+        return [self._pinning.button(), *export, *super().actions()]
 
     def _may_stay(self) -> bool:
         """Whether the last result may be seen: not under another view's tab, nor once sealed."""
@@ -316,9 +272,6 @@ class LivePage(Page):
             return True
         same_tab = len(self.views) == 1 or self.shown.settings.view == self.view
         return same_tab and is_sealed(self.shown.settings) >= is_sealed(self)
-
-    def _is_settled(self) -> bool:
-        return self.shown is not None and self.failure is None and not self.runner.busy
 
     def _is_behind(self) -> bool:
         if self.shown is None or self.failure is not None or isinstance(self.shown, Draft):
@@ -345,21 +298,18 @@ class LivePage(Page):
 
     def _show(self, shown: Shown) -> None:
         self._draft_runner.stop()
-        sealed = is_sealed(shown.settings)
-        if isinstance(shown.settings, Sealable) and not sealed:
+        if isinstance(shown.settings, Sealable) and not is_sealed(shown.settings):
             self.visitor.seen_splits.add(shown.settings.table_key())
-        pin = self.pin = self.pin if self.pin and self.pin.view is shown.view else None
-        outdated = pin is not None and is_sealed(pin.settings) != sealed
+        ghost, pinned = self._pinning.ghost_behind(shown), self.pin is not None
         with self.redrawing():
             for stage in self._stages:
-                stage.show(shown, None if outdated else pin)
+                stage.show(shown, ghost)
             self.param.update(
-                shown=shown, failure=None, error="", notices=self.notes(shown), pinned=bool(pin)
+                shown=shown, failure=None, error="", notices=self.notes(shown), pinned=pinned
             )
             self.publish_link()
-            self._explain_pin()
-        if pin and outdated:
-            self._remake_pin(pin, sealed)
+            self._pinning.explain()
+        self._pinning.follow_seal(shown)
         if isinstance(shown, Draft):
             work = partial(self._compute, shown.settings)
             self._draft_runner.start(work, self._complete, self.fail)
