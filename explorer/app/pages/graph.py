@@ -11,12 +11,12 @@ from explorer.experiments.graph import exports
 from explorer.experiments.graph.fit import fit_graph
 from explorer.experiments.graph.importance import run_importance
 from explorer.experiments.graph.orders import run_order, run_strategies
-from explorer.experiments.graph.replay import Replay, draft_replay, run_replay
+from explorer.experiments.graph.replay import draft_replay, run_replay
 from explorer.experiments.graph.settings import BY_HAND, GraphSettings
 from explorer.experiments.graph.theory import run_bounds, run_four_features
 from explorer.experiments.seal import SEAL
 from explorer.experiments.settings import NOWHERE, slider, use, view_setting
-from explorer.plots.board import Board, SliderBoard
+from explorer.plots.board import Board
 from explorer.plots.graph.main import GraphBoard, ImportanceBoard
 from explorer.plots.graph.orders import OrderBoard, StrategiesBoard
 from explorer.plots.graph.theory import BoundsBoard, FourFeaturesBoard
@@ -124,10 +124,6 @@ class GraphExplorer(ModelPage, GraphPageSettings):
             board.node.chosen.on(self._adopt_node)
             board.tree.swaps.on(self._swap)
 
-    def adopt_stop(self, board: SliderBoard, at: int) -> None:
-        if self._live_replay or not isinstance(board, GraphBoard):
-            super().adopt_stop(board, at)
-
     def _on_settings(self, *events: param.parameterized.Event) -> None:
         # A step, a node and an order belong to the graph or table on which they were chosen.
         changed = {event.name for event in events}
@@ -140,20 +136,14 @@ class GraphExplorer(ModelPage, GraphPageSettings):
             self.param.update({name: stale[name] for name in stale.keys() - changed})
         super()._on_settings(*events)
 
-    @property
-    def _live_replay(self) -> Replay | None:
-        """The tree on screen, unless it is of earlier settings: a click on that means nothing."""
-        live = self.is_settled() and isinstance(self.shown.result, Replay)
-        return self.shown.result if live else None
-
     def _adopt_node(self, node: object) -> None:
-        if (result := self._live_replay) and type(node) is int and 0 <= node < len(result.nodes):
+        if type(node) is int and 0 <= node < len(self.shown.result.nodes):
             self.adopt(inspect=node)
 
     def _swap(self, places: object) -> None:
-        if not ((result := self._live_replay) and isinstance(places, list) and len(places) == 2):
+        if not (isinstance(places, list) and len(places) == 2):
             return
-        order = result.order.tolist()
+        order = self.shown.result.order.tolist()
         if all(type(place) is int and 0 <= place < len(order) for place in places):
             first, second = places
             order[first], order[second] = order[second], order[first]

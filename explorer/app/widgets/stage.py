@@ -64,6 +64,8 @@ class Stage:
     def show(self, shown: Shown, pin: Pin | None) -> None:
         board = self.board
         if board is None or shown.view is not self._view:
+            if board is not None:
+                board.mute(True)
             board, self._pin = shown.view.board(), None
             self._connect(board)
         is_new, self.board, self._view = board is not self.board, board, shown.view

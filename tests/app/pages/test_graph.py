@@ -1,5 +1,6 @@
 import re
 from contextlib import chdir
+from itertools import count
 
 import numpy as np
 import pandas as pd
@@ -122,15 +123,27 @@ def test_the_linear_rival_is_tuned_apart_only_from_another_start(settings, n_fit
     assert scores.test["Linear SVR"] == np.mean((svr.predict(rows.X_test) - rows.y_test) ** 2)
 
 
-def test_a_tree_of_earlier_settings_takes_no_input():
-    page = GraphExplorer(**SMALL)
+def test_a_tree_of_earlier_settings_takes_no_input(monkeypatch):
+    page, serial = GraphExplorer(**SMALL), count()
     page.__panel__()
-    page.runner.busy = True
-    page._swap([0, 1])
-    assert page.permutation == "identity"
-    page.runner.busy = False
-    page._swap([0, 1])
-    assert page.order.startswith("1,0,2")
+    (board,) = page.boards
+
+    def click():
+        signals = board.node.chosen, board.frames._released, board.tree.swaps
+        for signal, value in zip(signals, (1, 1, [0, 1]), strict=True):
+            signal.model.tags = [value, next(serial)]
+        return page.inspect, page.step, page.order[:5]
+
+    with monkeypatch.context() as slow:
+        slow.setattr(page.runner, "start", lambda *_: page.runner.param.update(busy=True))
+        page.seed = 5103
+        assert click() == (-1, -1, "")
+    page.refresh()
+    page.view = "theorem3"
+    assert click() == (-1, -1, "")
+    page.view = "tree"
+    (board,) = page.boards
+    assert click()[2] == "1,0,2"
 
 
 def test_captions_reconcile_the_search_with_the_tree_and_explain_a_tie():
