@@ -41,6 +41,12 @@ def kernel(*, inner: bool = False, **options: Any) -> Callable[[Callable], Any]:
     return decorate
 
 
+def cache_folder() -> Path | None:
+    """Where numba would keep a kernel of this file; None if no folder is writable."""
+    folder = kernel()(lambda: None).stats.cache_path
+    return Path(folder) if folder else None
+
+
 def _compile_in_turn(compiled: Any, compile_: Callable[[Any], Any], signature: Any) -> Any:
     """Wait for a process that is compiling the same kernel, and so find its work in the cache."""
     BEFORE_COMPILING.get()()

@@ -1,14 +1,24 @@
-"""What a helper process does first, so as not to hinder or outlive the one that it works for."""
+"""Helper processes find their parent's packages, and neither hinder nor outlive it."""
 
 import os
 import signal
+import sys
 import threading
 import time
 from contextlib import suppress
+from pathlib import Path
 
 import psutil
 
 _POLL_SECONDS = 0.25
+
+
+def child_environment(**variables: str) -> dict[str, str]:
+    """For a ``python -P`` that must import what this process does, and nothing from its folder."""
+    paths = [path for path in sys.path if path]
+    home = str(Path(__file__).parents[1])
+    paths = paths if home in paths else [home, *paths]
+    return {**os.environ, "PYTHONPATH": os.pathsep.join(paths), **variables}
 
 
 def end_with(parent_id: int) -> None:

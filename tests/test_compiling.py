@@ -22,6 +22,7 @@ def test_a_kernel_runs_uncached_and_says_how_to_get_a_cache(monkeypatch):
         quadruple = compiling.kernel()(lambda x: double(double(x)))
     assert quadruple(3) == 12
     assert quadruple.signatures
+    assert compiling.cache_folder() is None
 
 
 def test_a_job_says_why_it_waits_for_a_kernel_that_another_process_compiles(tmp_path, monkeypatch):
@@ -38,3 +39,4 @@ def test_a_job_says_why_it_waits_for_a_kernel_that_another_process_compiles(tmp_
         assert not wait([job.future], 0.5).done
         assert not triple.signatures
     assert job.future.result() == 6
+    assert compiling.cache_folder().parent == tmp_path

@@ -26,7 +26,7 @@ def load_pages() -> None:
         page_class(name)
 
 
-def prepare_server(compiler: Popen, server_context: Any) -> None:
+def prepare_server(compiler: Popen | None, server_context: Any) -> None:
     keep_results_on_disk()
     bokeh_settings.perform_document_validation.set_value(False)  # the same for every visitor
     repair_server()
@@ -34,25 +34,21 @@ def prepare_server(compiler: Popen, server_context: Any) -> None:
     sys.setswitchinterval(0.0005)
     # Visitors are served side by side already; threads inside BLAS would only fight them.
     threadpool_limits(1)
-    _freeze()
+    gc.freeze()  # what is loaded by now stays, so the collector need not walk it for each visitor
     threading.Thread(target=_load_solvers, args=(compiler, server_context), daemon=True).start()
 
 
-def _freeze() -> None:
-    """What is loaded by now stays for good, so the collector need not walk it for each visitor."""
-    gc.collect()
-    gc.freeze()
-
-
-def _load_solvers(compiler: Popen, server_context: Any) -> None:
+def _load_solvers(compiler: Popen | None, server_context: Any) -> None:
     """The first page's come first. This process compiles those that ``compiler`` has not begun."""
     page_class("vote")().current()
     time.sleep(_FIRST_VISIT_SECONDS)
-    compiler.communicate()
+    if compiler:
+        compiler.communicate()
     compile_solvers()
     page_class("graph")().current()
     page_class("blend")().current()
     if not server_context.sessions:  # a visitor's page must still go when they do
-        _freeze()
+        gc.collect()
+        gc.freeze()
     if not task_id():  # the other processes find it on disk
         prepare_opening_study()

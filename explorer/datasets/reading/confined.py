@@ -18,6 +18,7 @@ from typing import IO, Any
 import psutil
 
 from explorer.datasets import limits
+from explorer.processes import child_environment
 from explorer.progress import Progress
 
 _MAX_SECONDS = 300
@@ -60,13 +61,10 @@ class Unpacked:
 def unpacked(kind: str, content: bytes, progress: Progress, **request: Any) -> Iterator[Unpacked]:
     most = min(limits.MAX_UNPACKING_BYTES, psutil.virtual_memory().available // 2)
     script = Path(__file__).with_name("unpacker.py")
-    environment = os.environ | {
-        "PYTHONPATH": os.pathsep.join(filter(None, sys.path)),
-        # Neither threads nor Arrow's own pool may reserve memory that the limit would count.
-        "ARROW_DEFAULT_MEMORY_POOL": "system",
-        "OMP_NUM_THREADS": "1",
-        "OPENBLAS_NUM_THREADS": "1",
-    }
+    # Neither threads nor Arrow's own pool may reserve memory that the limit would count.
+    environment = child_environment(
+        ARROW_DEFAULT_MEMORY_POOL="system", OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1"
+    )
     with subprocess.Popen(
         [sys.executable, "-P", str(script), kind, str(most), json.dumps(request)],
         stdin=subprocess.PIPE,
