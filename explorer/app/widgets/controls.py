@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Sequence
+from itertools import groupby
 from typing import Any
 
 import panel as pn
@@ -152,22 +153,28 @@ class ControlGroup:
     """A column of the controls that matter right now. Each is built when first needed."""
 
     def __init__(self, page: Form, names: Sequence[str]) -> None:
-        self._page, self._names = page, names
+        self._page = page
         self._controls: dict[str, Control] = {}
-        self.view = pn.Column(sizing_mode="stretch_width")
+        # The browser draws all of a column's widgets afresh when one comes or goes. So those that
+        # are yet to come get columns of their own, between the others.
+        runs = [tuple(run) for _, run in groupby(names, page.offers)]
+        self._columns = {run: pn.Column(sizing_mode="stretch_width") for run in runs}
+        self.view = pn.Column(*self._columns.values(), sizing_mode="stretch_width")
         self.sync()
         page.param.watch(lambda *_: self.sync(), list(page.watched()))
 
     def sync(self) -> None:
-        shown = [name for name in self._names if self._page.offers(name)]
-        for name in shown:
-            if name in self._controls:
-                self._controls[name].sync()
-            else:
-                self._controls[name] = Control(self._page, name)
-        widgets = [self._controls[name].widget for name in shown]
-        if widgets != self.view.objects:
-            self.view.objects = widgets
+        for names, column in self._columns.items():
+            widgets = [self._widget(name) for name in names if self._page.offers(name)]
+            if widgets != column.objects:
+                column.objects = widgets
+
+    def _widget(self, name: str) -> Any:
+        if name in self._controls:
+            self._controls[name].sync()
+        else:
+            self._controls[name] = Control(self._page, name)
+        return self._controls[name].widget
 
 
 def listen(widget: Any, on_input: Callable[[Any], Any], name: str = "value") -> Callable[..., None]:
