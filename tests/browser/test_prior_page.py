@@ -49,7 +49,8 @@ def test_exports(tab, tmp_path):
     numbers = tab.numbers()
 
     program = tab.export("Python code").path()
-    printed = subprocess.check_output([sys.executable, "-X", "utf8", program], encoding="utf-8")
+    command = [sys.executable, "-X", "utf8", program]
+    printed = subprocess.check_output(command, encoding="utf-8", cwd=program.parent)
     assert f"Eq. 12: {numbers['Eq. 12']}" in printed
 
     table = pd.read_csv(tab.export("Tables as CSV").path()).set_index("m")
