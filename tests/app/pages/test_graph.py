@@ -1,5 +1,6 @@
 import re
 from contextlib import chdir
+from itertools import count
 
 import numpy as np
 import pandas as pd
@@ -12,6 +13,7 @@ from explorer.app.pages.stability import StabilityExplorer
 from explorer.experiments.graph.settings import read_order
 from explorer.experiments.preparation import prepare
 from explorer.experiments.settings import Upload
+from explorer.graphs import TunedLinearSVR
 from explorer.studies import four_features
 from explorer.votes import vote_changes
 from tests.app.screen import assert_code_prints_the_screen, headline
@@ -108,15 +110,40 @@ def test_the_graph_is_drawn_before_its_slow_rival():
     assert len(seen) == 3
 
 
-def test_a_tree_of_earlier_settings_takes_no_input():
-    page = GraphExplorer(**SMALL)
+@pytest.mark.parametrize(
+    ("settings", "n_fits"), [({"seed": 5101}, 1), ({"seed": 5102, "cost": 1e-3}, 2)]
+)
+def test_the_linear_rival_is_tuned_apart_only_from_another_start(settings, n_fits, monkeypatch):
+    fits, fit = [], TunedLinearSVR.fit
+    monkeypatch.setattr(TunedLinearSVR, "fit", lambda *a, **k: fits.append(a) or fit(*a, **k))
+    page = GraphExplorer(**SMALL, **settings)
+    scores, rows = page.result.scores, prepare(page.snapshot())
+    assert len(fits) == n_fits
+    svr = TunedLinearSVR(random_state=page.seed).fit(rows.X_train, rows.y_train)
+    assert scores.test["Linear SVR"] == np.mean((svr.predict(rows.X_test) - rows.y_test) ** 2)
+
+
+def test_a_tree_of_earlier_settings_takes_no_input(monkeypatch):
+    page, serial = GraphExplorer(**SMALL), count()
     page.__panel__()
-    page.runner.busy = True
-    page._swap([0, 1])
-    assert page.permutation == "identity"
-    page.runner.busy = False
-    page._swap([0, 1])
-    assert page.order.startswith("1,0,2")
+    (board,) = page.boards
+
+    def click():
+        signals = board.node.chosen, board.frames._released, board.tree.swaps
+        for signal, value in zip(signals, (1, 1, [0, 1]), strict=True):
+            signal.model.tags = [value, next(serial)]
+        return page.inspect, page.step, page.order[:5]
+
+    with monkeypatch.context() as slow:
+        slow.setattr(page.runner, "start", lambda *_: page.runner.param.update(busy=True))
+        page.seed = 5103
+        assert click() == (-1, -1, "")
+    page.refresh()
+    page.view = "theorem3"
+    assert click() == (-1, -1, "")
+    page.view = "tree"
+    (board,) = page.boards
+    assert click()[2] == "1,0,2"
 
 
 def test_captions_reconcile_the_search_with_the_tree_and_explain_a_tie():
