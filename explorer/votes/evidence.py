@@ -82,7 +82,8 @@ def gather_evidence(
 ) -> Evidence:
     """Pass once over `rows`, a block at a time, for the whole set and for every fold."""
     keep, held = _mark_folds(len(training.codes), rows, folds)
-    kept, signs = keep[:, rows], training.signs[:, rows]
+    chosen: slice | np.ndarray = slice(None) if len(rows) == len(training.codes) else rows
+    kept, signs = keep[:, chosen], training.signs[:, chosen]
     weights = np.ones(len(rows)) if training.row_weights is None else training.row_weights[rows]
     totals = [np.sum(weights, where=mask) for mask in kept]
     n_problems, n = len(signs), len(voters.names)
@@ -112,9 +113,9 @@ def gather_evidence(
             folds_served = slice(f, f + 1) if differ else slice(None)
             shares = kept[folds_served, block] * (weights[block] * signs[p, block])
             if are_counts:
-                counted = votes[f, p].astype(np.float32)
-                margins[folds_served, p] += shares.astype(np.float32) @ counted
-                counted = counted[kept[f, block]]
+                used = np.flatnonzero(kept[f, block])  # With shared votes, that is every row.
+                counted = votes[f, p].take(used, axis=0).astype(np.float32)
+                margins[folds_served, p] += shares.take(used, axis=1).astype(np.float32) @ counted
                 np.add(products[f, p], counted.T @ counted, out=products[f, p], casting="unsafe")
             else:
                 margins[folds_served, p] += shares @ votes[f, p]
@@ -126,7 +127,7 @@ def gather_evidence(
         rows=rows,
         row_weights=np.divide(weights, totals[0], out=weights),
         total_weight=totals[0],
-        codes=training.codes if len(rows) == len(training.codes) else training.codes[rows],
+        codes=training.codes[chosen],
         signs=signs,
         outputs=outputs,
         gram=products[0] / totals[0],

@@ -32,7 +32,7 @@ from explorer.votes.lanes import aligned_zeros
 
 LOOKAHEAD_FROM = 400  # voters; a smaller factor stays in the processor's cache
 _KNOTS_PER_VOTER = 60  # Real paths have up to 12; more means that the homotopy is cycling.
-_BLOCK_WEIGHTS = 2**18
+_BLOCK_WEIGHTS = 2**17
 # The rows of `voters`. Weights are measured from the centre of the box.
 _PULL, _OFFSET, _WEIGHT, _BOX, _MOVABLE, _VELOCITY = range(6)
 

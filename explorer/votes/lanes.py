@@ -69,7 +69,7 @@ def prefetch(_: Any, values: Any, start: Any) -> tuple:
         address, number = _address(context, builder, signature, arguments), ir.IntType(32)
         kind = ir.FunctionType(ir.VoidType(), [address.type, number, number, number])
         fetch = builder.module.declare_intrinsic("llvm.prefetch.p0", fnty=kind)
-        builder.call(fetch, [address, number(0), number(2), number(1)])  # read, second level, data
+        builder.call(fetch, [address, number(0), number(3), number(1)])  # read, first level, data
 
     return types.void(values, types.intp), generate
 

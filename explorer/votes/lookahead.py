@@ -18,7 +18,7 @@ from explorer.votes.lanes import LANES, aligned_zeros, load, spread, store
 from explorer.votes.passes import back_substitute_many, explain_many
 
 _BATCH = 8
-_ENTRIES = 160  # An older column takes longer to update than to compute anew.
+_ENTRIES = 112  # An older column takes longer to update than to compute anew.
 _TOLERANCE = 1e-13
 _PREPARED, _RELEASED, _BOUND = 0, -1, 1
 
