@@ -37,13 +37,13 @@ class Calibration:
 def calibrate(scores: np.ndarray, codes: np.ndarray, row_weights: np.ndarray) -> Calibration:
     """The line of least log loss, or the bent curve if that is clearly better."""
     slope = _fit_slope(scores, codes, row_weights)
-    rows = np.arange(len(codes))
     if scores.size > _BLOCK_CELLS:
-        rows = np.random.default_rng(0).choice(len(rows), _BLOCK_CELLS // len(scores), False)
-    shares = row_weights[rows] / row_weights[rows].sum()
+        rows = np.random.default_rng(0).choice(len(codes), _BLOCK_CELLS // len(scores), False)
+        scores, codes, row_weights = scores[:, rows], codes[rows], row_weights[rows]
+    shares = row_weights / row_weights.sum()
     least_slope = slope / 1000  # Keeps the curve strictly rising, so that no order is lost.
-    bends, gain = _fit_bends(scores[:, rows], codes[rows], shares, slope, least_slope)
-    masses = np.bincount(codes[rows], weights=shares)
+    bends, gain = _fit_bends(scores, codes, shares, slope, least_slope)
+    masses = np.bincount(codes, weights=shares)
     needed = _GAIN_IF_UNBALANCED if masses.max() > 2 * masses.min() else _GAIN_IF_BALANCED
     is_better = gain / (shares @ shares) > needed
     return Calibration(least_slope, bends) if is_better else Calibration(slope)
@@ -98,8 +98,7 @@ def _fit_bends(
     loss = first
     for _ in range(_NEWTON_STEPS):
         means = np.einsum("kr,krj->rj", chances, curves)
-        spread = ((curves - means) * np.sqrt(chances * shares)[..., None]).reshape(-1, len(sizes))
-        hessian = spread.T @ spread
+        hessian = _covariance(curves - means, chances * shares)
         root = np.linalg.cholesky(hessian + 1e-8 * (1 + hessian.trace()) * np.eye(len(sizes)))
         pull = solve_triangular(root, shares @ means - target, lower=True, check_finite=False)
         step = nnls(root.T, root.T @ sizes - pull, maxiter=100)[0] - sizes
@@ -109,6 +108,13 @@ def _fit_bends(
         if fall < 0.03 * (shares @ shares):
             break
     return sizes, first - loss
+
+
+def _covariance(deviations: np.ndarray, masses: np.ndarray) -> np.ndarray:
+    """Overwrites `deviations`, to spare a copy."""
+    deviations *= np.sqrt(masses)[..., None]
+    flat = deviations.reshape(-1, deviations.shape[-1])
+    return flat.T @ flat
 
 
 def _at_labels(values: np.ndarray, codes: np.ndarray, n_rows: int) -> np.ndarray:

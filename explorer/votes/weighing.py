@@ -87,14 +87,14 @@ class Weighing:
             weights = self.validation.fold_weights[:, :, [self.nearest_stop(mu)]]
             parts = zip(evidence.folds, weights, strict=True)
         n_rows = sum(len(fold.held) for fold in evidence.folds) or len(evidence.rows)
-        scores, rows = np.empty((len(self.problems), n_rows)), np.empty(n_rows, np.int32)
-        stop = 0
+        scores, row_weights = np.empty((len(self.problems), n_rows)), np.empty(n_rows)
+        codes, stop = np.empty(n_rows, np.min_scalar_type(len(self.problems))), 0
         for fold, own in parts:
             for held, outputs in evidence.held_out(fold):
-                start, stop = stop, stop + len(held)
-                rows[start:stop], scores[:, start:stop] = held, vote_scores(outputs, own)[:, 0]
-        codes = evidence.codes.astype(np.int32)[rows]
-        return calibrate(scores, codes, evidence.row_weights[rows])
+                part = slice(stop, stop := stop + len(held))
+                scores[:, part] = vote_scores(outputs, own)[:, 0]
+                codes[part], row_weights[part] = evidence.codes[held], evidence.row_weights[held]
+        return calibrate(scores, codes, row_weights)
 
 
 def weigh(
