@@ -61,18 +61,29 @@ def move_place(rows: np.ndarray, place: int, end: int) -> None:
 def move_in_factor(factor: np.ndarray, z: np.ndarray, place: int, end: int) -> None:
     """`move_place` for R, with the rotations of R and z that make R triangular again."""
     move_place(factor[: place + 1], place, end)
+    edge = end - end % LANES
     for i in range(place, end):
         upper, lower = factor[i], factor[i + 1]
-        _shift_left(lower[i : end + 1])
+        radius = np.sqrt(upper[i] ** 2 + lower[i + 1] ** 2)
+        cos, sin = upper[i] / radius, lower[i + 1] / radius
+        _rotate(upper, lower, cos, sin, i - i % LANES, edge, 1)
+        for k in range(edge, end):
+            lower[k] = lower[k + 1]
         lower[end] = 0.0
-        radius = np.sqrt(upper[i] ** 2 + lower[i] ** 2)
-        cos, sin = upper[i] / radius, lower[i] / radius
-        for k in range(i - i % LANES, len(upper), LANES):
-            prefetch(lower, len(lower) + k)
-            above, below = load(upper, k), load(lower, k)
-            store(upper, k, spread(cos) * above + spread(sin) * below)
-            store(lower, k, spread(cos) * below - spread(sin) * above)
+        _rotate(upper, lower, cos, sin, edge, len(upper), 0)
         z[i], z[i + 1] = cos * z[i] + sin * z[i + 1], cos * z[i + 1] - sin * z[i]
+
+
+@inner
+def _rotate(
+    upper: np.ndarray, lower: np.ndarray, cos: float, sin: float, start: int, stop: int, shift: int
+) -> None:
+    """Rotate two rows between whole lanes, moving `lower` left by `shift` on the way."""
+    for k in range(start, stop, LANES):
+        prefetch(lower, len(lower) + k)
+        above, below = load(upper, k), load(lower, k + shift)
+        store(upper, k, spread(cos) * above + spread(sin) * below)
+        store(lower, k, spread(cos) * below - spread(sin) * above)
 
 
 @inner

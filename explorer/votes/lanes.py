@@ -1,4 +1,4 @@
-"""Eight floats that a kernel keeps in registers and computes with as one, by +, − and ×.
+"""Four or eight floats that a kernel keeps in a register and computes with as one, by +, − and ×.
 
 Numba vectorises simple loops by itself, but at half the width of some processors, and it cannot
 keep a tile of sums in registers. LLVM splits these vectors to fit any processor.
@@ -10,10 +10,16 @@ from typing import Any
 
 import numpy as np
 from llvmlite import ir
-from numba import types
+from numba import config, types
+from numba.core.codegen import get_host_cpu_features
 from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
 
-LANES = 8
+# Those that numba compiles for, which are a part of its cache's key.
+_ASKED_FOR = vars(config)["CPU_FEATURES"]
+_FEATURES = get_host_cpu_features() if _ASKED_FOR is None else _ASKED_FOR
+# In narrower registers, a tile of eight-lane sums would spill to memory.
+LANES = 8 if "+avx512f" in _FEATURES else 4
+_LINE = 8  # floats in a cache line
 _VECTOR = ir.VectorType(ir.DoubleType(), LANES)
 
 
@@ -26,13 +32,13 @@ register_model(_Lanes)(lambda manager, kind: models.PrimitiveModel(manager, kind
 
 
 def aligned_zeros(n_rows: int, n_columns: int) -> np.ndarray:
-    """Each row starts a cache line, and is padded to a whole number of pairs of lanes."""
-    width = n_columns + -n_columns % (2 * LANES)
+    """Each row starts a cache line, and is padded to a whole number of pairs of them."""
+    width = n_columns + -n_columns % (2 * _LINE)
     if width % 256 == 0:  # Such rows would compete for the same few places in the cache.
-        width += 2 * LANES
+        width += 2 * _LINE
     size = n_rows * width
-    room = np.zeros(size + LANES)
-    start = -(room.ctypes.data // room.itemsize) % LANES
+    room = np.zeros(size + _LINE)
+    start = -(room.ctypes.data // room.itemsize) % _LINE
     return room[start : start + size].reshape(n_rows, -1)
 
 

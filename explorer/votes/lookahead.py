@@ -1,9 +1,10 @@
 """Spares a large homotopy most passes over its factor, which no longer fits the cache.
 
 A knot needs the *column* of the voter j that changes: M_FF⁻¹M_Fj at the free voters, and M_j less
-what the free set explains at the bound ones. One pass serves eight voters almost as fast as one, so
-the columns of those nearest to release are computed together, and kept in a log. Each knot adds its
-own column, which brings any earlier one up to date in O(n), and serves if that voter changes back.
+what the free set explains at the bound ones. One pass serves several voters almost as fast as one,
+so the columns of those nearest to release are computed together, and kept in a log. Each knot adds
+its own column, which brings any earlier one up to date in O(n), and serves if that voter changes
+back.
 
 Columns made from columns let rounding grow at the free voters. So each is checked against
 b_Fᵀcolumn = b_j − pull_j, and computed anew if it fails.
@@ -17,7 +18,7 @@ from explorer.votes.factor import inner
 from explorer.votes.lanes import LANES, aligned_zeros, load, spread, store
 from explorer.votes.passes import back_substitute_many, explain_many
 
-_BATCH = 8
+_BATCH = LANES  # A processor with wider registers has more arithmetic to spare.
 _ENTRIES = 112  # An older column takes longer to update than to compute anew.
 _TOLERANCE = 1e-13
 _PREPARED, _RELEASED, _BOUND = 0, -1, 1

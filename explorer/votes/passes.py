@@ -32,7 +32,7 @@ def back_substitute_many(
             x, y = out[j], out[j + 1]
             xp = xq = xr = xs = yp = yq = yr = ys = spread(0.0)
             # Unsolved entries are zero, so whole lanes can be summed.
-            for k in range(i + i % LANES, n_free, LANES):
+            for k in range((i + 4) // LANES * LANES, n_free, LANES):
                 prefetch(p, k - (1 + j // 2) * len(p))
                 xk, yk = load(x, k), load(y, k)
                 pk, qk, rk, sk = load(p, k), load(q, k), load(r, k), load(s, k)

@@ -1,9 +1,15 @@
+import subprocess
+import sys
+
 import numpy as np
 from numba import njit
 from numpy.testing import assert_allclose
 from scipy.linalg import solve_triangular
 
-from explorer.votes.lanes import aligned_zeros
+from explorer.processes import child_environment
+from explorer.votes import margin_path
+from explorer.votes.homotopy import LOOKAHEAD_FROM
+from explorer.votes.lanes import LANES, aligned_zeros
 from explorer.votes.passes import back_substitute_many, explain_many
 
 
@@ -31,3 +37,44 @@ def test_rows_start_cache_lines_and_hold_whole_lanes():
         assert rows.shape[1] >= n_columns
         assert rows.shape[1] % 16 == rows.ctypes.data % 64 == 0
         assert not rows.any()
+
+
+OTHER_WIDTH = """
+import sys
+from unittest.mock import patch
+
+import numba
+import numpy as np
+
+numba.njit(lambda: 0)()  # Numba itself learns the real features first.
+with patch("numba.core.codegen.get_host_cpu_features", return_value=sys.argv[1]):
+    from explorer.votes import lanes, margin_path
+problem = np.load("problem.npz")
+path = margin_path(problem["H"], problem["y"], "harmonic")
+np.savez("answer.npz", lanes=lanes.LANES, weights=path.weights(problem["mus"]))
+"""
+
+
+def test_a_long_path_is_the_same_at_another_processors_width(tmp_path):
+    rng = np.random.default_rng(0)
+    y = rng.choice([-1, 1], 900)
+    H = np.tanh(0.2 * y[:, None] + rng.normal(size=(900, LOOKAHEAD_FROM + 37)))
+    path = margin_path(H, y, "harmonic")
+    mus = np.geomspace(1e-4, 1, 30) * path.mu_max
+    np.savez(tmp_path / "problem.npz", H=H, y=y, mus=mus)
+    subprocess.run(
+        [
+            sys.executable,
+            "-W",
+            "error::RuntimeWarning",
+            "-c",
+            OTHER_WIDTH,
+            "+avx512f" * (LANES < 8),
+        ],
+        cwd=tmp_path,
+        env=child_environment() | {"NUMBA_CACHE_DIR": str(tmp_path)},
+        check=True,
+    )
+    answer = np.load(tmp_path / "answer.npz")
+    assert {LANES, answer["lanes"].item()} == {4, 8}
+    assert_allclose(answer["weights"], path.weights(mus), atol=1e-12)
