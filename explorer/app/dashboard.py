@@ -110,7 +110,6 @@ class Dashboard(NotebookViewer):
         self._display()
         if self._document is not None:
             self._document.js_on_event("document_ready", CustomJS(code=_TAKE_CLICKS))
-            # The session outlives its connection by up to half a minute; its work need not.
             self._document.on_event("connection_lost", self._on_leaving)
             pn.state.on_session_destroyed(lambda _: self.current.close())
 
@@ -249,7 +248,9 @@ class Dashboard(NotebookViewer):
         page.remark(f"The connection broke, and {file.name} is back as you left it.")
 
     def _on_leaving(self, event: Any) -> None:
+        """A browser that comes back loads a new page, so this one need not work on, or wait."""
         self._document.add_next_tick_callback(lambda: self.current.close())
+        self._document.session_context.session.request_expiration()
 
     def _reset(self) -> None:
         for _, texts in chain(*self._carried.values()):

@@ -84,7 +84,7 @@ def test_a_study_stops_when_its_visitor_leaves(browser, tmp_path):
         return any(used > before.get(pid, 0) for pid, used in seconds().items())
 
     # The session stays for an hour, and the study alone would take many minutes.
-    with serving(tmp_path / "log.txt", "--unused-session-lifetime", "3600000") as (url, process):
+    with serving(tmp_path / "log.txt", "--check-unused-sessions", "3600000") as (url, process):
         server = psutil.Process(process.pid)
         datasets = ",".join(name for name in PAPER_CLASSIFICATION if name not in DOWNLOADABLE)
         tab = Tab(browser, url).open("compare", datasets=datasets, methods="stacking", repeats=10)

@@ -8,6 +8,7 @@ from tornado.httpclient import AsyncHTTPClient
 from tornado.ioloop import IOLoop
 from tornado.websocket import websocket_connect
 
+from explorer.app.dashboard import Dashboard
 from explorer.app.patches import arrival
 
 
@@ -86,3 +87,23 @@ def test_no_page_is_built_for_a_visitor_who_left_the_queue(monkeypatch):
 
     with_server(page, visit)
     assert built == ["patient"]
+
+
+def test_the_page_of_a_visitor_who_left_goes_at_the_next_sweep():
+    contexts = []
+
+    def page():
+        contexts.append(pn.state.curdoc.session_context)
+        return Dashboard("?page=prior")
+
+    async def visit(host):
+        socket = await connect(host, generate_jwt_token("leaving"))
+        assert "ACK" in await socket.read_message()
+        session = contexts[0].session
+        assert not session.expiration_requested
+        socket.close()
+        while session.connection_count:
+            await asyncio.sleep(0.01)
+        assert session.expiration_requested
+
+    with_server(page, visit)
