@@ -59,7 +59,7 @@ class GraphPageSettings(GraphSettings):
         metadata=use(place=5, when=lambda s: s.view == "bounds"),
     )
     norm = param.Selector(
-        objects={"The widest node's inputs (paper)": "paper", "The fitted weights' norm": "fitted"},
+        objects={"Widest node (paper)": "paper", "The fitted weights' norm": "fitted"},
         label="Λ",
         doc="The limit on the norm of the weights.",
         metadata=use(place=5, when=lambda s: s.view == "bounds"),

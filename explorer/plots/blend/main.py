@@ -129,6 +129,8 @@ class BlendBoard(SliderBoard):
         self._weights_card.update(
             key=[Mark(AREA, BLUE, "weight", "bars"), Mark(AREA, f"{GREY}66", allowed, "prior")]
         )
+        noise = f"One split is noisy: on {scores.n_test:,} test rows, a close order can be chance."
+        self.show_note(noise * (scores.n_test > 0), "test")
         self._show_curves(scores)
         self._show_leaderboard(result)
         self._show_agreement(result)

@@ -67,7 +67,10 @@ class _BoundsPlot:
         self.lines = {}
         for key, colour in zip(_MAIN, (GUARANTEE_COLOUR, RED), strict=True):
             self.lines[key] = self._line(key, colour, 3 if key == "guarantee" else 2)
-            draw(self.plot, self.source, new_dots("x", key, colour, 6 if options else 4), key)
+            dots = draw(
+                self.plot, self.source, new_dots("x", key, colour, 6 if options else 4), key
+            )
+            dots.level = "overlay"  # or the frame would halve those at 0%
         # On top, or the guarantee would hide the bound that it follows.
         self.lines |= {key: self._line(key, COLOURS[key], 1.5) for key in bounds}
         along = "@x{0%}" if options.get("x_percent") else "@x"

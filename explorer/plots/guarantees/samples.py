@@ -54,8 +54,8 @@ class SamplesBoard(Board):
                 "failures",
                 "How often each bound fails",
                 self.rates,
-                "A guarantee may fail on a share δ of the samples in the long run. A bound whose "
-                "conditions are not met promises nothing.",
+                "No bar means no failure. A guarantee may fail on a share δ of the samples in the "
+                "long run. A bound whose conditions are not met promises nothing.",
                 [
                     Mark(AREA, GUARANTEE_COLOUR, "conditions met"),
                     Mark(AREA, RED, "not met"),

@@ -94,7 +94,7 @@ def test_the_page_of_a_visitor_who_left_goes_at_the_next_sweep():
 
     def page():
         contexts.append(pn.state.curdoc.session_context)
-        return Dashboard("?page=prior")
+        return Dashboard("?page=lessons")
 
     async def visit(host):
         socket = await connect(host, generate_jwt_token("leaving"))
