@@ -1,7 +1,7 @@
 """What a family of voters is built from, and what it must provide."""
 
 from abc import ABC, abstractmethod
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -49,6 +49,10 @@ class Training:
     @property
     def n_problems(self) -> int:
         return len(self.classes) if len(self.classes) > 2 else 1
+
+    def numbered(self) -> "Training":
+        """With the classes 0, 1, …, which scikit-learn checks faster than text."""
+        return replace(self, classes=np.arange(len(self.classes)))
 
     def building_matrix(self) -> np.ndarray:
         return numbers(take_rows(self.X, self.building))

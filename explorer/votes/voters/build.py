@@ -4,6 +4,7 @@ from collections import Counter
 from dataclasses import replace
 from typing import Any
 
+from sklearn import config_context
 from sklearn.svm import SVC
 
 from explorer.progress import Progress, stage
@@ -81,7 +82,9 @@ def _build_members(training: Training, recipe: Recipe, progress: Progress) -> Bu
 
 
 def build_svm_views(training: Training, recipe: Recipe, progress: Progress) -> BuiltVoters:
-    return _build_views(training, replace(recipe, members=[("SVM", SVC())]), progress)
+    recipe = replace(recipe, members=[("SVM", SVC())])
+    with config_context(skip_parameter_validation=True):
+        return _build_views(training.numbered(), recipe, progress)
 
 
 def _build_views(training: Training, recipe: Recipe, progress: Progress) -> BuiltVoters:

@@ -48,6 +48,7 @@ def mixed_voters(X: ArrayLike, random_state: int | None = 0) -> list[tuple[str, 
 
 
 def build_mixed(training: Training, recipe: Recipe, progress: Progress) -> BuiltVoters:
+    training = training.numbered()
     fewest = min((len(fit) for fit, _ in voter_folds(training)), default=len(training.building))
     members = [
         (name, classifier)
