@@ -2,14 +2,17 @@
 
 They are softmax(a·asinh(p/f) + one offset a class). Above the floor f, asinh is a logarithm, so
 a = 1 changes little; below it, it keeps the order of the rows, where clipping would tie them.
+Where some labels are wrong, a sum near 0 is far from certain, and a higher floor says so.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
-from scipy.special import log_softmax, softmax
+from scipy.special import softmax
 
 _FLOOR_ROWS = 6  # A probability below this many in all the rows is hard to tell from 0.
+_FLOOR_STEP, _HIGHEST_FLOOR = 4, 2.0
+_LEAST_GAIN = 2.0  # the log likelihood by which a higher floor must beat the lowest
 _PENALTY = 1.0  # in rows, towards a = 1 and no offsets
 _NEWTON_STEPS = 30
 
@@ -32,31 +35,48 @@ def each_class(outputs: np.ndarray) -> np.ndarray:
 
 
 def calibrate(blended: np.ndarray, codes: np.ndarray, weights: np.ndarray) -> Calibration:
-    """Minimise the penalised log loss by Newton's method. `weights` count rows."""
+    """Raise the floor for as long as the penalised log loss falls. `weights` count rows."""
     floor = _FLOOR_ROWS / max(weights.sum(), 20 * _FLOOR_ROWS)
-    logs, rows = _logs(blended, floor), np.arange(len(codes))
-    start = np.append(1.0, np.zeros(len(logs)))
+    plain = Calibration(floor, 1.0, np.zeros(max(blended.shape[1], 2)))
+    best, loss = lowest, first_loss = _refit(plain, blended, codes, weights)
+    if lowest.slope <= 0:  # Cross-validated noise leans the wrong way, and new rows will not.
+        return plain
+    while (floor := floor * _FLOOR_STEP) <= _HIGHEST_FLOOR:
+        higher, its_loss = _refit(replace(best, floor=floor), blended, codes, weights)
+        if its_loss >= loss or higher.slope <= 0:
+            break
+        best, loss = higher, its_loss
+    return best if loss < first_loss - _LEAST_GAIN else lowest
+
+
+def _refit(
+    guess: Calibration, blended: np.ndarray, codes: np.ndarray, weights: np.ndarray
+) -> tuple[Calibration, float]:
+    """The best slope and offsets for the floor of `guess`, by Newton's method, and their loss."""
+    logs, rows = _logs(blended, guess.floor), np.arange(len(codes))
+    plain = np.append(1.0, np.zeros(len(logs)))
     observed = np.append(weights @ logs[codes, rows], np.bincount(codes, weights, len(logs)))
 
     def evaluate(theta: np.ndarray) -> tuple[float, np.ndarray]:
-        log_shares = log_softmax(theta[0] * logs + theta[1:, None], axis=0)
-        penalty = _PENALTY / 2 * np.sum((theta - start) ** 2)
-        return penalty - weights @ log_shares[codes, rows], np.exp(log_shares)
+        scores = theta[0] * logs + theta[1:, None]
+        top = scores.max(axis=0)
+        odds = np.exp(scores - top)
+        totals = odds.sum(axis=0)
+        penalty = _PENALTY / 2 * np.sum((theta - plain) ** 2)
+        return penalty + weights @ (top + np.log(totals)) - observed @ theta, odds / totals
 
-    theta = start
+    theta = np.append(guess.slope, guess.offsets)
     loss, shares = evaluate(theta)
     for _ in range(_NEWTON_STEPS):
         expected, curvature = _derivatives(logs, shares, weights)
-        gradient = expected - observed + _PENALTY * (theta - start)
+        gradient = expected - observed + _PENALTY * (theta - plain)
         step = np.linalg.solve(curvature + _PENALTY * np.eye(len(theta)), gradient)
         if gradient @ step < 1e-7:
             break
         while (tried := evaluate(theta - step))[0] > loss and np.abs(step).max() > 1e-9:
             step /= 2
         theta, (loss, shares) = theta - step, tried
-    if theta[0] <= 0:  # Cross-validated noise leans the wrong way, and new rows will not.
-        theta = start
-    return Calibration(floor, float(theta[0]), theta[1:])
+    return Calibration(guess.floor, float(theta[0]), theta[1:]), loss
 
 
 def _logs(blended: np.ndarray, floor: float) -> np.ndarray:

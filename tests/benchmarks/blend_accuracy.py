@@ -63,7 +63,7 @@ def measure(folder, table, seed):
     y, y_test = reference["y"], reference["y_test"]
     weights = greedy_weights(reference["held_out"], y)
     greedy = loss(np.tensordot(reference["test"], weights, (1, 0)), y_test)
-    row = {"CPU": default["seconds"] / reference["seconds"]}
+    row = {"CPU": default["seconds"] / reference["seconds"], "coverage": np.nan}
     for name, pool in (("same pool", reference), ("raw table", default)):
         blend = blend_for(table, seed, "precomputed").fit(pool["held_out"], y)
         row[name] = loss(answers(blend, pool["test"]), y_test) / greedy

@@ -2,6 +2,7 @@ import cvxpy as cp
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
+from scipy.special import softmax
 from sklearn import metrics
 from sklearn.model_selection import KFold
 
@@ -162,6 +163,21 @@ def test_rare_classes_keep_their_order_and_their_rate_in_a_sampled_table(monkeyp
     predicted = sampled.predict_proba(P)[:, 1]
     assert predicted.mean() == pytest.approx(y.mean(), rel=0.1)
     assert (np.diff(predicted[np.argsort(chance)]) > 0).all()
+
+
+@pytest.mark.parametrize("n_classes", [2, 3])
+def test_wrong_labels_do_not_make_the_blend_overconfident(n_classes):
+    """Timid models get weights that add up to over 1, so sums reach 0 on rows that still err."""
+    rng = np.random.default_rng(0)
+    scores = rng.normal(size=(12_000, n_classes))
+    truth = 0.9 * softmax(8 * scores, axis=1) + 0.1 / n_classes
+    y = (np.log(truth) + rng.gumbel(size=truth.shape)).argmax(axis=1)
+    P = softmax(1.5 * scores[:, None] + 0.1 * rng.normal(size=(12_000, 3, n_classes)), axis=2)
+    blend = classes().fit(P[:4000], y[:4000])
+    loss, least = (
+        metrics.log_loss(y[4000:], p) for p in (blend.predict_proba(P[4000:]), truth[4000:])
+    )
+    assert loss < 1.15 * least
 
 
 def test_intervals_cover_and_follow_the_noise():
