@@ -67,14 +67,15 @@ def build(
             names = ["", *names]
             notes.append("The header is one name short, so the first column is read as row names.")
 
-    data = _without_footer(chain(body, rows), len(names), notes)
+    below = top[layout.header + 1 : layout.first_data] if layout.header is not None else []
+    marked = {i for _, cells in below for i, cell in enumerate(cells) if ROLE.fullmatch(cell)}
+    data = _without_footer(chain(iter(body), rows), len(names), notes)
+    del top, body  # so that a wide file's first rows are freed once they are read
     data = _aligned(data, names, pad, notes)
     if middle is None:
         columns = to_columns((cells for _, cells in data), len(names))
     else:
         columns = _around(middle, list(data), names)
-    below = top[layout.header + 1 : layout.first_data] if layout.header is not None else []
-    marked = {i for _, cells in below for i, cell in enumerate(cells) if ROLE.fullmatch(cell)}
     return _named(names, columns, notes, layout.header is not None, marked)
 
 
