@@ -9,7 +9,8 @@ from pathlib import Path
 from typing import Any
 
 from filelock import FileLock
-from numba import njit
+from numba import config, njit
+from numba.core.codegen import get_host_cpu_features
 from numba.core.compiler_lock import global_compiler_lock
 from numba.extending import register_jitable
 
@@ -39,6 +40,12 @@ def kernel(*, inner: bool = False, **options: Any) -> Callable[[Callable], Any]:
         return compiled
 
     return decorate
+
+
+def cpu_features() -> str:
+    """Those that numba compiles for, which are a part of its cache's key."""
+    asked_for = vars(config)["CPU_FEATURES"]
+    return get_host_cpu_features() if asked_for is None else asked_for
 
 
 def cache_folder() -> Path | None:

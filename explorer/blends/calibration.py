@@ -38,9 +38,10 @@ def calibrate(blended: np.ndarray, codes: np.ndarray, weights: np.ndarray) -> Ca
     """Raise the floor for as long as the penalised log loss falls. `weights` count rows."""
     floor = _FLOOR_ROWS / max(weights.sum(), 20 * _FLOOR_ROWS)
     plain = Calibration(floor, 1.0, np.zeros(max(blended.shape[1], 2)))
-    best, loss = lowest, first_loss = _refit(plain, blended, codes, weights)
+    lowest, first_loss = _refit(plain, blended, codes, weights)
     if lowest.slope <= 0:  # Cross-validated noise leans the wrong way, and new rows will not.
         return plain
+    best, loss = lowest, first_loss
     while (floor := floor * _FLOOR_STEP) <= _HIGHEST_FLOOR:
         higher, its_loss = _refit(replace(best, floor=floor), blended, codes, weights)
         if its_loss >= loss or higher.slope <= 0:

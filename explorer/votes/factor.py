@@ -67,8 +67,7 @@ def move_in_factor(factor: np.ndarray, z: np.ndarray, place: int, end: int) -> N
         radius = np.sqrt(upper[i] ** 2 + lower[i + 1] ** 2)
         cos, sin = upper[i] / radius, lower[i + 1] / radius
         _rotate(upper, lower, cos, sin, i - i % LANES, edge, 1)
-        for k in range(edge, end):
-            lower[k] = lower[k + 1]
+        _shift_left(lower[edge : end + 1])
         lower[end] = 0.0
         _rotate(upper, lower, cos, sin, edge, len(upper), 0)
         z[i], z[i + 1] = cos * z[i] + sin * z[i + 1], cos * z[i + 1] - sin * z[i]

@@ -10,15 +10,13 @@ from typing import Any
 
 import numpy as np
 from llvmlite import ir
-from numba import config, types
-from numba.core.codegen import get_host_cpu_features
+from numba import types
 from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
 
-# Those that numba compiles for, which are a part of its cache's key.
-_ASKED_FOR = vars(config)["CPU_FEATURES"]
-_FEATURES = get_host_cpu_features() if _ASKED_FOR is None else _ASKED_FOR
+from explorer.compiling import cpu_features
+
 # In narrower registers, a tile of eight-lane sums would spill to memory.
-LANES = 8 if "+avx512f" in _FEATURES else 4
+LANES = 8 if "+avx512f" in cpu_features() else 4
 _LINE = 8  # floats in a cache line
 _VECTOR = ir.VectorType(ir.DoubleType(), LANES)
 

@@ -91,9 +91,10 @@ class Weighing:
         codes, stop = np.empty(n_rows, np.min_scalar_type(len(self.problems))), 0
         for fold, own in parts:
             for held, outputs in evidence.held_out(fold):
-                part = slice(stop, stop := stop + len(held))
+                part = slice(stop, stop + len(held))
                 scores[:, part] = vote_scores(outputs, own)[:, 0]
                 codes[part], row_weights[part] = evidence.codes[held], evidence.row_weights[held]
+                stop = part.stop
         return calibrate(scores, codes, row_weights)
 
 

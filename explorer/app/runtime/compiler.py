@@ -16,10 +16,9 @@ from typing import Any
 
 import numba
 import numpy as np
-from numba.core.codegen import get_host_cpu_features
 
 import explorer
-from explorer.compiling import cache_folder
+from explorer.compiling import cache_folder, cpu_features
 from explorer.processes import child_environment, end_with
 from explorer.writing import always, whole_file
 
@@ -65,7 +64,7 @@ def _receipt() -> tuple[Path, bytes] | None:
         return None
     sources = [(path, path.stat()) for path in sorted(Path(explorer.__file__).parent.rglob("*.py"))]
     edits = [(path.name, status.st_mtime_ns, status.st_size) for path, status in sources]
-    software = ascii((sys.version, numba.__version__, get_host_cpu_features(), edits))
+    software = ascii((sys.version, numba.__version__, cpu_features(), edits))
     return folder / "solvers.compiled", hashlib.sha256(software.encode()).hexdigest().encode()
 
 

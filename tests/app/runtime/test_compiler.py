@@ -48,7 +48,7 @@ def test_a_process_starts_only_while_there_is_something_to_compile(starts, tmp_p
         lambda: None,
         lambda: os.utime(source, (0, 0)),
         lambda: monkeypatch.setattr(numba, "__version__", "99"),
-        lambda: monkeypatch.setattr(compiler, "get_host_cpu_features", lambda: "+other"),
+        lambda: monkeypatch.setattr(compiler, "cpu_features", lambda: "+other"),
     ):
         change()
         assert starts() and starts()
