@@ -1,27 +1,96 @@
-"""What a file calls the library's own types: "votes.Knots", whichever module it is in.
+"""What a model file calls each of the library's own types.
 
-So a module can move freely. After renaming a type, or moving it to another package, add its old
-name to `RENAMED`. After changing a type's attributes, add to `UPGRADES`.
+A stored name never changes. When a class moves or is renamed, change its home in `HOMES`. When its
+attributes change, add to `UPGRADES`.
 """
 
 from collections.abc import Callable
-from functools import cache
 from importlib import import_module
-from pkgutil import walk_packages
 from typing import Any
 
-RENAMED: dict[str, str] = {}
-#: By name: a function from the attributes that any older file holds to today's.
+#: From each stored name to where it is defined, under `explorer`. A file may name nothing else of
+#: ours, since a model calls the functions that it holds.
+HOMES = {
+    "blends.BlendClassifier": "blends.estimators.BlendClassifier",
+    "blends.BlendRegressor": "blends.estimators.BlendRegressor",
+    "blends.Box": "blends.program.Box",
+    "blends.Calibration": "blends.calibration.Calibration",
+    "blends.Encoder": "blends.encoding.Encoder",
+    "blends.Errors": "blends.intervals.Errors",
+    "blends.Evidence": "blends.evidence.Evidence",
+    "blends.FittedModels": "blends.crossfit.FittedModels",
+    "blends.HeldOut": "blends.estimators.HeldOut",
+    "blends.LevelMeans": "blends.encoding.LevelMeans",
+    "blends.Moments": "blends.moments.Moments",
+    "blends.OnLogScale": "blends.pool.OnLogScale",
+    "blends.Precomputed": "blends.precomputed.Precomputed",
+    "blends.WithinRange": "blends.pool.WithinRange",
+    "datasets.TablePreprocessor": "datasets.preprocessing.TablePreprocessor",
+    "graphs.Affine": "graphs.graph.Affine",
+    "graphs.Basis": "graphs.kernels.Basis",
+    "graphs.Correction": "graphs.residual.Correction",
+    "graphs.FeatureGraphRegressor": "graphs.estimator.FeatureGraphRegressor",
+    "graphs.KernelModel": "graphs.kernels.KernelModel",
+    "graphs.LastStep": "graphs.last_step.LastStep",
+    "graphs.LeastSquares": "graphs.shallow.LeastSquares",
+    "graphs.Network": "graphs.neural.Network",
+    "graphs.Node": "graphs.nodes.Node",
+    "graphs.Refit": "graphs.graph.Refit",
+    "graphs.Regressor": "graphs.general.Regressor",
+    "graphs.Scaled": "graphs.general.Scaled",
+    "graphs.Step": "graphs.graph.Step",
+    "graphs.Training": "graphs.graph.Training",
+    "graphs.Tree": "graphs.tree.Tree",
+    "graphs.Trial": "graphs.permutations.Trial",
+    "graphs.TunedLinearSVR": "graphs.shallow.TunedLinearSVR",
+    "graphs.TunedRBFSVR": "graphs.shallow.TunedRBFSVR",
+    "graphs.TunedRidge": "graphs.shallow.TunedRidge",
+    "graphs.matern": "graphs.kernels.matern",
+    "graphs.rbf": "graphs.kernels.rbf",
+    "model_files.Omitted": "model_files.names.Omitted",
+    "votes.BinaryProblem": "votes.weighing.BinaryProblem",
+    "votes.Calibration": "votes.calibration.Calibration",
+    "votes.Certificate": "votes.certificates.holdout.Certificate",
+    "votes.ClassifierVoter": "votes.voters.classifiers.ClassifierVoter",
+    "votes.Curves": "votes.tuning.Curves",
+    "votes.CvxpyProgram": "votes.program.CvxpyProgram",
+    "votes.Evidence": "votes.evidence.Evidence",
+    "votes.FittedClassifier": "votes.foreign.classifiers.FittedClassifier",
+    "votes.Fold": "votes.evidence.Fold",
+    "votes.KernelVoters": "votes.voters.kernels.KernelVoters",
+    "votes.Knots": "votes.knots.Knots",
+    "votes.LMNN": "votes.lmnn.LMNN",
+    "votes.LMNNClassifier": "votes.lmnn_classifiers.LMNNClassifier",
+    "votes.LMNNPMinCqClassifier": "votes.lmnn_classifiers.LMNNPMinCqClassifier",
+    "votes.MarginPath": "votes.path.MarginPath",
+    "votes.MinCqClassifier": "votes.classifier.MinCqClassifier",
+    "votes.NeighbourRule": "votes.baselines.NeighbourRule",
+    "votes.NeighbourVoters": "votes.voters.knn.NeighbourVoters",
+    "votes.OutsideVoters": "votes.voters.outside.OutsideVoters",
+    "votes.PMinCqClassifier": "votes.classifier.PMinCqClassifier",
+    "votes.Program": "votes.program.Program",
+    "votes.ReadyVotes": "votes.voters.ready.ReadyVotes",
+    "votes.Recipe": "votes.voters.base.Recipe",
+    "votes.Record": "votes.certificates.record.Record",
+    "votes.Reference": "votes.distances.Reference",
+    "votes.RefittedVoters": "votes.voters.refitted.RefittedVoters",
+    "votes.Stumps": "votes.voters.stumps.Stumps",
+    "votes.SymmetricNeighborsClassifier": "votes.baselines.SymmetricNeighborsClassifier",
+    "votes.SymmetricRule": "votes.baselines.SymmetricRule",
+    "votes.Training": "votes.voters.base.Training",
+    "votes.Trees": "votes.voters.trees.Trees",
+    "votes.TunedKNeighborsClassifier": "votes.baselines.TunedKNeighborsClassifier",
+    "votes.TunedRule": "votes.baselines.TunedRule",
+    "votes.Union": "votes.voters.base.Union",
+    "votes.Validation": "votes.tuning.Validation",
+    "votes.View": "votes.voters.views.View",
+    "votes.Weighing": "votes.weighing.Weighing",
+    "votes._LearnedRule": "votes.lmnn_classifiers._LearnedRule",
+}
+#: By stored name: a function from the attributes that any older file holds to today's.
 UPGRADES: dict[str, Callable[[dict[str, Any]], dict[str, Any]]] = {}
 
-_PACKAGES = ("blends", "graphs", "votes")
-# A file may name no other function of ours, since a model calls the functions that it holds.
-_OTHERS = {
-    "datasets.TablePreprocessor": "explorer.datasets.preprocessing",
-    "graphs.matern": "explorer.graphs.kernels",
-    "graphs.rbf": "explorer.graphs.kernels",
-    "model_files.Omitted": "explorer.model_files.names",
-}
+_NAMES = {f"explorer.{home}": name for name, home in HOMES.items()}
 
 
 class Omitted:
@@ -45,35 +114,16 @@ def is_ours(kind: Any) -> bool:
 
 
 def name_of(kind: Any) -> str:
-    name = f"{kind.__module__.split('.')[1]}.{kind.__name__}"
-    if _types().get(name) != [kind]:
-        raise TypeError(
-            f"A model file cannot hold {kind.__module__}.{kind.__qualname__}. It takes the classes "
-            f"of {', '.join(_PACKAGES)} whose names are unique in their package."
-        )
-    return name
+    home = f"{kind.__module__}.{kind.__qualname__}"
+    if home not in _NAMES:
+        raise TypeError(f"A model file cannot hold {home}, which has no stored name.")
+    return _NAMES[home]
 
 
 def type_of(name: str) -> Any:
-    if len(found := _types().get(RENAMED.get(name, name), [])) != 1:
+    if name not in HOMES:
         raise ValueError(
             f"it holds a {name!r}, which this release lacks. Upgrade ensemble-explorer"
         )
-    return found[0]
-
-
-@cache
-def _types() -> dict[str, list[Any]]:
-    found = {
-        name: [getattr(import_module(module), name.partition(".")[2])]
-        for name, module in _OTHERS.items()
-    }
-    for package in _PACKAGES:
-        top = import_module(f"explorer.{package}")
-        for module in walk_packages(top.__path__, f"{top.__name__}."):
-            kinds = [
-                kind for kind in vars(import_module(module.name)).values() if isinstance(kind, type)
-            ]
-            for kind in {kind for kind in kinds if kind.__module__ == module.name}:
-                found.setdefault(f"{package}.{kind.__name__}", []).append(kind)
-    return found
+    module, _, attribute = HOMES[name].rpartition(".")
+    return getattr(import_module(f"explorer.{module}"), attribute)

@@ -16,7 +16,7 @@ import pandas as pd
 from scipy.interpolate import BSpline
 from sklearn.base import BaseEstimator
 
-from explorer.model_files.names import RENAMED, UPGRADES, Omitted, is_ours, name_of, type_of
+from explorer.model_files.names import UPGRADES, Omitted, is_ours, name_of, type_of
 
 TAG = "__explorer__"
 _FITTING_ONLY = ("scoring", "_scoring", "prior", "cv")
@@ -119,7 +119,7 @@ def _omitted(value: Any) -> Any:
 
 def _own_object(name: str, state: Record) -> Any:
     kind = type_of(name)
-    state = UPGRADES.get(RENAMED.get(name, name), dict)(state)
+    state = UPGRADES.get(name, dict)(state)
     if issubclass(kind, tuple):
         return kind(**state)
     own = object.__new__(kind)

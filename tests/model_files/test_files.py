@@ -75,7 +75,7 @@ def test_every_kind_of_model_has_a_frozen_file():
 
 
 def test_each_of_the_librarys_types_has_a_name_of_its_own():
-    assert [name for name, kinds in names._types().items() if len(kinds) > 1] == []
+    assert [names.name_of(names.type_of(name)) for name in names.HOMES] == list(names.HOMES)
 
 
 def test_renamed_types_new_attributes_and_new_parameters_still_load(monkeypatch):
@@ -83,10 +83,10 @@ def test_renamed_types_new_attributes_and_new_parameters_still_load(monkeypatch)
     record["name"], record["state"]["bias"] = "graphs.Line", record["state"].pop("intercept")
     with pytest.raises(ValueError, match=r"'graphs\.Line', which this release lacks"):
         unpack(record)
-    monkeypatch.setitem(names.RENAMED, "graphs.Line", "graphs.Affine")
+    monkeypatch.setitem(names.HOMES, "graphs.Line", "graphs.graph.Affine")
     monkeypatch.setitem(
         names.UPGRADES,
-        "graphs.Affine",
+        "graphs.Line",
         lambda old: {"weights": old["weights"], "intercept": old["bias"]},
     )
     assert unpack(record)(np.ones((1, 2))) == 5
