@@ -13,6 +13,9 @@ from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_consistent_length, check_is_fitted
 
+from explorer.base.checks import check_groups, fixed_seed, is_between, listed
+from explorer.base.foreign import NamedVoters, RequestsMetadata, is_frozen, tags_of
+from explorer.base.indexing import take_rows
 from explorer.blends.crossfit import cross_fit, describe
 from explorer.blends.evidence import Evidence, gather
 from explorer.blends.leaderboard import BLEND, model_answers, model_rows, rival_scores
@@ -26,8 +29,6 @@ from explorer.blends.suspects import frozen_notes, precomputed_notes
 from explorer.blends.tables import keepsakes, read_features, reader_of
 from explorer.blends.weighing import Weighing, best_fraction, nested_answers
 from explorer.progress import Progress, stage
-from explorer.votes.foreign import NamedVoters, RequestsMetadata, is_frozen, tags_of
-from explorer.votes.inputs import check_groups, fixed_seed, is_between, listed, take_rows
 from explorer.votes.path import check_sample_weight
 from explorer.votes.priors import make_prior
 from explorer.votes.program import check_margins

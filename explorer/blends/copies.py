@@ -9,11 +9,11 @@ import numpy as np
 from sklearn.dummy import DummyClassifier
 from threadpoolctl import ThreadpoolController
 
+from explorer.base.foreign import FittedClassifier, fit_classifier, fit_estimator
+from explorer.base.indexing import take_rows
 from explorer.blends.members import Member
 from explorer.blends.pool import LARGE
 from explorer.blends.rows import Training
-from explorer.votes.foreign import FittedClassifier, fit_classifier, fit_estimator
-from explorer.votes.inputs import take_rows
 
 
 def fit_copy(member: Member, training: Training) -> Any:

@@ -9,13 +9,15 @@ import numpy as np
 import pandas as pd
 from sklearn.utils.parallel import Parallel, delayed
 
+from explorer.base.checks import listed
+from explorer.base.folds import Folds, lacking_class_note
+from explorer.base.foreign import takes_weights
+from explorer.base.indexing import take_rows
 from explorer.blends.copies import fit_copy, outputs_of
 from explorer.blends.encoding import encode
 from explorer.blends.members import Member
 from explorer.blends.rows import MOST_PARTS, Training
 from explorer.progress import Progress, stage
-from explorer.votes.foreign import takes_weights
-from explorer.votes.inputs import Folds, lacking_class_note, listed, take_rows
 
 
 @dataclass(frozen=True, eq=False)

@@ -7,11 +7,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from explorer.base.indexing import take_columns, take_rows
 from explorer.blends.rows import Training
 from explorer.datasets import make_preprocessor
-from explorer.datasets.limits import MAX_LEVELS
-from explorer.datasets.reading.cells import factorised, level_key, level_text
-from explorer.votes.inputs import take_columns, take_rows
+from explorer.reading.cells import factorised, level_key, level_text
+from explorer.reading.limits import MAX_LEVELS
 
 _MOST_REPEATS = 5  # on average
 _SHRINKAGE = 5.0  # in rows, towards the mean of all levels

@@ -8,12 +8,13 @@ from numpy.typing import ArrayLike
 from sklearn.base import ClassifierMixin, RegressorMixin
 from sklearn.utils import check_array, column_or_1d
 
+from explorer.base.indexing import take_rows
+from explorer.base.labels import encode_labels, require_two_classes
 from explorer.blends.base import Blend
 from explorer.blends.intervals import Errors
 from explorer.blends.rows import Training
 from explorer.votes.certificates.holdout import certify, split_rows
 from explorer.votes.certificates.provenance import Verdict, audit, weakest
-from explorer.votes.inputs import encode_labels, require_two_classes, take_rows
 
 _CHANGED = "It holds if these settings were chosen without looking at this bound."
 

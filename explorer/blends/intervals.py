@@ -6,7 +6,7 @@ from typing import Self
 
 import numpy as np
 
-from explorer.votes.inputs import is_between
+from explorer.base.checks import is_between
 
 _BAND_ROWS, _MOST_BANDS = 100, 10
 

@@ -12,12 +12,12 @@ import pandas as pd
 from explorer.blends.keyed import Keyed, find_column, naming, read_keyed
 from explorer.blends.precomputed import class_suffix, class_texts, sum_tolerance
 from explorer.datasets import Dataset
-from explorer.datasets.dataset import quoted
-from explorer.datasets.reader import Rows
-from explorer.datasets.reading.cells import level_key, level_text
-from explorer.datasets.reading.raw import Options, counted
-from explorer.datasets.reading.table import Table
 from explorer.progress import silent
+from explorer.reading.cells import level_key, level_text
+from explorer.reading.dataset import quoted
+from explorer.reading.raw import Options, counted
+from explorer.reading.reader import Rows
+from explorer.reading.table import Table
 
 # Words in a file's name that say which rows it holds, and not which model made it.
 _ROLES = re.compile(

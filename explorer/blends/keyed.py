@@ -10,12 +10,12 @@ import numpy as np
 import pandas as pd
 
 from explorer.datasets import AmbiguousTable
-from explorer.datasets.dataset import quoted
-from explorer.datasets.reading.cells import level_key
-from explorer.datasets.reading.columns import ColumnReader
-from explorer.datasets.reading.formats import read_raw
-from explorer.datasets.reading.raw import Options, RawTable, counted
 from explorer.progress import silent
+from explorer.reading.cells import level_key
+from explorer.reading.columns import ColumnReader
+from explorer.reading.dataset import quoted
+from explorer.reading.formats import read_raw
+from explorer.reading.raw import Options, RawTable, counted
 
 
 @dataclass(frozen=True, eq=False)

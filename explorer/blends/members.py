@@ -7,10 +7,10 @@ from typing import Any
 
 from sklearn.frozen import FrozenEstimator
 
+from explorer.base.foreign import estimator_name, tags_of
+from explorer.base.foreign.named import is_pair
 from explorer.blends.pool import PoolModel, default_pool
 from explorer.blends.rows import Training
-from explorer.votes.foreign import estimator_name, tags_of
-from explorer.votes.foreign.named import is_pair
 
 POOL, PRECOMPUTED = "auto", "precomputed"
 

@@ -19,8 +19,8 @@ from sklearn.model_selection import KFold
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer, SplineTransformer
 
+from explorer.base.foreign import fit_estimator
 from explorer.graphs import FeatureGraphRegressor
-from explorer.votes.foreign import fit_estimator
 
 LARGE = 10_000  # rows
 _OVERSHOOT = 0.1  # of the target's range

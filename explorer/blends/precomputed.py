@@ -6,8 +6,9 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
+from explorer.base.checks import listed
+from explorer.base.indexing import take_rows
 from explorer.blends.rows import Training
-from explorer.votes.inputs import listed, take_rows
 
 _SEPARATORS = "_:.-= "
 _ROUNDING = 1e-6

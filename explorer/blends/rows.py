@@ -6,15 +6,9 @@ from typing import Any
 
 import numpy as np
 
+from explorer.base.checks import check_count, listed
+from explorer.base.folds import Folds, folds_within, group_folds, lacking_class_note
 from explorer.votes.certificates.holdout import folds_without
-from explorer.votes.inputs import (
-    Folds,
-    check_count,
-    folds_within,
-    group_folds,
-    lacking_class_note,
-    listed,
-)
 
 _FEWEST_PARTS, _USUAL_PARTS, MOST_PARTS = 3, 5, 10
 

@@ -7,9 +7,9 @@ import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
 from sklearn.metrics import get_scorer, get_scorer_names
 
+from explorer.base.indexing import take_rows
 from explorer.blends.evidence import Evidence
 from explorer.blends.rows import Training
-from explorer.votes.inputs import take_rows
 
 LOG_LOSS, RMSE = "neg_log_loss", "neg_root_mean_squared_error"
 _ON_LOGS = ("squared_log_error", "_deviance")

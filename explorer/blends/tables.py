@@ -7,9 +7,10 @@ import pandas as pd
 from scipy.sparse import issparse
 from sklearn.utils.validation import validate_data
 
+from explorer.base.checks import listed
+from explorer.base.indexing import as_table, take_rows
 from explorer.blends.members import POOL, PRECOMPUTED, entries, is_named
-from explorer.datasets.reading.rules import rules_of
-from explorer.votes.inputs import as_table, listed, take_rows
+from explorer.reading.rules import rules_of
 
 _EXAMPLES = 16
 _MOST_DENSE_CELLS = 200_000_000

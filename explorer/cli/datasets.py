@@ -6,7 +6,8 @@ from typer import Argument, Option
 
 from explorer.cli.options import DataDir
 from explorer.cli.output import print_rows, say
-from explorer.datasets.catalogue import CATALOGUE, DOWNLOADABLE, check_task
+from explorer.datasets.catalogue import CATALOGUE, DOWNLOADABLE
+from explorer.reading.tasks import check_task
 
 
 def datasets(

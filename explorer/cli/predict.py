@@ -74,8 +74,8 @@ def _read(saved: Any, files: list[Path], target: str, given: dict[str, Any]) -> 
 
     from explorer.blends.joining import join_new
     from explorer.datasets import read_rows
-    from explorer.datasets.reading.raw import Options
     from explorer.model_files.examples import as_fitted
+    from explorer.reading.raw import Options
 
     model, settings = saved.model, options.file_options(given)
     with options.answers_as_flags():

@@ -23,7 +23,7 @@ def publish(
     from explorer.app.site.folder import Site
     from explorer.app.site.recorder import check_lesson
     from explorer.cli.classroom import say_notes
-    from explorer.datasets.reading.raw import counted
+    from explorer.reading.raw import counted
 
     library = load_library(lessons)
     if unknown := [name for name in only or () if name not in library.lessons | library.broken]:

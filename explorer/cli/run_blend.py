@@ -24,9 +24,9 @@ from explorer.cli.options import answers_as_flags, file_options, number_or_word,
 from explorer.cli.output import print_rows, say
 from explorer.cli.time_left import timed_progress
 from explorer.datasets import Dataset, sample_rows, split_rows, tuning_folds
-from explorer.datasets.reading.raw import Options
 from explorer.experiments.model_file import fitted_on
 from explorer.progress import Progress, stage
+from explorer.reading.raw import Options
 
 
 def run_blend(given: dict[str, Any]) -> None:

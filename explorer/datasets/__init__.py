@@ -6,25 +6,25 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from explorer.datasets.catalogue import list_datasets
-    from explorer.datasets.dataset import Dataset
     from explorer.datasets.loading import load_dataset
     from explorer.datasets.preprocessing import make_preprocessor
-    from explorer.datasets.reader import read_rows, read_table
-    from explorer.datasets.reading.raw import AmbiguousTable
     from explorer.datasets.splits import sample_rows, split_rows, tuning_folds
+    from explorer.reading.dataset import Dataset
+    from explorer.reading.raw import AmbiguousTable
+    from explorer.reading.reader import read_rows, read_table
 
 # Loaded on first use, so that listing names needs neither pandas nor scikit-learn.
 _HOMES = {
     "AmbiguousTable": "reading.raw",
-    "Dataset": "dataset",
-    "list_datasets": "catalogue",
-    "load_dataset": "loading",
-    "make_preprocessor": "preprocessing",
-    "read_rows": "reader",
-    "read_table": "reader",
-    "sample_rows": "splits",
-    "split_rows": "splits",
-    "tuning_folds": "splits",
+    "Dataset": "reading.dataset",
+    "list_datasets": "datasets.catalogue",
+    "load_dataset": "datasets.loading",
+    "make_preprocessor": "datasets.preprocessing",
+    "read_rows": "reading.reader",
+    "read_table": "reading.reader",
+    "sample_rows": "datasets.splits",
+    "split_rows": "datasets.splits",
+    "tuning_folds": "datasets.splits",
 }
 __all__ = list(_HOMES)
 
@@ -33,4 +33,4 @@ if not TYPE_CHECKING:
     def __getattr__(name: str) -> object:
         if name not in _HOMES:
             raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-        return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
+        return getattr(import_module(f"explorer.{_HOMES[name]}"), name)

@@ -2,7 +2,8 @@
 
 from dataclasses import dataclass, field
 
-TASKS = ("classification", "regression")
+from explorer.reading.tasks import check_task
+
 UCI = "UCI Machine Learning Repository, CC BY 4.0."
 
 
@@ -185,11 +186,6 @@ PAPER_CLASSIFICATION = (
     *("ionosphere", "letterAB", "letterDO", "letterOQ", "liver", "musk1", "parkinsons", "pima"),
     *("sonar", "voting", "wdbc", "wpbc"),
 )
-
-
-def check_task(task: str) -> None:
-    if task not in TASKS:
-        raise ValueError(f"task must be 'classification' or 'regression'; got {task!r}.")
 
 
 def list_datasets(task: str | None = None) -> list[str]:

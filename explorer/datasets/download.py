@@ -70,8 +70,8 @@ def fetch(name: str, data_dir: str | os.PathLike | None) -> Table:
 
 
 def _read(name: str, source: Path | bytes) -> Table:
-    from explorer.datasets.reader import parse_table
-    from explorer.datasets.reading.raw import Options
+    from explorer.reading.raw import Options
+    from explorer.reading.reader import parse_table
 
     # The papers use every column, the constant ones too.
     table = parse_table(source, Options())

@@ -10,10 +10,11 @@ from typing import Any
 
 import pandas as pd
 
-from explorer.datasets import limits, synthetic
+from explorer.datasets import synthetic
 from explorer.datasets.catalogue import CATALOGUE, DOWNLOADABLE
-from explorer.datasets.dataset import Dataset
 from explorer.datasets.synthetic import Table
+from explorer.reading import limits
+from explorer.reading.dataset import Dataset
 
 _RANGES = {
     "n_samples": (4, limits.MAX_ROWS),

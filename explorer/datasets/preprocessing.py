@@ -7,9 +7,7 @@ import pandas as pd
 from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils.validation import check_is_fitted
 
-from explorer.datasets.dataset import quoted
-from explorer.datasets.limits import MAX_INDICATORS, MAX_LEVELS
-from explorer.datasets.reading.cells import (
+from explorer.reading.cells import (
     factorised,
     gap_codes,
     gap_words,
@@ -18,9 +16,11 @@ from explorer.datasets.reading.cells import (
     with_own_type,
     yes_no_spellings,
 )
-from explorer.datasets.reading.columns import ColumnReader
-from explorer.datasets.reading.raw import AmbiguousTable, Options, RawTable, clean_names
-from explorer.datasets.reading.rules import spelling_of
+from explorer.reading.columns import ColumnReader
+from explorer.reading.dataset import quoted
+from explorer.reading.limits import MAX_INDICATORS, MAX_LEVELS
+from explorer.reading.raw import AmbiguousTable, Options, RawTable, clean_names
+from explorer.reading.rules import spelling_of
 
 _GAP = "(missing)"
 _NUMBER_KINDS = "biufMm"

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from explorer.datasets.dataset import Dataset, quoted
+from explorer.reading.dataset import Dataset, quoted
 
 SPLITS = ("random", "group", "time")
 Split = tuple[np.ndarray, np.ndarray]

@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 
+from explorer.base.indexing import take_rows
 from explorer.experiments.preparation import Prepared
 from explorer.progress import Progress
-from explorer.votes.inputs import take_rows
 
 # Kernel voters compare each row with every training row. A comparison costs a step for each
 # feature, and about 30 besides.

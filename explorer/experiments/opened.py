@@ -13,7 +13,7 @@ from sklearn.base import clone
 from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.preprocessing import FunctionTransformer
 
-from explorer.votes.inputs import take_rows
+from explorer.base.indexing import take_rows
 
 
 @dataclass(frozen=True, eq=False)

@@ -9,10 +9,10 @@ import numpy as np
 import pandas as pd
 
 from explorer.blends.base import Blend
-from explorer.datasets.reader import Rows
-from explorer.datasets.reading.raw import clean_names
 from explorer.experiments.model_file import page_model
 from explorer.progress import Progress, silent, stage
+from explorer.reading.raw import clean_names
+from explorer.reading.reader import Rows
 from explorer.studies.holdout import COVERAGE
 from explorer.studies.safe_csv import safe_csv
 

@@ -9,6 +9,7 @@ import param
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer
 
+from explorer.base.indexing import take_rows
 from explorer.datasets import (
     Dataset,
     list_datasets,
@@ -27,7 +28,6 @@ from explorer.experiments.seal import SEAL, Sealable
 from explorer.experiments.settings import Text, slider, use
 from explorer.progress import Progress, silent
 from explorer.studies.vote_limits import LIVE_ROWS
-from explorer.votes.inputs import take_rows
 
 UPLOAD = "upload"
 DRAWING = "drawing"

@@ -8,10 +8,10 @@ import numpy as np
 import pandas as pd
 from sklearn.pipeline import Pipeline
 
+from explorer.base.indexing import as_table, take_rows
 from explorer.datasets import Dataset
 from explorer.datasets.preprocessing import TablePreprocessor
-from explorer.datasets.reading.rules import remember_spelling, rules_of
-from explorer.votes.inputs import as_table, take_rows
+from explorer.reading.rules import remember_spelling, rules_of
 
 _ROWS = 16
 # Any other first step may expect text, which must not be read as gaps in a column of numbers.

@@ -55,7 +55,7 @@ HOMES = {
     "votes.Curves": "votes.tuning.Curves",
     "votes.CvxpyProgram": "votes.program.CvxpyProgram",
     "votes.Evidence": "votes.evidence.Evidence",
-    "votes.FittedClassifier": "votes.foreign.classifiers.FittedClassifier",
+    "votes.FittedClassifier": "base.foreign.classifiers.FittedClassifier",
     "votes.Fold": "votes.evidence.Fold",
     "votes.KernelVoters": "votes.voters.kernels.KernelVoters",
     "votes.Knots": "votes.knots.Knots",

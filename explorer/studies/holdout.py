@@ -14,13 +14,13 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.preprocessing import StandardScaler
 
+from explorer.base.indexing import take_rows
 from explorer.datasets import Dataset, make_preprocessor, split_rows, tuning_folds
 from explorer.graphs import baselines
 from explorer.progress import Progress, silent, stage
 from explorer.studies.importance import column_importance
 from explorer.voter_families import FAMILIES
 from explorer.votes import TunedKNeighborsClassifier, holdout_bound
-from explorer.votes.inputs import take_rows
 
 COVERAGE = 0.9
 

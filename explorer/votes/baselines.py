@@ -8,20 +8,12 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils import check_consistent_length
 from sklearn.utils.validation import check_is_fitted, validate_data
 
+from explorer.base.checks import check_count, check_groups, fixed_seed
+from explorer.base.folds import folds_within, given_folds, lacking_class_note
+from explorer.base.foreign import RequestsMetadata
+from explorer.base.labels import encode_labels, problem_signs, winners
 from explorer.progress import Progress, stage
 from explorer.votes.distances import TIE, Metric, Reference
-from explorer.votes.foreign import RequestsMetadata
-from explorer.votes.inputs import (
-    check_count,
-    check_groups,
-    encode_labels,
-    fixed_seed,
-    folds_within,
-    given_folds,
-    lacking_class_note,
-    problem_signs,
-    winners,
-)
 from explorer.votes.neighbours import leave_out, neighbour_votes
 
 

@@ -8,8 +8,8 @@ from sklearn.base import clone
 from sklearn.utils import check_array
 from sklearn.utils.validation import validate_data
 
-from explorer.votes.foreign import nested_estimators, tags_of
-from explorer.votes.inputs import as_table, take_columns, take_rows
+from explorer.base.foreign import nested_estimators, tags_of
+from explorer.base.indexing import as_table, take_columns, take_rows
 from explorer.votes.voters.base import Recipe
 from explorer.votes.voters.build import is_classifier_member
 

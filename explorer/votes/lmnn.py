@@ -9,10 +9,11 @@ from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, Transfo
 from sklearn.utils import check_consistent_length
 from sklearn.utils.validation import check_is_fitted, validate_data
 
+from explorer.base.checks import check_count
+from explorer.base.labels import encode_labels
 from explorer.compiling import kernel
 from explorer.progress import Progress, stage
 from explorer.votes.distances import Reference, nearest
-from explorer.votes.inputs import check_count, encode_labels
 from explorer.votes.neighbours import leave_out
 
 _BLOCK_CELLS = 2**20

@@ -6,12 +6,13 @@ import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin, clone
 from sklearn.utils.validation import check_is_fitted, validate_data
 
+from explorer.base.checks import fixed_seed
+from explorer.base.foreign import RequestsMetadata
+from explorer.base.labels import winners
 from explorer.progress import Progress, stage
 from explorer.votes.baselines import NeighbourRule, TunedRule
 from explorer.votes.certificates.record import note_leak
 from explorer.votes.classifier import PMinCqClassifier
-from explorer.votes.foreign import RequestsMetadata
-from explorer.votes.inputs import fixed_seed, winners
 from explorer.votes.lmnn import LMNN
 
 

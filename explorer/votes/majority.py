@@ -10,12 +10,14 @@ from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.validation import check_is_fitted
 
+from explorer.base.checks import check_choice, is_between
+from explorer.base.foreign import NamedVoters, RequestsMetadata, tags_of
+from explorer.base.indexing import take_rows
+from explorer.base.labels import winners
 from explorer.progress import Progress, stage
 from explorer.votes.certificates.record import record_fit
 from explorer.votes.evidence import Evidence
 from explorer.votes.features import preprocess, read_features
-from explorer.votes.foreign import NamedVoters, RequestsMetadata, tags_of
-from explorer.votes.inputs import check_choice, is_between, take_rows, winners
 from explorer.votes.memorising import memorising_note
 from explorer.votes.program import check_margins
 from explorer.votes.training import prepare_training, read_recipe

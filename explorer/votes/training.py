@@ -8,23 +8,22 @@ from sklearn.utils import check_consistent_length
 from sklearn.utils.class_weight import compute_sample_weight
 from sklearn.utils.validation import validate_data
 
+from explorer.base.checks import (
+    check_choice,
+    check_count,
+    check_groups,
+    fixed_seed,
+    is_between,
+    listed,
+)
+from explorer.base.folds import lacking_class_note
+from explorer.base.foreign import takes_weights
+from explorer.base.indexing import as_table
+from explorer.base.labels import encode_labels, require_two_classes
 from explorer.votes.certificates.holdout import folds_without, split_rows
 from explorer.votes.certificates.provenance import PLAIN_SPLITTERS
 from explorer.votes.certificates.record import read_mode
 from explorer.votes.features import fit_preprocessor, read_features
-from explorer.votes.foreign import takes_weights
-from explorer.votes.inputs import (
-    as_table,
-    check_choice,
-    check_count,
-    check_groups,
-    encode_labels,
-    fixed_seed,
-    is_between,
-    lacking_class_note,
-    listed,
-    require_two_classes,
-)
 from explorer.votes.path import check_sample_weight
 from explorer.votes.voters.base import Recipe, Training
 from explorer.votes.voters.build import is_classifier_member, list_members

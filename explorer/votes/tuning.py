@@ -8,9 +8,9 @@ from functools import partial
 import numpy as np
 from joblib import cpu_count
 
+from explorer.base.labels import winners
 from explorer.progress import Progress
 from explorer.votes.evidence import Evidence, Fold
-from explorer.votes.inputs import winners
 from explorer.votes.path import solve
 from explorer.votes.program import Program, largest_margin
 

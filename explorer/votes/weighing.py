@@ -6,11 +6,11 @@ from typing import Any
 
 import numpy as np
 
+from explorer.base.folds import each_fold_within
 from explorer.progress import Progress, stage
 from explorer.votes.bounds import best_of_four, divergence
 from explorer.votes.calibration import Calibration, calibrate
 from explorer.votes.evidence import Evidence, gather_evidence
-from explorer.votes.inputs import each_fold_within
 from explorer.votes.path import solve
 from explorer.votes.priors import family_prior, learn_prior, make_prior
 from explorer.votes.program import Program

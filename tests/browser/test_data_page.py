@@ -7,7 +7,8 @@ import pandas as pd
 from playwright.sync_api import expect
 
 from explorer import VoteExplorer
-from explorer.datasets import limits, load_dataset
+from explorer.datasets import load_dataset
+from explorer.reading import limits
 
 MARKUP = "<img src=x onerror=alert(1)>"
 

@@ -10,7 +10,7 @@ from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import make_pipeline
 
 from explorer.datasets import make_preprocessor, read_rows, read_table
-from explorer.datasets.reading.rules import rules_of
+from explorer.reading.rules import rules_of
 
 GERMAN = """income;rate;seen;member;mass;share;y
 1.000;1,5;31/01/2024;true;12 kg;5%;u

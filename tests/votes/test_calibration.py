@@ -6,9 +6,9 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy.special import expit, logit
 from sklearn.metrics import log_loss
 
+from explorer.base.labels import winners
 from explorer.votes import PMinCqClassifier
 from explorer.votes.calibration import calibrate
-from explorer.votes.inputs import winners
 from tests.votes.tables import moons
 
 

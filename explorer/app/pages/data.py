@@ -15,7 +15,7 @@ from explorer.app.widgets.controls import ControlGroup, small_button, wrapping_r
 from explorer.app.widgets.files import FilePicker, answer_buttons
 from explorer.app.widgets.prose import Prose
 from explorer.app.widgets.runner import Runner, explain, served_document
-from explorer.datasets import AmbiguousTable, Dataset, limits
+from explorer.datasets import AmbiguousTable, Dataset
 from explorer.datasets.catalogue import DOWNLOADABLE
 from explorer.experiments.data.overview import Overview, overview
 from explorer.experiments.data.own_file import OwnFile
@@ -23,6 +23,7 @@ from explorer.experiments.preparation import DRAWING, UPLOAD, DataSettings, load
 from explorer.experiments.settings import NOWHERE
 from explorer.plots.data.overview import CSS, overview_html
 from explorer.progress import Progress, silent
+from explorer.reading import limits
 
 _SPLIT = ("split", "split_column", "test_fraction")
 _BUTTON = {"size": "medium", "margin": (4, 8, 4, 0), "sx": {"px": 1.5}}

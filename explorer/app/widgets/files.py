@@ -9,8 +9,8 @@ import panel_material_ui as pmui
 from explorer.app.runtime.jobs import SHORT_OF_MEMORY, short_of_memory
 from explorer.app.widgets.controls import small_button
 from explorer.app.widgets.runner import Runner
-from explorer.datasets import limits
-from explorer.datasets.reading.raw import AmbiguousTable
+from explorer.reading import limits
+from explorer.reading.raw import AmbiguousTable
 
 CHUNK_BYTES = 2 * 2**20
 _MAX_CHOICES = 12

@@ -13,9 +13,9 @@ from explorer.app.widgets.files import FilePicker, answer_buttons, bullet_list
 from explorer.app.widgets.prose import Prose
 from explorer.app.widgets.runner import explain
 from explorer.datasets import AmbiguousTable, read_rows
-from explorer.datasets.reader import Rows
-from explorer.datasets.reading.raw import counted
 from explorer.experiments.predictions import page_predictions
+from explorer.reading.raw import counted
+from explorer.reading.reader import Rows
 
 _CSS = """
 p { margin: 4px 0; overflow-wrap: anywhere; }

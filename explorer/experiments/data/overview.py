@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from explorer.datasets.reading.cells import kind_of
 from explorer.experiments.preparation import DataSettings, load_table, prepare
 from explorer.progress import Progress, silent
+from explorer.reading.cells import kind_of
 
 MAX_COLUMNS = 60
 PREVIEW_ROWS = 6

@@ -8,11 +8,11 @@ from typing import Any
 from urllib.parse import quote
 
 from explorer.datasets import Dataset
-from explorer.datasets.reader import parse_table
-from explorer.datasets.reading.raw import Options
-from explorer.datasets.reading.table import Table
 from explorer.experiments.settings import Upload
 from explorer.progress import Progress, silent
+from explorer.reading.raw import Options
+from explorer.reading.reader import parse_table
+from explorer.reading.table import Table
 
 _FILE_OPTIONS = {option.name for option in fields(Options)}
 

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from explorer.base.indexing import take_rows
 from explorer.experiments.batches import in_batches
 from explorer.experiments.drawing import EXTENT, Point, read_points
 from explorer.experiments.preparation import Prepared
@@ -14,7 +15,6 @@ from explorer.experiments.vote.settings import VoteSettings
 from explorer.experiments.vote.surface import Bounds, Surface, voters_on_plane
 from explorer.progress import Progress, silent, stage
 from explorer.votes import TunedKNeighborsClassifier
-from explorer.votes.inputs import take_rows
 
 MARGIN_EDGES = np.arange(-3, 5.01, 0.25)
 """Margins are binned in units of μ, so that the histogram keeps its place as μ moves."""

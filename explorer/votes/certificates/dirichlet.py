@@ -14,9 +14,9 @@ from functools import cache
 import numpy as np
 from scipy.special import betainc, digamma, gammaln
 
+from explorer.base.indexing import take_rows
 from explorer.votes.bounds import Terms, kl_upper, xi
 from explorer.votes.certificates.case import Case
-from explorer.votes.inputs import take_rows
 
 KEPT = (0.0, 0.1, 0.3, 1.0)
 CONCENTRATIONS = 2 ** np.arange(2, 12.5, 0.5)

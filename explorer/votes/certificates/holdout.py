@@ -10,8 +10,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
+from explorer.base.checks import is_between
+from explorer.base.folds import Folds, given_folds
 from explorer.votes.certificates.provenance import PLAIN_SPLITTERS, Verdict, weakest
-from explorer.votes.inputs import Folds, given_folds, is_between
 
 
 @dataclass(frozen=True)

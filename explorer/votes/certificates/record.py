@@ -5,9 +5,9 @@ from typing import Any, Self
 
 import numpy as np
 
+from explorer.base.indexing import take_rows
 from explorer.progress import Progress
 from explorer.votes.certificates.provenance import Verdict, audit, origin, weakest
-from explorer.votes.inputs import take_rows
 
 MODES = (False, True, "holdout", "out_of_bag")
 _BLOCK_ROWS = 1024

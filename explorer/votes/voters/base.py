@@ -6,8 +6,10 @@ from typing import Any
 
 import numpy as np
 
+from explorer.base.folds import Folds
+from explorer.base.indexing import take_rows
+from explorer.base.labels import problem_signs
 from explorer.votes.distances import Metric
-from explorer.votes.inputs import Folds, problem_signs, take_rows
 
 Member = str | tuple[str, Any]
 

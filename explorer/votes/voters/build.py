@@ -7,9 +7,9 @@ from typing import Any
 from sklearn import config_context
 from sklearn.svm import SVC
 
+from explorer.base.foreign import estimator_name, tags_of
 from explorer.progress import Progress, stage
 from explorer.voter_families import FAMILIES, Family
-from explorer.votes.foreign import estimator_name, tags_of
 from explorer.votes.voters.base import BuiltVoters, Member, Recipe, Training, Union
 from explorer.votes.voters.classifiers import ClassifierVoter
 from explorer.votes.voters.knn import MAX_K

@@ -6,9 +6,9 @@ import numpy as np
 from sklearn.dummy import DummyClassifier
 from sklearn.frozen import FrozenEstimator
 
+from explorer.base.foreign import FittedClassifier, fit_classifier, is_frozen
+from explorer.base.foreign.classifiers import leads
 from explorer.progress import Progress
-from explorer.votes.foreign import FittedClassifier, fit_classifier, is_frozen
-from explorer.votes.foreign.classifiers import leads
 from explorer.votes.voters.base import Training
 from explorer.votes.voters.ready import family_of
 from explorer.votes.voters.refitted import RefittedVoters

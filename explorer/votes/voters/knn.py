@@ -4,9 +4,9 @@ from typing import Any
 
 import numpy as np
 
+from explorer.base.indexing import take_rows
 from explorer.progress import Progress
 from explorer.votes.distances import Reference
-from explorer.votes.inputs import take_rows
 from explorer.votes.neighbours import neighbour_votes
 from explorer.votes.voters.base import BuiltVoters, Recipe, Training, numbers, voter_budget
 

@@ -7,9 +7,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, clone
 
+from explorer.base.foreign import fit_estimator
+from explorer.base.indexing import take_rows
 from explorer.progress import Progress
-from explorer.votes.foreign import fit_estimator
-from explorer.votes.inputs import take_rows
 from explorer.votes.path import check_votes
 from explorer.votes.voters.base import Training, numbers
 from explorer.votes.voters.refitted import RefittedVoters, voter_folds

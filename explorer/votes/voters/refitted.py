@@ -6,8 +6,9 @@ from typing import Any
 import numpy as np
 from sklearn.model_selection import KFold
 
+from explorer.base.folds import Folds, folds_within, group_folds
+from explorer.base.indexing import take_rows
 from explorer.progress import Progress
-from explorer.votes.inputs import Folds, folds_within, group_folds, take_rows
 from explorer.votes.voters.base import BuiltVoters, Training
 
 N_FOLDS = 5

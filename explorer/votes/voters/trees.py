@@ -6,8 +6,8 @@ import numpy as np
 from sklearn import config_context
 from sklearn.tree import DecisionTreeClassifier
 
+from explorer.base.labels import problem_signs
 from explorer.progress import Progress
-from explorer.votes.inputs import problem_signs
 from explorer.votes.voters.base import BuiltVoters, Recipe, Training, numbers
 
 N_TREES = 100

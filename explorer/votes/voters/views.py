@@ -7,8 +7,9 @@ from typing import Any
 
 import numpy as np
 
+from explorer.base.checks import check_count
+from explorer.base.indexing import take_columns
 from explorer.grouping import feature_groups
-from explorer.votes.inputs import check_count, take_columns
 from explorer.votes.voters.base import BuiltVoters, Training
 
 N_VIEWS = 8

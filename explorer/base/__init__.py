@@ -1,0 +1,1 @@
+"""What every estimator shares: tables, rows and folds, members, and other people's models."""

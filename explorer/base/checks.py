@@ -1,0 +1,41 @@
+"""Checks of parameters, with errors that say what is allowed."""
+
+from numbers import Integral, Real
+from typing import Any
+
+import numpy as np
+from sklearn.utils import check_random_state
+
+
+def fixed_seed(random_state: Any) -> int:
+    """One integer for the whole fit, so that its steps can be repeated independently."""
+    if isinstance(random_state, Integral):
+        return int(random_state)
+    return int(check_random_state(random_state).randint(2**31))
+
+
+def check_count(name: str, value: Any, minimum: int = 1) -> int:
+    if not isinstance(value, Integral) or int(value) < minimum:
+        raise ValueError(f"{name} must be a whole number of at least {minimum}; got {value!r}.")
+    return int(value)
+
+
+def is_between(value: Any, low: float, high: float) -> bool:
+    """Whether `value` is a number strictly between `low` and `high`."""
+    return isinstance(value, Real) and low < float(value) < high
+
+
+def check_choice(name: str, value: Any, choices: tuple[str, ...]) -> None:
+    if not isinstance(value, str) or value not in choices:
+        raise ValueError(f"{name} must be one of {list(choices)}; got {value!r}.")
+
+
+def check_groups(groups: Any, n_rows: int) -> np.ndarray | None:
+    if groups is not None and np.shape(groups) != (n_rows,):
+        raise ValueError(f"groups needs shape ({n_rows},); got {np.shape(groups)}.")
+    return None if groups is None else np.asarray(groups)
+
+
+def listed(names: list[Any], most: int = 5) -> str:
+    more = f" and {len(names) - most:,} more" if len(names) > most else ""
+    return ", ".join(map(repr, names[:most])) + more

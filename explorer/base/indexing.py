@@ -1,0 +1,28 @@
+"""Rows and columns of any table: an array, a frame or a sparse matrix."""
+
+from numbers import Real
+from typing import Any
+
+import numpy as np
+from scipy.sparse import issparse
+from sklearn.utils import _safe_indexing
+
+
+def as_table(X: Any) -> Any:
+    """X unchanged if rows can be taken from it: a frame, a series, an array or a sparse matrix."""
+    if issparse(X):
+        return X.tocsr()
+    if hasattr(X, "shape") and hasattr(X, "__getitem__"):
+        return X
+    if not isinstance(X, list | tuple):
+        return np.asarray(X)
+    cells = np.asarray(X, dtype=object)  # Numbers beside text must not turn into text.
+    return np.asarray(X) if all(isinstance(cell, Real | np.bool_) for cell in cells.flat) else cells
+
+
+def take_rows(X: Any, rows: np.ndarray | slice) -> Any:
+    return X[rows] if isinstance(X, np.ndarray) else _safe_indexing(X, rows)
+
+
+def take_columns(X: Any, columns: np.ndarray) -> Any:
+    return X[:, columns] if isinstance(X, np.ndarray) else _safe_indexing(X, columns, axis=1)

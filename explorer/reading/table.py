@@ -1,0 +1,260 @@
+"""A parsed table, from which a Dataset follows for any choice of target and columns."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from dataclasses import asdict, dataclass, field
+from numbers import Integral
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from explorer.progress import Progress
+from explorer.reading import limits, roles
+from explorer.reading.cells import kind_of, level_key
+from explorer.reading.columns import ColumnReader
+from explorer.reading.dataset import Dataset, quoted
+from explorer.reading.raw import Options, RawTable, counted
+from explorer.reading.rules import remember_spelling
+from explorer.reading.tasks import check_task
+
+
+@dataclass(frozen=True, eq=False)
+class Table:
+    """Typed columns with what the reader decided. Choosing another target parses nothing again."""
+
+    frame: pd.DataFrame
+    profiles: dict[str, roles.Profile]
+    target: str
+    why_target: str
+    name: str = "table"
+    notes: list[str] = field(default_factory=list)
+    options: Options = field(default_factory=Options)
+    spelling: dict[str, Any] = field(default_factory=dict)
+    sheets: list[str] = field(default_factory=list)
+    sheet: str | None = None
+    given_labels: dict[str, pd.Series] = field(default_factory=dict)
+    declared_kinds: dict[str, str] = field(default_factory=dict)
+
+    @classmethod
+    def parse(
+        cls, raw: RawTable, options: Options, name: str, progress: Progress, task: str | None = None
+    ) -> "Table":
+        n_rows = len(next(iter(raw.columns.values()), ()))
+        if n_rows < 2:
+            raise ValueError(
+                f"The table has {'only one row' if n_rows else 'no rows'} of data. "
+                "A model needs several rows to learn from and some to be tested on."
+            )
+        if len(raw.columns) < 2:
+            raise ValueError(
+                f"Found only one column, {quoted(list(raw.columns))}. A table needs a target and "
+                "at least one feature. If the file has more, choose its separator."
+            )
+        reader = ColumnReader(raw, options)
+        frame = pd.DataFrame(reader.read(lambda done, text: progress(0.8 * done, text)))
+        notes = [*raw.notes, *reader.notes]
+        if raw.format in ("text", "workbook") and _ends_in_sums(frame):
+            frame = frame.iloc[:-1]
+            notes.append("Left out the last row, which is the sum of the others.")
+        if raw.format in ("text", "workbook"):
+            raw.indexes = {label for label in raw.indexes if roles.is_saved_index(frame[label])}
+        profiles = {}
+        for position, (label, column) in enumerate(frame.items()):
+            progress(0.8 + 0.2 * position / frame.shape[1], "Looking at the columns")
+            profiles[label] = roles.profile(label, column, raw)
+        candidates = {key: value for key, value in profiles.items() if key not in raw.indexes}
+        if raw.target:
+            is_marked = raw.format in ("text", "workbook")
+            target, why = (
+                raw.target,
+                "the file marks it" if is_marked else "the format puts it there",
+            )
+        else:
+            target, why = roles.guess_target(candidates or profiles, raw.has_header, task)
+        # In a DataFrame, the labels "1" and "2" must come back as text, not as numbers.
+        given = {
+            label: column
+            for label, column in raw.columns.items()
+            if raw.format in ("frame", "parquet")
+            and column.dtype.kind in "OU"
+            and profiles[label].kind != "category"
+            and column[frame[label].notna()].nunique() == profiles[label].distinct
+        }
+        return cls(
+            frame,
+            profiles,
+            target,
+            why,
+            name,
+            notes,
+            options,
+            reader.spelling,
+            raw.sheets,
+            raw.sheet,
+            given,
+            raw.kinds,
+        )
+
+    def find(self, column: Any) -> str:
+        """The name of a column given by name (in any case) or by position."""
+        names = list(self.profiles)
+        if not isinstance(column, Integral):
+            if str(column) in self.profiles:
+                return str(column)
+            alike = [name for name in names if level_key(name) == level_key(str(column))]
+            if len(alike) == 1:
+                return alike[0]
+        if str(column).removeprefix("-").isdecimal() and -len(names) <= int(column) < len(names):
+            return names[int(column)]
+        raise ValueError(f"There is no column {column!r}. The columns are {quoted(names, 20)}.")
+
+    def dataset(
+        self,
+        target: str | int | None = None,
+        task: str | None = None,
+        use: Iterable[str | int] = (),
+        ignore: Iterable[str | int] = (),
+    ) -> Dataset:
+        notes = []
+        label = self.target if target is None else self.find(target)
+        if target is None:
+            notes.append(f"Took {quoted([label])} as the target, because {self.why_target}.")
+        labelled = self.frame[label].notna().to_numpy()
+        frame = self.frame if labelled.all() else self.frame[labelled].reset_index(drop=True)
+        if unlabelled := int((~labelled).sum()):
+            notes.append(f"Left out {counted(unlabelled, 'row')} without a target.")
+        if task is None and self.declared_kinds.get(label) == "number":
+            task = "regression"
+            notes.append("Took the task as regression: the file declares the target as numbers.")
+        y, task = _target(frame[label], task, notes)
+        notes += self.notes
+        if task == "classification" and label in self.given_labels:
+            y = self.given_labels[label][labelled].reset_index(drop=True).rename(label)
+            y = y.astype(object).infer_objects()
+
+        used, ignored = (
+            [self.find(name) for name in ([names] if isinstance(names, str) else names)]
+            for names in (use, ignore)
+        )
+        unfit = {name: column.unfit for name, column in self.profiles.items() if column.unfit}
+        unfit = {name: why for name, why in unfit.items() if name not in used}
+        unfit |= dict.fromkeys(ignored, "you asked")
+        unfit.pop(label, None)
+        features = [name for name in self.profiles if name != label and name not in unfit]
+        notes += _aside_notes(unfit)
+        if not features:
+            raise ValueError(
+                f"No feature is left beside the target {quoted([label])}. "
+                f"{' '.join(_aside_notes(unfit))} Choose columns to use, or another target."
+            )
+        X = frame[features].copy()
+        notes += _encoding_notes(X, self.profiles)
+        remember_spelling(X, self.spelling)
+        keywords = {"target": label, "task": task, "use": used, "ignore": ignored}
+        keywords |= asdict(self.options)
+        return Dataset(
+            X,
+            y,
+            task,
+            notes,
+            self.name,
+            aside=frame[[name for name in self.profiles if name in unfit]],
+            read_with={key: value for key, value in keywords.items() if value not in (None, [])},
+            habits=self.spelling["habits"],
+        )
+
+
+def _ends_in_sums(frame: pd.DataFrame) -> bool:
+    """Whether the last row is a row of totals that has no label to give it away."""
+    if len(frame) < 6:
+        return False
+    numbers = frame.iloc[:, :50].select_dtypes("number")
+    if (numbers.iloc[-1] > numbers.iloc[:-1].iloc[:500].max()).sum() < 2:
+        return False
+    last, sums = numbers.iloc[-1].to_numpy(float), numbers.iloc[:-1].sum().to_numpy(float)
+    is_sum = np.isclose(last, sums, rtol=1e-6, atol=0) & (last > numbers.iloc[:-1].max().to_numpy())
+    return bool(is_sum.sum() >= max(2, np.isfinite(last).sum() / 2))
+
+
+def _target(y: pd.Series, task: str | None, notes: list[str]) -> tuple[pd.Series, str]:
+    name, kind = quoted([y.name]), kind_of(y)
+    if len(y) < 2:
+        raise ValueError(
+            f"The target {name} has a value in {counted(len(y), 'row')}. Choose another."
+        )
+    if kind == "date":
+        raise ValueError(f"The target {name} holds dates. Choose a column of labels or numbers.")
+    distinct = y.nunique()
+    if task is None:
+        task = roles.guess_task(y)
+        notes.append(
+            f"Took the task as {task}: the target has {counted(distinct, 'distinct value')}."
+        )
+    check_task(task)
+    if kind == "category":
+        # Labels are written out for every row, and NumPy pads them all to the longest.
+        limits.check_text(len(y) * max(len(str(label)) for label in y.unique()))
+    if task == "regression":
+        try:
+            return y.astype(float), task
+        except (ValueError, TypeError):
+            raise ValueError(
+                f"Regression needs numbers, but the target {name} holds labels such as "
+                f"{quoted(list(y.unique()[:3]))}. Choose classification or another target."
+            ) from None
+
+    if kind == "number":
+        # scikit-learn takes fractional labels for a regression target.
+        y = y.astype("int64") if ((y == y.round()) & (y.abs() < 2**63)).all() else y.astype(str)
+    elif kind == "true/false":
+        y = y.astype(bool)
+    else:
+        codes, labels = pd.factorize(y)
+        y = pd.Series(labels.astype(object), name=y.name).infer_objects().take(codes)
+        y = y.reset_index(drop=True)
+    if distinct < 2:
+        raise ValueError(
+            f"The target {name} has only one class, {quoted([y.iloc[0]])}. "
+            "Classification needs two: add rows of another class, or choose another target."
+        )
+    if distinct > roles.MAX_CLASSES or distinct == len(y) > 20:
+        other = "regression or " if kind == "number" else ""
+        raise ValueError(
+            f"The target {name} has {distinct:,} different values in {len(y):,} rows, too many for "
+            f"classes (the limit is {roles.MAX_CLASSES}). Choose {other}another target."
+        )
+    counts = y.value_counts()
+    if len(y) > 20 and len(lone := counts.index[counts == 1]):
+        notes.append(f"Classes with a single row, perhaps mistyped: {quoted(list(lone))}.")
+    return y, task
+
+
+def _aside_notes(unfit: dict[str, str]) -> list[str]:
+    by_reason = defaultdict(list)
+    for name, why in unfit.items():
+        by_reason[why].append(name)
+    return [f"Set aside as {why}: {quoted(names)}." for why, names in by_reason.items()]
+
+
+def _encoding_notes(X: pd.DataFrame, profiles: dict[str, roles.Profile]) -> list[str]:
+    gaps = X.isna().sum().to_dict()
+    remarks = defaultdict(list)
+    for name, count in gaps.items():
+        column = profiles[name]
+        if column.kind == "date":
+            remarks["Dates are used as a number of days"].append(name)
+        if column.kind == "category":
+            remarks["Categories become 0/1 columns, learned from the training rows"].append(name)
+            if column.distinct > limits.MAX_LEVELS:
+                remarks[f"At most the {limits.MAX_LEVELS} commonest levels are told apart"].append(
+                    name
+                )
+        if count and column.kind == "category":
+            remarks["{} counted as one more category"].append(name)
+        elif count:
+            remarks["{} filled with the training rows' median"].append(name)
+    return [
+        f"{remark.format(counted(sum(gaps[name] for name in names), 'gap'))}: {quoted(names)}."
+        for remark, names in remarks.items()
+    ]
