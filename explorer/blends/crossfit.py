@@ -1,5 +1,6 @@
 """Fit each model without each fold, for predictions of rows that it has not seen."""
 
+import os
 import time
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
@@ -17,6 +18,7 @@ from explorer.blends.copies import fit_copy, outputs_of
 from explorer.blends.encoding import encode
 from explorer.blends.members import Member
 from explorer.blends.rows import MOST_PARTS, Training
+from explorer.processes import end_with
 from explorer.progress import Progress, stage
 
 
@@ -147,7 +149,10 @@ def _run(
                 yield delayed(_attempt)(outcome.member, *inputs[outcome.member.is_encoded], is_kept)
 
     progress(0, f"Fitting {members[0].name}")
-    results = Parallel(n_jobs, return_as="generator", batch_size=1)(tasks())
+    parallel = Parallel(
+        n_jobs, return_as="generator", batch_size=1, initializer=end_with, initargs=(os.getpid(),)
+    )
+    results = parallel(tasks())
     for index, (copy, predicted, seconds, error) in enumerate(results):
         outcome, number = queue[index]
         _, held, is_kept = jobs[number]
