@@ -59,6 +59,7 @@ class ColumnReader:
 
     def __post_init__(self) -> None:
         self.unread = 0  # cells that did not fit their column's type
+        self.current = ""  # the column being read
         self.kinds, self.habits = self.raw.kinds | self.kinds, self.habits | self.raw.habits
         self.units = dict(self.units)
         self._gaps = gap_words(self.options.missing)
@@ -84,10 +85,12 @@ class ColumnReader:
         columns = {}
         for position, (name, column) in enumerate(self.raw.columns.items()):
             progress(position / len(self.raw.columns), "Reading columns")
+            self.current = name
             columns[name] = self._examine(name, column)
         # Numerals and dates wait until every column has shown how the file writes them.
         for name, column in columns.items():
             progress(1.0, "Reading columns")
+            self.current = name
             if isinstance(column, numerals.Numerals):
                 columns[name] = self._numbers(name, column)
             elif isinstance(column, Cells):

@@ -1,6 +1,7 @@
 """The one type in which every table reaches the models."""
 
 import hashlib
+import json
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
@@ -8,7 +9,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from explorer.reading.raw import clean_names
 from explorer.reading.tasks import check_task
+
+_CHOSEN = "explorer.features"
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -19,6 +23,7 @@ class Dataset:
     ----------
     X : DataFrame of shape (n_rows, n_features)
         Raw features: gaps, categories and dates are kept for `make_preprocessor`.
+        No estimator sets any of them aside.
     y : Series of shape (n_rows,)
         The labels as given, or numbers. It has no gaps.
     task : "classification" or "regression"
@@ -51,6 +56,8 @@ class Dataset:
 
     def __post_init__(self) -> None:
         check_task(self.task)
+        object.__setattr__(self, "X", self.X.copy(deep=False))
+        mark_as_chosen(self.X)
         if self.aside.shape[1] == 0:
             object.__setattr__(self, "aside", pd.DataFrame(index=self.X.index))
         if not len(self.X) == len(self.y) == len(self.aside):
@@ -89,6 +96,15 @@ class Dataset:
             part.iloc[rows].reset_index(drop=True) for part in (self.X, self.y, self.aside)
         )
         return replace(self, X=X, y=y, aside=aside, notes=list(self.notes))
+
+
+def mark_as_chosen(X: pd.DataFrame) -> None:
+    """Have X and its slices say that these columns are features, and need no judging again."""
+    X.attrs[_CHOSEN] = json.dumps(clean_names(X.columns.tolist()))
+
+
+def chosen_columns(X: pd.DataFrame) -> list[str]:
+    return json.loads(X.attrs.get(_CHOSEN, "[]"))
 
 
 def quoted(names: list, limit: int = 8) -> str:

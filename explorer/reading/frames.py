@@ -14,19 +14,32 @@ from explorer.reading.dataset import quoted
 from explorer.reading.raw import RawTable, clean_names
 
 
+def is_frame(X: Any) -> bool:
+    """Whether X is a table with named columns: from pandas, polars or Arrow."""
+    return isinstance(X, pd.DataFrame) or (hasattr(X, "to_pandas") and hasattr(X, "columns"))
+
+
+def to_pandas(frame: Any) -> pd.DataFrame:
+    return frame if isinstance(frame, pd.DataFrame) else frame.to_pandas()
+
+
+def index_levels(frame: pd.DataFrame) -> list[pd.Series]:
+    """The levels of the index that mean something: those with a name, and dates."""
+    return [
+        pd.Series(frame.index.get_level_values(i), name=name or "index")
+        for i, name in enumerate(frame.index.names)
+        if name is not None or isinstance(frame.index, pd.DatetimeIndex)
+    ]
+
+
 def from_frame(source: Any) -> RawTable:
     if len(getattr(source, "shape", ())) == 2:
         limits.check_shape(*source.shape)
     frame = _as_frame(source)
     limits.check_shape(*frame.shape)
-    levels = [
-        (name or "index", frame.index.get_level_values(i))
-        for i, name in enumerate(frame.index.names)
-        if name is not None or isinstance(frame.index, pd.DatetimeIndex)
-    ]
-    names = clean_names([*frame.columns, *(name for name, _ in levels)])
-    columns = [column for _, column in frame.reset_index(drop=True).items()]
-    columns += [pd.Series(values) for _, values in levels]
+    levels = index_levels(frame)
+    names = clean_names([*frame.columns, *(level.name for level in levels)])
+    columns = [column for _, column in frame.reset_index(drop=True).items()] + levels
     return RawTable(
         dict(zip(names, columns, strict=True)),
         format="frame",

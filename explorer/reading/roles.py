@@ -26,6 +26,8 @@ _COMMENT = re.compile(
     r"|remarque|comentario)s?|(?:bemerkung|anmerkung|notiz)(?:en)?|kommentare?|observaciones)"
     r"[\W\d_]*"
 )
+SAVED_INDEX = "a saved index"
+UNINFORMATIVE = ("empty", "constant")
 MAX_CLASSES = 100
 _FEW_CLASSES = 30
 
@@ -45,8 +47,8 @@ class Profile:
     is_sparse: bool
 
 
-def profile(name: str, column: pd.Series, raw: RawTable) -> Profile:
-    is_first = len(raw.columns) > 2 and name == next(iter(raw.columns))
+def profile(name: str, column: pd.Series, raw: RawTable, is_first: bool) -> Profile:
+    """`is_first` says that the column is the first of several features."""
     kind = kind_of(column)
     if kind == "number":
         values = column.to_numpy()
@@ -68,7 +70,7 @@ def profile(name: str, column: pd.Series, raw: RawTable) -> Profile:
     elif distinct == 1 and not (gaps and kind == "category"):
         unfit = "constant"
     elif name in raw.indexes and (is_code or kind == "date"):
-        unfit = "a saved index"
+        unfit = SAVED_INDEX
     elif name in raw.unnamed and gaps > filled:
         unfit = "notes beside the table"
     elif is_code and distinct > 2 and _IDENTIFIER.search(name):
@@ -83,6 +85,11 @@ def profile(name: str, column: pd.Series, raw: RawTable) -> Profile:
         unfit = "an identifier or free text"
     is_sparse = gaps > filled and not (distinct > 1 and _is_labelled_block(column))
     return Profile(kind, distinct, gaps, unfit, filled, is_sparse)
+
+
+def may_name_rows(name: str) -> bool:
+    """Whether a column of whole numbers could be an identifier, by its name."""
+    return bool(_IDENTIFIER.search(name) or _ROW_NUMBER.fullmatch(name))
 
 
 def is_saved_index(column: pd.Series) -> bool:

@@ -62,7 +62,8 @@ class Table:
         profiles = {}
         for position, (label, column) in enumerate(frame.items()):
             progress(0.8 + 0.2 * position / frame.shape[1], "Looking at the columns")
-            profiles[label] = roles.profile(label, column, raw)
+            is_first = position == 0 and frame.shape[1] > 2
+            profiles[label] = roles.profile(label, column, raw, is_first)
         candidates = {key: value for key, value in profiles.items() if key not in raw.indexes}
         if raw.target:
             is_marked = raw.format in ("text", "workbook")
@@ -142,14 +143,14 @@ class Table:
         unfit |= dict.fromkeys(ignored, "you asked")
         unfit.pop(label, None)
         features = [name for name in self.profiles if name != label and name not in unfit]
-        notes += _aside_notes(unfit)
+        notes += aside_notes(unfit)
         if not features:
             raise ValueError(
                 f"No feature is left beside the target {quoted([label])}. "
-                f"{' '.join(_aside_notes(unfit))} Choose columns to use, or another target."
+                f"{' '.join(aside_notes(unfit))} Choose columns to use, or another target."
             )
         X = frame[features].copy()
-        notes += _encoding_notes(X, self.profiles)
+        notes += encoding_notes(X)
         remember_spelling(X, self.spelling)
         keywords = {"target": label, "task": task, "use": used, "ignore": ignored}
         keywords |= asdict(self.options)
@@ -230,27 +231,27 @@ def _target(y: pd.Series, task: str | None, notes: list[str]) -> tuple[pd.Series
     return y, task
 
 
-def _aside_notes(unfit: dict[str, str]) -> list[str]:
+def aside_notes(unfit: dict[str, str]) -> list[str]:
     by_reason = defaultdict(list)
     for name, why in unfit.items():
         by_reason[why].append(name)
     return [f"Set aside as {why}: {quoted(names)}." for why, names in by_reason.items()]
 
 
-def _encoding_notes(X: pd.DataFrame, profiles: dict[str, roles.Profile]) -> list[str]:
-    gaps = X.isna().sum().to_dict()
+def encoding_notes(X: pd.DataFrame) -> list[str]:
+    gaps = dict(zip(X.columns, X.isna().to_numpy().sum(axis=0).tolist(), strict=True))
     remarks = defaultdict(list)
-    for name, count in gaps.items():
-        column = profiles[name]
-        if column.kind == "date":
+    for (name, count), dtype in zip(gaps.items(), X.dtypes, strict=True):
+        is_category = isinstance(dtype, pd.CategoricalDtype)
+        if dtype.kind == "M":
             remarks["Dates are used as a number of days"].append(name)
-        if column.kind == "category":
+        if is_category:
             remarks["Categories become 0/1 columns, learned from the training rows"].append(name)
-            if column.distinct > limits.MAX_LEVELS:
+            if X[name].nunique() > limits.MAX_LEVELS:
                 remarks[f"At most the {limits.MAX_LEVELS} commonest levels are told apart"].append(
                     name
                 )
-        if count and column.kind == "category":
+        if count and is_category:
             remarks["{} counted as one more category"].append(name)
         elif count:
             remarks["{} filled with the training rows' median"].append(name)

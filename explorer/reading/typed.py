@@ -1,0 +1,139 @@
+"""A frame of features, typed and sorted into columns to use and to set aside, as its file is."""
+
+import re
+from collections.abc import Collection
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from explorer.reading import roles
+from explorer.reading.cells import with_own_type
+from explorer.reading.columns import ColumnReader
+from explorer.reading.dataset import chosen_columns, mark_as_chosen
+from explorer.reading.frames import index_levels, is_frame, to_pandas
+from explorer.reading.numerals import LARGEST
+from explorer.reading.raw import AmbiguousTable, Options, RawTable, clean_names
+from explorer.reading.rules import remember_spelling, spelling_of
+from explorer.reading.table import aside_notes, encoding_notes
+
+# What pandas and polars call a column under a blank header cell.
+_UNNAMED = re.compile(r"(?:Unnamed: \d+)?")
+
+
+@dataclass(frozen=True, eq=False)
+class TypedColumns:
+    """Both frames have the rows of X, numbered from 0, and names as `clean_names` gives them."""
+
+    features: pd.DataFrame
+    aside: pd.DataFrame  # with the named levels of X's index, or its dates
+    reasons: dict[str, str]  # why each column of `aside` is there
+    notes: list[str]
+    given: list[str]  # the names of all the columns of X, in their order
+
+    @property
+    def warnings(self) -> list[str]:
+        """The notes about columns that X offered and that a model could have learned from."""
+        lost = {
+            name: why
+            for name, why in self.reasons.items()
+            if name in self.given and why not in roles.UNINFORMATIVE
+        }
+        return [
+            f"{note} To keep a column, fit on read_table(X, y=y, use=[its name]).X."
+            for note in aside_notes(lost)
+        ]
+
+
+def typed_columns(X: Any, use: Collection[str] = (), ask: bool = True) -> TypedColumns | None:
+    """The columns of a pandas or polars frame; None for anything else.
+
+    No column of `use` is set aside, and none that a `Dataset` has among its features. A column
+    that can be read in two ways raises `AmbiguousTable` or, without `ask`, stays text.
+
+    >>> cars = pd.DataFrame({"car_id": [4, 7, 9], "power": ["74 bhp", "?", "90 bhp"]})
+    >>> typed = typed_columns(cars)
+    >>> typed.features["power"].tolist(), typed.reasons
+    ([74.0, nan, 90.0], {'car_id': 'an identifier'})
+    """
+    if not is_frame(X):
+        return None
+    given = to_pandas(X)
+    levels = index_levels(given)
+    names = clean_names([*given.columns, *(level.name for level in levels)])
+    columns, index = names[: given.shape[1]], names[given.shape[1] :]
+    frame = given.set_axis(columns, axis=1).reset_index(drop=True)
+    frame.attrs = {}  # pandas would copy them for every column that it hands out
+    for name, level in zip(index, levels, strict=True):
+        frame[name] = level
+
+    spelling = spelling_of(given)
+    reader, read = _read(frame, spelling, ask)
+    if read:
+        untouched = frame.drop(columns=list(read))
+        frame = pd.concat([untouched, pd.DataFrame(read)], axis=1)[names]
+    kept = {*use, *chosen_columns(given)}
+    reasons = _unfit(frame, given.columns, [name for name in columns if name not in kept])
+    reasons |= dict.fromkeys(index, roles.SAVED_INDEX)
+
+    features = frame.drop(columns=list(reasons)) if reasons else frame
+    notes = [*reader.notes, *aside_notes(reasons), *encoding_notes(features)]
+    aside = frame[list(reasons)]
+    features.attrs = dict(given.attrs)
+    mark_as_chosen(features)
+    if reader.habits or reader.units:
+        remember_spelling(features, spelling | {"habits": reader.habits, "units": reader.units})
+    return TypedColumns(features, aside, reasons, notes, columns)
+
+
+def _read(
+    frame: pd.DataFrame, spelling: dict[str, Any], ask: bool
+) -> tuple[ColumnReader, dict[str, Any]]:
+    """The columns that the reader may change. It would be slow to hand it thousands of numbers."""
+    columns = {name: with_own_type(frame[name]) for name in frame.columns[~_are_typed(frame)]}
+    options, kinds = Options(missing=spelling["missing"]), {}
+    while True:
+        raw = RawTable(columns, format="frame", separator=spelling["separator"])
+        reader = ColumnReader(raw, options, kinds, spelling["habits"], spelling["units"])
+        try:
+            return reader, reader.read()
+        except AmbiguousTable as error:
+            if ask:
+                advice = "Read the frame with read_table(X, y=y, …), and fit on its X."
+                raise AmbiguousTable(f"{error.question} {advice}", *error.args[1:]) from None
+            kinds[reader.current] = "category"
+
+
+def _are_typed(frame: pd.DataFrame) -> np.ndarray:
+    dtypes = frame.dtypes.tolist()
+    kinds = np.array([dtype.kind if isinstance(dtype, np.dtype) else "" for dtype in dtypes])
+    is_category = np.array([isinstance(dtype, pd.CategoricalDtype) for dtype in dtypes], bool)
+    are_typed = np.isin(kinds, list("iubM")) | is_category
+    if (is_float := kinds == "f").any():
+        floats = (frame if is_float.all() else frame.loc[:, is_float]).to_numpy(float)
+        are_typed[is_float] = ~(np.abs(floats) >= LARGEST).any(axis=0)
+    return are_typed
+
+
+def _unfit(frame: pd.DataFrame, labels: pd.Index, judged: list[str]) -> dict[str, str]:
+    """Why each of the `judged` columns that is no feature is none. `labels` are X's own."""
+    if not judged:
+        return {}
+    names = frame.columns[: len(labels)].tolist()
+    unnamed = {
+        name for name, label in zip(names, labels, strict=True) if _UNNAMED.fullmatch(str(label))
+    }
+    raw = RawTable({}, format="frame", unnamed=unnamed)
+    if names[0] in unnamed and roles.is_saved_index(frame[names[0]]):
+        raw.indexes.add(names[0])
+    # A column of numbers that vary is a feature, unless its name or its place says otherwise.
+    numbers = frame.select_dtypes("number")
+    values = numbers.to_numpy(float)
+    varied = set(numbers.columns[(values > values[:1]).any(0) | (values < values[:1]).any(0)])
+    reasons = {}
+    for name in judged:
+        is_first = name == names[0] and len(names) > 1
+        if name not in varied or is_first or name in unnamed or roles.may_name_rows(name):
+            reasons[name] = roles.profile(name, frame[name], raw, is_first).unfit
+    return {name: why for name, why in reasons.items() if why}
