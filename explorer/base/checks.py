@@ -7,6 +7,10 @@ import numpy as np
 from sklearn.utils import check_random_state
 
 
+class DamagedArrays(ValueError):
+    """A fitted model's arrays contradict each other, which only a damaged file can cause."""
+
+
 def fixed_seed(random_state: Any) -> int:
     """One integer for the whole fit, so that its steps can be repeated independently."""
     if isinstance(random_state, Integral):

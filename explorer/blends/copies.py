@@ -12,7 +12,7 @@ from threadpoolctl import ThreadpoolController
 from explorer.base.foreign import FittedClassifier, fit_classifier, fit_estimator
 from explorer.base.indexing import take_rows
 from explorer.blends.members import Member
-from explorer.blends.pool import LARGE
+from explorer.blends.pool import LARGE, in_arrays
 from explorer.blends.rows import Training
 
 
@@ -29,12 +29,13 @@ def fit_copy(member: Member, training: Training) -> Any:
     with few_threads(len(rows)):
         if classes is None:
             metadata = [x if x is None else x[rows] for x in (training.weights, training.groups)]
-            return fit_estimator(model, take_rows(training.X, rows), training.y[rows], *metadata)
+            fitted = fit_estimator(model, take_rows(training.X, rows), training.y[rows], *metadata)
+            return in_arrays(fitted) if member.is_ours else fitted
         if np.ptp(training.y[rows]) == 0:
             model = DummyClassifier()
         labels = training.y if member.is_ours else classes[training.y]
         fitted = fit_classifier(model, training.X, labels, rows, training.weights, training.groups)
-    return replace(fitted, classes=classes[fitted.classes]) if member.is_ours else fitted
+    return in_arrays(replace(fitted, classes=classes[fitted.classes])) if member.is_ours else fitted
 
 
 def outputs_of(copy: Any, X: Any, classes: np.ndarray | None) -> np.ndarray:

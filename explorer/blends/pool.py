@@ -4,7 +4,7 @@ Each is declared once, as a function from the encoded rows that it will learn fr
 """
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any, Self
 
@@ -13,18 +13,27 @@ from scipy.stats import skew
 from sklearn import ensemble
 from sklearn.base import BaseEstimator, RegressorMixin
 from sklearn.compose import ColumnTransformer
+from sklearn.frozen import FrozenEstimator
 from sklearn.kernel_approximation import Nystroem
-from sklearn.linear_model import LogisticRegression, RidgeCV
+from sklearn.linear_model import RidgeCV
+from sklearn.metrics import euclidean_distances
 from sklearn.model_selection import KFold
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer, SplineTransformer
 
-from explorer.base.foreign import fit_estimator
+from explorer.base.arrays import as_arrays
+from explorer.base.foreign import FittedClassifier, fit_estimator
+from explorer.base.logistic import logistic_regression
+from explorer.base.rounding import round_step, widened
 from explorer.graphs import FeatureGraphRegressor
 
 LARGE = 10_000  # rows
 _OVERSHOOT = 0.1  # of the target's range
 _MOST_SPLINES = 200
+_N_KNOTS = 5
+_MOST_LANDMARKS = 300
+_ROWS_IN_A_LANDMARK = 5
+_LANDMARK_STEP = 1 / 256
 _ALPHAS = np.logspace(-2, 3, 11)
 
 
@@ -43,7 +52,8 @@ class WithinRange(RegressorMixin, BaseEstimator):
         self.regressor = regressor
 
     def fit(self, X: np.ndarray, y: np.ndarray, sample_weight: Any = None) -> Self:
-        self.range_ = np.array([y.min(), y.max()]) + _OVERSHOOT * np.ptp(y) * np.array([-1, 1])
+        overshoot = _OVERSHOOT * np.ptp(y)
+        self.range_ = widened(y.min() - overshoot, y.max() + overshoot)
         self.regressor_ = fit_estimator(self.regressor, X, y, sample_weight)
         return self
 
@@ -52,14 +62,14 @@ class WithinRange(RegressorMixin, BaseEstimator):
 
 
 class OnLogScale(RegressorMixin, BaseEstimator):
-    """Fits log y. Predictions stay within y's range, since exp turns a wild one into a huge one."""
+    """Fits log y. Predictions stay near y's range, since exp turns a wild one into a huge one."""
 
     def __init__(self, regressor: Any) -> None:
         self.regressor = regressor
 
     def fit(self, X: np.ndarray, y: np.ndarray, sample_weight: Any = None) -> Self:
         logs = np.log(y)
-        self.range_ = np.array([logs.min(), logs.max()])
+        self.range_ = widened(logs.min(), logs.max())
         self.regressor_ = fit_estimator(self.regressor, np.arcsinh(X), logs, sample_weight)
         return self
 
@@ -72,6 +82,24 @@ def default_pool(y: np.ndarray, has_classes: bool) -> dict[str, PoolModel]:
         return _CLASSIFIERS
     is_multiplicative = y.min() > 0 and y.std() > 1e-6 * y.max() and skew(y / y.max()) > 0.3
     return _REGRESSORS | (_ON_LOGS if is_multiplicative else {})
+
+
+def in_arrays(copy: Any) -> Any:
+    """A fitted copy of one of these models, with nothing of scikit-learn's left in it."""
+    if isinstance(copy, FittedClassifier):
+        return replace(copy, model=as_arrays(copy.model))
+    if isinstance(copy, WithinRange | OnLogScale):
+        copy.regressor, copy.regressor_ = None, in_arrays(copy.regressor_)
+        return copy
+    if isinstance(copy, FeatureGraphRegressor):
+        copy.cv = copy.start_.cv = None
+        return copy
+    return as_arrays(copy)
+
+
+def is_pool_name(name: str) -> bool:
+    """A number follows the name if one of the user's models took it first."""
+    return name.rstrip(" 0123456789") in _CLASSIFIERS | _REGRESSORS | _ON_LOGS
 
 
 def _boosted_classes(X: np.ndarray, y: np.ndarray, seed: int, deep: bool) -> Any:
@@ -134,7 +162,7 @@ def _extra_numbers(X: np.ndarray, y: np.ndarray, seed: int) -> Any:
 
 
 def _logistic(X: np.ndarray, y: np.ndarray, seed: int, C: float) -> Any:
-    return LogisticRegression(C=C, max_iter=2000)
+    return logistic_regression(C, max_iter=2000)
 
 
 def _ridge(X: np.ndarray, y: np.ndarray, seed: int) -> Any:
@@ -145,18 +173,48 @@ def _additive(X: np.ndarray, y: np.ndarray, seed: int, last: Callable) -> Any:
     """The columns, and a smooth curve of each that has many values."""
     distinct = np.count_nonzero(np.diff(np.sort(X, axis=0), axis=0), axis=0) + 1
     curved = np.flatnonzero(distinct > 5)[:_MOST_SPLINES].tolist()
-    splines = SplineTransformer(n_knots=5, degree=2, knots="quantile")
+    splines = SplineTransformer(n_knots=_N_KNOTS, degree=2, knots="quantile")
+    if curved:  # The knots are their own quantiles. Given as a parameter, they could not tie.
+        splines = FrozenEstimator(splines.fit(_knots(X[:, curved])))
     columns = [("curves", splines, curved), ("lines", "passthrough", list(range(X.shape[1])))]
     return make_pipeline(ColumnTransformer(columns), last(X, y, seed))
 
 
+def _knots(X: np.ndarray) -> np.ndarray:
+    """Quantiles from the least value to the greatest, rounded so that they are no row's own."""
+    knots = np.quantile(X, np.linspace(0, 1, _N_KNOTS), axis=0)
+    gaps = np.diff(knots, axis=0)
+    step = round_step(np.where(gaps > 0, gaps, np.inf).min(axis=0) / 16)
+    rounded = np.round(knots / step) * step
+    # Tied knots are a value that a quarter of the rows share, and those rows must stay on it.
+    is_tied = (knots[:, None] == knots).sum(axis=1) > 1
+    rounded[0], rounded[-1] = np.floor(knots[0] / step) * step, np.ceil(knots[-1] / step) * step
+    return np.where(is_tied, knots, rounded)
+
+
 def _kernel(X: np.ndarray, y: np.ndarray, seed: int) -> Any:
-    gamma = 1 / (np.arcsinh(X).var(axis=0).sum() or 1.0)
+    points = np.arcsinh(X)
+    landmarks = _landmarks(points, np.random.default_rng(seed))
+    gamma = 1 / (points.var(axis=0).sum() or 1.0)
+    features = Nystroem(gamma=gamma, n_components=len(landmarks), random_state=seed)
     return make_pipeline(
         FunctionTransformer(np.arcsinh),
-        Nystroem(gamma=gamma, n_components=min(300, len(X)), random_state=seed),
+        FrozenEstimator(features.fit(landmarks)),
         _logistic(X, y, seed, C=30),
     )
+
+
+def _landmarks(points: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    """Random mixtures of a few neighbouring rows. They serve as well as rows, and are nobody's."""
+    projections = (points * rng.normal(size=points.shape[1])).sum(axis=1)
+    distinct = points[np.unique(projections, return_index=True)[1]]
+    drawn = distinct[rng.permutation(len(distinct))[:_MOST_LANDMARKS]]
+    count = min(_ROWS_IN_A_LANDMARK, len(distinct))
+    distances = euclidean_distances(drawn, distinct, squared=True)
+    nearest = np.sort(np.argpartition(distances, count - 1, axis=1)[:, :count], axis=1)
+    shares = rng.dirichlet(np.full(count, 4.0), len(drawn))
+    mixtures = np.einsum("lr,lrf->lf", shares, distinct[nearest])
+    return np.round(mixtures / _LANDMARK_STEP) * _LANDMARK_STEP
 
 
 def _graph(X: np.ndarray, y: np.ndarray, seed: int, sweeps: int) -> Any:

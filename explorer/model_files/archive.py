@@ -15,14 +15,23 @@ from sklearn.exceptions import InconsistentVersionWarning
 from sklearn.utils.validation import check_is_fitted
 
 from explorer import __version__
+from explorer.base.checks import DamagedArrays
 from explorer.model_files.examples import difference, make_check, reading_rules
+from explorer.model_files.own_models import under_this_series
 from explorer.model_files.packing import pack, unpack
-from explorer.model_files.trust import UntrustedModel, foreign
+from explorer.model_files.schema import Body, portable
+from explorer.model_files.trust import UntrustedModel, foreign, is_gone
+from explorer.model_files.version1 import turn_into_arrays
 from explorer.writing import check_writable, write_file
 
-FORMAT, VERSION = "ensemble-explorer model", 1
+FORMAT, VERSION = "ensemble-explorer model", 2
 _HEADER, _BODY = "model.json", "model.skops"
 _LIBRARIES = ("scikit-learn", "numpy", "scipy", "skops")
+_RULES: dict[str, type] = {
+    **dict.fromkeys(("version", "width"), int),
+    **dict.fromkeys(("kinds", "levels", "habits", "units"), dict),
+    **dict.fromkeys(("missing", "separator", "target"), object),
+}
 
 
 @dataclass(frozen=True, eq=False)
@@ -105,10 +114,11 @@ def model_bytes(model: Any, like: Any = None, **about: Any) -> bytes:
     }
     try:
         body = skops.io.dumps(pack({"model": model, "check": check}))
-        types = skops.io.get_untrusted_types(data=body)
+        readable = portable(body).content
+        types = skops.io.get_untrusted_types(data=readable)
         if nameless := [name for name in types if name.endswith("<lambda>")]:
             raise TypeError(f"{nameless[0]} has no name. Define it with def, in a module")
-        again = unpack(skops.io.loads(body, trusted=types))
+        again = _load(readable, types, VERSION)
         if check and (fault := difference(again["model"], again["check"])):
             raise ValueError(f"once loaded again, {fault}")
     except Exception as error:  # Other people's objects fail in ways of their own.
@@ -129,22 +139,31 @@ def read_model(
     header, body = _open(content, source)
     made_with = ", ".join(f"{name} {number}" for name, number in header["made_with"].items())
     advice = f"It was saved with {made_with}. Install those versions, or fit it again."
+    installed = version("scikit-learn")
+    is_at_risk = body.has_foreign_models and header["made_with"].get("scikit-learn") != installed
+    own = f"{source} holds a model of your own that scikit-learn {installed} cannot read. {advice}"
     try:
-        types = skops.io.get_untrusted_types(data=body)
+        types = skops.io.get_untrusted_types(data=body.content)
+        if gone := [name for name in types if is_gone(name)]:
+            raise ValueError(f"there is no {gone[0]}")
         if unknown := foreign(types, trusted):
             raise UntrustedModel(source, unknown)
-        # The stored predictions say more than this warning, which each tree would repeat.
-        with warnings.catch_warnings(action="ignore", category=InconsistentVersionWarning):
-            stored = unpack(skops.io.loads(body, trusted=types))
+        stored = _load(body.content, types, header["version"])
         is_checked = check and stored["check"] is not None
         fault = difference(stored["model"], stored["check"]) if is_checked else None
     except UntrustedModel:
         raise
+    except DamagedArrays as error:
+        raise ValueError(f"{source} is damaged: {error}. Copy or save it again.") from error
     except Exception as error:
+        if is_at_risk:
+            raise ValueError(f"{own} The error was: {_sentence(error)}") from error
         raise ValueError(f"{source} cannot be loaded: {_sentence(error)} {advice}") from error
+    if fault and is_at_risk:
+        raise ValueError(f"{own} Here, {fault}.")
     if fault:
         raise ValueError(f"{source} no longer gives its stored predictions: {fault}. {advice}")
-    if not is_checked and header["made_with"].get("scikit-learn") != version("scikit-learn"):
+    if is_at_risk and not is_checked:
         warnings.warn(f"{source} is unchecked, and may predict otherwise. {advice}", stacklevel=3)
     return ModelFile(stored["model"], header["rules"], header["about"])
 
@@ -154,25 +173,48 @@ def holds_model(path: Path) -> bool:
         return json.loads(zip_.read(_HEADER))["format"] == FORMAT
 
 
-def _open(content: bytes, source: str) -> tuple[dict[str, Any], bytes]:
+def _load(content: bytes, types: list[str], number: int) -> dict[str, Any]:
+    """The model and its check, from a `portable` body of the format's version `number`."""
+    import skops.io
+
+    # The stored predictions say more than this warning, which each tree would repeat.
+    with warnings.catch_warnings(action="ignore", category=InconsistentVersionWarning):
+        stored = unpack(skops.io.loads(content, trusted=types))
+    if number == 1:
+        turn_into_arrays(stored["model"])
+    return stored | {"model": under_this_series(stored["model"])}
+
+
+def _open(content: bytes, source: str) -> tuple[dict[str, Any], Body]:
     try:
         with zipfile.ZipFile(io.BytesIO(content)) as zip_:
             header = json.loads(zip_.read(_HEADER))
-            is_ours, number = header["format"] == FORMAT, int(header["version"])
-            body = zip_.read(_BODY) if number <= VERSION else b""
-    except Exception:  # Damage shows as an error of zipfile, zlib or json.
-        is_ours = False
-    if not is_ours:
+            is_later = header["format"] == FORMAT and header["version"] > VERSION
+            body = None if is_later or not _is_whole(header) else portable(zip_.read(_BODY))
+    except Exception:  # Damage shows as an error of zipfile, zlib or json, or as a missing key.
+        is_later, body = False, None
+    if is_later:
+        raise ValueError(
+            f"{source} has format version {header['version']}, and this release reads up to "
+            f"{VERSION}. Upgrade ensemble-explorer."
+        )
+    if body is None:
         raise ValueError(
             f"{source} is not a model file, or is damaged. Such files come from save_model, --save "
             "or a page's Export menu. Pickles are never opened."
         )
-    if number > VERSION:
-        raise ValueError(
-            f"{source} has format version {number}, and this release reads up to {VERSION}. "
-            "Upgrade ensemble-explorer."
-        )
     return header, body
+
+
+def _is_whole(header: dict[str, Any]) -> bool:
+    rules = header["rules"]
+    return (
+        header["format"] == FORMAT
+        and header["version"] in range(1, VERSION + 1)
+        and isinstance(header["made_with"], dict)
+        and isinstance(header["about"], dict)
+        and (rules is None or all(isinstance(rules[key], kind) for key, kind in _RULES.items()))
+    )
 
 
 def _sentence(error: Exception) -> str:

@@ -11,6 +11,15 @@ from typing import Any
 #: From each stored name to where it is defined, under `explorer`. A file may name nothing else of
 #: ours, since a model calls the functions that it holds.
 HOMES = {
+    "arrays.ArrayClassifier": "base.arrays.models.ArrayClassifier",
+    "arrays.ArrayRegressor": "base.arrays.models.ArrayRegressor",
+    "arrays.Landmarks": "base.arrays.functions.Landmarks",
+    "arrays.Line": "base.arrays.functions.Line",
+    "arrays.NearestRows": "base.arrays.models.NearestRows",
+    "arrays.Splines": "base.arrays.functions.Splines",
+    "arrays.SupportVectors": "base.arrays.models.SupportVectors",
+    "arrays.TreeArrays": "base.arrays.trees.TreeArrays",
+    "arrays.TreeSum": "base.arrays.functions.TreeSum",
     "blends.BlendClassifier": "blends.estimators.BlendClassifier",
     "blends.BlendRegressor": "blends.estimators.BlendRegressor",
     "blends.Box": "blends.program.Box",
@@ -94,16 +103,19 @@ _NAMES = {f"explorer.{home}": name for name, home in HOMES.items()}
 
 
 class Omitted:
-    """Stands for a function of the user's that only fitting needs, and that a file cannot hold."""
+    """Stands for an argument that only fitting needs, and that the file does not hold."""
 
     def __init__(self, name: str) -> None:
         self.__name__ = name
 
     def __call__(self, *args: Any, **kwargs: Any) -> Any:
         raise ValueError(
-            f"The function {self.__name__} was not saved with the model. Pass it again, with "
-            "reweigh or set_params."
+            f"{self.__name__} was not saved with the model. Pass it again, with reweigh or "
+            "set_params."
         )
+
+    # In the place of folds, or of a distribution that a search draws from.
+    split = get_n_splits = rvs = __call__
 
     def __repr__(self) -> str:
         return f"<{self.__name__}, not saved>"

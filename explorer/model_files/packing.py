@@ -4,70 +4,43 @@ A record is a dict with the key `TAG`. They stand for the library's own objects,
 move, and for a few others that skops stores slowly or only through private types.
 """
 
-import copy
 import inspect
 import io
-from collections.abc import Callable, Iterator
-from types import FunctionType, ModuleType
+from collections.abc import Iterator
+from types import FunctionType
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from scipy.interpolate import BSpline
+from scipy.stats.distributions import rv_frozen
 from sklearn.base import BaseEstimator
 
+from explorer.model_files.frames import (
+    SCALARS,
+    frame_record,
+    restored_frame,
+    restored_scalar,
+    scalar_record,
+)
 from explorer.model_files.names import UPGRADES, Omitted, is_ours, name_of, type_of
+from explorer.model_files.own_models import StoredTree
+from explorer.model_files.walking import Rewrite, rewriter
 
 TAG = "__explorer__"
 _FITTING_ONLY = ("scoring", "_scoring", "prior", "cv")
 _MANY = 8
+_LONG = 1000
 
 Record = dict[str, Any]
-Rewrite = Callable[[Any], Any]
 
 
 def pack(model: Any) -> Any:
-    return _rewriter(_packed)(model)
+    return rewriter(_packed)(model)
 
 
 def unpack(stored: Any) -> Any:
-    return _rewriter(_unpacked)(stored)
-
-
-def _rewriter(change: Callable[[Any, Rewrite], Any]) -> Rewrite:
-    """Copies only what holds a changed part, and keeps shared parts shared."""
-    done: dict[int, tuple[Any, Any]] = {}
-
-    def rewrite(part: Any) -> Any:
-        if id(part) not in done:
-            new = change(part, rewrite)
-            done[id(part)] = part, _with_parts(part, rewrite) if new is None else new
-        return done[id(part)][1]
-
-    return rewrite
-
-
-def _with_parts(whole: Any, rewrite: Rewrite) -> Any:
-    is_plain = isinstance(whole, list | tuple | np.ndarray)
-    if isinstance(whole, type | FunctionType | ModuleType) or (
-        isinstance(whole, np.ndarray) and whole.dtype != object
-    ):
-        return whole
-    if isinstance(whole, np.ndarray):
-        parts: Any = dict(np.ndenumerate(whole))
-    elif is_plain:
-        parts = dict(enumerate(whole))
-    else:
-        parts = whole if isinstance(whole, dict) else getattr(whole, "__dict__", {})
-    changed = {key: new for key, old in parts.items() if (new := rewrite(old)) is not old}
-    if not changed:
-        return whole
-    if isinstance(whole, tuple):
-        return getattr(whole, "_make", tuple)((parts | changed).values())
-    other = copy.copy(whole)
-    for key, new in changed.items():
-        (other if is_plain or isinstance(whole, dict) else vars(other))[key] = new
-    return other
+    return rewriter(_unpacked)(stored)
 
 
 def _packed(part: Any, pack: Rewrite) -> Record | None:
@@ -79,7 +52,13 @@ def _packed(part: Any, pack: Rewrite) -> Record | None:
             state = state | {key: _omitted(state[key]) for key in _FITTING_ONLY if key in state}
         return {TAG: "object", "name": name_of(type(part)), "state": pack(dict(state))}
     if isinstance(part, pd.DataFrame | pd.Series | pd.Index):
-        return _packed_pandas(part, pack)
+        return {TAG: "pandas"} | frame_record(part, pack)
+    if isinstance(part, SCALARS):
+        return {TAG: "scalar"} | scalar_record(part, pack)
+    if isinstance(part, rv_frozen):  # A search draws from it. Loading one runs code in its state.
+        return pack(Omitted(part.dist.name))
+    if type(part) is np.ndarray and (narrow := _narrowed(part)) is not None:
+        return {TAG: "narrowed", "values": narrow, "dtype": part.dtype.str}
     if type(part).__module__.startswith("polars.") and hasattr(part, "write_parquet"):
         part.write_parquet(file := io.BytesIO())
         return {TAG: "polars", "parquet": file.getvalue()}
@@ -97,7 +76,13 @@ def _unpacked(part: Any, unpack: Rewrite) -> Any:
         case "object":
             return _own_object(part["name"], unpack(part["state"]))
         case "pandas":
-            return _unpacked_pandas(part, unpack)
+            return restored_frame(part, unpack)
+        case "scalar":
+            return restored_scalar(part, unpack)
+        case "narrowed":
+            return part["values"].astype(part["dtype"])
+        case "tree":
+            return StoredTree(part["arguments"], part["state"])
         case "polars":
             import polars
 
@@ -107,6 +92,18 @@ def _unpacked(part: Any, unpack: Rewrite) -> Any:
         case "rounds":
             return _unpacked_rounds(part)
     raise ValueError(f"it holds a record {part[TAG]!r}. Upgrade ensemble-explorer")
+
+
+def _narrowed(array: np.ndarray) -> np.ndarray | None:
+    """A long array in a smaller type, if that loses nothing."""
+    if array.size < _LONG or array.dtype.kind not in "if":
+        return None
+    for dtype in (np.int8, np.int16) if array.dtype.kind == "i" else (np.float16, np.float32):
+        with np.errstate(over="ignore", under="ignore"):
+            narrow = array.astype(dtype)
+        if narrow.itemsize < array.itemsize and np.array_equal(narrow, array):
+            return narrow
+    return None
 
 
 def _omitted(value: Any) -> Any:
@@ -128,41 +125,6 @@ def _own_object(name: str, state: Record) -> Any:
         vars(own).update({p.name: p.default for p in parameters if p.default is not p.empty})
     getattr(own, "__setstate__", vars(own).update)(state)
     return own
-
-
-def _packed_pandas(table: Any, pack: Rewrite) -> Record:
-    """Parquet keeps every type of column but one of mixed objects."""
-    frame = table.to_frame(index=False) if isinstance(table, pd.Index) else pd.DataFrame(table)
-    index = None if frame.index.equals(pd.RangeIndex(len(frame))) else frame.index
-    frame = frame.reset_index(drop=True)
-    names = list(frame.columns)
-    frame = frame.set_axis([str(i) for i in range(len(names))], axis=1)
-    mixed = {
-        key: frame[key].astype(object).where(frame[key].notna(), None).tolist()
-        for key, dtype in frame.dtypes.items()
-        if getattr(dtype, "categories", frame[key]).dtype == object
-        and pd.api.types.infer_dtype(frame[key].astype(object)).startswith("mixed")
-    }
-    return {
-        TAG: "pandas",
-        "kind": "index" if isinstance(table, pd.Index) else type(table).__name__,
-        "names": list(table.names) if isinstance(table, pd.Index) else names,
-        "index": pack(index),
-        "parquet": frame.drop(columns=list(mixed)).to_parquet(),
-        "mixed": pack(mixed),
-    }
-
-
-def _unpacked_pandas(record: Record, unpack: Rewrite) -> Any:
-    columns = dict(pd.read_parquet(io.BytesIO(record["parquet"])).items()) | unpack(record["mixed"])
-    frame = pd.DataFrame({i: columns[str(i)] for i in range(len(columns))})
-    frame = frame.set_axis(record["names"], axis=1)
-    if record["kind"] == "index":
-        levels = frame.shape[1]
-        return pd.MultiIndex.from_frame(frame) if levels > 1 else pd.Index(frame.iloc[:, 0])
-    if record.get("index") is not None:
-        frame = frame.set_axis(unpack(record["index"]))
-    return frame.iloc[:, 0] if record["kind"] == "Series" else frame
 
 
 def _packed_rounds(rounds: Any) -> Record | None:

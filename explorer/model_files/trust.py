@@ -4,7 +4,23 @@ from collections.abc import Iterable
 from importlib import import_module
 from typing import Any
 
-_PLAIN = ("builtins.object", "collections.OrderedDict", "numpy.dtype", "sklearn.utils._bunch.Bunch")
+_PLAIN = (
+    "builtins.frozenset",
+    "builtins.object",
+    "builtins.range",
+    "collections.OrderedDict",
+    "datetime.date",
+    "datetime.datetime",
+    "datetime.time",
+    "datetime.timedelta",
+    "datetime.timezone",
+    "decimal.Decimal",
+    "functools.partial",  # The function inside is asked about by itself.
+    "numpy.dtype",
+    "sklearn.utils._bunch.Bunch",
+    "sklearn.utils.validation.check_array",
+    "zoneinfo.ZoneInfo",
+)
 # Their classes only hold numbers and compute with them. Those of `utils` or `datasets` touch files.
 _CLASSES = tuple(
     f"sklearn.{package}"
@@ -46,14 +62,24 @@ def foreign(types: Iterable[str], trusted: Iterable[Any] = ()) -> list[str]:
     return [name for name in types if name not in names and not _is_known(name)]
 
 
+def is_gone(name: str) -> bool:
+    """Whether it was a type of scikit-learn's that the installed series does not have."""
+    module, _, attribute = name.rpartition(".")
+    if not _is_inside(module, _CLASSES + _FUNCTIONS):
+        return False
+    try:
+        return not hasattr(import_module(module), attribute)
+    except ImportError:
+        return True
+
+
 def _is_known(name: str) -> bool:
     module, _, attribute = name.rpartition(".")
     if name in _PLAIN or not _is_inside(module, _CLASSES + _FUNCTIONS):
         return name in _PLAIN
-    try:
-        found = getattr(import_module(module), attribute)
-    except (AttributeError, ImportError):
+    if is_gone(name):
         return False
+    found = getattr(import_module(module), attribute)
     # What a module merely imports is not its own. Scikit-learn 1.8's losses omit their package.
     home = getattr(found, "__module__", None)
     is_own = home == module or (home, module) == ("_loss", "sklearn._loss._loss")

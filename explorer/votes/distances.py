@@ -1,11 +1,13 @@
 """Distances between rows, and each row's nearest neighbours with their ties."""
 
 from collections.abc import Callable, Iterator
+from typing import Any
 
 import numpy as np
 from sklearn.metrics import pairwise_distances
 from sklearn.metrics.pairwise import additive_chi2_kernel
 
+from explorer.base.checks import DamagedArrays
 from explorer.compiling import kernel
 
 Metric = str | Callable[[np.ndarray, np.ndarray], float]
@@ -36,6 +38,11 @@ class Reference:
         self._options = _fit_metric(points, metric)
         self._columns = np.ascontiguousarray(points.T)
 
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state)
+        if self.metric != "precomputed" and self.points.shape[:-1] != self.rows.shape:
+            raise DamagedArrays("its reference rows do not match their positions")
+
     @property
     def points(self) -> np.ndarray:
         return self._columns.T
@@ -58,6 +65,8 @@ class Reference:
             )
         if self.metric == "precomputed":
             return X.take(self.rows, axis=1)
+        if X.shape[1:] != self.points.shape[1:]:  # The kernel checks no index.
+            raise DamagedArrays("its reference rows have another number of features")
         if self.metric in EUCLIDEAN:
             squares = np.empty((len(X), len(self.rows)))
             _squared_distances(np.array(X, dtype=float, order="C"), self._columns, squares)

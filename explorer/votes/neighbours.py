@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from explorer.base.checks import DamagedArrays
 from explorer.compiling import kernel
 from explorer.votes.distances import TIE, Reference, nearest
 from explorer.votes.tree_index import index_pays, indexed_nearest
@@ -40,6 +41,8 @@ def neighbour_votes(
     ndarray of shape (n_folds, n_problems, n_rows, max_k)
     """
     n_reference = len(reference.rows)
+    if signs.shape[1:] != (n_reference,):  # The kernel checks no index.
+        raise DamagedArrays("its reference rows do not match their labels")
     if keep is None:
         keep = np.ones((1, n_reference), dtype=bool)
     keep, signs = np.array(keep, order="C"), np.array(signs, dtype=float, order="C")

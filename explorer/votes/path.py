@@ -78,6 +78,9 @@ def solve(
     """`margin_path` for a program given as M, b and a normalised P. `positive` keeps w ≥ 0."""
     if solver not in ("path", "cvxpy"):
         raise ValueError(f"solver must be 'path' or 'cvxpy'; got {solver!r}.")
+    # The kernels check no index, and these arrays may come from a file.
+    if not gram.shape == 2 * voter_margins.shape == 2 * prior.shape:
+        raise ValueError("M, b and P are not about the same number of voters.")
     if solver == "path":
         for ridge in _RIDGES:
             path = MarginPath(gram, voter_margins, prior, ridge, positive)

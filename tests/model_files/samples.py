@@ -10,10 +10,11 @@ import warnings
 from pathlib import Path
 
 import numpy as np
-from sklearn.ensemble import HistGradientBoostingClassifier
+from sklearn.ensemble import HistGradientBoostingClassifier, RandomForestClassifier
 from sklearn.linear_model import Ridge
 from sklearn.naive_bayes import GaussianNB
 from sklearn.pipeline import make_pipeline
+from sklearn.svm import SVC
 
 from explorer import BlendClassifier, BlendRegressor, FeatureGraphRegressor, graphs, votes
 from explorer.datasets import make_preprocessor, read_table
@@ -65,6 +66,11 @@ CLASSIFIERS = {
     "symmetric": lambda: encoded(votes.SymmetricNeighborsClassifier(cv=2)),
     "blend": lambda: BlendClassifier(
         [encoded(quick_boosting()), encoded(GaussianNB())], cv=2, certified="holdout"
+    ),
+    "default": lambda: BlendClassifier(cv=2),
+    "mixed": lambda: encoded(vote("mixed")),
+    "own_models": lambda: encoded(
+        vote([RandomForestClassifier(2, random_state=0), quick_boosting(), SVC()])
     ),
 }
 REGRESSORS = {

@@ -8,7 +8,6 @@ import numpy as np
 import pandas as pd
 import polars as pl
 import pytest
-import sklearn
 from lightgbm import LGBMRegressor
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.compose import make_column_transformer
@@ -51,18 +50,13 @@ def test_every_estimator_comes_back_and_reads_a_file_as_its_table_was_read(name)
     assert b'"__module__": "explorer' not in body.read("schema.json")
 
 
-@pytest.mark.parametrize("file", sorted(FROZEN.glob("*/*.model")), ids=lambda file: file.stem)
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize(
+    "file", sorted(FROZEN.glob("*/*.model")), ids=lambda file: f"{file.parent.name}-{file.stem}"
+)
 def test_the_frozen_files_of_every_release_give_their_answers(file):
-    """Those with scikit-learn's trees or SVMs may be refused, but only under another series."""
     expected = json.loads((file.parent / "answers.json").read_text())[file.stem]
-    made_with = json.loads(zipfile.ZipFile(file).read("model.json"))["made_with"]["scikit-learn"]
-    try:
-        saved = archive.read_model(file.read_bytes(), file.stem)
-    except ValueError as error:
-        assert file.stem in ("blend", "families", "out_of_bag", "pool")
-        assert made_with.split(".")[:2] != sklearn.__version__.split(".")[:2]
-        assert f"scikit-learn {made_with}" in str(error)
-        return
+    saved = archive.read_model(file.read_bytes(), file.stem)
     assert_allclose(answers(saved.model, read_rows(NEW_ROWS, saved.rules).X), expected, atol=1e-7)
     if file.stem in ("blend", "holdout", "mincq", "out_of_bag"):
         assert 0 < risk_bounds(saved.model)["tightest"].value <= 1
@@ -134,9 +128,9 @@ def test_other_files_and_later_formats_are_refused(path, monkeypatch):
         with pytest.raises(ValueError, match="not a model file, or is damaged"):
             load_model(path)
     path.write_bytes(whole)
-    assert json.loads(zipfile.ZipFile(path).read("model.json"))["version"] == 1
-    monkeypatch.setattr(archive, "VERSION", 0)
-    with pytest.raises(ValueError, match=r"version 1.*Upgrade"):
+    assert json.loads(zipfile.ZipFile(path).read("model.json"))["version"] == 2
+    monkeypatch.setattr(archive, "VERSION", 1)
+    with pytest.raises(ValueError, match=r"version 2.*Upgrade"):
         load_model(path)
 
 

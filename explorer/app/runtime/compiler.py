@@ -49,7 +49,8 @@ def compile_solvers() -> None:
     receipt = _receipt()
     X = np.random.default_rng(0).uniform(-1, 1, (40, LOOKAHEAD_FROM))
     y = np.sign(X[:, 0])
-    for model in (PMinCqClassifier(), FeatureGraphRegressor(), TunedRBFSVR()):
+    trees = PMinCqClassifier("trees", n_voters=3)
+    for model in (PMinCqClassifier(), FeatureGraphRegressor(), TunedRBFSVR(), trees):
         model.fit(X[:, :5], y)
     margin_path(X, y)
     if receipt:

@@ -97,6 +97,9 @@ class BuiltVoters(ABC):
         """Which voters may have learned, out of the vote's sight, the rows that weigh them."""
         return np.full(len(self.names), self.is_external)
 
+    def turn_into_arrays(self) -> None:  # noqa: B027 (most voters are arrays already)
+        """Replace fitted scikit-learn models by arrays. Only for those that the package chose."""
+
 
 class Union(BuiltVoters):
     """Several sets of voters, side by side."""
@@ -126,6 +129,10 @@ class Union(BuiltVoters):
 
     def may_know_rows(self) -> np.ndarray:
         return np.concatenate([part.may_know_rows() for part in self.parts])
+
+    def turn_into_arrays(self) -> None:
+        for part in self.parts:
+            part.turn_into_arrays()
 
 
 def numbers(X: Any) -> np.ndarray:

@@ -84,7 +84,9 @@ def _build_members(training: Training, recipe: Recipe, progress: Progress) -> Bu
 def build_svm_views(training: Training, recipe: Recipe, progress: Progress) -> BuiltVoters:
     recipe = replace(recipe, members=[("SVM", SVC())])
     with config_context(skip_parameter_validation=True):
-        return _build_views(training.numbered(), recipe, progress)
+        views = _build_views(training.numbered(), recipe, progress)
+    views.turn_into_arrays()
+    return views
 
 
 def _build_views(training: Training, recipe: Recipe, progress: Progress) -> BuiltVoters:

@@ -1,11 +1,13 @@
 """Any scikit-learn classifier as a voter, weighed on its out-of-fold outputs."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 from sklearn.dummy import DummyClassifier
 from sklearn.frozen import FrozenEstimator
 
+from explorer.base.arrays import as_arrays
 from explorer.base.foreign import FittedClassifier, fit_classifier, is_frozen
 from explorer.base.foreign.classifiers import leads
 from explorer.progress import Progress
@@ -68,6 +70,10 @@ class ClassifierVoter(RefittedVoters):
         self._usual_lead, self.compression_size = float(top.mean()) or 1.0, None
         if self._held_out is not None:
             self._held_out = self._sharpened(self._held_out)
+
+    def turn_into_arrays(self) -> None:
+        self._classifier = None
+        self.model = replace(self.model, model=as_arrays(self.model.model))
 
     def _sharpened(self, votes: np.ndarray) -> np.ndarray:
         if self._usual_lead is None:

@@ -7,10 +7,10 @@ import numpy as np
 from numpy.typing import ArrayLike
 from sklearn import config_context
 from sklearn.ensemble import ExtraTreesClassifier, RandomForestClassifier
-from sklearn.linear_model import LogisticRegression
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.svm import SVC
 
+from explorer.base.logistic import logistic_regression
 from explorer.progress import Progress, stage
 from explorer.votes.voters.base import BuiltVoters, Recipe, Training, Union
 from explorer.votes.voters.classifiers import ClassifierVoter
@@ -40,7 +40,7 @@ def mixed_voters(X: ArrayLike, random_state: int | None = 0) -> list[tuple[str, 
             for factor in (0.25, 1, 4)
             for C in (1, 10)
         ),
-        *((f"logistic: C={C:g}", LogisticRegression(C=C, max_iter=1000)) for C in (0.05, 1)),
+        *((f"logistic: C={C:g}", logistic_regression(C, max_iter=1000)) for C in (0.05, 1)),
         ("forest: random", RandomForestClassifier(**forest)),
         ("forest: extra", ExtraTreesClassifier(bootstrap=True, **forest)),
         *((f"k-NN: k={k}", KNeighborsClassifier(k)) for k in (1, 3, 7, 15) if 2 * k <= len(X)),
@@ -64,4 +64,6 @@ def build_mixed(training: Training, recipe: Recipe, progress: Progress) -> Built
             members, pairwise((ends / ends[-1]).tolist()), strict=True
         ):
             parts.append(ClassifierVoter(*member, training, stage(progress, start, stop)))
-    return Union(parts)
+    mixed = Union(parts)
+    mixed.turn_into_arrays()
+    return mixed

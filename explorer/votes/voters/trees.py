@@ -6,6 +6,8 @@ import numpy as np
 from sklearn import config_context
 from sklearn.tree import DecisionTreeClassifier
 
+from explorer.base.arrays.conversion import voting_trees
+from explorer.base.arrays.trees import single_precision
 from explorer.base.labels import problem_signs
 from explorer.progress import Progress
 from explorer.votes.voters.base import BuiltVoters, Recipe, Training, numbers
@@ -26,25 +28,26 @@ class Trees(BuiltVoters):
 
     @staticmethod
     def voter_bytes(n_rows: int, n_classes: int) -> int:
-        """The size of a tree grown on random labels, which is the largest."""
+        """The size, while they grow, of a tree on random labels, which is the largest."""
         n_nodes = 1.2 * n_rows * (1 - 1 / n_classes)
         return int(n_nodes * (64 + 8 * n_classes))
 
     def __init__(self, training: Training, recipe: Recipe, progress: Progress) -> None:
         rows = training.building
         count = self.count(recipe.n_voters, len(rows))
-        X, codes = _as_float32(training.building_matrix()), training.codes[rows]
+        X, codes = single_precision(training.building_matrix()), training.codes[rows]
         weights = 1.0 if training.row_weights is None else training.row_weights[rows]
         rng = np.random.RandomState(training.seed)
         draws = _bootstrap(rows if training.groups is None else training.groups[rows], count, rng)
         self._n_classes = len(training.classes)
-        self._trees = []
+        trees = []
         with config_context(skip_parameter_validation=True, assume_finite=True):
             for t in range(count):
                 progress(t / count, f"Growing tree {t + 1} of {count}")
                 tree = DecisionTreeClassifier(max_features="sqrt", random_state=rng)
                 tree.fit(X, codes, sample_weight=draws[t] * weights, check_input=False)
-                self._trees.append(tree)
+                trees.append(tree)
+        self._trees = voting_trees(trees, X.shape[1])
         self.unseen = None
         if training.leave_out:
             self.unseen = np.ones((len(training.codes), count), dtype=bool)
@@ -53,8 +56,7 @@ class Trees(BuiltVoters):
         self.families = ["trees"] * count
 
     def outputs(self, X: Any) -> np.ndarray:
-        X = _as_float32(X)
-        codes = np.column_stack([tree.predict(X, check_input=False) for tree in self._trees])
+        codes = self._trees(numbers(X)).astype(np.intp)
         return problem_signs(codes.ravel(), self._n_classes).reshape(-1, *codes.shape)
 
     def training_outputs(self, X: Any, rows: np.ndarray, keep: np.ndarray) -> np.ndarray:
@@ -71,8 +73,3 @@ def _bootstrap(groups: np.ndarray, count: int, rng: np.random.RandomState) -> np
     distinct, group = np.unique(groups, return_inverse=True)
     n = len(distinct)
     return rng.multinomial(n, np.full(n, 1 / n), size=count)[:, group]
-
-
-def _as_float32(X: Any) -> np.ndarray:
-    limit = np.finfo(np.float32).max
-    return np.ascontiguousarray(np.clip(numbers(X), -limit, limit), dtype=np.float32)

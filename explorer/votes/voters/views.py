@@ -46,6 +46,9 @@ class View(BuiltVoters):
     def may_know_rows(self) -> np.ndarray:
         return self.voters.may_know_rows()
 
+    def turn_into_arrays(self) -> None:
+        self.voters.turn_into_arrays()
+
 
 def find_views(views: Any, group_size: int | None, training: Training) -> dict[str, np.ndarray]:
     """Each view's name and column positions, from a grouping strategy or the user's lists."""

@@ -1,0 +1,88 @@
+"""Pandas' tables and cells as plain records, since skops stores them only through private types."""
+
+import io
+from typing import Any
+
+import pandas as pd
+
+from explorer.model_files.walking import Rewrite
+
+SCALARS = (pd.Timestamp, pd.Timedelta, pd.Period, pd.Interval, type(pd.NaT), type(pd.NA))
+
+
+def frame_record(table: pd.DataFrame | pd.Series | pd.Index, pack: Rewrite) -> dict[str, Any]:
+    """Parquet keeps the columns, but for categories, sparse ones and those of mixed objects."""
+    frame = table.to_frame(index=False) if isinstance(table, pd.Index) else pd.DataFrame(table)
+    index = None if frame.index.equals(pd.RangeIndex(len(frame))) else frame.index
+    frame = frame.reset_index(drop=True)
+    names = list(table.names if isinstance(table, pd.Index) else frame.columns)
+    frame = frame.set_axis([str(i) for i in range(frame.shape[1])], axis=1)
+    mixed, categories, sparse = {}, {}, {}
+    for key, dtype in frame.dtypes.items():
+        if isinstance(dtype, pd.SparseDtype):
+            sparse[key] = dtype.fill_value
+            frame[key] = frame[key].sparse.to_dense()
+        if isinstance(dtype, pd.CategoricalDtype):
+            categories[key] = (dtype.categories, bool(dtype.ordered))
+            frame[key] = frame[key].cat.codes
+        elif frame[key].dtype == object and pd.api.types.infer_dtype(frame[key]) != "string":
+            mixed[key] = frame[key].where(frame[key].notna(), None).tolist()
+    return {
+        "kind": "index" if isinstance(table, pd.Index) else type(table).__name__,
+        "names": pack(names),
+        "index": pack(index),
+        "parquet": frame.drop(columns=list(mixed)).to_parquet(),
+        "mixed": pack(mixed),
+        "categories": pack(categories),
+        "sparse": pack(sparse),
+    }
+
+
+def restored_frame(record: dict[str, Any], unpack: Rewrite) -> pd.DataFrame | pd.Series | pd.Index:
+    columns = dict(pd.read_parquet(io.BytesIO(record["parquet"])).items())
+    for key, cells in unpack(record["mixed"]).items():
+        columns[key] = pd.Series(cells, dtype=object)
+    for key, (categories, is_ordered) in unpack(record.get("categories", {})).items():
+        columns[key] = pd.Categorical.from_codes(columns[key], categories, is_ordered)
+    for key, fill in unpack(record.get("sparse", {})).items():
+        columns[key] = pd.arrays.SparseArray(columns[key], fill_value=fill)
+    frame = pd.DataFrame({i: columns[str(i)] for i in range(len(columns))})
+    frame = frame.set_axis(unpack(record["names"]), axis=1)
+    if record["kind"] == "index":
+        levels = frame.shape[1]
+        return pd.MultiIndex.from_frame(frame) if levels > 1 else pd.Index(frame.iloc[:, 0])
+    if record.get("index") is not None:
+        frame = frame.set_axis(unpack(record["index"]))
+    return frame.iloc[:, 0] if record["kind"] == "Series" else frame
+
+
+def scalar_record(cell: Any, pack: Rewrite) -> dict[str, Any]:
+    """One of `SCALARS`, as in a mixed column or among an encoder's categories."""
+    if isinstance(cell, pd.Interval):
+        arguments = [cell.left, cell.right, cell.closed]
+    elif isinstance(cell, pd.Timestamp):
+        arguments = [cell.asm8, cell.tzinfo]
+    elif isinstance(cell, pd.Timedelta):
+        arguments = [cell.asm8]
+    elif isinstance(cell, pd.Period):
+        arguments = [cell.ordinal, cell.freqstr]
+    else:
+        arguments = []
+    return {"kind": type(cell).__name__, "arguments": pack(arguments)}
+
+
+def restored_scalar(record: dict[str, Any], unpack: Rewrite) -> Any:
+    makers: dict[str, Any] = {
+        "Interval": pd.Interval,
+        "Timestamp": _timestamp,
+        "Timedelta": pd.Timedelta,
+        "Period": lambda ordinal, freq: pd.Period(ordinal=ordinal, freq=freq),
+        "NaTType": lambda: pd.NaT,
+        "NAType": lambda: pd.NA,
+    }
+    return makers[record["kind"]](*unpack(record["arguments"]))
+
+
+def _timestamp(moment: Any, zone: Any) -> pd.Timestamp:
+    stamp = pd.Timestamp(moment)
+    return stamp if zone is None else stamp.tz_localize("UTC").tz_convert(zone)

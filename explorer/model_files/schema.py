@@ -1,0 +1,60 @@
+"""What skops wrote, put so that it loads under any scikit-learn, before skops reads it.
+
+Its archive holds arrays and `schema.json`, in which each object is a node with a `__loader__`.
+"""
+
+import io
+import json
+import zipfile
+from typing import Any, NamedTuple
+
+from explorer.model_files.packing import TAG
+
+_SCHEMA = "schema.json"
+
+Node = dict[str, Any]
+
+
+class Body(NamedTuple):
+    content: bytes
+    #: Whether it holds estimators other than this package's and the pipelines around them.
+    has_foreign_models: bool
+
+
+def portable(content: bytes) -> Body:
+    classes = set()
+
+    def rewrite(node: Node) -> Node:
+        loader = node.get("__loader__")
+        if loader == "ObjectNode" and str(node["__module__"]).startswith("sklearn."):
+            classes.add(node["__class__"])
+        if loader == "LossNode" and node["__module__"] == "_loss":  # as 1.8 names it
+            return node | {"__module__": "sklearn._loss._loss"}
+        return _tree_record(node) if loader == "TreeNode" else node
+
+    with (
+        zipfile.ZipFile(io.BytesIO(content)) as old,
+        zipfile.ZipFile(file := io.BytesIO(), "w") as new,
+    ):
+        for name in old.namelist():
+            entry = old.read(name)
+            if name == _SCHEMA:
+                entry = json.dumps(json.loads(entry, object_hook=rewrite)).encode()
+            new.writestr(name, entry)
+    return Body(file.getvalue(), bool(classes - {"Pipeline"}))
+
+
+def _tree_record(tree: Node) -> Node:
+    """A dict of the tree's arrays. Skops would hand them, unchecked, to the installed `Tree`."""
+    content = {
+        TAG: _node("str", "JsonNode", content=json.dumps("tree"), is_json=True),
+        "arguments": tree["__reduce__"]["args"],
+        "state": tree["content"],
+    }
+    key_types = _node("list", "ListNode", content=[_node("str", "TypeNode")] * len(content))
+    record = _node("dict", "DictNode", content=content, key_types=key_types)
+    return record | {"__id__": tree.get("__id__")}
+
+
+def _node(builtin: str, loader: str, **fields: Any) -> Node:
+    return {"__class__": builtin, "__module__": "builtins", "__loader__": loader, **fields}
