@@ -2,6 +2,7 @@
 
 import gc
 import os
+import sys
 from typing import Any
 
 from explorer.app.runtime.compiler import start_compiler
@@ -10,11 +11,13 @@ _COMPILER = start_compiler()  # before the imports below, which take seconds
 gc.set_threshold(50_000)  # by default, building one page sets it off a hundred times
 
 from explorer.app.serving.arrival import expect_visitors  # noqa: E402
+from explorer.app.serving.entrance import guard_entrance  # noqa: E402
 from explorer.app.warm_up import load_pages, prepare_server  # noqa: E402
 from explorer.experiments.compare.background import POOL  # noqa: E402
 from explorer.processes import end_with  # noqa: E402
 
 _FIRST_PROCESS = os.getpid()
+guard_entrance()
 load_pages()
 
 
@@ -26,3 +29,5 @@ def on_server_loaded(server_context: Any) -> None:
 
 def on_server_unloaded(server_context: Any) -> None:
     POOL.close()
+    if os.getpid() != _FIRST_PROCESS:
+        sys.exit(1)  # the first process, if it lives, replaces only a worker that failed

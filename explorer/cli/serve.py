@@ -68,6 +68,8 @@ def serve(
     say(f"On this computer: http://{local[0]}:{port}/{PACKAGE.name}")
     for host in shared:
         say(f"On the network: http://{host}:{port}/{PACKAGE.name}")
+    if address == LOOPBACK and not origin:
+        say("No other computer can open it. To let others in, add --classroom.")
     has_room = classroom or answers is not None
     if has_room or os.environ.get("ENSEMBLE_EXPLORER_LESSONS"):
         from explorer.cli.classroom import prepare_class
