@@ -2,17 +2,11 @@
 
 from typing import Any
 
-from tornado.web import RequestHandler
+from tornado.web import RedirectHandler
 
 from explorer.app.classroom import student_routes as student
 from explorer.app.classroom import teacher_routes as teacher
 from explorer.app.classroom.room import Room
-
-
-class _AddSlash(RequestHandler):
-    def get(self, name: str) -> None:
-        query = self.request.query
-        self.redirect(f"{name}/?{query}" if query else f"{name}/")
 
 
 def room_routes(room: Room) -> list[tuple[str, Any, dict[str, Any]]]:
@@ -27,4 +21,4 @@ def room_routes(room: Room) -> list[tuple[str, Any, dict[str, Any]]]:
         r"/teacher/answers\.csv": teacher.CsvHandler,
     }
     routes = [(pattern, handler, {"room": room}) for pattern, handler in handlers.items()]
-    return [*routes, ("/(class|teacher)", _AddSlash, {})]
+    return [*routes, ("/(class|teacher)", RedirectHandler, {"url": "{0}/", "permanent": False})]

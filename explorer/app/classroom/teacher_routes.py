@@ -18,18 +18,27 @@ _POLICY = (
 
 class TeacherHandler(RoomHandler):
     def prepare(self) -> Any:
-        given = self.get_query_argument("key", None) or self.get_cookie(_COOKIE) or ""
-        if not hmac.compare_digest(given.encode(errors="replace"), self.room.secret.encode()):
+        if not self._has_secret():
             return self.refuse(
                 403, "Open the teacher's link that the server printed as it started."
             )
         return super().prepare()
 
+    def put_secret_away(self) -> str:
+        """Keep the secret in a cookie, and return the request's address without it."""
+        if self._has_secret():
+            self.set_cookie(_COOKIE, self.room.secret, path="", httponly=True, samesite="Lax")
+        return self.request.path
+
+    def _has_secret(self) -> bool:
+        given = self.get_query_argument("key", None) or self.get_cookie(_COOKIE) or ""
+        return hmac.compare_digest(given.encode(errors="replace"), self.room.secret.encode())
+
 
 class PageHandler(TeacherHandler):
     def get(self) -> None:
         # The page takes the secret out of its address, as that may be on the projector.
-        self.set_cookie(_COOKIE, self.room.secret, path="", httponly=True, samesite="Lax")
+        self.put_secret_away()
         self.set_header("Content-Security-Policy", _POLICY)
         self.write((ASSETS / "teacher.html").read_bytes())
 

@@ -64,8 +64,8 @@ def cookies(response):
     return "; ".join(line.partition(";")[0] for line in response.headers.get_list("Set-Cookie"))
 
 
-def log_in(fetch, password, cookie=""):
-    return fetch("/login", cookie, urlencode({"password": password}))
+def log_in(fetch, password, address="/login"):
+    return fetch(address, "", urlencode({"password": password}))
 
 
 def test_nothing_is_read_or_sent_without_the_password(fetch):
@@ -93,12 +93,26 @@ def test_the_password_opens_everything(fetch):
     assert fetch("/answers", cookie, "a=1").body == b"secret counted"
 
 
-def test_a_link_survives_a_wrong_password(fetch):
-    login = fetch(fetch("/site/lesson.html?step=2", accept="text/html").headers["Location"])
-    assert b"http" not in login.body + fetch("/logout").body
-    again = fetch(log_in(fetch, "wrong", cookies(login)).headers["Location"], cookies(login))
-    assert b"not the password" in again.body
-    assert log_in(fetch, PASSWORD, cookies(again)).headers["Location"] == "/site/lesson.html?step=2"
+def test_a_long_link_survives_a_wrong_password(fetch):
+    link = f"/site/lesson.html?step=2&points={'1_2_A~' * 3000}"
+    login = fetch(link, accept="text/html").headers["Location"]
+    assert b"http" not in fetch(login).body + fetch("/logout").body
+    assert b'action="./login"' in fetch("/logout").body
+    again = log_in(fetch, "wrong", login).headers["Location"]
+    assert b"not the password" in fetch(again).body
+    assert log_in(fetch, PASSWORD, again).headers["Location"] == link
+
+
+@pytest.mark.parametrize(
+    "link",
+    ["http://a.invalid/", "//a.invalid", "///a.invalid", "/\\a.invalid", "/\t/a.invalid", ""],
+)
+def test_a_login_leads_to_no_other_site(fetch, link):
+    assert log_in(fetch, PASSWORD, f"/login?{urlencode({'next': link})}").headers["Location"] == "/"
+
+
+def test_a_huge_form_is_not_kept_waiting(fetch):
+    assert log_in(fetch, "a" * 20_000).code == 413
 
 
 def test_logins_last_as_long_as_the_password(monkeypatch):
