@@ -29,11 +29,13 @@ lessons = Dashboard(page="lessons").current
 assert lessons.link["lesson"] and not lessons.error, lessons.error
 
 hv.save(explorer.plotting.plot_graph(model), "graph.html")
-load_dataset("iris").X.assign(species=load_dataset("iris").y).to_csv("iris.csv", index=False)
+data = load_dataset("haberman")
+data.X.assign(churn=data.y).to_csv("customers.csv", index=False)
+data.X.head().to_csv("next_week.csv", index=False)
 """
 COMMANDS = {
-    "blend iris.csv --target species --folds 2 --save iris.model": "iris.model",
-    "predict iris.model iris.csv --out predicted.csv": "predicted.csv",
+    "blend customers.csv --target churn --scoring roc_auc --save churn.model": "churn.model",
+    "predict churn.model next_week.csv --out predicted.csv": "predicted.csv",
     "publish site --only median": "site/index.html",
 }
 ROOT = Path(__file__).resolve().parents[1]
@@ -64,7 +66,7 @@ def check_git_url(folder: Path, package: Path) -> None:
         print("The checkout has uncommitted changes, so its git URL is not compared.")
         return
     commit = subprocess.check_output(["git", "rev-parse", "HEAD"], cwd=ROOT, text=True).strip()
-    install(folder, [f"git+{ROOT.as_uri()}@{commit}"])
+    install(folder, [f"git+{ROOT.as_uri()}@{commit}", "--no-deps"])
     ours, theirs = (
         {path.relative_to(top): path.read_bytes() for path in top.rglob("*") if path.is_file()}
         for top in (package, package_in(folder))
@@ -103,12 +105,9 @@ def check_serving(python: Path, folder: Path, env: dict[str, str]) -> None:
     assert "Traceback" not in (text := log.read_text(encoding="utf-8")), text
 
 
-def main() -> None:
-    folder = Path(sys.argv[1]).resolve()
-    python = install(folder, sys.argv[2:] or [build_wheel(folder)])
+def use_package(python: Path, folder: Path) -> dict[str, str]:
+    """Returns the environment variables under which its compiled solvers are found again."""
     package = package_in(folder)
-    if not sys.argv[2:]:
-        check_git_url(folder / "from-git", package)
     make_read_only(package)
     env = {**os.environ, "XDG_CACHE_HOME": str(folder / "cache")}
     env.pop("PYTHONPATH", None)
@@ -123,6 +122,15 @@ def main() -> None:
         for path in [package, *filter(Path.is_dir, package.rglob("*"))]:
             path.chmod(stat.S_IRWXU)
     print("The installed package fits, plots, blends, predicts, publishes and serves.")
+    return env
+
+
+def main() -> None:
+    folder = Path(sys.argv[1]).resolve()
+    python = install(folder, sys.argv[2:] or [build_wheel(folder)])
+    if not sys.argv[2:]:
+        check_git_url(folder / "from-git", package_in(folder))
+    use_package(python, folder)
 
 
 if __name__ == "__main__":
