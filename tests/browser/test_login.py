@@ -84,8 +84,6 @@ def test_the_teachers_secret_never_shows_in_the_address(room, tab, path):
     assert len(shown) >= 3 and not any(room.secret in address for address in shown)
 
     tab.context.clear_cookies(name="user")  # as after a day
-    expect(tab.page.locator("#trouble")).to_contain_text("Reload the page to log in")
-    tab.page.reload()
     log_in_after_a_slip(tab.page)
     expect(tab.page.locator("#lessons button").first).to_be_visible()
 

@@ -10,6 +10,7 @@ let outline, lesson, asked = 0, drawn = 0
 
 async function request(address, options) {
   const response = await fetch(address, {signal: AbortSignal.timeout(15000), ...options})
+  if (response.status == 403) location.reload()  // shows the login, or which link to open
   if (!response.ok) throw new Error(await response.text())
   return response.status == 204 ? null : response.json()
 }
