@@ -13,18 +13,26 @@ from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_consistent_length, check_is_fitted
 
-from explorer.base.checks import check_groups, fixed_seed, is_between, listed
+from explorer.base.checks import check_choice, check_groups, fixed_seed, is_between, listed
 from explorer.base.foreign import NamedVoters, RequestsMetadata, is_frozen, tags_of
 from explorer.base.indexing import take_rows
 from explorer.blends.crossfit import cross_fit, describe
 from explorer.blends.evidence import Evidence, gather
-from explorer.blends.leaderboard import BLEND, model_answers, model_rows, rival_scores
+from explorer.blends.leaderboard import (
+    BLEND,
+    Contest,
+    Entry,
+    NewRows,
+    all_entries,
+    losses_if_dropped,
+)
 from explorer.blends.members import POOL, PRECOMPUTED, entries, is_named, list_members
 from explorer.blends.moments import blocks
 from explorer.blends.precomputed import Precomputed
 from explorer.blends.program import FRACTIONS, Box, Lines, solve_lines
+from explorer.blends.rivals import model_answers
 from explorer.blends.rows import Training
-from explorer.blends.scoring import Metric
+from explorer.blends.scoring import Metric, ScoredRows
 from explorer.blends.suspects import frozen_notes, precomputed_notes
 from explorer.blends.tables import keepsakes, read_features, reader_of
 from explorer.blends.weighing import Weighing, best_fraction, nested_answers
@@ -34,7 +42,8 @@ from explorer.votes.priors import make_prior
 from explorer.votes.program import check_margins
 from explorer.votes.voters.ready import family_of
 
-_WEIGHING_PARAMETERS = ("prior", "mu", "scoring", "positive")
+_WEIGHING_PARAMETERS = ("prior", "mu", "scoring", "positive", "pos_label", "threshold", "coverage")
+_SCORING_TERMS = ("positive", "threshold", "least")
 _NO_SIGNAL = (
     "No model beats chance on the rows that it did not see, so the blend predicts the same for "
     "every row. Check that the rows of X and y are in the same order."
@@ -53,7 +62,9 @@ class Blend(NamedVoters, RequestsMetadata, BaseEstimator):
     verbose: bool
     random_state: Any
     _evidence: Evidence
+    _scoring_notes: list[str]
     left_out_: dict[str, str]
+    notes_: list[str]
 
     def fit(
         self,
@@ -85,40 +96,63 @@ class Blend(NamedVoters, RequestsMetadata, BaseEstimator):
         return other
 
     def reweigh(self, *, progress: Progress | None = None, **params: Any) -> Self:
-        """A fitted copy with another `prior`, `mu`, `scoring` or `positive`, on its own models."""
-        if unknown := [name for name in params if name not in _WEIGHING_PARAMETERS]:
-            raise ValueError(f"reweigh takes {_WEIGHING_PARAMETERS}; {unknown[0]} needs a new fit.")
+        """A fitted copy, on its own models, with other values of the parameters that follow them.
+
+        Those are `prior`, `mu`, `scoring` and `positive`; for classes also `pos_label` and
+        `threshold`, and for numbers `coverage`.
+        """
+        known = tuple(name for name in _WEIGHING_PARAMETERS if hasattr(self, name))
+        if unknown := [name for name in params if name not in known]:
+            raise ValueError(f"reweigh takes {known}; {unknown[0]} needs a new fit.")
         other = self._changed(**params)
-        if self._metric_of(other.scoring).reads_rows and self._evidence.X is None:
+        if Metric(other.scoring, self._evidence.classes).reads_rows and self._evidence.X is None:
             raise ValueError(
                 "A scoring function may read X, which was not kept. Wrap its metric in "
                 "make_scorer, or fit again."
             )
         other._weigh(stage(progress, 0, 1))
+        other.notes_ = [note for note in self.notes_ if note not in self._scoring_notes]
+        other.notes_ += other._scoring_notes
+        for note in other.notes_:
+            if note not in self.notes_:
+                warnings.warn(note, stacklevel=2)
         return other
 
-    def leaderboard(self, *, progress: Progress | None = None) -> pd.DataFrame:
-        """The blend, its models and three rivals, best first, on rows that none of them saw.
+    def leaderboard(
+        self,
+        X: ArrayLike | None = None,
+        y: ArrayLike | None = None,
+        *,
+        progress: Progress | None = None,
+    ) -> pd.DataFrame:
+        """The blend, its models, three rivals and a constant, best first, on unseen rows.
 
-        The columns are `kind` ("blend", "model" or "rival") and `score`, where higher is better,
-        and for the models `weight`, `seconds` and `loss_if_dropped`.
+        The columns are `kind` ("blend", "model", "rival" or "constant") and `score`, where higher
+        is better, and for the models `weight`, `seconds` and `loss_if_dropped`. New rows `X` with
+        their targets `y` add the column `test`. The columns' own name says what the score is.
         """
-        answers = self.out_of_fold(progress=stage(progress, 0, 0.4))
-        metric, evidence, names = self._metric, self._evidence, self.voter_names_
-        rivals = rival_scores(evidence, metric, stage(progress, 0.4, 0.7))
-        scores = {BLEND: metric(answers, evidence), **rivals}
-        top = pd.DataFrame({"kind": ["blend"] + ["rival"] * len(rivals), "score": scores.values()})
-        models = model_rows(self._weighing, metric, self._fraction, names, stage(progress, 0.7, 1))
-        models.insert(2, "weight", self.weights_)
-        models.insert(3, "seconds", self.fit_seconds_)
-        table = pd.concat([top.set_axis(list(scores)), models]).rename_axis("name")
-        return table.sort_values("score", ascending=False, kind="stable")
-
-    def out_of_fold(self, *, progress: Progress | None = None) -> np.ndarray:
-        """Predictions or probabilities of `scored_rows_`, each by a blend that never saw it."""
         check_is_fitted(self)
-        fraction = None if self._is_tuned else self._fraction
-        return nested_answers(self._weighing, self._metric, fraction, stage(progress, 0, 1))
+        if (X is None) != (y is None):
+            raise ValueError("To score new rows too, give both X and y.")
+        return self._leaderboard(None if X is None else self._new_rows(X, y), progress)
+
+    def evaluate(self, X: ArrayLike, y: ArrayLike) -> float:
+        """The blend's `scoring` on new rows, where higher is better; NaN if it is undefined."""
+        return self._score_on(self._new_rows(X, y))
+
+    def out_of_fold(
+        self, *, method: str = "predict_proba", progress: Progress | None = None
+    ) -> np.ndarray:
+        """Predictions or probabilities of `scored_rows_`, each by a blend that never saw it.
+
+        With `method="predict"`, a classifier gives classes, by thresholds that never saw them.
+        """
+        check_is_fitted(self)
+        check_choice("method", method, ("predict_proba", "predict"))
+        answers, predicted = self._nested_answers(progress)
+        if predicted is None or method == "predict_proba":
+            return answers
+        return np.asarray(self._evidence.classes)[predicted]
 
     def weights_path(self, mus: ArrayLike) -> np.ndarray:
         """The program's weights, within ±`prior_`, at each μ: shape (len(mus), n_voters)."""
@@ -161,10 +195,10 @@ class Blend(NamedVoters, RequestsMetadata, BaseEstimator):
         training = self._learning_rows(Training(table, y, classes, weights, groups, rows, seed))
         if len(training.rows) < 3:
             raise ValueError(f"A blend needs 3 rows or more; got {len(training.rows)} sample(s).")
-        metric = Metric(self.scoring, classes)
-        metric.try_out(training)
         folds = training.folds(self.cv)
         notes, parts = [training.lacking_class(self.cv, folds)], training.parts(folds)
+        metric = self._asked_metric(classes, training.y[training.rows])
+        metric.try_out(training, np.flatnonzero(parts >= 0))
         if self._reader == PRECOMPUTED:
             del folds
             notes += self._read_predictions(training, parts)
@@ -178,6 +212,7 @@ class Blend(NamedVoters, RequestsMetadata, BaseEstimator):
             table, training.rows, target, self._reader
         )
         self._weigh(stage(progress, 0.95, 1))
+        notes += self._scoring_notes
         self.notes_ = [note for note in [*notes, None if self.mu_max_ else _NO_SIGNAL] if note]
         stage(progress, 0, 1)(1, "Done")
 
@@ -211,14 +246,19 @@ class Blend(NamedVoters, RequestsMetadata, BaseEstimator):
             kept = [name not in self.left_out_ for name in self._listed]
             prior = make_prior(prior[kept], sum(kept))
         self._box = Box(prior, bool(self.positive))
-        self._scoring, self.scoring_ = self.scoring, self._metric_of(self.scoring).name
+        metric = self._settled_metric()
+        self._scoring, self.scoring_ = self.scoring, metric.name
+        self._scoring_terms = {name: getattr(metric, name) for name in _SCORING_TERMS}
+        tuner = self._weighing.tuner(metric)
+        notes = metric.weights_note(self._evidence), tuner.false_alarms_note()
+        self._scoring_notes = [note for note in notes if note]
         lines = self._lines(FRACTIONS[-1:])
         self.prior_, self.mu_max_, self.mu_grid_ = (
             lines.prior,
             lines.mu_max,
             FRACTIONS * lines.mu_max,
         )
-        self.cv_scores_ = self._weighing.scores(self._metric, progress=progress)
+        self.cv_scores_ = self._weighing.scores(tuner, progress=progress)
         self._apply_mu()
 
     def _apply_mu(self) -> None:
@@ -258,10 +298,37 @@ class Blend(NamedVoters, RequestsMetadata, BaseEstimator):
 
     @property
     def _metric(self) -> Metric:
-        return self._metric_of(self._scoring)
+        return Metric(self._scoring, self._evidence.classes, **self._scoring_terms)
 
-    def _metric_of(self, scoring: Any) -> Metric:
-        return Metric(scoring, self._evidence.classes)
+    def _nested_answers(self, progress: Progress | None) -> tuple[np.ndarray, np.ndarray | None]:
+        fraction = None if self._is_tuned else self._fraction
+        return nested_answers(self._weighing, self._metric, fraction, stage(progress, 0, 1))
+
+    def _leaderboard(self, new: NewRows | None, progress: Progress | None) -> pd.DataFrame:
+        metric, evidence, names = self._metric, self._evidence, self.voter_names_
+        answers, predicted = self._nested_answers(stage(progress, 0, 0.4))
+        test = np.nan if new is None else self._score_on(new)
+        own = Entry(BLEND, "blend", metric(answers, evidence, predicted=predicted), test)
+        others = all_entries(Contest(evidence, metric, new), names, stage(progress, 0.4, 0.7))
+        table = pd.DataFrame([own, *others])
+        if new is None:
+            del table["test"]
+        is_model = table["kind"] == "model"
+        table.loc[is_model, "weight"] = self.weights_
+        table.loc[is_model, "seconds"] = self.fit_seconds_
+        table.loc[is_model, "loss_if_dropped"] = losses_if_dropped(
+            self._weighing, metric, self._fraction, names, stage(progress, 0.7, 1)
+        )
+        table = table.set_index("name").rename_axis(columns=metric.name + metric.of_class)
+        return table.sort_values("score", ascending=False, kind="stable")
+
+    def _new_rows(self, X: Any, y: Any) -> NewRows:
+        table, truth = self._features(X), self._read_truth(y)
+        check_consistent_length(table, truth)
+        return NewRows(ScoredRows(truth, table), self._models.outputs(table))
+
+    def _score_on(self, new: NewRows) -> float:
+        return self._metric.score(new.rows, *self._decided(self._weighted(new.outputs)))
 
     def _lines(self, fractions: np.ndarray) -> Lines:
         return solve_lines(self._evidence.moments, self._evidence.all_parts, self._box, fractions)
@@ -304,6 +371,22 @@ class Blend(NamedVoters, RequestsMetadata, BaseEstimator):
             raise ValueError(f"positive must be True or False; got {self.positive!r}.")
 
     def _read_target(self, y: Any) -> tuple[np.ndarray, np.ndarray | None]:
+        raise NotImplementedError
+
+    def _read_truth(self, y: Any) -> np.ndarray:
+        """The targets of new rows: numbers, or positions in `classes_`."""
+        raise NotImplementedError
+
+    def _asked_metric(self, classes: Any, y: np.ndarray, weights: Any = None) -> Metric:
+        """The metric as far as the parameters and the target settle it."""
+        return Metric(self.scoring, classes)
+
+    def _settled_metric(self) -> Metric:
+        """The metric, with all that is learned of it from the evidence."""
+        raise NotImplementedError
+
+    def _decided(self, sums: np.ndarray) -> tuple[np.ndarray, np.ndarray | None]:
+        """The numbers or probabilities for weighted sums, and the positions of their classes."""
         raise NotImplementedError
 
     def _finish_with(self, cross_validated: np.ndarray) -> None:

@@ -1,18 +1,26 @@
 """Blends as scikit-learn estimators."""
 
 from dataclasses import replace
+from numbers import Real
 from typing import Any, NamedTuple
 
 import numpy as np
+import pandas as pd
 from numpy.typing import ArrayLike
 from sklearn.base import ClassifierMixin, RegressorMixin
 from sklearn.utils import check_array, column_or_1d
 
+from explorer.base.checks import is_between, listed
 from explorer.base.indexing import take_rows
 from explorer.base.labels import encode_labels, require_two_classes
 from explorer.blends.base import Blend
+from explorer.blends.decisions import Tuner
 from explorer.blends.intervals import Errors
+from explorer.blends.members import is_named
+from explorer.blends.positive import find_positive
+from explorer.blends.program import FRACTIONS
 from explorer.blends.rows import Training
+from explorer.blends.scoring import Metric
 from explorer.votes.certificates.holdout import certify, split_rows
 from explorer.votes.certificates.provenance import Verdict, audit, weakest
 
@@ -44,6 +52,13 @@ class BlendClassifier(ClassifierMixin, Blend):
         named like "lgbm_setosa".
     scoring : str, scorer or None, default=None
         The scikit-learn scorer that chooses μ and ranks the leaderboard. None is log loss.
+    pos_label : label or None, default=None
+        The class that F1, precision, recall and the threshold are about. Of two classes it is by
+        default 1 or True, and else the rarer. Of more, none is positive unless it is named.
+    threshold : float, "auto" or None, default="auto"
+        `predict` gives the positive class where its probability is at least this. "auto" tunes it
+        on out-of-fold probabilities if `scoring` scores classes, and is otherwise None: the most
+        probable class.
     prior : str, dict or array-like of shape (n_voters,), default="auto"
         "uniform", "learned" (larger for a model that errs less), relative values by name, or
         anything that `make_prior` takes. "auto" is "learned".
@@ -74,6 +89,9 @@ class BlendClassifier(ClassifierMixin, Blend):
     mu_grid_, cv_scores_ : ndarray
         The values of μ that were tried, and their scores. The best is a little flattering: for the
         blend's fair score, see `leaderboard`.
+    pos_label_ : label or None
+    threshold_ : float or None
+        The threshold that `predict` uses. None if there are over two classes and it uses none.
     scoring_ : str
         The scorer's name.
     scored_rows_ : ndarray
@@ -109,6 +127,8 @@ class BlendClassifier(ClassifierMixin, Blend):
         voters: Any = "auto",
         *,
         scoring: Any = None,
+        pos_label: Any = None,
+        threshold: float | str | None = "auto",
         prior: Any = "auto",
         mu: float | str = "auto",
         positive: bool = True,
@@ -125,6 +145,8 @@ class BlendClassifier(ClassifierMixin, Blend):
         self.mu = mu
         self.positive = positive
         self.cv = cv
+        self.pos_label = pos_label
+        self.threshold = threshold
         self.certified = certified
         self.build_fraction = build_fraction
         self.n_jobs = n_jobs
@@ -137,9 +159,51 @@ class BlendClassifier(ClassifierMixin, Blend):
         return self._calibration(sums)
 
     def predict(self, X: ArrayLike) -> np.ndarray:
-        """The most probable class."""
+        """The positive class from `threshold_` on, and otherwise the most probable other class."""
         probabilities = self.predict_proba(X)
-        return self.classes_[probabilities.argmax(axis=1)]
+        return self.classes_[self._decision(probabilities)]
+
+    def _decided(self, sums: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        probabilities = self._calibration(sums)
+        return probabilities, self._decision(probabilities)
+
+    def _check_parameters(self) -> None:
+        super()._check_parameters()
+        threshold = self.threshold
+        is_share = isinstance(threshold, Real) and 0 <= float(threshold) <= 1
+        if not (is_share or threshold is None or is_named(threshold, "auto")):
+            raise ValueError(
+                f"threshold must be 'auto', a probability from 0 to 1, or None; got {threshold!r}."
+            )
+
+    def _asked_metric(self, classes: Any, y: np.ndarray, weights: Any = None) -> Metric:
+        Metric(self.scoring, classes)  # An unknown scorer gets its own error.
+        counts = np.bincount(y, weights, len(classes))
+        positive = find_positive(self.pos_label, self.scoring, classes, counts)
+        threshold = self.threshold
+        if isinstance(threshold, Real):
+            threshold = float(threshold)
+            if positive is None:
+                raise ValueError(
+                    f"A threshold is for one class, and there are {len(classes)}. Name it with "
+                    f"pos_label: one of {listed(classes.tolist(), 20)}."
+                )
+        return Metric(self.scoring, classes, positive, threshold)
+
+    def _settled_metric(self) -> Metric:
+        evidence = self._evidence
+        metric = self._asked_metric(self.classes_, evidence.y, evidence.rarity)
+        if metric.threshold == "auto" and not metric.asks_for_classes(evidence):
+            metric.threshold = None
+        return metric
+
+    def _read_truth(self, y: Any) -> np.ndarray:
+        y = column_or_1d(y, warn=True)
+        codes = pd.Index(self.classes_).get_indexer(y)
+        if (codes < 0).any():
+            unknown = pd.unique(y[codes < 0]).tolist()
+            raise ValueError(f"No training row has the class {listed(unknown)}. Leave those out.")
+        return codes
 
     def _read_target(self, y: Any) -> tuple[np.ndarray, np.ndarray]:
         self.classes_, codes = encode_labels(y)
@@ -169,9 +233,15 @@ class BlendClassifier(ClassifierMixin, Blend):
 
     def _finish_with(self, cross_validated: np.ndarray) -> None:
         self._calibration, self._certificate = self._weighing.finish(cross_validated), None
+        metric, positive = self._metric, self._scoring_terms["positive"]
+        self._decision = Tuner(metric, self._evidence).decision(self._calibration(cross_validated))
+        self.pos_label_ = None if positive is None else self.classes_.tolist()[positive]
+        self.threshold_ = self._decision.threshold
+        if self.threshold_ is None and len(self.classes_) == 2:
+            self.threshold_ = 0.5
         if self._held_out is not None:
             outputs, y_building, y_held, verdict = self._held_out
-            predicted = self.classes_[self._calibration(self._weighted(outputs)).argmax(axis=1)]
+            predicted = self.classes_[self._decided(self._weighted(outputs))[1]]
             verdict = weakest(verdict, (None, _CHANGED)) if self._is_changed else verdict
             self._certificate = certify(y_building, y_held, predicted, verdict)
 
@@ -180,7 +250,7 @@ class BlendRegressor(RegressorMixin, Blend):
     """One weight for each of any regressors, learned on their out-of-fold predictions.
 
     It predicts `intercept_ + voter_outputs(X) @ weights_`. The parameters and attributes are those
-    of `BlendClassifier`, without the certificate, and with these defaults:
+    of `BlendClassifier`, without the threshold and the certificate, and with these:
 
     Parameters
     ----------
@@ -191,6 +261,8 @@ class BlendRegressor(RegressorMixin, Blend):
     scoring : str, scorer or None, default=None
         None is the root mean squared error.
     positive : bool, default=False
+    coverage : float, default=0.9
+        The share of new targets that `predict_interval` should hold, unless it is told another.
 
     Examples
     --------
@@ -213,6 +285,7 @@ class BlendRegressor(RegressorMixin, Blend):
         prior: Any = "auto",
         mu: float | str = "auto",
         positive: bool = False,
+        coverage: float = 0.9,
         cv: Any = 5,
         n_jobs: int | None = None,
         verbose: bool = False,
@@ -223,6 +296,7 @@ class BlendRegressor(RegressorMixin, Blend):
         self.prior = prior
         self.mu = mu
         self.positive = positive
+        self.coverage = coverage
         self.cv = cv
         self.n_jobs = n_jobs
         self.verbose = verbose
@@ -232,7 +306,7 @@ class BlendRegressor(RegressorMixin, Blend):
         """The weighted sum of the models' predictions, plus `intercept_`."""
         return self._answer(self._sums(X))
 
-    def predict_interval(self, X: ArrayLike, coverage: float = 0.9) -> np.ndarray:
+    def predict_interval(self, X: ArrayLike, coverage: float | None = None) -> np.ndarray:
         """The two ends (rows x 2) of intervals that hold about `coverage` of new targets.
 
         They are cross-conformal, from the out-of-fold errors. New rows must be drawn as the
@@ -240,10 +314,27 @@ class BlendRegressor(RegressorMixin, Blend):
         rows: it is not promised for any one row or group.
         """
         predicted = self.predict(X)
-        return self._errors.around(predicted, coverage)
+        return self._errors.around(predicted, self.coverage if coverage is None else coverage)
 
     def _answer(self, sums: np.ndarray) -> np.ndarray:
-        return np.maximum(sums[:, 0], self._metric.least(self._evidence.y))
+        return np.maximum(sums[:, 0], self._scoring_terms["least"])
+
+    def _decided(self, sums: np.ndarray) -> tuple[np.ndarray, None]:
+        return self._answer(sums), None
+
+    def _check_parameters(self) -> None:
+        super()._check_parameters()
+        if not is_between(self.coverage, 0, 1):
+            raise ValueError(f"coverage must lie strictly between 0 and 1; got {self.coverage!r}.")
+
+    def _settled_metric(self) -> Metric:
+        metric = Metric(self.scoring, None)
+        least_squares = self._weighing.cross_validated(FRACTIONS[:1])[0, :, 0]
+        metric.least = metric.find_least(self._evidence, least_squares)
+        return metric
+
+    def _read_truth(self, y: Any) -> np.ndarray:
+        return self._read_target(y)[0]
 
     def _read_target(self, y: Any) -> tuple[np.ndarray, None]:
         if y is None:
@@ -264,4 +355,4 @@ class BlendRegressor(RegressorMixin, Blend):
 
     def _finish_with(self, cross_validated: np.ndarray) -> None:
         evidence = self._evidence
-        self._errors = Errors.of(cross_validated[:, 0], evidence.y, evidence.counts())
+        self._errors = Errors.of(self._answer(cross_validated), evidence.y, evidence.counts())

@@ -24,6 +24,27 @@ class Evidence:
     weights: np.ndarray | None
     #: The sampled rows of X, for a scoring function that reads them.
     X: Any = None
+    #: The factor in `weights` that undoes a sample's extra rows of rare classes, if it has any.
+    rarity: np.ndarray | None = None
+
+    @property
+    def is_weighted(self) -> bool:
+        """Whether the user gave weights that differ."""
+        if self.weights is None:
+            return False
+        given = self.weights if self.rarity is None else self.weights / self.rarity
+        return not np.allclose(given, given[0], atol=0)
+
+    @property
+    def is_typical(self) -> np.ndarray:
+        """Marks rows among which each class has its true share, for a scorer without weights."""
+        is_kept = np.ones(len(self.y), bool)
+        if self.rarity is not None:
+            for code in np.unique(self.y):
+                rows = np.flatnonzero(self.y == code)
+                count = int(np.ceil(len(rows) * self.rarity[rows[0]] / self.rarity.max()))
+                is_kept[np.random.default_rng(0).permutation(rows)[count:]] = False
+        return is_kept
 
     @property
     def all_parts(self) -> np.ndarray:
@@ -47,7 +68,9 @@ def gather(training: Training, read: Reader, parts: np.ndarray) -> Evidence:
     if rarity is not None:
         kept = weights[rows] * rarity
     y = training.y[rows]
-    return Evidence(moments, training.classes, rows, predictions, y, parts[rows], kept)
+    return Evidence(
+        moments, training.classes, rows, predictions, y, parts[rows], kept, rarity=rarity
+    )
 
 
 def _sample(

@@ -1,101 +1,171 @@
-"""The blend beside its models and the usual ways to combine them, all scored on the same rows."""
+"""What a blend is compared with: its models, its rivals and a constant, all scored as it is."""
 
+import warnings
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import cached_property, partial
 
 import numpy as np
-import pandas as pd
-from sklearn.linear_model import LinearRegression, LogisticRegression
+from scipy.optimize import minimize_scalar
 
-from explorer.blends.calibration import each_class
+from explorer.blends.calibration import calibrate
+from explorer.blends.decisions import Tuner
 from explorer.blends.evidence import Evidence
 from explorer.blends.program import FRACTIONS
-from explorer.blends.scoring import Metric
+from explorer.blends.rivals import RIVALS, cross_validate, model_answers
+from explorer.blends.scoring import Metric, ScoredRows
 from explorer.blends.weighing import Weighing
-from explorer.progress import Progress
+from explorer.progress import Progress, silent, stage
 
-BLEND = "Blend"
-_ROUNDS = 100
-_RIVAL_ROWS = 10_000
-
-Combine = Callable[[np.ndarray], np.ndarray]
-"""From some rows' predictions to numbers or probabilities."""
+BLEND, CONSTANT = "Blend", "Constant"
+_QUANTILES = np.linspace(0, 1, 11)
 
 
-def model_answers(evidence: Evidence, outputs: np.ndarray) -> np.ndarray:
-    return outputs[..., 0] if evidence.classes is None else each_class(outputs)
+@dataclass(frozen=True, eq=False)
+class NewRows:
+    """Rows that nothing has learned from, and the models' `outputs` for them."""
+
+    rows: ScoredRows
+    outputs: np.ndarray
 
 
-def plain_mean(evidence: Evidence, rows: np.ndarray) -> Combine:
-    return lambda predictions: model_answers(evidence, predictions.mean(axis=1))
+@dataclass(frozen=True)
+class Entry:
+    """A row of the leaderboard. `test` is its score on new rows, or NaN without any."""
+
+    name: str
+    kind: str
+    score: float
+    test: float
 
 
-def greedy_selection(evidence: Evidence, rows: np.ndarray) -> Combine:
-    """Caruana and others (2004): add the model that helps most, again and again, and keep the best.
+class Contest:
+    """Each entry gets what the blend gets: a decision that is tuned without the rows it decides."""
 
-    It minimises log loss or squared error.
-    """
-    answers, y = model_answers(evidence, evidence.predictions[rows]), evidence.y[rows]
-    is_numeric, counts = evidence.classes is None, evidence.counts(rows)
-    columns = answers - y[:, None] if is_numeric else answers[np.arange(len(y)), :, y] + 1e-15
-    total, picks, losses = np.zeros((len(y), 1)), [], []
-    for size in range(1, _ROUNDS + 1):
-        means = (total + columns) / size
-        tried = counts @ (means**2 if is_numeric else -np.log(means))
-        picks.append(tried.argmin())
-        losses.append(tried.min())
-        total += columns[:, picks[-1:]]
-    kept = picks[: np.argmin(losses) + 1]
-    weights = np.bincount(kept, minlength=columns.shape[1]) / len(kept)
-    return lambda predictions: model_answers(evidence, np.tensordot(predictions, weights, (1, 0)))
+    def __init__(self, evidence: Evidence, metric: Metric, new: NewRows | None = None) -> None:
+        self._evidence = evidence
+        self._metric = metric
+        self._new = new
+
+    def model(self, position: int, name: str) -> Entry:
+        evidence = self._evidence
+        unseen = model_answers(evidence, evidence.predictions[:, position])
+        new = None if self._new is None else model_answers(evidence, self._new.outputs[:, position])
+        return self._entry(name, "model", unseen, new)
+
+    def rival(self, name: str, progress: Progress = silent) -> Entry:
+        evidence, rival, floored = self._evidence, RIVALS[name], self._metric.floored
+        unseen, new = floored(cross_validate(rival, evidence, progress)), None
+        if self._new is not None:
+            new = floored(rival(evidence, np.arange(len(evidence.y)))(self._new.outputs))
+        return self._entry(name, "rival", unseen, new)
+
+    def constant(self) -> Entry:
+        """The one answer that scores best on all the rows: a number, a class, or the shares."""
+        metric, rows = self._metric, self._metric.rows_of(self._evidence)
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore")  # A correlation, for one, is undefined for a constant.
+            if metric.classes is None:
+                score_of = partial(self._score_of_number, number=self._best_number(rows))
+            else:
+                score_of = partial(self._score_of_class, code=self._best_class(rows))
+            test = np.nan if self._new is None else score_of(self._new.rows)
+            return Entry(CONSTANT, "constant", score_of(rows), test)
+
+    def _entry(self, name: str, kind: str, unseen: np.ndarray, new: np.ndarray | None) -> Entry:
+        evidence, metric = self._evidence, self._metric
+        predicted, test = None, np.nan
+        if metric.threshold is not None:
+            predicted = np.empty(len(unseen), int)
+            for held, tuner in self._tuners:
+                predicted[held] = self._decider(tuner, unseen, ~held)(unseen[held])
+        if self._new is not None and new is not None:
+            decided = None
+            if metric.threshold is not None:
+                decided = self._decider(self._whole_tuner, unseen, slice(None))(new)
+            test = metric.score(self._new.rows, new, decided)
+        return Entry(name, kind, metric(unseen, evidence, predicted=predicted), test)
+
+    def _decider(
+        self, tuner: Tuner, unseen: np.ndarray, inside: np.ndarray | slice
+    ) -> Callable[[np.ndarray], np.ndarray]:
+        """Tuning trusts probabilities, so those that are clearly off are calibrated first."""
+        own, y, counts = unseen[inside], self._evidence.y[inside], self._evidence.counts(inside)
+        if self._metric.threshold != "auto":
+            return tuner.decision(own)
+        calibration = calibrate(own, y, counts)
+        calibrated = calibration(own)
+        before, after = (np.log(p[np.arange(len(y)), y].clip(1e-15)) for p in (own, calibrated))
+        if counts @ (after - before) <= 2 * own.shape[1]:
+            return tuner.decision(own)
+        decision = tuner.decision(calibrated)
+        return lambda probabilities: decision(calibration(probabilities))
+
+    @cached_property
+    def _tuners(self) -> list[tuple[np.ndarray, Tuner]]:
+        """Each part's rows, and a tuner for all the other rows."""
+        parts = [self._evidence.parts == part for part in np.unique(self._evidence.parts)]
+        return [(held, Tuner(self._metric, self._evidence, ~held)) for held in parts]
+
+    @cached_property
+    def _whole_tuner(self) -> Tuner:
+        return Tuner(self._metric, self._evidence)
+
+    @cached_property
+    def _shares(self) -> np.ndarray:
+        evidence = self._evidence
+        totals = np.bincount(evidence.y, evidence.counts(), len(np.asarray(evidence.classes)))
+        return totals / totals.sum()
+
+    def _best_class(self, rows: ScoredRows) -> int:
+        scores = [self._score_of_class(rows, code) for code in range(len(self._shares))]
+        return int(np.argmax(np.nan_to_num(scores, nan=-np.inf)))
+
+    def _score_of_class(self, rows: ScoredRows, code: int) -> float:
+        shares = np.tile(self._shares, (len(rows.y), 1))
+        return self._metric.score(rows, shares, np.full(len(rows.y), code))
+
+    def _best_number(self, rows: ScoredRows) -> float:
+        def loss(number: float) -> float:
+            return float(np.nan_to_num(-self._score_of_number(rows, number), nan=np.inf))
+
+        mean = np.average(rows.y, weights=rows.weights)
+        tried = np.unique([mean, *np.quantile(rows.y, _QUANTILES)])
+        at = int(np.argmin([loss(number) for number in tried]))
+        low, high = tried[max(at - 1, 0)], tried[min(at + 1, len(tried) - 1)]
+        precision = {"xatol": 1e-4 * (high - low)}
+        closer = minimize_scalar(loss, bounds=(low, high), method="bounded", options=precision).x
+        return min(tried[at], closer, key=loss)
+
+    def _score_of_number(self, rows: ScoredRows, number: float) -> float:
+        return self._metric.or_nan(rows, self._metric.floored(np.full(len(rows.y), number)))
 
 
-def stacking(evidence: Evidence, rows: np.ndarray) -> Combine:
-    """Non-negative least squares, or a logistic regression on the probabilities."""
-    inputs, y = evidence.predictions[rows].reshape(len(rows), -1), evidence.y[rows]
-    if evidence.classes is None:
-        line = LinearRegression(positive=True).fit(inputs, y, evidence.counts(rows))
-        return lambda predictions: line.predict(predictions[..., 0])
-    if np.ptp(y) == 0:
-        return plain_mean(evidence, rows)
-    model = LogisticRegression(max_iter=1000).fit(inputs, y, evidence.counts(rows))
-    spread = np.eye(len(evidence.classes))[model.classes_]
-    return lambda predictions: (
-        model.predict_proba(predictions.reshape(len(predictions), -1)) @ spread
-    )
+def all_entries(contest: Contest, names: Sequence[str], progress: Progress) -> list[Entry]:
+    """The rivals, the models with these `names`, and the constant."""
+    found = []
+    for index, name in enumerate(RIVALS):
+        step = stage(progress, index / (len(RIVALS) + 1), (index + 1) / (len(RIVALS) + 1), name)
+        found.append(contest.rival(name, step))
+    for position, name in enumerate(names):
+        progress((len(RIVALS) + position / len(names)) / (len(RIVALS) + 1), f"Scoring {name}")
+        found.append(contest.model(position, name))
+    return [*found, contest.constant()]
 
 
-RIVALS = {"Plain mean": plain_mean, "Greedy selection": greedy_selection, "Stacking": stacking}
-
-
-def rival_scores(evidence: Evidence, metric: Metric, progress: Progress) -> dict[str, float]:
-    """Each rival is fitted without the part that it predicts, as the blend is."""
-    scores, parts = {}, np.unique(evidence.parts)
-    order = np.argsort(np.argsort(evidence.parts, kind="stable"))
-    for index, (name, rival) in enumerate(RIVALS.items()):
-        answers = []
-        for place, part in enumerate(parts):
-            progress((index + place / len(parts)) / len(RIVALS), name)
-            others = np.flatnonzero(evidence.parts != part)
-            if len(others) > _RIVAL_ROWS:
-                others = np.random.default_rng(0).choice(others, _RIVAL_ROWS, replace=False)
-            answers.append(rival(evidence, others)(evidence.predictions[evidence.parts == part]))
-        scores[name] = metric(np.concatenate(answers)[order], evidence)
-    return scores
-
-
-def model_rows(
+def losses_if_dropped(
     weighing: Weighing, metric: Metric, fraction: float, names: Sequence[str], progress: Progress
-) -> pd.DataFrame:
-    """Each model's own score, and the blend's loss without it, at μ or a few smaller values.
+) -> list[float]:
+    """The blend's loss without each model, at μ or a few smaller values.
 
     A smaller μ widens the box, so that the other models can take the dropped one's place.
     """
     fractions = np.append(FRACTIONS[fraction * (1 - 1e-9) > FRACTIONS][::-4][::-1], fraction)
-    evidence, whole, rows = weighing.evidence, weighing.scores(metric, fractions).max(), []
+    tuner, losses = weighing.tuner(metric), []
+    whole = weighing.scores(tuner, fractions).max()
     for k, name in enumerate(names):
         progress(k / len(names), f"Dropping {name}")
-        rest = Weighing(evidence, weighing.box.without(k), weighing.parts)
-        own = metric(model_answers(evidence, evidence.predictions[:, k]), evidence)
-        loss = whole - rest.scores(metric, fractions).max()
-        rows.append(("model", own, 0.0 if abs(loss) <= 1e-9 * abs(whole) else loss))  # rounding
-    return pd.DataFrame(rows, list(names), ["kind", "score", "loss_if_dropped"])
+        rest = Weighing(weighing.evidence, weighing.box.without(k), weighing.parts)
+        loss = whole - rest.scores(tuner, fractions).max()
+        losses.append(0.0 if abs(loss) <= 1e-9 * abs(whole) else loss)  # rounding
+    return losses

@@ -15,8 +15,7 @@ def model_outputs(blend: Any, X: Any, wanted: np.ndarray | None = None) -> np.nd
 
 def answer(blend: Any, outputs: np.ndarray) -> np.ndarray:
     """The predictions, or the probabilities (rows x classes), for these `model_outputs`."""
-    sums = blend._weighted(outputs)
-    return blend._calibration(sums) if hasattr(blend, "classes_") else blend._answer(sums)
+    return blend._decided(blend._weighted(outputs))[0]
 
 
 def answers_path(blend: Any, X: Any, mus: np.ndarray) -> np.ndarray:
@@ -25,9 +24,9 @@ def answers_path(blend: Any, X: Any, mus: np.ndarray) -> np.ndarray:
     return np.array([answer(blend.with_mu(mu), outputs) for mu in mus])
 
 
-def score_of(blend: Any, answers: np.ndarray, X: Any, y: np.ndarray) -> float:
-    """The blend's own metric; NaN where it is undefined. Classes are given by their positions."""
-    try:
-        return blend._metric._score(answers, X, y, None)
-    except ValueError:  # as the AUC is, on rows that lack a class
-        return np.nan
+def merits_path(blend: Any, X: Any, mus: np.ndarray) -> np.ndarray:
+    """Like `answers_path`, but a row's highest number is for the class that `predict` gives."""
+    if not hasattr(blend, "classes_"):
+        return answers_path(blend, X, mus)
+    outputs, blends = model_outputs(blend, X), [blend.with_mu(mu) for mu in mus]
+    return np.array([each._decision.merits(answer(each, outputs)) for each in blends])

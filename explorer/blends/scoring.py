@@ -1,118 +1,328 @@
-"""Any scikit-learn scorer, applied to predictions that are already made."""
+"""Any scikit-learn scorer, applied to predictions that are already made.
+
+What a scorer needs is found by calling it, never from its function's name.
+"""
 
 import warnings
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
-from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
+from sklearn.exceptions import UndefinedMetricWarning
 from sklearn.metrics import get_scorer, get_scorer_names
 
+from explorer.base.checks import listed
 from explorer.base.indexing import take_rows
 from explorer.blends.evidence import Evidence
+from explorer.blends.positive import scores_one_class, with_pos_label
 from explorer.blends.rows import Training
+from explorer.blends.stand_ins import GivenClasses, GivenNumbers
 
 LOG_LOSS, RMSE = "neg_log_loss", "neg_root_mean_squared_error"
-_ON_LOGS = ("squared_log_error", "_deviance")
+_AVERAGED_OVER_CLASSES = ("f1", "precision", "recall", "jaccard")
+_FLOORS = (1e-3, 1e-6, 1e-9)  # as shares of the target's mean
 _TINY = np.finfo(float).eps
+_TRIAL_ROWS = 200
+
+
+@dataclass(frozen=True, eq=False)
+class ScoredRows:
+    """What a scorer is told of some rows. Classes are given by their positions."""
+
+    y: np.ndarray
+    X: Any = None
+    weights: np.ndarray | None = None
+    #: Of the rows that were asked for, those that are scored.
+    kept: np.ndarray | slice = field(default_factory=lambda: slice(None))
 
 
 class Metric:
-    """A score, the higher the better, of probabilities (rows x classes) or of numbers."""
+    """A score, the higher the better, of probabilities (rows x classes) or of numbers.
 
-    def __init__(self, scoring: Any, classes: np.ndarray | None) -> None:
-        if scoring is None:
-            scoring = RMSE if classes is None else LOG_LOSS
-        if not (callable(scoring) or (isinstance(scoring, str) and scoring in get_scorer_names())):
-            usual = "r2, neg_mean_absolute_error" if classes is None else "roc_auc, accuracy, f1"
-            raise ValueError(
-                f"scoring must be a scikit-learn scorer or the name of one, such as {usual}; got "
-                f"{scoring!r}. sklearn.metrics.get_scorer_names() lists them."
-            )
-        if scoring == "roc_auc" and classes is not None and len(classes) > 2:
-            scoring = "roc_auc_ovr"
-        self.scoring, self.classes = scoring, classes
+    `positive` is the positive class's position. `threshold` is a number, "auto" to tune it, or
+    None for the most probable class. `least` is the lowest number that a blend may predict.
+    """
+
+    def __init__(
+        self,
+        scoring: Any,
+        classes: np.ndarray | None,
+        positive: int | None = None,
+        threshold: float | str | None = None,
+        least: float = -np.inf,
+    ) -> None:
+        self.scoring = scoring = _suited(scoring, classes, positive)
+        self.classes = classes
+        self.positive = positive
+        self.threshold = threshold
+        self.least = least
         self.name = scoring if isinstance(scoring, str) else _name_of(scoring)
-        self.reads_rows = not type(get_scorer(scoring)).__module__.startswith("sklearn.metrics")
-        self._takes_weights = True
-        # "f1" and its like score the class 1, which is then the second class, whatever its label.
-        if isinstance(scoring, str) and classes is not None and 1 not in classes.tolist():
-            self.classes = np.arange(len(classes))
+        self._scorer = get_scorer(scoring)
+        self.reads_rows = not type(self._scorer).__module__.startswith("sklearn.metrics")
+        self.is_of_one_class = positive is not None and scores_one_class(scoring)
+        self._takes_weights: bool | None = False if _declines_weights(self._scorer) else None
+        self._labels, self._is_against_rest = classes, False
+        if classes is None:
+            return
+        is_named = isinstance(scoring, str)
+        if self.is_of_one_class and (is_named or len(classes) > 2):
+            self._labels, self._is_against_rest = np.arange(2), True
+            self._scorer = with_pos_label(self._scorer, 1)
+        elif self.is_of_one_class:
+            self._scorer = with_pos_label(self._scorer, classes[positive])
+        elif is_named and 1 not in classes.tolist():
+            self._labels = np.arange(len(classes))  # Numbers are much quicker to count than text.
 
-    def least(self, y: np.ndarray) -> float:
-        """The lowest prediction allowed. A logarithmic error or a deviance needs positive ones."""
-        return max(y.min(), 1e-3 * y.mean()) if self.name.endswith(_ON_LOGS) else -np.inf
+    @property
+    def of_class(self) -> str:
+        """Words to follow the name, such as " of 'fraud'", if the score is that of one class."""
+        if self.classes is None or self.positive is None or not self.is_of_one_class:
+            return ""
+        return f" of {self.classes.tolist()[self.positive]!r}"
 
-    def __call__(self, answers: np.ndarray, evidence: Evidence, inside: Any = slice(None)) -> float:
+    def __call__(
+        self,
+        answers: np.ndarray,
+        evidence: Evidence,
+        inside: np.ndarray | slice = slice(None),
+        predicted: np.ndarray | None = None,
+    ) -> float:
         """The score of `answers` for the evidence's rows `inside`."""
-        weights = None if evidence.weights is None else evidence.weights[inside]
-        X = None
-        if self.reads_rows and evidence.X is not None:
-            X = take_rows(evidence.X, np.arange(len(evidence.y))[inside])
-        return self._score(answers, X, evidence.y[inside], weights)
+        rows = self.rows_of(evidence, inside)
+        predicted = None if predicted is None else predicted[rows.kept]
+        return self.score(rows, answers[rows.kept], predicted)
 
-    def try_out(self, training: Training) -> None:
-        """Fail now, and not once the models are fitted, if the scorer does not suit the target."""
-        rows = training.rows[:200]
-        if self.classes is not None:
-            rows = np.union1d(rows, np.unique(training.y, return_index=True)[1])
-        y = training.y[rows]
-        answers = y if self.classes is None else np.eye(len(self.classes))[y]
-        X = take_rows(training.X, rows) if self.reads_rows else None
+    def rows_of(self, evidence: Evidence, inside: np.ndarray | slice = slice(None)) -> ScoredRows:
+        places = np.arange(len(evidence.y))[inside]
+        kept: np.ndarray | slice = slice(None)
+        weights = None
+        if evidence.weights is not None and self.takes_weights(evidence):
+            weights = evidence.weights[places]
+        elif evidence.rarity is not None:
+            kept = evidence.is_typical[places]
+        return ScoredRows(
+            evidence.y[places[kept]], self._table(evidence, places[kept]), weights, kept
+        )
+
+    def score(
+        self, rows: ScoredRows, answers: np.ndarray, predicted: np.ndarray | None = None
+    ) -> float:
+        """NaN where it is undefined. `predicted` is by default the most probable class."""
+        if self.classes is None:
+            if answers.min() >= self.least:
+                return self._of_numbers(rows, answers)
+            own = self.or_nan(rows, answers)
+            return own if np.isfinite(own) else self._of_numbers(rows, self.floored(answers))
+        # The usual scorers are many times as quick this way.
+        if self.scoring == LOG_LOSS:
+            right = answers[np.arange(len(rows.y)), rows.y]
+            return float(np.average(np.log(np.maximum(right, _TINY)), weights=rows.weights))
+        predicted = answers.argmax(axis=1) if predicted is None else predicted
+        if isinstance(self.scoring, str) and self.scoring in _FROM_COUNTS:
+            size = len(self.classes)
+            counts = np.bincount(rows.y * size + predicted, rows.weights, size**2)
+            return float(_FROM_COUNTS[self.scoring](counts.reshape(size, size).astype(float)))
+        model, y = self._stand_in(rows, answers, predicted)
         try:
-            self._score(answers, X, y, None)
+            return self._ask(model, model.classes_[y], rows.weights)
+        except ValueError:
+            if len(np.unique(y)) == len(model.classes_) or model.was_asked_for_classes:
+                raise
+        return self._on_classes_present(model, y, rows.weights)
+
+    def or_nan(self, rows: ScoredRows, numbers: np.ndarray) -> float:
+        """The score of numbers that the scorer may refuse."""
+        try:
+            return self._of_numbers(rows, numbers)
+        except ValueError:
+            return np.nan
+
+    def floored(self, answers: np.ndarray) -> np.ndarray:
+        return np.maximum(answers, self.least) if self.classes is None else answers
+
+    def find_least(self, evidence: Evidence, predictions: np.ndarray) -> float:
+        """No limit, unless the scorer refuses negative predictions, as one of logarithms does.
+
+        It is then the lowest target. If that is refused too, as 0 is by a deviance, it is the
+        small positive number under which `predictions` score best.
+        """
+        rows = self.rows_of(evidence)
+        lowest, harmless = evidence.y.min(), self._harmless(rows.y)
+        negative = harmless - 2 * np.abs(harmless).max() - 2
+        if np.isfinite(self.or_nan(rows, negative)) or np.isnan(self.or_nan(rows, harmless)):
+            return -np.inf
+        if np.isfinite(self.or_nan(rows, np.append(lowest, harmless[1:]))):
+            return float(lowest)
+        floors = np.abs(rows.y).mean() * np.array(_FLOORS)
+        scores = [self.or_nan(rows, np.maximum(predictions[rows.kept], f)) for f in floors]
+        return float(floors[np.argmax(scores)])
+
+    def asks_for_classes(self, evidence: Evidence) -> bool:
+        """Whether it scores `predict`, and not only `predict_proba`."""
+        if not self.reads_rows:
+            return self.classes is not None and self._scorer._response_method == "predict"
+        if self.classes is None:
+            return False
+        rows = self.rows_of(evidence)
+        model, y = self._stand_in(rows, self._harmless(rows.y), rows.y)
+        try:
+            self._ask(model, model.classes_[y], rows.weights)
+        except ValueError:
+            if len(np.unique(y)) == len(model.classes_):
+                raise
+        return model.was_asked_for_classes
+
+    def takes_weights(self, evidence: Evidence) -> bool:
+        if self._takes_weights is None:
+            places = _trial_rows(evidence.y, np.arange(len(evidence.y)), self.classes)
+            y, X = evidence.y[places], self._table(evidence, places)
+            plain = self.score(ScoredRows(y, X), self._harmless(y))
+            try:
+                weighted = self.score(ScoredRows(y, X, np.ones(len(y))), self._harmless(y))
+                self._takes_weights = bool(np.isnan(plain) or not np.isnan(weighted))
+            except (TypeError, ValueError):
+                self._takes_weights = False
+        return self._takes_weights
+
+    def weights_note(self, evidence: Evidence) -> str | None:
+        if not evidence.is_weighted or _declines_weights(self._scorer):
+            return None
+        if self.takes_weights(evidence):
+            return None
+        return f"The scorer {self.name} takes no sample_weight, so it counts rows equally."
+
+    def try_out(self, training: Training, held_out: np.ndarray) -> None:
+        """Fail now, and not once the models are fitted, if the rows `held_out` cannot be scored."""
+        places = _trial_rows(training.y, held_out, self.classes)
+        y = training.y[places]
+        X = take_rows(training.X, places) if self.reads_rows else None
+        try:
+            score = self.score(ScoredRows(y, X), self._harmless(y))
         except (AttributeError, ValueError) as error:
             raise ValueError(f"scoring={self.name!r} does not suit this target: {error}") from error
+        if self.classes is None:
+            return
+        absent = np.setdiff1d(np.arange(len(self.classes)), y)
+        if len(absent) and (np.isnan(score) or (self.is_of_one_class and self.positive in absent)):
+            raise ValueError(
+                f"scoring={self.name!r} is undefined here: the folds hold out no row of "
+                f"{listed(self.classes[absent].tolist())}. Choose other folds, or another scorer."
+            )
 
-    def _score(self, answers: np.ndarray, X: Any, y: np.ndarray, weights: Any) -> float:
-        # The two defaults are ten times as quick this way, and allow rows that lack a class.
-        if self.scoring == LOG_LOSS and self.classes is not None:
-            right = answers[np.arange(len(y)), y]
-            return float(np.average(np.log(np.maximum(right, _TINY)), weights=weights))
-        if self.scoring == RMSE and self.classes is None:
-            return -float(np.sqrt(np.average((answers - y) ** 2, weights=weights)))
-        X = np.empty((len(y), 0)) if X is None else X
-        model: _Answers = _Numbers(X, np.maximum(answers, self.least(y)))
-        if self.classes is not None:
-            model, y = _Probabilities(X, answers, self.classes), self.classes[y]
-        scorer = get_scorer(self.scoring)
-        if weights is not None and self._takes_weights:
+    def _harmless(self, y: np.ndarray) -> np.ndarray:
+        """Good answers that are not at the edge of what any scorer takes."""
+        if self.classes is None:
+            return (y + y.mean()) / 2
+        return (np.eye(len(self.classes))[y] + 1 / len(self.classes)) / 2
+
+    def _table(self, evidence: Evidence, places: np.ndarray) -> Any:
+        if self.reads_rows and evidence.X is not None:
+            return take_rows(evidence.X, places)
+        return None
+
+    def _of_numbers(self, rows: ScoredRows, numbers: np.ndarray) -> float:
+        if self.scoring == RMSE:
+            return -float(np.sqrt(np.average((numbers - rows.y) ** 2, weights=rows.weights)))
+        return self._ask(GivenNumbers(_some_table(rows), numbers), rows.y, rows.weights)
+
+    def _stand_in(
+        self, rows: ScoredRows, probabilities: np.ndarray, predicted: np.ndarray
+    ) -> tuple[GivenClasses, np.ndarray]:
+        """A model that gives these answers, and the positions of the truth among its classes."""
+        y = rows.y
+        if self._is_against_rest:
+            chances = probabilities[:, self.positive]
+            probabilities = np.column_stack([1 - chances, chances])
+            y = (y == self.positive).astype(int)
+            predicted = (predicted == self.positive).astype(int)
+        return GivenClasses(
+            _some_table(rows), probabilities, predicted, np.asarray(self._labels)
+        ), y
+
+    def _on_classes_present(
+        self, model: GivenClasses, y: np.ndarray, weights: np.ndarray | None
+    ) -> float:
+        """For a scorer of probabilities that needs rows of every class, as the AUC does."""
+        present = np.unique(y)
+        if len(present) < 2:
+            return np.nan
+        shares = model.probabilities[:, present] + _TINY
+        shares /= shares.sum(axis=1, keepdims=True)
+        fewer = GivenClasses(model.X, shares, shares.argmax(axis=1), model.classes_[present])
+        return self._ask(fewer, model.classes_[y], weights)
+
+    def _ask(
+        self, model: GivenClasses | GivenNumbers, y: np.ndarray, weights: np.ndarray | None
+    ) -> float:
+        given = {} if weights is None else {"sample_weight": weights}
+        # Tuning tries answers that are bound to be poor, such as flagging no row at all.
+        with warnings.catch_warnings(), np.errstate(divide="ignore", invalid="ignore"):
+            warnings.simplefilter("ignore", UndefinedMetricWarning)
+            warnings.filterwarnings("ignore", "y_pred contains classes not in y_true")
             try:
-                return float(scorer(model, X, y, sample_weight=weights))
-            except TypeError:
-                self._takes_weights = False
-                warnings.warn(
-                    f"The scorer {self.name} takes no sample_weight, so it counts rows equally.",
-                    stacklevel=2,
-                )
-        return float(scorer(model, X, y))
+                return float(self._scorer(model, model.X, y, **given))
+            except ZeroDivisionError:
+                return np.nan
+
+
+def _suited(scoring: Any, classes: np.ndarray | None, positive: int | None) -> Any:
+    """The scorer that `scoring` stands for with this target."""
+    if scoring is None:
+        return RMSE if classes is None else LOG_LOSS
+    if not (callable(scoring) or (isinstance(scoring, str) and scoring in get_scorer_names())):
+        usual = "r2, neg_mean_absolute_error" if classes is None else "roc_auc, accuracy, f1"
+        raise ValueError(
+            f"scoring must be a scikit-learn scorer or the name of one, such as {usual}; got "
+            f"{scoring!r}. sklearn.metrics.get_scorer_names() lists them."
+        )
+    if classes is not None and len(classes) > 2:
+        if scoring == "roc_auc":
+            return "roc_auc_ovr"
+        if scoring in _AVERAGED_OVER_CLASSES and positive is None:
+            return f"{scoring}_macro"
+    return scoring
 
 
 def _name_of(scorer: Any) -> str:
     function = getattr(scorer, "_score_func", scorer)
+    function = getattr(function, "func", function)  # of a partial
     sign = "neg_" if getattr(scorer, "_sign", 1) < 0 else ""
     return sign + getattr(function, "__name__", type(function).__name__)
 
 
-class _Answers(BaseEstimator):
-    """Stands in for a fitted model, on the one table whose predictions it has."""
-
-    def __init__(self, X: Any, answers: np.ndarray, classes_: Any = None) -> None:
-        self.X, self.answers, self.classes_ = X, answers, classes_
-
-    def _given(self, X: Any) -> np.ndarray:
-        if X is not self.X:
-            raise ValueError("a blend's scorer must predict the very X that it is given.")
-        return self.answers
+def _declines_weights(scorer: Any) -> bool:
+    """After `set_score_request(sample_weight=False)`."""
+    request = getattr(scorer, "_metadata_request", None)
+    return request is not None and request.score.requests.get("sample_weight") is False
 
 
-class _Numbers(RegressorMixin, _Answers):
-    def predict(self, X: Any) -> np.ndarray:
-        return self._given(X)
+def _trial_rows(y: np.ndarray, rows: np.ndarray, classes: np.ndarray | None) -> np.ndarray:
+    """A few of `rows`, with one of every class, or with the lowest and the highest target."""
+    if classes is None:
+        telling = np.array([y[rows].argmin(), y[rows].argmax()])
+    else:
+        telling = np.unique(y[rows], return_index=True)[1]
+    return np.union1d(rows[:_TRIAL_ROWS], rows[telling])
 
 
-class _Probabilities(ClassifierMixin, _Answers):
-    def predict(self, X: Any) -> np.ndarray:
-        return self.classes_[self._given(X).argmax(axis=1)]
+def _some_table(rows: ScoredRows) -> Any:
+    return np.empty((len(rows.y), 0)) if rows.X is None else rows.X
 
-    def predict_proba(self, X: Any) -> np.ndarray:
-        return self._given(X)
+
+def _accuracy(counts: np.ndarray) -> float:
+    return np.trace(counts) / counts.sum()
+
+
+def _mean_f1(counts: np.ndarray) -> float:
+    sizes = counts.sum(axis=0) + counts.sum(axis=1)
+    return np.mean(2 * counts.diagonal()[sizes > 0] / sizes[sizes > 0])
+
+
+def _matthews(counts: np.ndarray) -> float:
+    true, predicted = counts.sum(axis=1) / counts.sum(), counts.sum(axis=0) / counts.sum()
+    spread = (1 - true @ true) * (1 - predicted @ predicted)
+    return (_accuracy(counts) - true @ predicted) / np.sqrt(spread) if spread > _TINY else 0.0
+
+
+#: Scores of a confusion matrix (true x predicted).
+_FROM_COUNTS = {"accuracy": _accuracy, "f1_macro": _mean_f1, "matthews_corrcoef": _matthews}

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from explorer.blends.calibration import calibrate
+from explorer.blends.decisions import Tuner
 from explorer.blends.evidence import Evidence
 from explorer.blends.program import FRACTIONS, Box, solve_lines
 from explorer.blends.scoring import Metric
@@ -45,18 +46,20 @@ class Weighing:
         inside = self.inside
         return calibrate(sums, self.evidence.y[inside], self.evidence.counts(inside))
 
+    def tuner(self, metric: Metric) -> Tuner:
+        return Tuner(metric, self.evidence, self.inside)
+
     def scores(
-        self, metric: Metric, fractions: np.ndarray = FRACTIONS, progress: Progress = silent
+        self, tuner: Tuner, fractions: np.ndarray = FRACTIONS, progress: Progress = silent
     ) -> np.ndarray:
+        """The score at each μ, under the decision that is best there."""
         scores: list[float] = []
-        inside, path = self.inside, self.cross_validated(fractions)
+        path = self.cross_validated(fractions)
         for index, sums in enumerate(path):
             progress(index / len(path), "Choosing μ")
             # At small μ the box holds no weight, and the blend stays the same.
             is_same = index > 0 and np.abs(sums - path[index - 1]).max() <= 1e-8 * np.ptp(sums)
-            scores.append(
-                scores[-1] if is_same else metric(self.finish(sums)(sums), self.evidence, inside)
-            )
+            scores.append(scores[-1] if is_same else tuner.best_score(self.finish(sums)(sums)))
         return np.array(scores)
 
 
@@ -68,27 +71,35 @@ def best_fraction(scores: np.ndarray) -> float:
 
 def nested_answers(
     weighing: Weighing, metric: Metric, fraction: float | None, progress: Progress = silent
-) -> np.ndarray:
-    """Each row's prediction by a blend whose prior, μ, weights and calibration never saw it."""
+) -> tuple[np.ndarray, np.ndarray | None]:
+    """Each row's number or probabilities, and the position of its predicted class.
+
+    They come from a blend whose prior, μ, weights, calibration and threshold never saw the row.
+    """
     evidence, parts = weighing.evidence, weighing.parts
     shape = () if evidence.classes is None else (len(evidence.classes),)
     answers = np.empty((len(evidence.y), *shape))
+    predicted = None if evidence.classes is None else np.empty(len(evidence.y), int)
     for part in parts:
         step = stage(progress, part / len(parts), (part + 1) / len(parts), "Scoring the blend")
         step(0, "")
         inner, held = Weighing(evidence, weighing.box, parts[parts != part]), evidence.parts == part
-        chosen = np.array([fraction or _inner_choice(inner, metric, step)])
+        tuner = inner.tuner(metric)
+        chosen = np.array([fraction or _inner_choice(inner, tuner, step)])
         lines = solve_lines(evidence.moments, inner.parts, inner.box, chosen)
-        finish = inner.finish(inner.cross_validated(chosen)[0])
+        sums = inner.cross_validated(chosen)[0]
+        finish = inner.finish(sums)
         answers[held] = finish(lines(evidence.predictions[held])[0])
-    return answers
+        if predicted is not None:
+            predicted[held] = tuner.decision(finish(sums))(answers[held])
+    return metric.floored(answers), predicted
 
 
-def _inner_choice(inner: Weighing, metric: Metric, progress: Progress) -> float:
+def _inner_choice(inner: Weighing, tuner: Tuner, progress: Progress) -> float:
     classes = inner.evidence.classes
     if classes is not None and len(np.unique(inner.evidence.y[inner.inside])) < len(classes):
-        metric = Metric(None, classes)  # Most scorers are undefined without every class.
-    return best_fraction(inner.scores(metric, progress=progress))
+        tuner = inner.tuner(Metric(None, classes))  # Many scorers mean little without every class.
+    return best_fraction(inner.scores(tuner, progress=progress))
 
 
 def _numbers(sums: np.ndarray) -> np.ndarray:

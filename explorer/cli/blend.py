@@ -9,6 +9,7 @@ from explorer.cli import options
 from explorer.cli.options import under
 
 _BLEND, _FILES, _TEST = "The blend", "One file of predictions for each model", "Testing"
+_DECIDING = "Deciding"
 
 
 @options.reads_files
@@ -34,6 +35,26 @@ def blend(
     refit: options.Refit = False,
     seed: options.Seed = 0,
     data_dir: options.DataDir = None,
+    pos_label: Annotated[
+        str | None,
+        under(_DECIDING, "The class to find. By default 1 or True, and else the rarer of two."),
+    ] = None,
+    threshold: Annotated[
+        str,
+        under(
+            _DECIDING,
+            "The probability from which that class is predicted; auto, to tune it for the score; "
+            "or none, for the most probable class.",
+        ),
+    ] = "auto",
+    miss_cost: Annotated[
+        float | None,
+        under(_DECIDING, "Score by cost: a miss costs as much as this many false alarms."),
+    ] = None,
+    coverage: Annotated[
+        float | None,
+        under(_DECIDING, "For numbers: the share of targets that intervals hold. By default 0.9."),
+    ] = None,
     id: Annotated[
         str | None, under(_FILES, "The column that joins the files. By default id.")
     ] = None,

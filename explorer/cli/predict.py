@@ -33,6 +33,7 @@ def predict(
 ) -> None:
     """Predict a file with a saved model. The file is read as the training table was."""
     given = locals() | file_format
+    from explorer.cli.decisions import decision_sentence
     from explorer.cli.files import check_csv, files_in, write_predictions
 
     files, out = files_in(files), out or Path("predictions.csv")
@@ -46,6 +47,8 @@ def predict(
         say(f"{model} was fitted on {fitted_on}.")
     # A pipeline of one step would hide a blend's intervals.
     fitted = saved.model[0] if len(getattr(saved.model, "steps", ())) == 1 else saved.model
+    if sentence := decision_sentence(fitted):
+        say(sentence)
     write_predictions(out, fitted, rows, target, saved.about.get("radius"))
 
 

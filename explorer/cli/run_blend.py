@@ -10,8 +10,8 @@ import pandas as pd
 from explorer.blends import BlendClassifier, BlendRegressor
 from explorer.blends.joining import join_new, join_training
 from explorer.blends.keyed import find_column
-from explorer.blends.path import answer, model_outputs, score_of
 from explorer.blends.scoring import Metric
+from explorer.cli.decisions import decision_arguments, decision_sentence
 from explorer.cli.files import (
     check_outputs,
     files_in,
@@ -50,6 +50,8 @@ def run_blend(given: dict[str, Any]) -> None:
         final, rows = blend, train
         if is_refitted:
             rows = np.arange(len(data.y))
+            if getattr(blend, "pos_label_", None) is not None:
+                given = given | {"pos_label": str(blend.pos_label_)}  # the class that was scored
             final = _fit(data, rows, given, bool(models), stage(progress, 0.5, 1))
 
     say(f"{data.name}: {data.task} of {data.y.name} by a blend of {len(blend.weights_)} models")
@@ -58,6 +60,8 @@ def run_blend(given: dict[str, Any]) -> None:
     _print_leaderboard(blend, board)
     if given["test_fraction"]:
         _print_test(blend, data.take(test))
+    if sentence := decision_sentence(final):
+        say(sentence)
     if new_rows is not None:
         write_predictions(out, final, new_rows, str(data.y.name))
     if given["save"]:
@@ -113,7 +117,7 @@ def _fit(
 ) -> Any:
     blend = (BlendRegressor if data.task == "regression" else BlendClassifier)(
         "precomputed" if is_joined else given["voters"],
-        scoring=given["scoring"],
+        **decision_arguments(data, given),
         prior=given["prior"],
         mu=number_or_word(given["mu"]),
         cv=tuning_folds(data, rows, **split_options(given), n_folds=given["folds"])
@@ -135,7 +139,7 @@ def _fit(
 def _measure(blend: Any) -> tuple[str, int]:
     """The metric as people say it, and the sign that turns a score into it."""
     name = blend.scoring_.removeprefix("neg_")
-    return name, 1 if name == blend.scoring_ else -1
+    return name + blend._metric.of_class, 1 if name == blend.scoring_ else -1
 
 
 def _print_leaderboard(blend: Any, board: pd.DataFrame) -> None:
@@ -159,10 +163,11 @@ def _print_leaderboard(blend: Any, board: pd.DataFrame) -> None:
         )
         for name, row in board.iterrows()
     ]
+    tuned = "weights and threshold" if blend._metric.threshold == "auto" else "weights"
     say()
     print_rows(["Best first", "Kind", *(label for label, _ in shown.values())], rows)
     say(
-        f"Each is scored on {len(blend.scored_rows_):,} rows that neither it nor its weights saw; "
+        f"Each is scored on {len(blend.scored_rows_):,} rows that neither it nor its {tuned} saw; "
         f"{'higher' if sign > 0 else 'lower'} is better. μ = {blend.mu_:.3g}, of at most "
         f"{blend.mu_max_:.3g}."
     )
@@ -170,8 +175,8 @@ def _print_leaderboard(blend: Any, board: pd.DataFrame) -> None:
 
 def _print_test(blend: Any, test: Dataset) -> None:
     (measure, sign), y = _measure(blend), test.y.to_numpy()
-    if test.task == "classification" and (y := pd.Index(blend.classes_).get_indexer(y)).min() < 0:
+    if test.task == "classification" and not np.isin(y, blend.classes_).all():
         say("The test rows have a class that no training row has, so they cannot be scored.")
         return
-    score = score_of(blend, answer(blend, model_outputs(blend, test.X)), None, y)
+    score = blend.evaluate(test.X, y)
     say(f"On {len(y):,} test rows, counted equally, the blend's {measure} is {sign * score:.5g}.")

@@ -1,6 +1,7 @@
 """Predict the rows of a second file, and write them out beside their predictions."""
 
 import csv
+import re
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -20,7 +21,7 @@ from explorer.studies.safe_csv import safe_csv
 _BATCH_ROWS = 1000
 _BATCH_CELLS = 50_000
 _PREDICTED, _PROBABILITY = "predicted ", "probability of "
-_INTERVAL = f"{COVERAGE:.0%} interval "
+_INTERVAL = re.compile(r"[\d.]+% interval ")
 
 
 def page_predictions(settings: Any, rows: Rows, progress: Progress) -> str:
@@ -39,14 +40,16 @@ def predictions_csv(
     classes = pipeline.classes_ if hasattr(pipeline, "predict_proba") else []
     has_interval = hasattr(pipeline, "predict_interval") or np.isfinite(radius)
     added = [f"{_PREDICTED}{target}", *(f"{_PROBABILITY}{label}" for label in classes)]
-    added += [f"{_INTERVAL}{end}" for end in ("from", "to")] * int(has_interval)
+    coverage = getattr(pipeline, "coverage", COVERAGE)
+    if has_interval:
+        added += [f"{100 * coverage:g}% interval {end}" for end in ("from", "to")]
     names = clean_names([*rows.given.columns, *added])[-len(added) :]
     pieces: list[str] = []
     for batch in _batches(rows.given, isinstance(pipeline, Blend), progress):
         X, given = rows.X.iloc[batch], rows.given.iloc[batch]
         columns = [pipeline.predict(X), *(pipeline.predict_proba(X).T if len(classes) else [])]
         if hasattr(pipeline, "predict_interval"):
-            columns += list(pipeline.predict_interval(X, coverage=COVERAGE).T)
+            columns += list(pipeline.predict_interval(X, coverage=coverage).T)
         elif has_interval:
             columns += [columns[0] - radius, columns[0] + radius]
         answers = pd.DataFrame(dict(zip(names, columns, strict=True)), given.index)
@@ -61,7 +64,9 @@ def holds_predictions(path: Path) -> bool:
     with path.open("rb") as file:
         first_line = file.readline(2**20).decode("utf-8")
     header = next(csv.reader([first_line]))
-    names = [name for name in header if not name.startswith((_PROBABILITY, _INTERVAL))]
+    names = [
+        name for name in header if not (name.startswith(_PROBABILITY) or _INTERVAL.match(name))
+    ]
     # A table of the user's may end in such a column too, but seldom starts with the mark as well.
     return first_line.startswith("\N{BYTE ORDER MARK}") and names[-1].startswith(_PREDICTED)
 

@@ -8,6 +8,8 @@ from collections.abc import Callable
 from importlib import import_module
 from typing import Any
 
+from explorer.blends import upgrades
+
 #: From each stored name to where it is defined, under `explorer`. A file may name nothing else of
 #: ours, since a model calls the functions that it holds.
 HOMES = {
@@ -24,6 +26,7 @@ HOMES = {
     "blends.BlendRegressor": "blends.estimators.BlendRegressor",
     "blends.Box": "blends.program.Box",
     "blends.Calibration": "blends.calibration.Calibration",
+    "blends.Decision": "blends.decisions.Decision",
     "blends.Encoder": "blends.encoding.Encoder",
     "blends.Errors": "blends.intervals.Errors",
     "blends.Evidence": "blends.evidence.Evidence",
@@ -34,6 +37,7 @@ HOMES = {
     "blends.OnLogScale": "blends.pool.OnLogScale",
     "blends.Precomputed": "blends.precomputed.Precomputed",
     "blends.WithinRange": "blends.pool.WithinRange",
+    "blends.cost": "blends.positive.cost",
     "datasets.TablePreprocessor": "datasets.preprocessing.TablePreprocessor",
     "graphs.Affine": "graphs.graph.Affine",
     "graphs.Basis": "graphs.kernels.Basis",
@@ -97,7 +101,10 @@ HOMES = {
     "votes._LearnedRule": "votes.lmnn_classifiers._LearnedRule",
 }
 #: By stored name: a function from the attributes that any older file holds to today's.
-UPGRADES: dict[str, Callable[[dict[str, Any]], dict[str, Any]]] = {}
+UPGRADES: dict[str, Callable[[dict[str, Any]], dict[str, Any]]] = {
+    "blends.BlendClassifier": upgrades.classifier_state,
+    "blends.BlendRegressor": upgrades.regressor_state,
+}
 
 _NAMES = {f"explorer.{home}": name for name, home in HOMES.items()}
 

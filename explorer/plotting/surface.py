@@ -13,7 +13,7 @@ from scipy import sparse
 from sklearn.utils import _safe_indexing
 
 from explorer.blends.base import Blend
-from explorer.blends.path import answers_path
+from explorer.blends.path import merits_path
 from explorer.experiments.vote.surface import (
     Bounds,
     bounds_around,
@@ -106,7 +106,7 @@ def plot_surface(
 def _scores(model: Any, X: Any, mus: np.ndarray) -> np.ndarray:
     """Of shape (mus, rows, columns): one column for a number or for two classes."""
     if isinstance(model, Blend):
-        scores = answers_path(model, X, mus)
+        scores = merits_path(model, X, mus)
         scores = np.diff(scores) if scores.shape[2:] == (2,) else scores
     else:
         scores = model.predict(X)[None] if np.isnan(mus[0]) else model.decision_path(X, mus)

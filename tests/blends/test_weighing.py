@@ -8,7 +8,7 @@ from sklearn.model_selection import KFold
 
 from explorer import BlendClassifier, BlendRegressor
 from explorer.blends import evidence, moments
-from explorer.blends.leaderboard import greedy_selection
+from explorer.blends.rivals import greedy_selection
 from explorer.votes import risk_bounds
 from tests.benchmarks.blend_reference import greedy_weights
 from tests.blends.tables import noisy_numbers, noisy_probabilities
@@ -66,7 +66,7 @@ def test_reweighing_equals_a_fresh_fit():
     [
         (None, lambda y, p: -metrics.log_loss(y, p)),
         ("roc_auc", lambda y, p: metrics.roc_auc_score(y, p[:, 1])),
-        ("f1", lambda y, p: metrics.f1_score(y == "yes", p[:, 1] > 0.5)),
+        ("f1", lambda y, p: metrics.f1_score(y == "no", p[:, 0] >= 0.5)),  # the rarer class
         (
             metrics.make_scorer(metrics.precision_score, pos_label="no"),
             lambda y, p: metrics.precision_score(y == "no", p[:, 0] >= 0.5),
@@ -76,7 +76,7 @@ def test_reweighing_equals_a_fresh_fit():
 def test_the_scorer_chooses_mu_and_ranks_the_leaderboard(scoring, measure):
     P, codes = noisy_probabilities(150, n_classes=2)
     y = np.array(["no", "yes"])[codes]
-    blend = classes(scoring=scoring, cv=3).fit(P[..., 1], y)
+    blend = classes(scoring=scoring, threshold=None, cv=3).fit(P[..., 1], y)
     scores = [measure(y, p) for p in blend.out_of_fold_path(blend.mu_grid_)]
     assert_allclose(blend.cv_scores_, scores, atol=1e-7)
     assert measure(y, blend.out_of_fold_path(blend.mu_)[0]) == pytest.approx(max(scores))

@@ -20,7 +20,7 @@ def test_the_sliders_move_the_librarys_numbers_and_the_link(tab):
     assert "BlendClassifier(" in tab.export("Python code").path().read_text(encoding="utf-8")
 
     tab.go_to("Calibration and threshold")
-    tab.wait_for(view="mistakes", threshold=0.5)
+    tab.wait_for(view="mistakes", threshold="auto")
     tab.wait_for_plots()
     tab.drag(0.05)
     tab.wait_for(threshold=(threshold := tab.numbers()["Threshold"]))

@@ -11,11 +11,12 @@ from explorer.app.pages.model_page import ModelPage
 from explorer.app.widgets.controls import small_button
 from explorer.app.widgets.stage import View
 from explorer.blends.base import Blend
+from explorer.blends.positive import find_positive
 from explorer.experiments.blend import exports
 from explorer.experiments.blend.fit import fit_blend
 from explorer.experiments.blend.importance import run_importance
 from explorer.experiments.blend.intervals import run_intervals
-from explorer.experiments.blend.settings import OWN, BlendSettings, OwnModels
+from explorer.experiments.blend.settings import OWN, BlendSettings, OwnModels, with_former_decisions
 from explorer.experiments.blend.threshold import run_threshold
 from explorer.experiments.blend.weights import run_blend
 from explorer.experiments.preparation import load_table
@@ -25,6 +26,17 @@ from explorer.plots.blend.main import BlendBoard, ImportanceBoard
 from explorer.plots.blend.threshold import ThresholdBoard
 
 _INTERVALS = View(run_intervals, IntervalBoard, exports.intervals_program, exports.intervals_tables)
+
+_TAKEN_FROM_A_BLEND = [
+    "voters",
+    "scoring",
+    "mu",
+    "signs",
+    "seed",
+    "threshold",
+    "tune_threshold",
+    "coverage",
+]
 
 
 class BlendExplorer(ModelPage, BlendSettings):
@@ -78,6 +90,10 @@ class BlendExplorer(ModelPage, BlendSettings):
         if len(given) == 2 and isinstance(given[0], np.ndarray) and given[0].ndim == 3:
             given = _as_columns(*given), given[1]
         super().__init__(*given, **params | dict.fromkeys(own, OWN))
+        if (label := getattr(estimator, "pos_label", None)) is not None:
+            labels = np.unique(load_table(self).y)
+            position = find_positive(label, None, labels, np.ones(len(labels)))
+            self.param.update(positive_class=position)
         if hasattr(estimator, "weights_"):
             self.remark("This is a copy of your blend, fitted on the page's training rows.")
         if own:
@@ -94,9 +110,13 @@ class BlendExplorer(ModelPage, BlendSettings):
 
     def choices(self, name: str) -> Mapping[str, Any] | None:
         if name == "positive_class":
-            classes = getattr(self.shown and self.shown.result, "classes", ())
-            return {label: at for at, label in enumerate(classes)}
+            result = self.shown and self.shown.result
+            classes = getattr(getattr(result, "scores", result), "classes", ())
+            return {"Automatic": "auto"} | {label: at for at, label in enumerate(classes)}
         return super().choices(name)
+
+    def open_link(self, values: Mapping[str, str]) -> list[str]:
+        return super().open_link(with_former_decisions(values))
 
     def extra_controls(self) -> list[Any]:
         tune = small_button("Tune μ again", lambda: self.param.update(mu="auto"))
@@ -112,13 +132,13 @@ def _settings_of(blend: Any) -> dict[str, Any]:
     given, usual = blend.get_params(deep=False), type(blend)().get_params(deep=False)
     given["signs"] = "positive" if given.pop("positive") else "any"
     given["seed"] = given.pop("random_state") or 0
-    names: list[str] = [
-        name for name in ("voters", "scoring", "mu", "signs", "seed") if name in given
-    ]
+    if given.get("threshold", "auto") is None:
+        given |= {"threshold": "auto", "tune_threshold": False}
+    names: list[str] = [name for name in _TAKEN_FROM_A_BLEND if name in given]
     if str(given["prior"]) == "learned":
         given["prior"] = "auto"
     names += ["prior"] * (str(given["prior"]) in BlendSettings.param.prior.objects)
-    for name in given.keys() - {*names, "n_jobs", "verbose"}:
+    for name in given.keys() - {*names, "n_jobs", "verbose", "pos_label"}:
         if repr(given[name]) != repr(usual[name]):
             raise ValueError(
                 f"The page has no control for this blend's {name}. Leave it as it was."

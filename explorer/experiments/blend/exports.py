@@ -14,6 +14,7 @@ from explorer.experiments.blend.weights import BlendResult
 from explorer.experiments.code import CV, Code, call, code, data_code, import_line, program, source
 
 _OWN = "$name = $name  # run this where this names what you gave BlendExplorer"
+_DEFAULTS = (("scoring", None), ("prior", "auto"), ("mu", "auto"))
 _FIT = """
 def rounded(value):
     return f"{float(f'{value:.4g}'):,.9g}"
@@ -24,53 +25,22 @@ _KNOWN = """
 known = y_test.isin(blend.classes_)
 X_test, y_test = X_test[known], y_test[known]
 """
+_LEADERBOARD = """
+leaderboard = blend.with_mu("auto").leaderboard($rows)
+for name, score in leaderboard["score"].items():
+    print($label, f"{name}:", rounded($sign * score))
+"""
+_DECISION = "blend = $changed  # the same probabilities, cut at the page's threshold"
 _SCORES = """
 print(f"Margin μ: {blend.mu_:.3g}")
 cross_validated = np.interp(blend.mu_, blend.mu_grid_, blend.cv_scores_)
 print($label, rounded($sign * cross_validated))
-leaderboard = blend.leaderboard()
-"""
-# A scorer asks a model for its predictions, so these stand in for one.
-_SCORE_NUMBERS = """
-from sklearn.base import BaseEstimator, RegressorMixin
-
-class Given(RegressorMixin, BaseEstimator):
-    def predict(self, predictions):
-        return predictions
-
-def score(predictions, y):
-    return get_scorer($scorer)(Given(), predictions, y)
-
-predict = blend.predict
-"""
-_SCORE_CLASSES = """
-from sklearn.base import BaseEstimator, ClassifierMixin
-
-class Given(ClassifierMixin, BaseEstimator):
-    classes_ = blend.classes_
-    if isinstance($scorer, str) and 1 not in list(classes_):
-        classes_ = np.arange(len(classes_))  # so that F1 and its like score the second class
-
-    def predict_proba(self, probabilities):
-        return probabilities
-
-    def predict(self, probabilities):
-        return self.classes_[probabilities.argmax(axis=1)]
-
-def score(probabilities, y):
-    labels = Given.classes_[pd.Index(blend.classes_).get_indexer(y)]
-    if blend.scoring_ == "neg_log_loss":
-        return -log_loss(labels, probabilities, labels=Given.classes_)
-    return get_scorer($scorer)(Given(), probabilities, labels)
-
-predict = blend.predict_proba
 """
 _TESTED = """
-outputs = blend.voter_outputs(X_test)
-best = blend.voter_names_.index(leaderboard.query("kind == 'model'").index[0])
-print($label, rounded($sign * score(predict(X_test), y_test)))
-print("Best single model:", rounded($sign * score(outputs[:, best], y_test)))
-print("Plain mean:", rounded($sign * score(outputs.mean(axis=1), y_test)))
+models, rivals = (leaderboard[leaderboard["kind"] == kind] for kind in ("model", "rival"))
+print($label, rounded($sign * blend.evaluate(X_test, y_test)))
+print("Best single model:", rounded($sign * models["test"].iloc[0]))
+print("Plain mean:", rounded($sign * rivals["test"]["Plain mean"]))
 """
 _IMPORTANCE = """
 from sklearn.inspection import permutation_importance
@@ -80,30 +50,33 @@ shuffled = permutation_importance(
     blend,
     $X.iloc[::step],
     $y.iloc[::step],
-    scoring=lambda _, X, y: score(predict(X), y),
+    scoring=lambda model, X, y: model.evaluate(X, y),
     n_repeats=$repeats,
     random_state=$seed,
 )
 for column, loss in zip($X.columns, shuffled.importances_mean):
     print(f"Importance of {column}: {loss:.3g}")
 """
+_UNSEEN = "unseen = blend.out_of_fold()"
 _THRESHOLD = """
+threshold = $threshold
+
 def report(precision, recall, probabilities, y):
-    flagged, wanted = probabilities[:, $wanted] >= $threshold, y == blend.classes_[$wanted]
+    flagged, wanted = probabilities[:, $wanted] >= threshold, y == blend.classes_[$wanted]
     print(f"{precision}: {wanted[flagged].mean():.1%}")
     print(f"{recall}: {flagged[wanted].mean():.1%}")
 
-print("Threshold:", $threshold)
-report("Precision", "Recall", blend.out_of_fold(), y_train.iloc[blend.scored_rows_])
+print(f"Threshold: {threshold:.4g}")
+report("Precision", "Recall", unseen, y_train.iloc[blend.scored_rows_])
 """
 _THRESHOLD_TESTED = 'report("Test precision", "Test recall", blend.predict_proba(X_test), y_test)'
 _INTERVALS = """
-low, high = blend.predict_interval(X_test, coverage=$coverage).T
+low, high = blend.predict_interval(X_test).T
 print(f"Test rows held: {np.mean((low <= y_test) & (y_test <= high)):.1%}")
 print("Mean width:", rounded(np.mean(high - low)))
 print("Test RMSE:", rounded(np.sqrt(np.mean((blend.predict(X_test) - y_test) ** 2))))
 """
-_ASKED = 'print(f"Coverage asked: {100 * $coverage:.3g}%")'
+_ASKED = 'print(f"Coverage asked: {100 * blend.coverage:.3g}%")'
 
 
 def blend_program(settings: BlendSettings, result: BlendResult) -> str:
@@ -122,26 +95,38 @@ def importance_program(settings: BlendSettings, result: ImportanceResult) -> str
 
 
 def threshold_program(settings: BlendSettings, result: ThresholdResult) -> str:
-    report = code(_THRESHOLD, wanted=result.wanted, threshold=result.thresholds[result.index])
+    has_threshold = len(result.classes) == 2 or result.decision
+    threshold = Code("blend.threshold_") if has_threshold else result.thresholds[result.index]
     tested = not result.missing
-    return program(*_fit(settings, result.arguments, tested), report, tested and _THRESHOLD_TESTED)
+    return program(
+        *_fit(settings, result.arguments, tested),
+        _UNSEEN,
+        _decided(result.decision),
+        code(_THRESHOLD, wanted=result.wanted, threshold=threshold),
+        tested and _THRESHOLD_TESTED,
+    )
 
 
 def intervals_program(settings: BlendSettings, result: IntervalResult) -> str:
-    coverage, tested = result.coverages[result.index], not result.missing
-    numbers = code(_ASKED, coverage=coverage), tested and code(_INTERVALS, coverage=coverage)
-    return program(*_fit(settings, result.arguments, tested), *numbers)
+    tested = not result.missing
+    return program(*_fit(settings, result.arguments, tested), _ASKED, tested and code(_INTERVALS))
 
 
 def _scored(settings: BlendSettings, scores: Scores) -> list[str | bool]:
     label, sign, tested = scores.measure.label, scores.measure.sign, scores.n_test > 0
-    scorer = Code("scoring" if settings.scoring == OWN else "blend.scoring_")
+    rows = Code("X_test, y_test" if tested else "")
     return [
         *_fit(settings, scores.arguments, tested),
+        code(_LEADERBOARD, rows=rows, label=f"Out-of-fold {label},", sign=sign),
+        _decided(scores.decision),
         code(_SCORES, label=f"Cross-validated {label}:", sign=sign),
-        code(_SCORE_NUMBERS if settings.is_numeric else _SCORE_CLASSES, scorer=scorer),
         tested and code(_TESTED, label=f"Blend's test {label}:", sign=sign),
     ]
+
+
+def _decided(decision: dict[str, Any]) -> str | bool:
+    changed = call("blend.reweigh", mu=Code("blend.mu_"), **decision)
+    return bool(decision) and code(_DECISION, changed=changed)
 
 
 def _fit(settings: BlendSettings, arguments: dict[str, Any], tested: bool) -> list[str | bool]:
@@ -157,10 +142,8 @@ def _fit(settings: BlendSettings, arguments: dict[str, Any], tested: bool) -> li
             f"models = {source(simple)}\nvoters = {piped}",
         ]
         voters = Code("voters")
-    given = {name: value for name, value in arguments.items() if value not in (None, "auto")}
+    given = {name: value for name, value in arguments.items() if (name, value) not in _DEFAULTS}
     if settings.scoring == OWN:
-        if not type(settings.upload.scoring).__module__.startswith("sklearn.metrics"):
-            raise ValueError("Only a scorer from make_scorer can be exported. Take .model instead.")
         models, given["scoring"] = [*models, code(_OWN, name=Code("scoring"))], Code("scoring")
     given |= {"cv": CV} if "by" in settings.split_options() else {}
     # A blend takes raw rows, and has five folds of its own.
@@ -180,8 +163,8 @@ def blend_tables(result: BlendResult) -> dict[str, pd.DataFrame]:
     agreement = pd.DataFrame(result.agreement, pd.Index(names, name="model"), names)
     return {
         "weights": pd.DataFrame({"model": names, **weights}),
-        "curves": pd.DataFrame(curves),
-        "leaderboard": result.leaderboard.reset_index(),
+        "curves": pd.DataFrame(curves).assign(metric=scores.measure.label),
+        "leaderboard": result.leaderboard.reset_index().assign(metric=scores.measure.label),
         "agreement": agreement.reset_index(allow_duplicates=True),
     }
 
@@ -192,7 +175,8 @@ def threshold_tables(result: ThresholdResult) -> dict[str, pd.DataFrame]:
         curves |= {f"{name}_precision": rows.precision, f"{name}_recall": rows.recall}
         groups += [(name, *pair) for pair in zip(rows.predicted, rows.observed, strict=True)]
     calibration = pd.DataFrame(groups, columns=["rows", "predicted", "observed"])
-    return {"thresholds": pd.DataFrame(curves), "calibration": calibration}
+    thresholds = pd.DataFrame(curves).assign(positive_class=result.classes[result.wanted])
+    return {"thresholds": thresholds, "calibration": calibration}
 
 
 def intervals_tables(result: IntervalResult) -> dict[str, pd.DataFrame]:
@@ -206,4 +190,4 @@ def intervals_tables(result: IntervalResult) -> dict[str, pd.DataFrame]:
 
 
 def importance_tables(result: ImportanceResult) -> dict[str, pd.DataFrame]:
-    return {"importance": result.columns.reset_index()}
+    return {"importance": result.columns.reset_index().assign(metric=result.scores.measure.label)}

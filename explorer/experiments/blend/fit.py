@@ -13,7 +13,9 @@ from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
 from explorer.blends import BlendClassifier, BlendRegressor
+from explorer.blends.leaderboard import NewRows
 from explorer.blends.path import model_outputs
+from explorer.blends.scoring import ScoredRows
 from explorer.datasets import make_preprocessor
 from explorer.experiments.blend.settings import (
     CLASS_SCORERS,
@@ -55,17 +57,31 @@ class TestRows:
     outputs: np.ndarray  # of the models
     missing: str  # why there are no rows; empty if there are
 
+    @property
+    def new_rows(self) -> NewRows | None:
+        return None if self.missing else NewRows(ScoredRows(self.y, self.X), self.outputs)
+
 
 @dataclass(frozen=True)
 class FittedBlend:
-    """``model`` is at the settings' μ, and ``tuned`` at its own. ``arguments`` make ``model``."""
+    """``tuned`` is at its own μ and threshold, and ``at_mu`` at the settings' μ.
+
+    ``arguments`` make ``at_mu``. Reweighing it by ``decision``, which holds the settings'
+    threshold if they have one, makes ``model``.
+    """
 
     prepared: Prepared
     tuned: Made[Any]
+    at_mu: Any
     model: Any
-    test: TestRows
+    made_test: Made[TestRows]
     arguments: dict[str, Any]
+    decision: dict[str, Any]
     notes: tuple[str, ...]
+
+    @property
+    def test(self) -> TestRows:
+        return self.made_test.value
 
     def pipeline(self) -> Pipeline:
         """A private copy. The blend takes raw rows itself."""
@@ -88,15 +104,17 @@ def fit_blend(settings: BlendSettings, progress: Progress = silent) -> FittedBle
         arguments["positive"] = settings.signs == "positive"
     inputs = prepared.blind, settings.voters, settings.seed, own, scoring == OWN
     fitted = settings.made(_fit_models, *inputs, progress=stage(progress, 0, 0.9))
+    if not settings.is_numeric:
+        arguments |= _class_arguments(settings, fitted.value.classes_.tolist())
     weighing = stage(progress, 0.9, 0.95)
     tuned = settings.made(_reweigh, fitted, arguments, progress=weighing, beside=fitted.value)
-    test = settings.cached(_test_rows, fitted, prepared, progress=stage(progress, 0.95, 1))
+    test = settings.made(_test_rows, fitted, prepared, progress=stage(progress, 0.95, 1))
     if not tuned.value.mu_max_:
         raise ValueError(
             "No model beats chance on the rows that it did not see, so there is nothing to blend. "
             "Check the column to predict, or use more training rows."
         )
-    mu, notes = settings.mu, [*prepared.notes, *fitted.value.notes_, *notes]
+    mu, notes = settings.mu, [*prepared.notes, *tuned.value.notes_, *notes]
     if mu == "max":
         mu = tuned.value.mu_max_
     elif mu != "auto" and mu > tuned.value.mu_max_ * (1 + 1e-9):
@@ -104,10 +122,47 @@ def fit_blend(settings: BlendSettings, progress: Progress = silent) -> FittedBle
         notes.append(
             f"μ = {settings.mu:.4g} is out of reach, so it is lowered to μ_max = {mu:.4g}."
         )
-    if unknown := len(prepared.test) - len(test.y):
+    if unknown := len(prepared.test) - len(test.value.y):
         notes.append(f"{unknown:,} test rows are left out: no training row has their class.")
-    model = tuned.value.with_mu(mu)
-    return FittedBlend(prepared, tuned, model, test, {**arguments, "mu": mu}, tuple(notes))
+    arguments = {**arguments, "mu": mu}
+    model = at_mu = tuned.value.with_mu(mu)
+    decision = {}
+    if settings.is_numeric:
+        n_rows = len(model.scored_rows_)
+        most = np.floor(100 * n_rows / (n_rows + 1)) / 100
+        model.coverage = settings.coverage
+        if settings.coverage > n_rows / (n_rows + 1):
+            model.coverage = float(most)
+            notes.append(f"{n_rows} training rows allow a coverage of {most:.0%} at most.")
+        arguments["coverage"] = model.coverage
+    elif settings.threshold != "auto":
+        label = model.classes_.tolist()[class_to_find(settings, model)]
+        decision = {"pos_label": label, "threshold": settings.threshold}
+        # μ stays, so that the probabilities are the same at every stop of the threshold's slider.
+        model = at_mu.reweigh(mu=at_mu.mu_, **decision)
+    return FittedBlend(prepared, tuned, at_mu, model, test, arguments, decision, tuple(notes))
+
+
+def class_to_find(settings: BlendSettings, blend: Any) -> int:
+    """Its position among the blend's classes. Of more than two, it is by default the second."""
+    if settings.positive_class != "auto":
+        return min(int(settings.positive_class), len(blend.classes_) - 1)
+    return 1 if blend.pos_label_ is None else blend.classes_.tolist().index(blend.pos_label_)
+
+
+def _class_arguments(settings: BlendSettings, labels: list[Any]) -> dict[str, Any]:
+    """With more than two classes, a metric stays a mean over them all where it can."""
+    arguments: dict[str, Any] = {}
+    if len(labels) == 2:
+        is_named = settings.positive_class != "auto"
+    else:  # A threshold names a class, and the average precision is then that class's.
+        is_named = settings.scoring == "average_precision" and settings.threshold != "auto"
+    if is_named:
+        position = 1 if settings.positive_class == "auto" else settings.positive_class
+        arguments["pos_label"] = labels[min(position, len(labels) - 1)]
+    if settings.relevant("tune_threshold") and not settings.tune_threshold:
+        arguments["threshold"] = None
+    return arguments
 
 
 def training_rows(prepared: Prepared) -> tuple[pd.DataFrame, np.ndarray]:
@@ -149,7 +204,9 @@ def _fit_models(
 
 
 def _reweigh(blend: Any, arguments: dict[str, Any], progress: Progress) -> Any:
-    changes = {name: value for name, value in arguments.items() if value != OWN}
+    changes = {
+        name: value for name, value in arguments.items() if (name, value) != ("scoring", OWN)
+    }
     return blend.reweigh(**changes, progress=progress)
 
 

@@ -11,7 +11,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from explorer.blends.path import answer, model_outputs, score_of
+from explorer.blends.leaderboard import NewRows
+from explorer.blends.path import model_outputs
+from explorer.blends.scoring import ScoredRows
 from explorer.experiments.blend.fit import fit_blend, training_rows
 from explorer.experiments.blend.scores import Scores, score_blends
 from explorer.experiments.blend.settings import BlendSettings
@@ -65,8 +67,8 @@ def _importance(
         progress(start / len(trials), "Shuffling each column")
         tables = [_shuffled(X, *trial) for trial in trials[start : start + size]]
         outputs = model_outputs(blend, pd.concat(tables, ignore_index=True), blend.weights_ != 0)
-        parts = zip(np.split(answer(blend, outputs), len(tables)), tables, strict=True)
-        scores += [score_of(blend, answers, table, y) for answers, table in parts]
+        parts = zip(np.split(outputs, len(tables)), tables, strict=True)
+        scores += [blend._score_on(NewRows(ScoredRows(y, table), own)) for own, table in parts]
     if np.isnan(scores[0]):
         raise ValueError(
             "This metric is undefined on these rows, which lack a class. Choose another."

@@ -36,16 +36,14 @@ class IntervalResult:
 
 def run_intervals(settings: BlendSettings, progress: Progress) -> IntervalResult:
     fitted = fit_blend(settings, stage(progress, 0, 0.9))
-    model, test, notes = fitted.model, fitted.test, fitted.notes
+    model, test = fitted.model, fitted.test
     if test.missing:
         predicted, actual = model.out_of_fold(progress=stage(progress, 0.9, 1)), model._evidence.y
     else:
         predicted, actual = answer(model, test.outputs), test.y.astype(float)
     n_rows = len(model.scored_rows_)
-    coverages = np.union1d(_COVERAGES, [settings.coverage])
+    coverages = np.union1d(_COVERAGES, [model.coverage])
     coverages = coverages[coverages <= n_rows / (n_rows + 1)]
-    if settings.coverage > coverages[-1]:
-        notes += (f"{n_rows} training rows allow a coverage of {coverages[-1]:.0%} at most.",)
     low, high = np.array([model._errors.around(predicted, each).T for each in coverages]).swapaxes(
         0, 1
     )
@@ -53,7 +51,7 @@ def run_intervals(settings: BlendSettings, progress: Progress) -> IntervalResult
     some = np.argsort(predicted, kind="stable")[spread]
     return IntervalResult(
         coverages=coverages,
-        index=min(int(np.searchsorted(coverages, settings.coverage)), len(coverages) - 1),
+        index=int(np.searchsorted(coverages, model.coverage)),
         held=np.mean((low <= actual) & (actual <= high), axis=1),
         widths=np.mean(high - low, axis=1),
         residuals=actual - predicted,
@@ -62,5 +60,5 @@ def run_intervals(settings: BlendSettings, progress: Progress) -> IntervalResult
         reach=(high - low)[:, some] / 2,
         missing=test.missing,
         arguments=fitted.arguments,
-        notes=notes,
+        notes=fitted.notes,
     )

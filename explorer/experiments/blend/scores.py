@@ -5,12 +5,12 @@ from typing import Any
 
 import numpy as np
 
-from explorer.blends.leaderboard import model_answers
-from explorer.blends.path import answer, score_of
-from explorer.experiments.blend.fit import FittedBlend, TestRows
+from explorer.blends.leaderboard import Contest
+from explorer.experiments.blend.fit import FittedBlend
 from explorer.experiments.blend.settings import CLASS_SCORERS, NUMBER_SCORERS
 
 _LABELS = CLASS_SCORERS | NUMBER_SCORERS | {"roc_auc_ovr": "AUC", "f1_macro": "mean F1"}
+_LONGEST_CLASS = 16
 
 
 @dataclass(frozen=True)
@@ -24,7 +24,10 @@ class Measure:
     def of(cls, blend: Any) -> "Measure":
         name = blend.scoring_
         plain = name.removeprefix("neg_").replace("_", " ")[:30]
-        return cls(_LABELS.get(name, plain), -1 if name.startswith("neg_") else 1)
+        label = _LABELS.get(name, plain)
+        if blend._metric.is_of_one_class:
+            label += f" of “{_shortened(str(blend.pos_label_))}”"
+        return cls(label, -1 if name.startswith("neg_") else 1)
 
     @property
     def better(self) -> str:
@@ -46,35 +49,39 @@ class Scores:
     mean_test: float
     missing: str
     n_test: int
+    classes: tuple[str, ...]
     arguments: dict[str, Any]
+    decision: dict[str, Any]
 
 
 def score_blends(fitted: FittedBlend, blends: list[Any]) -> Scores:
     """``blends`` are copies of the fitted one in rising order of μ, itself among them."""
     model, test, measure = fitted.model, fitted.test, Measure.of(fitted.model)
-    mus, evidence = np.array([blend.mu_ for blend in blends]), model._evidence
-    own = [model._metric(answers, evidence) for answers in model.voter_predictions_.swapaxes(0, 1)]
-    best = int(np.argmax(np.nan_to_num(own, nan=-np.inf)))
-    tested, rivals = np.full(len(mus), np.nan), [np.nan, np.nan]
-    if not test.missing:
-        tested = np.array([on_test(model, answer(blend, test.outputs), test) for blend in blends])
-        outputs = test.outputs[:, best], test.outputs.mean(axis=1)
-        rivals = [on_test(model, model_answers(evidence, each), test) for each in outputs]
+    mus, tuned, new = np.array([blend.mu_ for blend in blends]), fitted.tuned.value, test.new_rows
+    contest = Contest(tuned._evidence, tuned._metric, new)
+    models = [contest.model(position, name) for position, name in enumerate(model.voter_names_)]
+    best = max(models, key=lambda entry: np.nan_to_num(entry.score, nan=-np.inf))
+    tested, mean_test = np.full(len(mus), np.nan), np.nan
+    if new is not None:
+        tested = np.array([blend._score_on(new) for blend in blends])
+        mean_test = contest.rival("Plain mean").test
     return Scores(
         measure=measure,
         mus=mus,
         index=blends.index(model),
         mu_max=model.mu_max_,
         cross_validated=measure.sign * np.interp(mus, model.mu_grid_, model.cv_scores_),
-        test=tested,
-        best_name=model.voter_names_[best],
-        best_test=rivals[0],
-        mean_test=rivals[1],
+        test=measure.sign * tested,
+        best_name=best.name,
+        best_test=measure.sign * best.test,
+        mean_test=measure.sign * mean_test,
         missing=test.missing or "undefined",
         n_test=len(test.y),
+        classes=tuple(map(str, getattr(model, "classes_", ()))),
         arguments=fitted.arguments,
+        decision=fitted.decision,
     )
 
 
-def on_test(blend: Any, answers: np.ndarray, test: TestRows) -> float:
-    return Measure.of(blend).sign * score_of(blend, answers, test.X, test.y)
+def _shortened(label: str) -> str:
+    return label if len(label) <= _LONGEST_CLASS else f"{label[: _LONGEST_CLASS - 1]}…"

@@ -2,17 +2,17 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from numbers import Real
+from numbers import Integral, Real
 from typing import Any
 from uuid import uuid4
 
 import param
-from sklearn.metrics import get_scorer_names
+from sklearn.metrics import get_scorer, get_scorer_names
 
 from explorer.datasets.catalogue import DOWNLOADABLE
 from explorer.experiments.cache import ResultCache
 from explorer.experiments.preparation import DRAWING, UPLOAD, DataSettings, dataset_setting
-from explorer.experiments.settings import NOWHERE, NumberOrWord, Upload, use, view_setting
+from explorer.experiments.settings import NumberOrWord, Upload, use, view_setting
 
 OWN = "own"
 # The menu's scorers, each task's default first. A link or a notebook may name any other.
@@ -49,6 +49,40 @@ class BlendMargin(NumberOrWord):
             raise ValueError("μ must be a positive number (at least 1e-12), auto or max")
 
 
+class Threshold(NumberOrWord):
+    def _validate(self, value: Any) -> None:
+        if not ((isinstance(value, Real) and 0 <= float(value) <= 1) or value == "auto"):
+            raise ValueError("give a number from 0 to 1, or auto")
+
+
+class ClassPosition(NumberOrWord):
+    def parse(self, text: str) -> float | str:
+        return int(text) if text.isdecimal() else text.lower()
+
+    def _validate(self, value: Any) -> None:
+        if not ((isinstance(value, Integral) and 0 <= int(value) <= 999) or value == "auto"):
+            raise ValueError("give a whole number from 0 to 999, or auto")
+
+
+def scores_classes(scoring: str) -> bool:
+    """Whether a scorer's name is that of one that scores `predict`."""
+    return scoring in get_scorer_names() and get_scorer(scoring)._response_method == "predict"
+
+
+def with_former_decisions(link: Mapping[str, str]) -> dict[str, str]:
+    """A link from before thresholds were tuned opens as it did: the second class, cut at 0.5.
+
+    A link that the page wrote holds every setting that had an effect, and so always ``signs``.
+    """
+    scoring, former = link.get("scoring", ""), {}
+    if "signs" in link and "tune_threshold" not in link:
+        if scores_classes(scoring):
+            former["tune_threshold"] = "false"
+        if scores_classes(scoring) or scoring == "average_precision":
+            former["positive_class"] = "1"
+    return former | dict(link) if scoring not in NUMBER_SCORERS else dict(link)
+
+
 class BlendSettings(DataSettings):
     """A table of either task, the models to blend, and the metric that chooses μ."""
 
@@ -71,7 +105,7 @@ class BlendSettings(DataSettings):
     scoring = param.Selector(
         objects=["auto", *CLASS_SCORERS | NUMBER_SCORERS | dict.fromkeys(get_scorer_names()), OWN],
         label="Metric",
-        doc="It chooses μ, ranks the leaderboard and measures importance.",
+        doc="It chooses μ and the threshold, ranks the leaderboard and measures importance.",
         metadata=use(place=3),
     )
     mu = BlendMargin(
@@ -93,24 +127,34 @@ class BlendSettings(DataSettings):
         "default only a numeric target gets them.",
         metadata=use(place=6),
     )
-    positive_class = param.Integer(
-        1,
-        bounds=(0, 999),
+    positive_class = ClassPosition(
+        "auto",
         label="Class to find",
-        doc="Calibration, precision and recall are for this class against the rest.",
-        metadata=use(place=7, when=lambda s: s.view == "mistakes" and not s.is_numeric),
+        doc="The class that the threshold, F1, precision and recall are about. Of two it is by "
+        "default 1 or True, and else the rarer.",
+        metadata=use(place=7, when=lambda s: not s.is_numeric),
     )
-    threshold = param.Number(
-        0.5,
-        bounds=(0, 1),
-        doc="A row is flagged when its probability is at least this.",
-        metadata=use(place=NOWHERE, when=lambda s: s.view == "mistakes" and not s.is_numeric),
+    threshold = Threshold(
+        "auto",
+        label="Threshold",
+        doc="The class to find is predicted from this probability on, in downloads too: a number, "
+        "or auto, which is tuned for a metric such as F1 and is otherwise 0.5.",
+        metadata=use(place=8, when=lambda s: not s.is_numeric),
+    )
+    tune_threshold = param.Boolean(
+        True,
+        label="Tune the threshold",
+        doc="If off, μ and the leaderboard go by the most probable class, and so does auto.",
+        metadata=use(
+            when=lambda s: not s.is_numeric and (s.scoring == OWN or scores_classes(s.scoring))
+        ),
     )
     coverage = param.Number(
         0.9,
         bounds=(0.01, 0.999),
-        doc="The share of new targets that the intervals should hold.",
-        metadata=use(place=NOWHERE, when=lambda s: s.view == "mistakes" and s.is_numeric),
+        label="Coverage",
+        doc="The share of new targets that the intervals should hold, in downloads too.",
+        metadata=use(when=lambda s: s.is_numeric),
     )
 
     @property

@@ -6,13 +6,16 @@ from typing import Any
 import numpy as np
 
 from explorer.blends.path import answer
-from explorer.experiments.blend.fit import fit_blend
+from explorer.experiments.blend.fit import class_to_find, fit_blend
 from explorer.experiments.blend.settings import BlendSettings
 from explorer.progress import Progress, stage
 
 EDGES = np.linspace(0, 1, 21)
 _THRESHOLDS = np.array([0.001, 0.002, 0.005, *np.arange(1, 100) / 100])
 _ROWS_IN_A_GROUP, _MOST_GROUPS = 25, 10
+_NO_THRESHOLD = (
+    "With over two classes, the model and its downloads use no threshold until you set one."
+)
 
 
 @dataclass(frozen=True)
@@ -43,26 +46,30 @@ class ThresholdResult:
     test: Verdicts  # of no rows, if ``missing`` gives a reason
     missing: str
     arguments: dict[str, Any]
+    decision: dict[str, Any]
     notes: tuple[str, ...]
 
 
 def run_threshold(settings: BlendSettings, progress: Progress) -> ThresholdResult:
     fitted = fit_blend(settings, stage(progress, 0, 0.9))
     model, test = fitted.model, fitted.test
-    wanted = min(settings.positive_class, len(model.classes_) - 1)
-    thresholds = np.union1d(_THRESHOLDS, [settings.threshold])
-    unseen = model.out_of_fold(progress=stage(progress, 0.9, 1))[:, wanted]
+    wanted, threshold, notes = class_to_find(settings, model), model.threshold_, fitted.notes
+    if threshold is None:
+        threshold, notes = 0.5, (*notes, _NO_THRESHOLD)
+    thresholds = np.union1d(_THRESHOLDS, [threshold])
+    unseen = fitted.at_mu.out_of_fold(progress=stage(progress, 0.9, 1))[:, wanted]
     tested = np.empty(0) if test.missing else answer(model, test.outputs)[:, wanted]
     return ThresholdResult(
         classes=tuple(map(str, model.classes_)),
         wanted=wanted,
         thresholds=thresholds,
-        index=int(np.searchsorted(thresholds, settings.threshold)),
+        index=int(np.searchsorted(thresholds, threshold)),
         out_of_fold=_verdicts(unseen, model._evidence.y == wanted, thresholds),
         test=_verdicts(tested, test.y == wanted, thresholds),
         missing=test.missing,
         arguments=fitted.arguments,
-        notes=fitted.notes,
+        decision=fitted.decision,
+        notes=notes,
     )
 
 

@@ -40,7 +40,7 @@ _TABLE_CSS = f"""
 th, td {{ padding: 0 6px; font-size: 12.5px; line-height: 16px; white-space: nowrap; }}
 tr > :not(:first-child) {{ text-align: right; }}
 .blend {{ font-weight: 700; background: {BLUE}22; }}
-.rival {{ font-style: italic; }}
+.rival, .constant {{ font-style: italic; }}
 """
 _LEADERBOARD = template("""
 <div class="scroll" tabindex="0"><table>
@@ -112,7 +112,7 @@ class BlendBoard(SliderBoard):
         self.agreement = new_source("correlations", "size", name="error correlations")
         self.table = text_block(name="leaderboard", stylesheets=[_TABLE_CSS])
         self._weights_card, self._curves_card = self._build_weights(), self._build_curves()
-        self._table_card = Card("leaderboard", "Leaderboard, at the tuned μ", self.table, "")
+        self._table_card = Card("leaderboard", "Leaderboard, as tuned", self.table, "")
         self._agreement_card = self._build_agreement()
         self.arrange(self._weights_card, self._curves_card, self._table_card, self._agreement_card)
 
@@ -175,8 +175,8 @@ class BlendBoard(SliderBoard):
             shorten=shorten,
         )
         self._table_card.update(
-            caption=f"By {measure.label} on training rows that the entry did not see. The usual "
-            "other ways to combine the same models are in italics."
+            caption=f"By {measure.label} on training rows that the entry did not see. In italics: "
+            "other ways to combine the models, and the best constant."
         )
 
     def _show_agreement(self, result: BlendResult) -> None:

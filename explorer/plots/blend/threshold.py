@@ -80,7 +80,7 @@ class ThresholdBoard(SliderBoard):
             ]
         )
         stops, texts = result.thresholds.tolist(), {self.table: partial(_counts_html, result)}
-        labels = [f"Drag the threshold: flag “{wanted}” from {each:g}" for each in stops]
+        labels = [f"Drag the threshold: flag “{wanted}” from {each:.4g}" for each in stops]
         self.show_frames(labels, result.index, partial(_numbers, result), texts, threshold=stops)
 
     def _build_curves(self) -> Card:
@@ -143,8 +143,9 @@ def _numbers(result: ThresholdResult, at: int) -> list[Number]:
         Number(
             "threshold",
             "Threshold",
-            f"{result.thresholds[at]}",
-            f"A row is flagged when its probability of {wanted} is at least this.",
+            f"{result.thresholds[at]:.4g}",
+            f"A row is flagged when its probability of {wanted} is at least this. The "
+            "downloads and the model file use it.",
         ),
         Number(
             "precision", "Precision", percent(unseen.precision[at], "undefined"), precision, scope

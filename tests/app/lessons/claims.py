@@ -265,7 +265,7 @@ def _(before, after):
 
 @claim("blends", 2, "the least accurate of the four", "Nearest 1", "correlation is about 0.8")
 def _(before, after):
-    assert after.leaderboard.index[-1] == "nearest 1"
+    assert after.leaderboard.query("kind == 'model'").index[-1] == "nearest 1"
     assert blend_weights(after)["nearest 1"] > blend_weights(after)["nearest 10"]
     linear, *_, nearest = after.agreement[after.names.index("nearest 10")]
     assert linear == approx(0.8, abs=0.05) and linear > nearest

@@ -151,4 +151,4 @@ def test_users_names_stay_text():
     page.screen()
     board = page.boards[0]
     assert "&lt;img" in board.table.text and "<img" not in board.table.text + board.headline.text
-    assert len(page.result.leaderboard) == 7
+    assert len(page.result.leaderboard) == 8

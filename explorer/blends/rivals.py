@@ -1,0 +1,76 @@
+"""The usual other ways to combine the same models."""
+
+from collections.abc import Callable
+
+import numpy as np
+from sklearn.linear_model import LinearRegression, LogisticRegression
+
+from explorer.blends.calibration import each_class
+from explorer.blends.evidence import Evidence
+from explorer.progress import Progress
+
+_ROUNDS = 100
+_RIVAL_ROWS = 10_000
+
+Combine = Callable[[np.ndarray], np.ndarray]
+"""From some rows' predictions to numbers or probabilities."""
+Rival = Callable[[Evidence, np.ndarray], Combine]
+"""Learns from these rows of the evidence."""
+
+
+def model_answers(evidence: Evidence, outputs: np.ndarray) -> np.ndarray:
+    return outputs[..., 0] if evidence.classes is None else each_class(outputs)
+
+
+def plain_mean(evidence: Evidence, rows: np.ndarray) -> Combine:
+    return lambda predictions: model_answers(evidence, predictions.mean(axis=1))
+
+
+def greedy_selection(evidence: Evidence, rows: np.ndarray) -> Combine:
+    """Caruana and others (2004): add the model that helps most, again and again, and keep the best.
+
+    It minimises log loss or squared error.
+    """
+    answers, y = model_answers(evidence, evidence.predictions[rows]), evidence.y[rows]
+    is_numeric, counts = evidence.classes is None, evidence.counts(rows)
+    columns = answers - y[:, None] if is_numeric else answers[np.arange(len(y)), :, y] + 1e-15
+    total, picks, losses = np.zeros((len(y), 1)), [], []
+    for size in range(1, _ROUNDS + 1):
+        means = (total + columns) / size
+        tried = counts @ (means**2 if is_numeric else -np.log(means))
+        picks.append(tried.argmin())
+        losses.append(tried.min())
+        total += columns[:, picks[-1:]]
+    kept = picks[: np.argmin(losses) + 1]
+    weights = np.bincount(kept, minlength=columns.shape[1]) / len(kept)
+    return lambda predictions: model_answers(evidence, np.tensordot(predictions, weights, (1, 0)))
+
+
+def stacking(evidence: Evidence, rows: np.ndarray) -> Combine:
+    """Non-negative least squares, or a logistic regression on the probabilities."""
+    inputs, y = evidence.predictions[rows].reshape(len(rows), -1), evidence.y[rows]
+    if evidence.classes is None:
+        line = LinearRegression(positive=True).fit(inputs, y, evidence.counts(rows))
+        return lambda predictions: line.predict(predictions[..., 0])
+    if np.ptp(y) == 0:
+        return plain_mean(evidence, rows)
+    model = LogisticRegression(max_iter=1000).fit(inputs, y, evidence.counts(rows))
+    spread = np.eye(len(evidence.classes))[model.classes_]
+    return lambda predictions: (
+        model.predict_proba(predictions.reshape(len(predictions), -1)) @ spread
+    )
+
+
+RIVALS = {"Plain mean": plain_mean, "Greedy selection": greedy_selection, "Stacking": stacking}
+
+
+def cross_validate(rival: Rival, evidence: Evidence, progress: Progress) -> np.ndarray:
+    """The rival is fitted without the part that it predicts, as the blend is."""
+    answers, parts = [], np.unique(evidence.parts)
+    for place, part in enumerate(parts):
+        progress(place / len(parts), "")
+        others = np.flatnonzero(evidence.parts != part)
+        if len(others) > _RIVAL_ROWS:
+            others = np.random.default_rng(0).choice(others, _RIVAL_ROWS, replace=False)
+        answers.append(rival(evidence, others)(evidence.predictions[evidence.parts == part]))
+    return np.concatenate(answers)[np.argsort(np.argsort(evidence.parts, kind="stable"))]

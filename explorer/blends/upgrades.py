@@ -1,0 +1,41 @@
+"""Blends from model files that were written before a blend had a threshold."""
+
+from typing import Any
+
+import numpy as np
+
+from explorer.blends.decisions import Decision
+from explorer.blends.positive import find_positive
+
+State = dict[str, Any]
+
+
+def classifier_state(state: State) -> State:
+    """It predicted the most probable class, and a named scorer scored 1 or the second class."""
+    if "_scoring_terms" in state or "classes_" not in state:
+        return state
+    labels, scoring = state["classes_"].tolist(), state["_scoring"]
+    positive = None
+    if len(labels) == 2:
+        positive = find_positive(None, scoring, state["classes_"], counts=np.ones(2))
+    label = None if positive is None else labels[positive]
+    return state | {
+        "pos_label": label,
+        "pos_label_": label,
+        "threshold": None,
+        "threshold_": None if positive is None else 0.5,
+        "_decision": Decision(),
+        "_scoring_terms": {"positive": positive, "threshold": None, "least": -np.inf},
+        "_scoring_notes": [],
+    }
+
+
+def regressor_state(state: State) -> State:
+    """Its lowest prediction followed from the scorer's name."""
+    if "_scoring_terms" in state or "scoring_" not in state:
+        return state
+    least, y = -np.inf, state["_evidence"].y
+    if state["scoring_"].endswith(("squared_log_error", "_deviance")):
+        least = max(y.min(), 1e-3 * y.mean())
+    terms = {"positive": None, "threshold": None, "least": least}
+    return state | {"_scoring_terms": terms, "_scoring_notes": []}
