@@ -17,6 +17,7 @@ from explorer.reading.cells import level_key, level_text
 from explorer.reading.dataset import quoted
 from explorer.reading.raw import Options, counted
 from explorer.reading.reader import Rows
+from explorer.reading.roles import FOLD
 from explorer.reading.table import Table
 
 # Words in a file's name that say which rows it holds, and not which model made it.
@@ -24,7 +25,10 @@ _ROLES = re.compile(
     r"(?i)(?<![a-z\d])(?:oof|train(?:ing)?|test|val(?:id(?:ation)?)?|cv|sub(?:missions?)?"
     r"|pred(?:iction)?s?|probas?|csv|tsv|txt|parquet|xlsx?|gz)(?![a-z\d])"
 )
-_FOLD = re.compile(r"(?i)(?:k|cv)?[\s_-]?fold(?:[\s_-]?(?:id|no))?")
+_PROBABILITY = re.compile(
+    r"(?i)(?:.*[\W_])?(?:pr?|proba?s?|probability|class)(?:[\W_]of)?(?:[\W_]?(?:class|y))?"
+    r"[\W_]*[a-z]?\d+"
+)
 
 
 def join_training(
@@ -118,12 +122,12 @@ def _loosely(name: str) -> str:
 
 def _truth_column(names: Iterable[str], target: object, others: int = 2) -> str | None:
     """A column named as the target holds it only beside others. Alone, it holds predictions."""
-    kept = [name for name in names if not _FOLD.fullmatch(name)]
+    kept = [name for name in names if not FOLD.fullmatch(name)]
     return find_column(kept, str(target)) if len(kept) > others else None
 
 
 def _without_folds(columns: pd.DataFrame) -> pd.DataFrame:
-    return columns[[name for name in columns if not _FOLD.fullmatch(name)]]
+    return columns[[name for name in columns if not FOLD.fullmatch(name)]]
 
 
 def _without_truth(
@@ -146,7 +150,9 @@ def _without_truth(
 
 def _label_keys(labels: pd.Series) -> np.ndarray:
     codes, distinct = pd.factorize(labels.astype(object), use_na_sentinel=False)
-    return np.array([level_key(level_text(label)) for label in distinct], object)[codes]
+    keys = [level_key(level_text(label)) for label in distinct]
+    # The class 01 is read as 1 among predictions.
+    return np.array([re.sub(r"^0+(?=\d+$)", "", key) for key in keys], object)[codes]
 
 
 def _predictions(
@@ -165,7 +171,7 @@ def _predictions(
     if columns.shape[1] == 1:
         [(name, place)] = places.items()
         codes = pd.Index(_label_keys(pd.Series(classes))).get_indexer(_label_keys(columns[name]))
-        if (codes >= 0).all():
+        if (codes >= 0).all() and not (len(classes) == 2 and _PROBABILITY.fullmatch(name)):
             return np.eye(len(classes))[codes]
         if columns[name].dtype.kind not in "iuf" and (codes >= 0).any():
             odd = columns[name][codes < 0].unique().tolist()
@@ -173,7 +179,7 @@ def _predictions(
         if len(classes) == 2:
             shares = _shares(columns, ids)
             # "0" and "model_0" are seldom about the class 0.
-            if place == 0 and not labels[0].isdecimal() and not name[-1].isdecimal():
+            if place == 0 and (_PROBABILITY.fullmatch(name) or not name[-1].isdecimal()):
                 notes.append(f"{path}: read {name!r} as the probability of {labels[0]!r}.")
                 return np.hstack([shares, 1 - shares])
             return np.hstack([1 - shares, shares])

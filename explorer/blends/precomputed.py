@@ -170,7 +170,13 @@ def _cells(X: Any) -> np.ndarray:
 def _codes(cells: np.ndarray, classes: np.ndarray) -> np.ndarray:
     """Each cell's position in `classes`, or -1."""
     known = pd.Index(classes.tolist(), dtype=object)
-    return known.get_indexer(pd.Index(cells.ravel(), dtype=object)).reshape(cells.shape)
+    flat = pd.Index(cells.ravel(), dtype=object)
+    codes = known.get_indexer(flat)
+    if all(isinstance(label, str) and label.isdecimal() for label in known):
+        # The class 01 is read as 1 among predictions.
+        numbers = pd.Index([int(label) for label in known], dtype=object)
+        codes = np.maximum(codes, numbers.get_indexer(flat)) if numbers.is_unique else codes
+    return codes.reshape(cells.shape)
 
 
 def _numbered(count: int) -> list[str]:

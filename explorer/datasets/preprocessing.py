@@ -1,5 +1,6 @@
 """Turn raw rows into a float matrix, using only what the training rows show."""
 
+import warnings
 from typing import Any
 
 import numpy as np
@@ -7,22 +8,25 @@ import pandas as pd
 from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils.validation import check_is_fitted
 
-from explorer.reading.cells import (
-    factorised,
-    gap_codes,
-    gap_words,
-    level_key,
-    level_text,
-    with_own_type,
-    yes_no_spellings,
+from explorer.datasets.date_parts import (
+    MOST_PART_COLUMNS,
+    part_indicators,
+    part_names,
+    varying_parts,
 )
-from explorer.reading.columns import ColumnReader
+from explorer.reading.cells import gap_codes, gap_words, with_own_type
 from explorer.reading.dataset import quoted
+from explorer.reading.dates import in_days
+from explorer.reading.frames import is_frame, to_pandas
+from explorer.reading.levels import coded, level_counts, level_positions
 from explorer.reading.limits import MAX_INDICATORS, MAX_LEVELS
-from explorer.reading.raw import AmbiguousTable, Options, RawTable, clean_names
+from explorer.reading.new_cells import read_as_trained
+from explorer.reading.raw import clean_names
 from explorer.reading.rules import spelling_of
+from explorer.reading.typed import TypedColumns, typed_columns
 
-_GAP = "(missing)"
+# A new value counts as at most this many times the largest in training. Trees read 32-bit floats.
+_FURTHEST = 1e6
 _NUMBER_KINDS = "biufMm"
 
 
@@ -42,12 +46,14 @@ class TablePreprocessor(TransformerMixin, BaseEstimator):
     A `ColumnTransformer` does the same column by column, which is too slow for a live page on
     2,000 columns. Here all the numbers are one block, followed by the categories.
 
+    A frame is typed as `read_table` types a file, and its identifiers and free text are set aside.
     Numbers, booleans and dates (as days) get the training median in place of a gap. Each of a
     category's commonest levels gets a 0/1 column, with a gap as a level of its own; rarer and
     unseen levels are 0 in all of them. Two levels share one column, where an unseen one is 0.5.
+    Last come 0/1 columns for each date's weekday, month and hour, where those vary.
 
-    New cells may be text. They are read as `read_table` read the training table, whose habits
-    arrive in ``X.attrs`` and are kept in ``spelling_``, or are refused.
+    New cells may be text. They are read as the training table's were, whose habits are kept in
+    ``spelling_``, or are refused.
 
     Parameters
     ----------
@@ -60,14 +66,33 @@ class TablePreprocessor(TransformerMixin, BaseEstimator):
         self.standardise = standardise
 
     def fit(self, X: Any, y: Any = None) -> "TablePreprocessor":
-        frame = _as_frame(X)
+        if (typed := typed_columns(X)) is None:
+            vars(self).pop("feature_names_in_", None)
+            frame = _as_frame(X)
+            return self._learn(frame, _names(frame))
+        # A column may be constant in one fold alone, and the folds should be equally wide.
+        typed = typed.keeping(typed.uninformative)
+        if typed.features.shape[1] == 0:  # so these columns were picked to be encoded
+            typed = typed.keeping(typed.given)
+        for warning in typed.warnings:
+            warnings.warn(warning, stacklevel=2)
+        return self.fit_typed(typed)
+
+    def fit_typed(self, typed: TypedColumns, rows: np.ndarray | None = None) -> "TablePreprocessor":
+        """Fit on some `rows` of a table that was typed as a whole."""
+        self.feature_names_in_ = np.array(typed.given, dtype=object)
+        return self._learn(
+            typed.features if rows is None else typed.features.iloc[rows], typed.given
+        )
+
+    def _learn(self, frame: pd.DataFrame, given: list[str]) -> "TablePreprocessor":
         if 0 in frame.shape:
             raise ValueError(f"X needs at least one row and one column; got shape {frame.shape}.")
         self.columns_ = _names(frame)
-        self.n_features_in_ = frame.shape[1]
+        self.positions_ = pd.Index(given).get_indexer(self.columns_)
+        self.n_features_in_ = len(given)
         self.spelling_ = spelling_of(frame)
-        if _has_names(X):
-            self.feature_names_in_ = np.array(self.columns_, dtype=object)
+        frame = _without_attrs(frame)
         kinds = _kinds(frame)
         is_number = np.isin(kinds, list(_NUMBER_KINDS))
         self.numeric_ = np.flatnonzero(is_number)
@@ -75,7 +100,9 @@ class TablePreprocessor(TransformerMixin, BaseEstimator):
         self.is_boolean_ = kinds[is_number] == "b"
         self.range_ = np.full((2, len(self.numeric_)), np.nan)
 
-        numbers = self._numbers(frame)
+        numbers = self._numbers(self._with_types(frame))
+        parts = {int(i): varying_parts(numbers[:, i]) for i in _dates_with_parts(self.is_date_)}
+        self.date_parts_ = {i: found for i, found in parts.items() if found}
         gaps = np.isnan(numbers)
         self.fill_ = _medians(numbers, gaps)
         numbers = np.where(gaps, self.fill_, numbers)
@@ -93,102 +120,129 @@ class TablePreprocessor(TransformerMixin, BaseEstimator):
         return self
 
     def transform(self, X: Any) -> np.ndarray:
-        check_is_fitted(self)
-        frame = self._matched(X)
+        frame = self.typed(X)
         numbers = self._numbers(frame)
-        blocks = [(np.where(np.isnan(numbers), self.fill_, numbers) - self.mean_) / self.scale_]
+        with np.errstate(over="ignore"):
+            limit = _FURTHEST * np.maximum(np.abs(self.range_).max(axis=0), self.scale_)
+        filled = np.where(np.isnan(numbers), self.fill_, numbers).clip(-limit, limit)
+        blocks = [(filled - self.mean_) / self.scale_]
         gaps = gap_words(self.spelling_["missing"])
         for i, (levels, is_binary) in self.levels_.items():
             blocks.append(_indicators(frame.iloc[:, i], levels, is_binary, gaps))
+        blocks += [part_indicators(numbers[:, i], parts) for i, parts in self.date_parts_.items()]
         return np.ascontiguousarray(np.hstack(blocks))
+
+    def typed(self, X: Any) -> pd.DataFrame:
+        """The columns in use, with numbers and dates in their training types. Nothing is filled."""
+        check_is_fitted(self)
+        frame = _without_attrs(self._matched(X))
+        if frame.columns.tolist() != self.columns_:
+            frame = frame.set_axis(self.columns_, axis=1)
+        return self._with_types(frame)
 
     def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
         check_is_fitted(self)
-        columns = self.columns_ if input_features is None else list(input_features)
-        names = [columns[i] for i in self.numeric_]
+        columns = self.columns_
+        if input_features is not None:
+            columns = np.array(list(input_features), dtype=object)[self.positions_].tolist()
+        return np.array([name for name, _ in self._outputs(columns)], dtype=object)
+
+    def outputs_of(self, column: str) -> list[int]:
+        """The positions of the outputs that come from one of `columns_`."""
+        own = self.columns_.index(column)
+        return [at for at, (_, source) in enumerate(self._outputs(self.columns_)) if source == own]
+
+    def _outputs(self, columns: list[str]) -> list[tuple[str, int]]:
+        """Each output's name, and the position in `columns_` that it comes from."""
+        outputs = [(columns[i], i) for i in self.numeric_.tolist()]
         for i, (levels, is_binary) in self.levels_.items():
-            names += [f"{columns[i]}={level}" for level in levels[int(is_binary) :]]
-        return np.array(names, dtype=object)
+            outputs += [(f"{columns[i]}={level}", i) for level in levels[int(is_binary) :]]
+        for place, parts in self.date_parts_.items():
+            i = int(self.numeric_[place])
+            outputs += [(name, i) for name in part_names(columns[i], parts)]
+        return outputs
 
     def _matched(self, X: Any) -> pd.DataFrame:
-        """X with the training columns in the training order."""
+        """X's columns that are in use, in the training order."""
         frame = _as_frame(X)
-        if not (_has_names(X) and hasattr(self, "feature_names_in_")):
-            if frame.shape[1] != self.n_features_in_:
-                raise ValueError(
-                    f"X has {frame.shape[1]} features, but the model expects {self.n_features_in_}."
-                )
-            return frame
         names = _names(frame)
+        if names == self.columns_ and len(names) == self.n_features_in_:
+            return frame
+        if not (is_frame(X) and hasattr(self, "feature_names_in_")):
+            return self._by_position(frame)
         if names == self.columns_:
             return frame
-        # The reader names the columns of a table without a header x1, x2, ...
-        if list(frame.columns) == list(range(len(names))) and self.columns_[0] not in names:
-            names = [f"x{i + 1}" for i in range(len(names))]
         position = {name: i for i, name in enumerate(names)}
-        if absent := [name for name in self.columns_ if name not in position]:
+        absent = [name for name in self.columns_ if name not in position]
+        if absent and frame.columns.tolist() == list(range(len(names))):
+            if self.columns_[0].isdecimal() and len(names) == len(self.columns_):
+                return frame
+            # The reader names the columns of a table without a header x1, x2, ...
+            position = {f"x{i + 1}": i for i in range(len(names))}
+            absent = [name for name in self.columns_ if name not in position]
+        if absent:
             raise ValueError(f"X lacks columns that the model was fitted on: {quoted(absent)}.")
         return frame.iloc[:, [position[name] for name in self.columns_]]
 
-    def _numbers(self, frame: pd.DataFrame) -> np.ndarray:
-        """The numeric and date columns as floats, with NaN for whatever is not finite."""
-        if len(self.numeric_) < frame.shape[1]:
-            frame = frame.iloc[:, self.numeric_]
-        if not self.is_date_.any() and all(dtype.kind in "biuf" for dtype in set(frame.dtypes)):
-            numbers = frame.to_numpy(dtype=float, na_value=np.nan)
-        else:
-            numbers = np.column_stack(
-                [self._floats(frame.iloc[:, i], i) for i in range(frame.shape[1])]
+    def _by_position(self, frame: pd.DataFrame) -> pd.DataFrame:
+        if frame.shape[1] != self.n_features_in_:
+            raise ValueError(
+                f"X has {frame.shape[1]} features, but the model expects {self.n_features_in_}."
             )
+        return frame.iloc[:, self.positions_]
+
+    def _with_types(self, frame: pd.DataFrame) -> pd.DataFrame:
+        kinds = np.array([dtype.kind for dtype in frame.dtypes.tolist()])[self.numeric_]
+        are_typed = np.where(self.is_date_, kinds == "M", np.isin(kinds, list("biuf")))
+        if are_typed.all():
+            return frame
+        frame = frame.copy(deep=False)
+        for place in np.flatnonzero(~are_typed):
+            i = int(self.numeric_[place])
+            kind = "true/false" if self.is_boolean_[place] else "number"
+            kind = "date" if self.is_date_[place] else kind
+            cells = frame.iloc[:, i].rename(self.columns_[i])
+            frame.isetitem(i, read_as_trained(cells, kind, self.spelling_, self.range_[:, place]))
+        return frame
+
+    def _numbers(self, frame: pd.DataFrame) -> np.ndarray:
+        """The typed numbers and dates as floats, with NaN for whatever is not finite."""
+        plain = self.numeric_[~self.is_date_]
+        block = frame.iloc[:, plain] if len(plain) < frame.shape[1] else frame
+        numbers = block.to_numpy(dtype=float, na_value=np.nan)
+        if self.is_date_.any():
+            both = np.empty((len(frame), len(self.numeric_)))
+            both[:, ~self.is_date_] = numbers
+            for place in np.flatnonzero(self.is_date_):
+                both[:, place] = in_days(frame.iloc[:, self.numeric_[place]])
+            numbers = both
         known = np.isfinite(numbers)
         if codes := gap_codes(self.spelling_["missing"]):
             known &= ~np.isin(numbers, codes) | self.is_date_ | self.is_boolean_
         return np.where(known, numbers, np.nan)
 
-    def _floats(self, column: pd.Series, i: int) -> np.ndarray:
-        """The i-th numeric column."""
-        column = with_own_type(column)
-        if column.dtype.kind not in ("M" if self.is_date_[i] else "biuf"):
-            column = self._read(column, i)
-        if self.is_date_[i]:
-            moments = pd.to_datetime(column, utc=True).dt.as_unit("us")
-            column = (moments - pd.Timestamp("1970-01-01", tz="UTC")) / np.timedelta64(1, "D")
-        return column.to_numpy(dtype=float, na_value=np.nan)
 
-    def _read(self, column: pd.Series, i: int) -> pd.Series:
-        name, spelling = self.columns_[self.numeric_[i]], self.spelling_
-        kind = "date" if self.is_date_[i] else "true/false" if self.is_boolean_[i] else "number"
-        raw = RawTable({name: column}, separator=spelling["separator"])
-        options = Options(missing=spelling["missing"])
-        habits, units = (
-            {name: spelling[key][name]} if name in spelling[key] else {}
-            for key in ("habits", "units")
-        )
-        reader = ColumnReader(raw, options, {name: kind}, habits, units, strict=True)
-        advice = f"Give the column as {kind}s, or read the table with read_rows first."
-        try:
-            values = pd.Series(reader.read()[name])
-        except AmbiguousTable as error:
-            raise AmbiguousTable(f"{error.question} {advice}", *error.args[1:]) from None
-        if reader.unread and values.isna().all():
-            raise ValueError(f"Column {name!r} must hold a {kind} in each row, as in training.")
-        if kind == "number" and not habits:
-            # Nothing says how the training table wrote 1.000, but its values may.
-            other = pd.Series(ColumnReader(raw, options, {name: kind}, {name: ","}).read()[name])
-            if other.between(*self.range_[:, i]).sum() > values.between(*self.range_[:, i]).sum():
-                raise ValueError(
-                    f"Column {name!r} fits the training values better if a point marks thousands, "
-                    f"as in 1.000. {advice}"
-                )
-        return values
+def preprocessor_state(stored: dict[str, Any]) -> dict[str, Any]:
+    """Today's attributes for one from an older model file, which must keep its outputs."""
+    older = {"positions_": np.arange(len(stored.get("columns_", ()))), "date_parts_": {}}
+    if "spelling_" not in stored:  # not fitted
+        return stored
+    return older | stored | {"spelling_": {"worded": []} | stored["spelling_"]}
 
 
 def encoded_width(X: pd.DataFrame) -> int:
-    """How many columns a preprocessor fitted on X gives, found without fitting one."""
-    is_number = np.isin(_kinds(X), list(_NUMBER_KINDS))
+    """How many columns a preprocessor fitted on typed X gives, found without fitting one."""
+    kinds = _kinds(X)
+    is_number = np.isin(kinds, list(_NUMBER_KINDS))
     levels = X.loc[:, ~is_number].nunique(dropna=False).to_numpy()
     widths = np.where(levels <= 2, 1, np.minimum(levels, _most_levels(len(levels))))
-    return int(is_number.sum() + widths.sum())
+    dates = (in_days(with_own_type(X.iloc[:, i])) for i in _dates_with_parts(kinds == "M"))
+    parts = sum(len(seen) for days in dates for seen in varying_parts(days).values())
+    return int(is_number.sum() + widths.sum()) + parts
+
+
+def _dates_with_parts(is_date: np.ndarray) -> np.ndarray:
+    return np.flatnonzero(is_date)[: MAX_INDICATORS // MOST_PART_COLUMNS]
 
 
 def _kinds(frame: pd.DataFrame) -> np.ndarray:
@@ -204,13 +258,17 @@ def _most_levels(n_categorical: int) -> int:
     return int(np.clip(MAX_INDICATORS // max(n_categorical, 1), 2, MAX_LEVELS))
 
 
-def _has_names(X: Any) -> bool:
-    return isinstance(X, pd.DataFrame) or (hasattr(X, "to_pandas") and hasattr(X, "columns"))
+def _without_attrs(frame: pd.DataFrame) -> pd.DataFrame:
+    """pandas would copy them for every column that it hands out."""
+    if frame.attrs:
+        frame = frame.copy(deep=False)
+        frame.attrs = {}
+    return frame
 
 
 def _as_frame(X: Any) -> pd.DataFrame:
-    if _has_names(X):
-        return X if isinstance(X, pd.DataFrame) else X.to_pandas()
+    if is_frame(X):
+        return to_pandas(X)
     array = X.toarray() if hasattr(X, "toarray") else X
     if np.ndim(array) != 2:
         raise ValueError(f"X must be a table of rows and columns; got {np.ndim(array)} dimensions.")
@@ -229,31 +287,17 @@ def _medians(numbers: np.ndarray, gaps: np.ndarray) -> np.ndarray:
     return np.nan_to_num(ordered[(known - 1) // 2, columns] / 2 + ordered[known // 2, columns] / 2)
 
 
-def _coded(column: pd.Series) -> tuple[np.ndarray, list[str]]:
-    codes, values = factorised(column)
-    texts = [*map(level_text, values.tolist()), _GAP]
-    return np.where(codes < 0, len(values), codes), texts
-
-
 def _indicated_levels(column: pd.Series, most: int) -> tuple[list[str], bool]:
     """The commonest levels in alphabetical order, and whether there are exactly two in all."""
-    codes, texts = _coded(column)
-    counts = pd.Series(np.bincount(codes, minlength=len(texts))).groupby(np.array(texts, "O")).sum()
-    counts = counts[counts > 0]
-    return sorted(counts.nlargest(most).index), len(counts) == 2
+    counts = level_counts(column)
+    return sorted(sorted(counts, key=lambda level: -counts[level])[:most]), len(counts) == 2
 
 
 def _indicators(
     column: pd.Series, levels: list[str], is_binary: bool, gaps: frozenset[str]
 ) -> np.ndarray:
-    codes, texts = _coded(column)
-    exact = {level: i for i, level in enumerate(levels)}
-    loose = {level_key(level): i for level, i in exact.items()}
-    answers = yes_no_spellings(level for level in levels if level != _GAP)
-    loose = {key: exact[level] for key, level in answers.items()} | loose
-    loose = dict.fromkeys(map(level_key, gaps), exact.get(_GAP, -1)) | loose
-    found = np.array([exact.get(text, loose.get(level_key(text), -1)) for text in texts])
-    level = found[codes][:, None]
+    codes, texts = coded(column)
+    level = level_positions(texts, levels, gaps)[codes][:, None]
     if is_binary:
         return np.where(level < 0, 0.5, level)
     return (level == np.arange(len(levels))).astype(float)

@@ -9,6 +9,7 @@ from importlib import import_module
 from typing import Any
 
 from explorer.blends import upgrades
+from explorer.datasets.preprocessing import preprocessor_state
 
 #: From each stored name to where it is defined, under `explorer`. A file may name nothing else of
 #: ours, since a model calls the functions that it holds.
@@ -22,6 +23,7 @@ HOMES = {
     "arrays.SupportVectors": "base.arrays.models.SupportVectors",
     "arrays.TreeArrays": "base.arrays.trees.TreeArrays",
     "arrays.TreeSum": "base.arrays.functions.TreeSum",
+    "base.Gate": "base.tables.Gate",
     "blends.BlendClassifier": "blends.estimators.BlendClassifier",
     "blends.BlendRegressor": "blends.estimators.BlendRegressor",
     "blends.Box": "blends.program.Box",
@@ -61,6 +63,7 @@ HOMES = {
     "graphs.matern": "graphs.kernels.matern",
     "graphs.rbf": "graphs.kernels.rbf",
     "model_files.Omitted": "model_files.names.Omitted",
+    "reading.Extent": "reading.extent.Extent",
     "votes.BinaryProblem": "votes.weighing.BinaryProblem",
     "votes.Calibration": "votes.calibration.Calibration",
     "votes.Certificate": "votes.certificates.holdout.Certificate",
@@ -104,6 +107,7 @@ HOMES = {
 UPGRADES: dict[str, Callable[[dict[str, Any]], dict[str, Any]]] = {
     "blends.BlendClassifier": upgrades.classifier_state,
     "blends.BlendRegressor": upgrades.regressor_state,
+    "datasets.TablePreprocessor": preprocessor_state,
 }
 
 _NAMES = {f"explorer.{home}": name for name, home in HOMES.items()}

@@ -21,6 +21,7 @@ NO_NUMBER = MISSING | {"-", "none", "nil", "unknown", "n.d.", "nd", "..", "...",
 NO_NUMBER |= {":", ": c", ": u", ": z"}  # statistics offices' marks, with the reason
 NO_NUMBER |= {sign + word for sign in ("", "+", "-") for word in ("inf", "infinity", "∞")}
 YES, NO = frozenset({"yes", "y", "true", "t"}), frozenset({"no", "n", "false", "f"})
+ZERO_PADDED = r"0\d+"
 # Normalising can make a text 18 times as long.
 _LONGEST_LABEL = 200
 _INVISIBLE = re.compile(r"\x1b\[[\d;]*m|[\x00\u200b\u200e\u200f\ufeff]")
@@ -37,7 +38,7 @@ class Cells:
     def of(cls, column: pa.Array | pd.Series) -> "Cells":
         if isinstance(column, pd.Series):
             codes, distinct = factorised(column)
-            values = pa.array([*map(_text, distinct.tolist()), ""], pa.large_string())
+            values = pa.array([*map(cell_text, distinct.tolist()), ""], pa.large_string())
             return cls(np.where(codes < 0, len(distinct), codes), _tidy(values))
         encoded = column.dictionary_encode()
         return cls(encoded.indices.to_numpy(), _tidy(encoded.dictionary))
@@ -129,7 +130,7 @@ def yes_no_spellings(levels: Iterable[str]) -> dict[str, str]:
     return {other: spelled[key] for key in reversed(keys) for other in (YES if key in YES else NO)}
 
 
-def _text(value: Any) -> str:
+def cell_text(value: Any) -> str:
     return value.decode("utf-8", "replace") if isinstance(value, bytes) else level_text(value)
 
 

@@ -15,6 +15,7 @@ from explorer.reading.cells import (
     NO,
     NO_NUMBER,
     YES,
+    ZERO_PADDED,
     Cells,
     are_whole,
     gap_codes,
@@ -32,6 +33,7 @@ from explorer.reading.raw import AmbiguousTable, Options, RawTable, counted
 # Of its filled cells, this share must be numbers (or dates) for a column to be read as such.
 _MOSTLY = 0.8
 _IP_ADDRESS = r"[12]?\d?\d(?:\.[12]?\d?\d){3}"
+_CODE = r"[A-Za-z]{1,3}-?\d+[A-Za-z]?|\d+[A-Za-z]\d*"
 _MAX_MERGED_LEVELS = 10_000
 _IN_DAYS = "Durations are counted in days"
 
@@ -58,7 +60,7 @@ class ColumnReader:
     strict: bool = False
 
     def __post_init__(self) -> None:
-        self.unread = 0  # cells that did not fit their column's type
+        self.worded: list[str] = []  # columns with words that did not fit their type
         self.current = ""  # the column being read
         self.kinds, self.habits = self.raw.kinds | self.kinds, self.habits | self.raw.habits
         self.units = dict(self.units)
@@ -73,7 +75,7 @@ class ColumnReader:
     def spelling(self) -> dict[str, Any]:
         """What `rules.spelling_of` describes."""
         of_file = {"missing": self.options.missing, "separator": self.raw.separator}
-        return {"habits": self.habits, "units": self.units} | of_file
+        return {"habits": self.habits, "units": self.units, "worded": self.worded} | of_file
 
     @property
     def notes(self) -> list[str]:
@@ -113,7 +115,7 @@ class ColumnReader:
         if isinstance(column, pd.Series):
             if (typed := self._already_typed(name, column, wanted)) is not None:
                 return typed
-        elif wanted in (None, "number") and (plain := numerals.plain_numerals(column)):
+        elif wanted in (None, "number") and (plain := self._plain_numerals(column)):
             marks = plain.marks
             # A workbook stores numbers without any mark, so they say nothing about its text.
             self._marks |= marks - {"."} if self.raw.format == "workbook" else marks
@@ -148,6 +150,11 @@ class ColumnReader:
             self._marks |= found.marks
             return found
         return self._levels(name, cells)
+
+    def _plain_numerals(self, column: pa.Array) -> numerals.Numerals | None:
+        plain, given = numerals.plain_numerals(column), self.options.decimal
+        # The quick way gives up on a mark that some cell rules out, though the user may name it.
+        return plain if plain and (given is None or given in plain.readings) else None
 
     def _already_typed(self, name: str, column: pd.Series, wanted: str | None) -> Any:
         if column.dtype == object:
@@ -191,6 +198,9 @@ class ColumnReader:
             return False
         if found.grouped and matching(cells.values, _IP_ADDRESS)[parsed].all():
             return False
+        is_padded = matching(cells.values, ZERO_PADDED).any()
+        if is_padded and matching(cells.values, _CODE)[~parsed].any():
+            return False  # codes, such as 007 and A12
         if not found.marks and (np.abs(found.values(".")) >= 2**53).any():
             # Codes too long for a float would lose their last digits.
             return bool(pc.any(pc.match_substring(cells.values, "e", ignore_case=True)).as_py())
@@ -206,7 +216,11 @@ class ColumnReader:
 
     def _numbers(self, name: str, found: numerals.Numerals) -> np.ndarray:
         marks, unclear = found.marks, found.unclear
-        decimal = next(iter(marks)) if len(marks) == 1 else self._decimal(name, unclear, marks)
+        is_proven = len(marks) == 1 and not (unclear and self.options.decimal)
+        decimal = next(iter(marks)) if is_proven else self._decimal(name, unclear, marks)
+        if unclear and marks - {decimal}:
+            remark = f"Both marks stand before decimals, and {unclear!r} is read with {decimal!r}"
+            self._remarks[remark].append(name)
         if marks or unclear:
             self._keep_habit(name, decimal, unclear)
         self._keep_unit(name, found.unit)
@@ -303,7 +317,7 @@ class ColumnReader:
             return
         unread = ~parsed & ~cells.among(self._no_number)
         if count := int(cells.counts[unread].sum()):
-            self.unread += count
+            self.worded.append(name)
             examples = quoted(cells.values.filter(unread)[:3].to_pylist())
             remark = f"Not {kind}, so read as missing, in {counted(count, 'cell')} ({examples})"
             self._remarks[remark].append(name)

@@ -80,6 +80,14 @@ def read_durations(values: pa.Array) -> tuple[np.ndarray, bool]:
     return days, bool((hours >= 24).any() or matching(parts[0], ".+").any())
 
 
+def in_days(column: pd.Series) -> np.ndarray:
+    """Days since 1970, in UTC; NaN for a gap."""
+    if not isinstance(column.dtype, np.dtype):
+        column = pd.to_datetime(column, utc=True).dt.tz_localize(None)
+    moments = column.to_numpy().astype("datetime64[us]")
+    return (moments - np.datetime64(0, "us")) / np.timedelta64(1, "D")
+
+
 def parse(texts: pa.Array, form: str) -> np.ndarray:
     parsed = pd.to_datetime(texts.to_pylist(), format=form, errors="coerce", utc=True)
     return parsed.tz_localize(None).as_unit("us").to_numpy()

@@ -69,7 +69,8 @@ def read(
     if not is_wrapped:
         with suppress(ValueError, csv.Error):
             # A second file is written out again, beside its predictions.
-            as_text = bool(known_names)
+            # Arrow would also go by the mark that the cells prove, and not by the user's.
+            as_text = bool(known_names or options.decimal)
             edges, middle = bulk.split(content, encoding, separator, quote, progress, as_text)
             rows = _rows(lines_of(edges, encoding, silent), separator, quote, header, comments)
             table = grid.build(middle.renumbered(rows), options.header, known_names, middle=middle)

@@ -18,6 +18,16 @@ _SPELLED_UNIT = re.compile(
 )
 ROLE = re.compile(r"\s*(class|target|label)\s*", re.IGNORECASE)
 _PROSE = re.compile(r":(?: |$)|\w \w+ \w")
+_NAME = re.compile(r"[^\W\d][\w.]*")
+_TYPE = re.compile(
+    r"u?(?:int|float)\d*|integer|double|real|decimal|num|numeric|number|continuous|discrete|str"
+    r"|string|text|chr|char|character|varchar|object|factor|nominal|ordinal|categorical|binary"
+    r"|bool|boolean|logical|units?|none"
+)
+_TITLE = re.compile(
+    r"\b(?:(export|exported|report|confidential|internal|draft|generated|printed|copyright)"
+    r"|(page|version) \d+|\w+ (?:19|20)\d\d)\b"
+)
 _SEARCHED_ROWS = 50
 
 
@@ -91,12 +101,36 @@ class _Top:
         is_roles = not self.rows[last][0] and any(map(ROLE.fullmatch, names))
         if not is_plain or is_roles or not all(self.merit(last)[:4]):
             return best
-        if any(_PROSE.search(cell) or is_value(cell) for cell in self.rows[best]):
+        is_prose = any(_PROSE.search(cell) or is_value(cell) for cell in self.rows[best])
+        if is_prose or self.title_signs(best) > 1:
             return last
         # Less will do above plain words that leave only the labels' columns unnamed.
         are_words = all(name.isalpha() and not _SPELLED_UNIT.fullmatch(name) for name in names)
         heads_values = are_words and max(map(len, names)) > 4 and not self.rows[last][0]
-        return last if heads_values and (len(rows) > 2 or " " in "".join(self.rows[best])) else best
+        if heads_values and (len(rows) > 2 or " " in "".join(self.rows[best])):
+            return last
+        if best != last and (self.could_be_names(last) or self.title_signs(best)):
+            lines = [self.lines[best], self.lines[last]]
+            shown = [quoted(self.rows[row], 3) for row in (best, last)]
+            raise AmbiguousTable(
+                f"The column names could be on line {lines[0]} ({shown[0]}) or on line {lines[1]} "
+                f"({shown[1]}).",
+                "header",
+                {f"names on line {line}": line for line in lines},
+            )
+        return best
+
+    def title_signs(self, row: int) -> int:
+        """How many kinds a row shows. "Sales 2023" and "Sales 2024" are one, and may be names."""
+        return len(set(_TITLE.findall(" | ".join(self.rows[row]).lower())))
+
+    def could_be_names(self, row: int) -> bool:
+        """Whether every column has a word of its own, and few of them are units or types."""
+        cells = [self.rows[row][i].lower() for i in self.used]
+        kinds = (_UNIT, _SPELLED_UNIT, _TYPE)
+        describing = sum(any(kind.fullmatch(cell) for kind in kinds) for cell in cells)
+        are_words = len(set(cells)) == len(cells) and all(map(_NAME.fullmatch, cells))
+        return are_words and describing < len(cells) / 2
 
     def after(self, header: int) -> Layout:
         """The data starts below the header and below any rows of units, types or roles."""
@@ -140,6 +174,9 @@ def find_layout(rows: list[Row], header: bool | int | None, known: frozenset[str
         groups = [cell for cell in top.rows[wide[0]] if cell]
         if len(set(groups)) < len(groups) and not any(map(top.shares_a_level, wide[:2])):
             return top.after(max(wide[:2], key=top.merit))
+        is_named = top.could_be_names(wide[1]) and not top.shares_a_level(wide[1])
+        if is_named and top.title_signs(wide[0]) > 1:
+            return top.after(wide[1])
     if wordy:
         end = next((row for row in searched[wordy[0] + 1 :] if top.is_data(row)), len(rows))
         return top.after(top.best([row for row in wordy if row < end]))

@@ -15,6 +15,8 @@ UNPACKS_TOO_FAR = (
 # 0/1 columns for one category, and for all of them together.
 MAX_LEVELS = 20
 MAX_INDICATORS = 2_000
+# A model remembers a column's levels only up to this many.
+MAX_LISTED_LEVELS = 1_000
 
 
 def check_bytes(size: int, state: str = "") -> None:

@@ -25,7 +25,10 @@ def _style(decimal: str, thousands: str) -> str:
         rf"\d{{0,2}}(?:[{thousands}' ]\d{{3}})+",
         rf"\d?(?:[{thousands}]\d\d)+,\d{{3}}",
     )
-    whole = rf"\d+|[1-9](?:{western})" + (f"|[1-9](?:{indian})" if decimal == "." else "")
+    # Some programs write zero as 0,000 among thousands, so it proves neither mark.
+    whole = rf"\d+|0[{thousands}]000|[1-9](?:{western})"
+    if decimal == ".":
+        whole += f"|[1-9](?:{indian})"
     return rf"(?:(?:{whole})(?:[{decimal}]\d*)?|[{decimal}]\d+)(?:[eE][-+]?\d+)?"
 
 
@@ -39,6 +42,9 @@ GAPS = pa.array(
 )
 LARGEST = 1e300
 _SAMPLE = 50
+_WITHOUT_UNIT = 0.25  # bare numbers, for each one with the unit
+# The k of "12k" among plain numbers changes the value, so it cannot be dropped.
+_MULTIPLE = re.compile(r"(?i).?(?:[kmb]|bn|mn|mm|mio|mrd|tsd|mil|million|billion|lakhs?|cr|crore)")
 _NULL = pa.scalar(None, pa.large_string())
 
 
@@ -116,7 +122,8 @@ def plain_numerals(column: pa.Array) -> Numerals | None:
     if (size >= 2**53).any() and (place < 0).all():
         return None
     # Three digits after the mark and at most three before it could also be thousands.
-    grouping = (pc.binary_length(column).to_numpy() - place == 4) & (size >= 1) & (size < 1000)
+    could_be_whole = (size == 0) | ((size >= 1) & (size < 1000))
+    grouping = (pc.binary_length(column).to_numpy() - place == 4) & could_be_whole
     if (grouping & (place >= 0)).any():
         grouping &= ~_contains(known, "e") & ~_contains(known, "E")
     other = np.where(place < 0, numbers, np.where(grouping, np.round(numbers * 1000), np.nan))
@@ -159,7 +166,8 @@ def read_numerals(cells: Cells, known_unit: str | None = None) -> Numerals:
     units = pc.binary_join_element_wise(
         part["prefix"], part["unit"], pa.scalar("", parts.type[0].type)
     )
-    unit, fits = _common_unit(units, valid, known_unit)
+    is_zero = matching(part["digits"], r"[0.,]+")
+    unit, fits = _common_unit(units, valid, is_zero, cells.counts, known_unit)
     divisor = np.where(negative, -1.0, 1.0) * np.where(has("unit", "%"), 100, 1)
 
     readings = {}
@@ -188,13 +196,20 @@ def _without_flags(texts: pa.Array, known_unit: str | None) -> tuple[pa.Array, s
     return bare, texts.filter(flagged)[0].as_py()
 
 
-def _common_unit(units: pa.Array, valid: np.ndarray, known: str | None) -> tuple[str, np.ndarray]:
+def _common_unit(
+    units: pa.Array, valid: np.ndarray, is_zero: np.ndarray, counts: np.ndarray, known: str | None
+) -> tuple[str, np.ndarray]:
     """The column's one unit, and the values that agree with it."""
     bare = mask(pc.equal(units, ""))
     found = units.filter(valid & ~bare).unique()
-    # The k of "12k" among plain numbers changes the value, so it cannot be dropped.
-    if len(found) == 1 and (known or is_sign(found[0].as_py()) or not (valid & bare).any()):
-        return found[0].as_py(), np.ones_like(bare)
+    if len(found) != 1:
+        return "", bare
+    unit = found[0].as_py()
+    # Zero is the same in every unit, and a few cells may have lost theirs.
+    without, beside = (counts[valid & ~is_zero & side].sum() for side in (bare, ~bare))
+    is_usual = without <= _WITHOUT_UNIT * beside and not _MULTIPLE.fullmatch(unit)
+    if known or is_sign(unit) or is_usual or not without:
+        return unit, np.ones_like(bare)
     return "", bare
 
 

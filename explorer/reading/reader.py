@@ -14,7 +14,9 @@ from explorer.reading import limits
 from explorer.reading.cells import level_key, level_text, yes_no_spellings
 from explorer.reading.columns import ColumnReader, yes_no_remark
 from explorer.reading.dataset import Dataset, quoted
+from explorer.reading.extent import Extent, Unfamiliar
 from explorer.reading.formats import is_file, read_raw
+from explorer.reading.levels import coded, level_positions
 from explorer.reading.raw import Options, RawTable, clean_names, counted
 from explorer.reading.rules import rules_of
 from explorer.reading.table import Table
@@ -114,11 +116,15 @@ def parse_table(
 
 @dataclass(frozen=True, eq=False)
 class Rows:
-    """Rows to predict: `X` has the model's columns, and `given` every column as it was written."""
+    """Rows to predict: `X` has the model's columns, and `given` every column as it was written.
+
+    `unfamiliar` marks the rows that lie beyond the training rows, of which `notes` tell too.
+    """
 
     X: pd.DataFrame
     given: pd.DataFrame
     notes: list[str]
+    unfamiliar: Unfamiliar | None = None
 
 
 def read_rows(
@@ -157,12 +163,17 @@ def read_rows(
     notes = [*raw.notes, *reader.notes]
     for name, levels in rules["levels"].items():
         X[name] = _with_yes_and_no_of(levels, X[name], notes)
-        notes += _unseen_note(X[name], levels)
+        X[name] = _with_codes_of(levels, X[name], notes)
+    unfamiliar = Extent.from_json(rules["extent"]).beyond(X) if "extent" in rules else None
+    for name, levels in rules["levels"].items():
+        if unfamiliar is None or name not in unfamiliar.columns:
+            notes += _unseen_note(X[name], levels)
     if gaps := int(X.isna().to_numpy().sum()):
-        if gaps == X.size:
+        are_known_words = reader.worded and {*reader.worded} <= {*rules.get("worded", ())}
+        if gaps == X.size and not are_known_words:
             raise ValueError("None of the file's values fit the model's columns. Check the file.")
         notes.append(f"{counted(gaps, 'gap')} treated as in the training rows.")
-    return Rows(X, given, notes)
+    return Rows(X, given, [*notes, *(unfamiliar.warning if unfamiliar else ())], unfamiliar)
 
 
 def _written_size(column: Any) -> int:
@@ -214,6 +225,22 @@ def _with_yes_and_no_of(levels: list[str], column: pd.Series, notes: list[str]) 
         return column
     notes.append(f"{yes_no_remark(spellings)}: {quoted([column.name])}.")
     return column.astype(object).replace(respelled).astype("category")
+
+
+def _with_codes_of(levels: list[str], column: pd.Series, notes: list[str]) -> pd.Series:
+    """A spreadsheet turns the code 007 into 7."""
+    codes, texts = coded(column)
+    positions = level_positions(texts, levels, frozenset())
+    found = [levels[at] if at >= 0 else text for text, at in zip(texts, positions, strict=True)]
+    changed = [pair for pair in zip(texts, found, strict=True) if len({*map(level_key, pair)}) > 1]
+    if not changed:
+        return column
+    old, new = (quoted([text]) for text in changed[0])
+    notes.append(
+        f"Matched codes to the training table's, as {old} to {new}: {quoted([column.name])}."
+    )
+    cells = np.array([*found[:-1], None], object)[codes]
+    return pd.Series(cells, column.index, name=column.name, dtype="category")
 
 
 def _unseen_note(column: pd.Series, levels: list[str]) -> list[str]:

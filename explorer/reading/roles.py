@@ -20,13 +20,28 @@ _IDENTIFIER = re.compile(r"(?i:(?:^|[\s_.-])(?:id|uuid|guid)(?:$|[\s_.-]))|[a-z]
 _ROW_NUMBER = re.compile(
     r"(?i)index|idx|row\W?(?:no|num|number|names)?|n[or]\.?|#|unnamed: \d+|.*id"
 )
+_SUBJECTS = (
+    r"(?:subject|subj|patient|participant|respondent|person|individual|customer|cust|client|user"
+    r"|member|employee|student|household|account|animal|donor)"
+)
+_SUBJECT_ID = re.compile(rf"(?i)(?:u?{_SUBJECTS}|pat|pt)id|id{_SUBJECTS}")
+# Alone, a word such as "customer" or "household" above numbers may be a count.
+_SUBJECT_NUMBER = re.compile(
+    rf"(?i)(?:{_SUBJECTS}|pat|pt)[\s_.-]?(?:no\.?|nr\.?|nbr|num|number|code|key|ref|identifier|#)"
+    r"|subject|subj|patient|participant|respondent|mrn|identifier"
+)
+_TEXT_CODE = re.compile(r"([A-Za-z]{0,8})[\s_.-]?\d[\w.-]*")
+_ANY_CODE = re.compile(r"(?i)code|key|ref|name|case|record|no\.?|nr\.?|number|pid")
+_SUBJECT_PREFIXES = {"id", "pt", "pat", "patient", "sub", "subj", "subject", "cust", "user"}
+_FEWEST_SUBJECTS, _MOST_ROWS_EACH, _MOST_FOLDS = 10, 20, 20
+FOLD = re.compile(r"(?i)(?:k|cv)?[\s_-]?fold(?:[\s_-]?(?:id|no))?")
 _MEASURE = re.compile(r"(?i)x|t|.*(?:year|age|time|day|week|month|size|dose).*")
 _COMMENT = re.compile(
     r"(?i)(?:.*[\s_./-])?(?:(?:note|comment|remark|memo|annotation|description|commentaire"
     r"|remarque|comentario)s?|(?:bemerkung|anmerkung|notiz)(?:en)?|kommentare?|observaciones)"
     r"[\W\d_]*"
 )
-SAVED_INDEX = "a saved index"
+SAVED_INDEX, FOLD_NUMBER = "a saved index", "a fold number"
 UNINFORMATIVE = ("empty", "constant")
 MAX_CLASSES = 100
 _FEW_CLASSES = 30
@@ -75,6 +90,10 @@ def profile(name: str, column: pd.Series, raw: RawTable, is_first: bool) -> Prof
         unfit = "notes beside the table"
     elif is_code and distinct > 2 and _IDENTIFIER.search(name):
         unfit = "an identifier"
+    elif is_code and 1 < distinct <= _MOST_FOLDS and _is_fold(name, column):
+        unfit = FOLD_NUMBER
+    elif is_code and _names_subjects(name, column, distinct):
+        unfit = "an identifier"
     elif is_code and distinct == len(column) > 2 and _ROW_NUMBER.fullmatch(name):
         # "acid" ends in "id" too, but it does not count the rows.
         is_word = name.lower().endswith("id") and kind == "number" and not counts_up
@@ -87,9 +106,38 @@ def profile(name: str, column: pd.Series, raw: RawTable, is_first: bool) -> Prof
     return Profile(kind, distinct, gaps, unfit, filled, is_sparse)
 
 
+def _names_subjects(name: str, column: pd.Series, distinct: int) -> bool:
+    """Whether a column of codes says whose row it is. A few values, or words, are a category."""
+    if _SUBJECT_ID.fullmatch(name):
+        return distinct > 2
+    is_named = _SUBJECT_NUMBER.fullmatch(name) is not None
+    if distinct <= _FEWEST_SUBJECTS:
+        return False
+    if kind_of(column) == "number":
+        return is_named
+    codes = [_TEXT_CODE.fullmatch(str(value)) for value in column.dropna().unique()[:1000]]
+    if not all(codes):
+        return False
+    if is_named or re.fullmatch(_SUBJECTS, name, re.IGNORECASE):
+        return True
+    # Products, shops and diagnoses have such codes too, and new rows will share them.
+    prefixes = {code[1].lower() for code in codes if code}
+    is_serial = len(prefixes) == 1 and distinct > column.count() / _MOST_ROWS_EACH
+    return is_serial and bool(_ANY_CODE.fullmatch(name) or prefixes <= _SUBJECT_PREFIXES)
+
+
+def _is_fold(name: str, column: pd.Series) -> bool:
+    if not FOLD.fullmatch(name):
+        return False
+    return kind_of(column) == "number" or all(
+        re.fullmatch(r"(?i)fold[\s_-]?\d+", str(value)) for value in column.dropna().unique()
+    )
+
+
 def may_name_rows(name: str) -> bool:
     """Whether a column of whole numbers could be an identifier, by its name."""
-    return bool(_IDENTIFIER.search(name) or _ROW_NUMBER.fullmatch(name))
+    patterns = (_ROW_NUMBER, _SUBJECT_ID, _SUBJECT_NUMBER, FOLD)
+    return bool(_IDENTIFIER.search(name)) or any(pattern.fullmatch(name) for pattern in patterns)
 
 
 def is_saved_index(column: pd.Series) -> bool:

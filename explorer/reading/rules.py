@@ -7,11 +7,12 @@ import pandas as pd
 
 from explorer.reading.cells import kind_of, level_text, with_own_type
 from explorer.reading.dataset import Dataset
+from explorer.reading.extent import Extent
+from explorer.reading.limits import MAX_LISTED_LEVELS
 from explorer.reading.raw import clean_names
 
 RULES_VERSION = 1
 _ATTRIBUTE = "explorer.spelling"
-_MAX_LISTED_LEVELS = 1_000
 
 
 def remember_spelling(X: pd.DataFrame, spelling: dict[str, Any]) -> None:
@@ -24,9 +25,10 @@ def spelling_of(X: Any) -> dict[str, Any]:
     """How X's cells were written, as far as that is known.
 
     ``habits`` has each column's decimal mark, day order or date format, and ``units`` what stood
-    beside its numbers. ``missing`` is the keyword of `read_table`, and ``separator`` the file's.
+    beside its numbers. ``worded`` lists the columns of numbers or dates that held words too.
+    ``missing`` is the keyword of `read_table`, and ``separator`` the file's.
     """
-    unknown: dict[str, Any] = {"habits": {}, "units": {}, "missing": None, "separator": None}
+    unknown = {"habits": {}, "units": {}, "worded": [], "missing": None, "separator": None}
     return unknown | json.loads(getattr(X, "attrs", {}).get(_ATTRIBUTE, "{}"))
 
 
@@ -52,10 +54,12 @@ def rules_of(like: Dataset | pd.DataFrame | dict[str, Any]) -> dict[str, Any]:
         name: [*map(level_text, distinct)]
         for name, kind in kinds.items()
         if kind == "category"
-        and len(distinct := columns[name].dropna().unique()) <= _MAX_LISTED_LEVELS
+        and len(distinct := columns[name].dropna().unique()) <= MAX_LISTED_LEVELS
     }
     rules = {"version": RULES_VERSION, "kinds": kinds, "levels": levels, **spelling_of(X)}
     if not isinstance(like, Dataset):
         return rules | {"target": None, "width": len(kinds) + 1}
     rules["habits"] |= like.habits
+    typed = pd.DataFrame({name: with_own_type(column) for name, column in columns.items()})
+    rules["extent"] = Extent.of(typed, like.y).as_json()
     return rules | {"target": str(like.y.name), "width": len(kinds) + like.aside.shape[1] + 1}

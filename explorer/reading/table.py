@@ -8,10 +8,11 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
 from explorer.progress import Progress
 from explorer.reading import limits, roles
-from explorer.reading.cells import kind_of, level_key
+from explorer.reading.cells import ZERO_PADDED, kind_of, level_key, matching
 from explorer.reading.columns import ColumnReader
 from explorer.reading.dataset import Dataset, quoted
 from explorer.reading.raw import Options, RawTable, counted
@@ -73,14 +74,12 @@ class Table:
             )
         else:
             target, why = roles.guess_target(candidates or profiles, raw.has_header, task)
-        # In a DataFrame, the labels "1" and "2" must come back as text, not as numbers.
         given = {
-            label: column
+            label: texts
             for label, column in raw.columns.items()
-            if raw.format in ("frame", "parquet")
-            and column.dtype.kind in "OU"
-            and profiles[label].kind != "category"
-            and column[frame[label].notna()].nunique() == profiles[label].distinct
+            if profiles[label].kind != "category"
+            and (texts := _label_texts(column, profiles[label])) is not None
+            and texts[: len(frame)][frame[label].notna()].nunique() == profiles[label].distinct
         }
         return cls(
             frame,
@@ -131,7 +130,11 @@ class Table:
         y, task = _target(frame[label], task, notes)
         notes += self.notes
         if task == "classification" and label in self.given_labels:
-            y = self.given_labels[label][labelled].reset_index(drop=True).rename(label)
+            y = (
+                self.given_labels[label][: len(labelled)][labelled]
+                .reset_index(drop=True)
+                .rename(label)
+            )
             y = y.astype(object).infer_objects()
 
         used, ignored = (
@@ -164,6 +167,15 @@ class Table:
             read_with={key: value for key, value in keywords.items() if value not in (None, [])},
             habits=self.spelling["habits"],
         )
+
+
+def _label_texts(column: Any, profile: roles.Profile) -> pd.Series | None:
+    """Cells that must come back as they were, if they are classes: 01 in a file, "1" in a frame."""
+    if isinstance(column, pd.Series):
+        return column if column.dtype.kind in "OU" else None
+    if isinstance(column, pa.Array) and profile.distinct <= roles.MAX_CLASSES:
+        return column.to_pandas() if matching(column.unique(), ZERO_PADDED).any() else None
+    return None
 
 
 def _ends_in_sums(frame: pd.DataFrame) -> bool:
@@ -244,7 +256,9 @@ def encoding_notes(X: pd.DataFrame) -> list[str]:
     for (name, count), dtype in zip(gaps.items(), X.dtypes, strict=True):
         is_category = isinstance(dtype, pd.CategoricalDtype)
         if dtype.kind == "M":
-            remarks["Dates are used as a number of days"].append(name)
+            remarks["Dates are used as days, with any weekday, month and hour that vary"].append(
+                name
+            )
         if is_category:
             remarks["Categories become 0/1 columns, learned from the training rows"].append(name)
             if X[name].nunique() > limits.MAX_LEVELS:

@@ -2,8 +2,9 @@
 
 import re
 from collections.abc import Collection
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import dataclass, replace
+from numbers import Integral
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
@@ -29,28 +30,61 @@ class TypedColumns:
     features: pd.DataFrame
     aside: pd.DataFrame  # with the named levels of X's index, or its dates
     reasons: dict[str, str]  # why each column of `aside` is there
-    notes: list[str]
     given: list[str]  # the names of all the columns of X, in their order
+    remarks: list[str]  # the reader's, about the cells
+    is_told: bool  # whether X is a `Dataset`'s, whose own notes have said it all
+
+    @property
+    def notes(self) -> list[str]:
+        """As `read_table` words them."""
+        if self.is_told:
+            return self.remarks
+        return [*self.remarks, *aside_notes(self.reasons), *encoding_notes(self.features)]
 
     @property
     def warnings(self) -> list[str]:
         """The notes about columns that X offered and that a model could have learned from."""
-        lost = {
-            name: why
-            for name, why in self.reasons.items()
-            if name in self.given and why not in roles.UNINFORMATIVE
-        }
+        offered = set(self.given) - set(self.uninformative)
+        lost = {name: why for name, why in self.reasons.items() if name in offered}
         return [
             f"{note} To keep a column, fit on read_table(X, y=y, use=[its name]).X."
             for note in aside_notes(lost)
         ]
 
+    @property
+    def uninformative(self) -> list[str]:
+        return [name for name, why in self.reasons.items() if why in roles.UNINFORMATIVE]
 
-def typed_columns(X: Any, use: Collection[str] = (), ask: bool = True) -> TypedColumns | None:
+    @property
+    def is_plain(self) -> bool:
+        """Whether the features are numbers with no gaps, and so need no encoding."""
+        are_numbers = all(dtype.kind in "biuf" for dtype in set(self.features.dtypes))
+        return are_numbers and not self.features.isna().to_numpy().any()
+
+    def name_of(self, column: Any) -> str:
+        """Of a column that the user gave by its position or its name."""
+        if isinstance(column, Integral) and 0 <= int(column) < len(self.given):
+            return self.given[int(column)]
+        return clean_names([column])[0]
+
+    def keeping(self, names: Collection[str]) -> Self:
+        """With these columns of X among the features, whatever they look like."""
+        back = set(names) & set(self.given) & self.reasons.keys()
+        if not back:
+            return self
+        reasons = {name: why for name, why in self.reasons.items() if name not in back}
+        whole = pd.concat([self.features, self.aside], axis=1)
+        features = whole[[name for name in self.given if name not in reasons]]
+        features.attrs = dict(self.features.attrs)
+        mark_as_chosen(features)
+        return replace(self, features=features, aside=self.aside[list(reasons)], reasons=reasons)
+
+
+def typed_columns(X: Any, ask: bool = True) -> TypedColumns | None:
     """The columns of a pandas or polars frame; None for anything else.
 
-    No column of `use` is set aside, and none that a `Dataset` has among its features. A column
-    that can be read in two ways raises `AmbiguousTable` or, without `ask`, stays text.
+    None is set aside that a `Dataset` has among its features. A column that can be read in two
+    ways raises `AmbiguousTable` or, without `ask`, stays text.
 
     >>> cars = pd.DataFrame({"car_id": [4, 7, 9], "power": ["74 bhp", "?", "90 bhp"]})
     >>> typed = typed_columns(cars)
@@ -73,18 +107,20 @@ def typed_columns(X: Any, use: Collection[str] = (), ask: bool = True) -> TypedC
     if read:
         untouched = frame.drop(columns=list(read))
         frame = pd.concat([untouched, pd.DataFrame(read)], axis=1)[names]
-    kept = {*use, *chosen_columns(given)}
-    reasons = _unfit(frame, given.columns, [name for name in columns if name not in kept])
+    chosen = set(chosen_columns(given))
+    judged = [name for name in columns if name not in chosen]
+    reasons = _unfit(frame, given.columns, judged)
     reasons |= dict.fromkeys(index, roles.SAVED_INDEX)
 
     features = frame.drop(columns=list(reasons)) if reasons else frame
-    notes = [*reader.notes, *aside_notes(reasons), *encoding_notes(features)]
     aside = frame[list(reasons)]
     features.attrs = dict(given.attrs)
     mark_as_chosen(features)
-    if reader.habits or reader.units:
-        remember_spelling(features, spelling | {"habits": reader.habits, "units": reader.units})
-    return TypedColumns(features, aside, reasons, notes, columns)
+    if read:
+        remember_spelling(
+            features, reader.spelling | {"worded": spelling["worded"] + reader.worded}
+        )
+    return TypedColumns(features, aside, reasons, columns, reader.notes, is_told=not judged)
 
 
 def _read(

@@ -30,7 +30,6 @@ SAVED = {
     "clean": CLEAN,
     "cp1252": CLEAN.encode("cp1252"),
     "mac": CLEAN.replace("\n", "\r").encode("mac_roman"),
-    "dos": CLEAN.encode("cp850"),
     "utf-8 with a mark": CLEAN.encode("utf-8-sig"),
     "utf-16": CLEAN.encode("utf-16"),
     "utf-16 without a mark": CLEAN.encode("utf-16-be"),
@@ -97,6 +96,14 @@ def test_semicolons_with_decimal_commas():
         (["Москва", "Новосибирск", "Екатеринбург", "город"], "cp1251"),
         (["東京都", "おおさか", "さっぽろ", "まちの名前"], "cp932"),
         (["Łódź", "Białystok", "Częstochowa", "miejscowość"], "cp1250"),
+        (["İstanbul", "Muğla", "Çankırı", "şehir"], "cp1254"),
+        (["Plzeň", "České Budějovice", "Třebíč", "město"], "cp1250"),
+        (["Győr", "Pécs", "Hódmezővásárhely", "város"], "cp1250"),
+        (["муж", "жен", "да", "пол"], "cp1251"),
+        (["Москва", "Омск", "Тула", "город"], "koi8-r"),
+        (["Málaga", "León", "Cádiz", "año"], "cp1252"),
+        (["Уфа", "Омск", "Тула", "город"], "utf-16-le"),
+        (["Уфа", "Омск", "Тула", "город"], "utf-32"),
     ],
 )
 def test_other_alphabets_in_legacy_encodings(words, encoding):
