@@ -1,23 +1,21 @@
 """A raw table as numbers, for the default models."""
 
-import re
 from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from explorer.base.indexing import take_columns, take_rows
+from explorer.base.tables import typed_columns
 from explorer.blends.rows import Training
 from explorer.datasets import make_preprocessor
 from explorer.reading.cells import factorised, level_key, level_text
+from explorer.reading.levels import level_positions
 from explorer.reading.limits import MAX_LEVELS
 
 _MOST_REPEATS = 5  # on average
 _SHRINKAGE = 5.0  # in rows, towards the mean of all levels
 _INNER_FOLDS = 10
-_LEAST_NUMBERS = 0.8  # of a text column's cells
-_FRACTION = r"-?\d*\.(\d{1,2}|\d{4,})"  # 1.000 may be a thousand
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,8 +26,9 @@ class LevelMeans:
     levels: list[str]
     means: np.ndarray  # (levels + 1, outputs)
 
-    def __call__(self, X: Any) -> np.ndarray:
-        return self.means[pd.Index(self.levels).get_indexer(_keys(X, self.column))]
+    def __call__(self, table: pd.DataFrame) -> np.ndarray:
+        codes, keys = _keys(table, self.column)
+        return self.means[level_positions(keys, self.levels, frozenset())[codes]]
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,7 +39,11 @@ class Encoder:
     long_columns: list[LevelMeans]
 
     def transform(self, X: Any) -> np.ndarray:
-        return np.hstack([self.preprocessor.transform(X), *(one(X) for one in self.long_columns)])
+        if not self.long_columns:
+            return self.preprocessor.transform(X)
+        rows = self.preprocessor.typed(X)
+        means = [one(rows) for one in self.long_columns]
+        return np.hstack([self.preprocessor.transform(rows), *means])
 
 
 def encode(training: Training, rows: np.ndarray) -> tuple[Encoder, Training]:
@@ -52,8 +55,11 @@ def encode(training: Training, rows: np.ndarray) -> tuple[Encoder, Training]:
     weights = None if training.weights is None else training.weights[rows]
     if weights is not None and not np.any(weights % 1) and weights.mean() <= _MOST_REPEATS:
         rows, weights = rows.repeat(weights.astype(int)), None
-    table = _with_types(take_rows(training.X, rows))
-    preprocessor = make_preprocessor().fit(table)
+    preprocessor = make_preprocessor()
+    if (typed := typed_columns(training.X, ask=False)) is None:
+        table = preprocessor.fit(training.X[rows]).typed(training.X[rows])
+    else:
+        table = preprocessor.fit_typed(typed, rows).typed(typed.features.iloc[rows])
     X, y = preprocessor.transform(table), training.y[rows]
     order = np.lexsort([y, (X * np.random.default_rng(0).normal(size=X.shape[1])).sum(axis=1)])
     full = [i for i, (levels, _) in preprocessor.levels_.items() if len(levels) == MAX_LEVELS]
@@ -70,10 +76,11 @@ def encode(training: Training, rows: np.ndarray) -> tuple[Encoder, Training]:
 
 
 def _level_means(
-    table: Any, column: int, training: Training, rows: np.ndarray
+    table: pd.DataFrame, column: int, training: Training, rows: np.ndarray
 ) -> tuple[LevelMeans, np.ndarray] | None:
     """With each training row's value from other rows, lest the models learn to trust its own."""
-    codes, levels = pd.factorize(_keys(table, column))
+    codes, keys = _keys(table, column)
+    codes, levels = pd.factorize(np.array(keys, object)[codes])
     if not MAX_LEVELS < len(levels) <= len(rows) / 2:
         return None
     truth = training.truth(rows)
@@ -91,29 +98,7 @@ def _level_means(
     return LevelMeans(column, list(levels), means(fold >= 0) / scale), unseen / scale
 
 
-def _keys(X: Any, column: int) -> np.ndarray:
-    cells = np.asarray(take_columns(X, np.array([column])), dtype=object).ravel()
-    codes, values = factorised(pd.Series(cells, dtype=object))
-    return np.array([*(level_key(level_text(value)) for value in values), ""], object)[codes]
-
-
-def _with_types(X: Any) -> Any:
-    """`pandas.read_csv` leaves dates as text, and numbers too if one cell is a blank or a "?".
-
-    Dates that start with the year are not ambiguous. Whole numbers may be codes, and stay text.
-    """
-    if not isinstance(X, pd.DataFrame):
-        return X
-    X = X.copy(deep=False)
-    for i in np.flatnonzero([dtype.kind == "O" for dtype in X.dtypes]):
-        cells = X.iloc[:, i].astype(object)
-        if len(known := cells.dropna()) and re.match(r"\d{4}-\d\d-\d\d", str(known.iloc[0])):
-            dates = pd.to_datetime(cells, format="ISO8601", errors="coerce", utc=True)
-            if dates.count() == len(known):
-                X.isetitem(i, dates)
-        elif known.head(100).astype(str).str.fullmatch(_FRACTION).any():
-            numbers = pd.to_numeric(cells, errors="coerce")
-            is_plain = numbers.count() >= _LEAST_NUMBERS * len(known)
-            if is_plain and X.dtypes.iloc[i] != "category" and numbers.nunique() > MAX_LEVELS:
-                X.isetitem(i, numbers)
-    return X
+def _keys(table: pd.DataFrame, column: int) -> tuple[np.ndarray, list[str]]:
+    """Each row's position among the keys of the column's labels. The last key is a gap's."""
+    codes, values = factorised(table.iloc[:, column])
+    return codes, [*(level_key(level_text(value)) for value in values), ""]
