@@ -75,10 +75,11 @@ class Metric:
 
     @property
     def of_class(self) -> str:
-        """Words to follow the name, such as " of 'fraud'", if the score is that of one class."""
-        if self.classes is None or self.positive is None or not self.is_of_one_class:
-            return ""
-        return f" of {self.classes.tolist()[self.positive]!r}"
+        """Words to follow the name, such as " of 'fraud'", that say which class is scored."""
+        if self.classes is not None and self.is_of_one_class:
+            return f" of {self.classes.tolist()[self.positive]!r}"
+        average = getattr(self.scoring, "_kwargs", {}).get("average")
+        return f" ({average} mean of the classes)" if average else ""
 
     def __call__(
         self,
@@ -159,9 +160,7 @@ class Metric:
 
     def asks_for_classes(self, evidence: Evidence) -> bool:
         """Whether it scores `predict`, and not only `predict_proba`."""
-        if not self.reads_rows:
-            return self.classes is not None and self._scorer._response_method == "predict"
-        if self.classes is None:
+        if self.scoring == LOG_LOSS:
             return False
         rows = self.rows_of(evidence)
         model, y = self._stand_in(rows, self._harmless(rows.y), rows.y)

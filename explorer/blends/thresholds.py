@@ -12,6 +12,7 @@ _TRIALS = (
     (0.6, 0.9), (0.5, 0), (0.3, 0.01), (0.2, 0.6), (0, 0.2),
 )  # fmt: skip
 _STANDARD_ERRORS = 2.5
+_LEAST_FOUND = 0.1
 _FIRST_STEPS, _HALVINGS = 8, 4
 
 
@@ -88,6 +89,8 @@ class Ratio:
         z = np.column_stack([np.ones(len(cuts.found)), cuts.found, cuts.alarms])
         bottoms = z @ self.bottom
         is_defined = np.abs(bottoms) > 1e-9 * np.abs(bottoms).max()
+        if not is_defined[0]:  # Precision would pick a few lucky rows, and then flag no new one.
+            is_defined &= cuts.found >= _LEAST_FOUND
         scores = np.divide(z @ self.top, bottoms, np.full(len(z), -np.inf), where=is_defined)
         best = _best(cuts.thresholds, scores)
         slopes = (self.top - scores[best] * self.bottom)[1:] / bottoms[best]

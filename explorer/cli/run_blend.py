@@ -175,8 +175,9 @@ def _print_leaderboard(blend: Any, board: pd.DataFrame) -> None:
 
 def _print_test(blend: Any, test: Dataset) -> None:
     (measure, sign), y = _measure(blend), test.y.to_numpy()
-    if test.task == "classification" and not np.isin(y, blend.classes_).all():
-        say("The test rows have a class that no training row has, so they cannot be scored.")
-        return
-    score = blend.evaluate(test.X, y)
+    X = test.X
+    if test.task == "classification" and not (is_known := np.isin(y, blend.classes_)).all():
+        say(f"{np.sum(~is_known):,} test rows are left out: no training row has their class.")
+        X, y = X[is_known], y[is_known]
+    score = blend.evaluate(X, y) if len(y) else np.nan
     say(f"On {len(y):,} test rows, counted equally, the blend's {measure} is {sign * score:.5g}.")

@@ -9,7 +9,7 @@ from sklearn.linear_model import Ridge
 
 from explorer import BlendClassifier, BlendRegressor, load_model, save_model
 from explorer.blends.joining import model_names
-from tests.blends.tables import noisy_numbers, noisy_probabilities, shops
+from tests.blends.tables import loans, noisy_numbers, noisy_probabilities, shops
 
 MODELS = ["lgbm", "knn", "net"]
 JOINED = "blend labels.csv lgbm_oof.csv knn_oof.csv net_oof.csv --target kind"
@@ -102,6 +102,32 @@ def test_a_table_is_blended_saved_and_predicted_with_intervals(run):
     assert "48 of the 60 rows" in run("predict m new.csv --out again.csv")[1]
     assert Path("again.csv").read_bytes() == Path("predictions.csv").read_bytes()
     assert "90% interval to" in pd.read_csv("again.csv")
+
+
+def test_a_cost_sets_the_threshold_that_predict_uses(run):
+    P, y = loans(1000)
+    pd.DataFrame(P, columns=["p", "q"]).assign(loan=y).to_csv("loans.csv", index=False)
+    command = "blend loans.csv --target loan --voters precomputed"
+    status, out, err = run(f"{command} --miss-cost 19 --save m")
+    assert (status, err) == (0, "") and "Constant" in out and "cost of 'bad'" in out
+    assert "'bad' where that class's probability is at least 0.05" in run("predict m loans.csv")[1]
+    written = pd.read_csv("predictions.csv")
+    assert ((written["predicted loan"] == "bad") == (written["probability of bad"] >= 0.05)).all()
+    out = run(f"{command} --scoring f1 --pos-label good --threshold 0.8")[1]
+    assert "f1 of 'good'" in out and "at least 0.8." in out
+    assert "--pos-label must be one of 'bad', 'good'" in run(f"{command} --pos-label 1")[2]
+    assert "leave --scoring out" in run(f"{command} --miss-cost 2 --scoring f1")[2]
+
+
+def test_the_coverage_is_saved_with_the_model(run):
+    P, y = noisy_numbers(60)
+    pd.DataFrame(P, columns=MODELS).assign(y=y).to_csv("all.csv", index=False)
+    run("blend all.csv --voters precomputed --coverage 0.8 --save m")
+    for _ in range(2):  # Its own earlier output needs no backup.
+        run("predict m all.csv")
+    assert "80% interval to" in pd.read_csv("predictions.csv")
+    assert len(list(Path().glob("predictions*"))) == 1
+    assert "are for classes" in run("blend all.csv --threshold 0.3")[2]
 
 
 def test_a_table_of_predictions_with_weights_and_groups(run):

@@ -1,19 +1,27 @@
+import io
+
 import numpy as np
 import pandas as pd
 import pytest
-from numpy.testing import assert_allclose
+from numpy.testing import assert_allclose, assert_array_equal
 from scipy.special import softmax
 from sklearn.inspection import permutation_importance
 from sklearn.linear_model import LogisticRegression
-from sklearn.metrics import log_loss, make_scorer, precision_score, recall_score
+from sklearn.metrics import f1_score, log_loss, make_scorer, precision_score, recall_score
 from sklearn.naive_bayes import GaussianNB
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer, StandardScaler
 
 from explorer import BlendClassifier, BlendExplorer, Dashboard, load_dataset
+from explorer.datasets import read_rows
 from explorer.experiments.blend.importance import REPEATS
+from explorer.experiments.model_file import page_model_file
+from explorer.experiments.predictions import page_predictions
 from explorer.experiments.preparation import prepare
+from explorer.model_files.archive import read_model
+from explorer.progress import silent
 from tests.app.screen import assert_code_prints_the_screen, headline
+from tests.blends.tables import loans, noisy_numbers
 
 OWN = [("bayes", GaussianNB()), ("logit", make_pipeline(StandardScaler(), LogisticRegression()))]
 RECALL = make_scorer(recall_score, labels=["virginica"], average="macro")
@@ -40,6 +48,8 @@ def predictions(n_classes, n_rows=240):
         {"dataset": "iris", "voters": OWN, "view": "mistakes", "threshold": 0.123},
         {"dataset": "iris", "voters": OWN, "scoring": RECALL, "view": "importance"},
         {"dataset": "heart", "voters": OWN, "scoring": "average_precision", "sealed": True},
+        {"dataset": "heart", "voters": OWN, "scoring": "f1", "threshold": 0.2, "positive_class": 0},
+        {"dataset": "heart", "voters": OWN, "scoring": "f1", "view": "mistakes"},
         {"dataset": "diabetes", "voters": "simple", "scoring": "r2", "signs": "positive"},
         {"dataset": "diabetes", "voters": "simple", "view": "mistakes", "coverage": 0.8},
     ],
@@ -68,6 +78,61 @@ def test_precision_and_recall_are_scikit_learns_for_either_class():
     pair = y == page.model.classes_[0], page.model.predict_proba(X)[:, 0] >= 0.3
     assert result.test.precision[result.index] == pytest.approx(precision_score(*pair))
     assert result.test.recall[result.index] == pytest.approx(recall_score(*pair))
+
+
+def downloads(page, table):
+    """The predictions for ``table``, and the model file's blend."""
+    rows = read_rows(table.to_csv(index=False).encode(), page.upload.data)
+    text = page_predictions(page.snapshot(), rows, silent)
+    saved = read_model(page_model_file(page.snapshot(), silent), "model")
+    return pd.read_csv(io.StringIO(text)), saved.model
+
+
+def test_the_dragged_threshold_reaches_the_downloads_from_any_view():
+    P, y = loans(600)
+    table = pd.DataFrame(P, columns=["p", "q"])
+    page = BlendExplorer(table.assign(loan=y), voters="precomputed", scoring="f1", view="mistakes")
+    page.screen()
+    page.boards[0].frames.release(list(page.result.thresholds).index(0.05))
+    page.view = "blend"
+    written, saved = downloads(page, table)
+    assert_array_equal(written["predicted loan"] == "bad", written["probability of bad"] >= 0.05)
+    assert_array_equal(saved.predict(table), written["predicted loan"])
+    X, truth = rows_for_testing(page)
+    expected = f1_score(truth, saved.predict(X), pos_label="bad")
+    assert float(headline(page)["Blend's test F1 of “bad”"]) == pytest.approx(expected, abs=1e-4)
+    assert set(page.tables()["leaderboard"]["metric"]) == {"F1 of “bad”"}
+
+
+def test_the_coverage_reaches_the_downloads():
+    P, y = noisy_numbers()
+    table = pd.DataFrame(P, columns=["p", "q", "r"])
+    page = BlendExplorer(table, y, voters="precomputed", coverage=0.5)
+    written, saved = downloads(page, table)
+    ends = written[["50% interval from", "50% interval to"]]
+    assert_allclose(ends, page.model.predict_interval(table, 0.5))
+    assert_allclose(ends, saved.predict_interval(table))
+
+
+def test_a_stray_label_leaves_the_auc_of_the_other_classes(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    shares, labels = predictions(2)
+    table = pd.DataFrame(shares[..., 1], columns=["p", "q", "r"]).assign(y=labels)
+    table.loc[7, "y"] = "stray"
+    table.to_csv("stray.csv", index=False)
+    page = BlendExplorer("stray.csv", target="y", voters=OWN, scoring="roc_auc")
+    assert "stray" in page.model.classes_ and float(headline(page)["Blend's test AUC"]) > 0.8
+    assert page.result.leaderboard[["score", "test"]].notna().all(axis=None)
+    assert_code_prints_the_screen(page, voters=OWN)
+
+
+def test_a_link_from_before_thresholds_were_tuned_opens_as_it_did():
+    link = "?v=1&page=blend&dataset=ionosphere&voters=simple&scoring=f1&mu=auto&prior=auto"
+    old = Dashboard(f"{link}&signs=auto&view=blend").current
+    assert (old.model.pos_label_, old.model.threshold_) == (old.model.classes_[1], 0.5)
+    new = BlendExplorer()
+    new.open_link(Dashboard(link).current.link_values())
+    assert new.model.pos_label_ == new.model.classes_[0] and new.model.threshold_ != 0.5
 
 
 def test_importance_is_scikit_learns_by_the_tables_own_columns():
