@@ -24,7 +24,7 @@ TESTS = [
     "tests/graphs/test_estimator.py::test_passes_scikit_learns_checks",
     "tests/blends/test_models.py::test_scikit_learn_checks",
     # What users have stored.
-    "tests/model_files/test_files.py::test_the_frozen_files_of_every_release_give_their_answers",
+    "tests/model_files",
     "tests/app/runtime/test_links.py",
     "tests/app/lessons/test_reader.py",
     "tests/app/lessons/test_format_2.py",

@@ -25,8 +25,9 @@ sys.addaudithook(note_opening)
 def pytest_sessionfinish(session: pytest.Session) -> None:
     unread = [
         str(path.relative_to(TESTS.parent))
-        for path in sorted(TESTS.rglob("*.*"))
+        for path in sorted(TESTS.rglob("*"))
         if FROZEN.search(f"/{path.relative_to(TESTS).as_posix()}")
+        and path.is_file()
         and path.suffix not in (".py", ".pyc")
         and path.name not in ONLY_A_BROWSER_READS
         and str(path) not in opened
