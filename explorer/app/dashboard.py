@@ -1,9 +1,7 @@
 """The dashboard: tabs over the pages, and one visitor's state."""
 
-from collections import deque
-from collections.abc import Mapping
+from dataclasses import dataclass
 from functools import partial
-from itertools import chain
 from typing import Any
 
 import panel as pn
@@ -21,10 +19,10 @@ from explorer.app.runtime.links import Link, read_link, write_link
 from explorer.app.widgets.controls import small_button, tab_strip
 from explorer.app.widgets.keeper import Keeper
 from explorer.app.widgets.runner import served_document
-from explorer.app.widgets.stage import Pin
+from explorer.app.widgets.stage import Pin, View
 from explorer.experiments.data.own_file import OwnFile
 from explorer.experiments.preparation import UPLOAD, DataSettings
-from explorer.experiments.seal import SEAL, Sealable, without_seal
+from explorer.experiments.seal import SEAL, Sealable
 
 # Panel would drop the answer to a click that came before the first paint.
 _TAKE_CLICKS = 'document.body.style.setProperty("--explorer-clicks", "auto")'
@@ -45,7 +43,15 @@ _THEME = {
     "components": {"MuiMenu": {"defaultProps": {"transitionDuration": 0}}},
 }
 
-_Choices = tuple[str, dict[str, str]]
+
+@dataclass(frozen=True)
+class _Left:
+    """A page as the visitor left it, and how many choices had been made by then."""
+
+    memory: dict[str, str]
+    pins: dict[View, Pin]
+    fingerprint: str | None
+    n_choices: int
 
 
 class Dashboard(NotebookViewer):
@@ -82,10 +88,9 @@ class Dashboard(NotebookViewer):
         super().__init__(**params)
 
         self._visitor = Visitor(go_to=self.go_to, actions=self._actions)
-        self._left: dict[str, dict[str, str]] = {}
-        self._pins: dict[str, Pin | None] = {}
-        # For each page, the choices made elsewhere since it was last open, and where.
-        self._carried: dict[str, deque[_Choices]] = {name: deque(maxlen=100) for name in PAGES}
+        self._choices = self._visitor.choices
+        self._choices.page = self.page
+        self._left: dict[str, _Left] = {}
         self._dark = pn.config.theme == "dark"
         self._requested: dict[str, Any] = {}
         self._slot = pn.Column(sizing_mode="stretch_width", margin=(2, 14))
@@ -98,10 +103,8 @@ class Dashboard(NotebookViewer):
             self._visitor.on_file = keeper.keep
             self._hidden.append(keeper.widget)
         self.current: Page = page_class(self.page)(visitor=self._visitor)
-        self._current_name = self.page
         self._sealed = opened.values.get(SEAL, "").strip().lower() == "true"
         complaints += self.current.open_link(opened.values)
-        self.current.fallbacks = _last_resorts(self.current) if opened.values else []
         if complaints:
             self.current.remark(
                 f"Part of this link was not understood, so defaults are used there: "
@@ -157,49 +160,46 @@ class Dashboard(NotebookViewer):
     def _switch(self) -> None:
         previous, requested, self._requested = self.current, self._requested, {}
         previous.close()
+        previous.note_choices()
         self._sealed = self._is_sealed()
-        self._leave(previous, self._current_name)
+        source, self._choices.page = self._choices.page, self.page
+        self._left[source] = _Left(
+            previous.memory(), previous.pins, previous.fingerprint, self._choices.count
+        )
         upload = requested.pop("upload", previous.upload)
-        page = page_class(self.page)(visitor=self._visitor, upload=upload)
-        page.open_link(self._left.get(self.page, {}))
-        if isinstance(page, Sealable):
-            page.sealed = self._sealed
-        if isinstance(page, LivePage):
-            page.pin = self._pins.get(self.page)
-        self._hand_over(page, requested)
-        self.current, self._current_name = page, self.page
+        self.current = page_class(self.page)(visitor=self._visitor, upload=upload)
+        self._arrive(self.current, requested, source)
         self._display()
         if getattr(previous, "dataset", None) == UPLOAD:
-            _mention_unsuited_upload(page)
+            _mention_unsuited_upload(self.current)
 
-    def _leave(self, page: Page, name: str) -> None:
-        self._left[name], self._pins[name] = page.link_values(), getattr(page, "pin", None)
-        for other in self._carried.keys() - {name}:
-            self._carried[other].append((name, page.carried()))
-
-    def _hand_over(self, page: Page, requested: dict[str, Any]) -> None:
-        """Give a page the visitor's choices from other pages, and what the last one asks for."""
-        before = page.snapshot()
-        texts: dict[str, str] = {}
-        sources: dict[str, str] = {}
-        while self._carried[self.page]:
-            source, choices = self._carried[self.page].popleft()
-            texts |= (suited := _suited(choices, page))
-            sources |= dict.fromkeys(suited, source)
-        page.apply({"dataset": texts["dataset"]} if "dataset" in texts else {})
-        with_table = without_seal(page.values())
-        page.apply(texts)
-        page.param.update(requested)
-        # What a page asks for repeats one result. Only its table counts as the visitor's choice.
-        page.touched = {"dataset"} & requested.keys()
-        page.fallbacks = [with_table, without_seal(before.values()), *_last_resorts(page)]
-        if requested:
-            page.fallbacks = _last_resorts(page)
-        sources |= dict.fromkeys(requested, self._current_name)
-        changed = page.changed_since(before)
-        if pages := sorted({sources[name].title() for name in changed if name in sources}):
+    def _arrive(self, page: Page, requested: dict[str, Any], source: str) -> None:
+        """Give a page its own settings, then what has travelled, then what ``source`` asks for."""
+        left = self._left.get(self.page, _Left({}, {}, None, 0))
+        page.open_link(left.memory)
+        page.pins.update(left.pins)
+        if isinstance(page, Sealable):
+            page.sealed = self._sealed
+        before = page.asked
+        travelled, sources = {}, {}
+        for choice in self._choices.suiting(before, since=left.n_choices):
+            travelled |= choice.values
+            sources |= dict.fromkeys(choice.values, choice.page)
+        page.given = before.snapshot(**travelled)
+        page.remarks = []
+        if len({left.fingerprint, page.fingerprint} - {None}) == 2:  # another upload
+            page.ask(before, before.dependents({"dataset"}))
+        remarks = page.remarks
+        page.param.update(travelled | requested)
+        sources |= dict.fromkeys(requested, source)
+        taken = [name for name in page.changed_since(before) if name in sources]
+        if pages := sorted({sources[name].title() for name in taken}):
             plural = "s" * (len(pages) > 1)
-            page.remark(f"From the {' and '.join(pages)} page{plural}: {page.listed(changed)}.")
+            remarks = [
+                f"From the {' and '.join(pages)} page{plural}: {page.listed(taken)}.",
+                *remarks,
+            ]
+        page.remarks = list(dict.fromkeys([*remarks, *page.remarks]))
 
     def _on_theme(self, event: param.parameterized.Event) -> None:
         self._dark = event.new
@@ -214,6 +214,8 @@ class Dashboard(NotebookViewer):
 
     def _display(self) -> None:
         page = self.current
+        if isinstance(page, LivePage):
+            page.opens_on_a_result = True
         page.publish_link()
         self._announce()
         page.param.watch(lambda _: self._announce(), "link")
@@ -242,9 +244,8 @@ class Dashboard(NotebookViewer):
         page.upload = file.upload
         if "file" in opened.values and self.page == opened.page:
             page.open_link(opened.values)
-        if opened.values.get("dataset", UPLOAD) == UPLOAD:
-            for name in self._carried.keys() - {self.page}:
-                self._carried[name].append(("data", {"dataset": UPLOAD}))
+        if "dataset" not in opened.values:  # else the page itself passes its table on
+            self._choices.note(DataSettings(), DataSettings(dataset=UPLOAD, upload=file.upload))
         page.remark(f"The connection broke, and {file.name} is back as you left it.")
 
     def _on_leaving(self, event: Any) -> None:
@@ -253,18 +254,8 @@ class Dashboard(NotebookViewer):
         self._document.session_context.session.request_expiration()
 
     def _reset(self) -> None:
-        for _, texts in chain(*self._carried.values()):
-            for name in _suited(texts, self.current):
-                del texts[name]
+        self._choices.forget(self.current.asked)
         self.current.reset()
-
-
-def _last_resorts(page: Page) -> list[dict[str, Any]]:
-    """The page's first view; its defaults with the same table; and with their own."""
-    defaults = without_seal(page.settings_type().values())
-    view = {name: defaults[name] for name in defaults.keys() & {"view"}}
-    table = {"dataset": page.dataset} if "dataset" in defaults else {}
-    return [view, defaults | table, defaults]
 
 
 def _mention_unsuited_upload(page: Page) -> None:
@@ -275,14 +266,3 @@ def _mention_unsuited_upload(page: Page) -> None:
                 f"This page shows {page.dataset}, as {table.name} is a {table.task} table. "
                 f"The {PAGE_FOR_TASK[table.task].title()} page fits it."
             )
-
-
-def _suited(carried: Mapping[str, str], page: Page) -> dict[str, str]:
-    """The settings that follow the visitor to a page: all it knows, but no unsuitable table."""
-    shared = set(page.names()) - set(page.unshared)
-    texts = {name: text for name, text in carried.items() if name in shared}
-    if isinstance(page, DataSettings) and "dataset" in texts:
-        suits = page.task in (None, page.task_of(texts["dataset"]))
-        if not suits or (texts["dataset"] == UPLOAD and page.upload is None):
-            del texts["dataset"]
-    return texts

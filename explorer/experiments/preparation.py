@@ -34,6 +34,10 @@ DRAWING = "drawing"
 LIVE_CELLS = 1_000_000
 _FEWEST_LIVE_ROWS = 200
 _SPLIT = ("test_fraction", "split", "split_column")
+ROWS = ("dataset", "n_samples", *_SPLIT)
+"""The settings that decide how many training rows there are."""
+TABLE = (*ROWS, "noise", "n_features", "power", "points", "seed")
+"""Those that decide what the rows are."""
 _DRAWINGS = ResultCache(64 * MEGABYTE)  # apart, since the shared cache may be kept on disk
 
 
@@ -194,7 +198,8 @@ class DataSettings(Sealable):
                 own["Draw your own"] = DRAWING
             options = {**{dataset: dataset for dataset in list_datasets(self.task)}, **own}
             if self.dataset not in options.values():
-                options[self.dataset] = self.dataset
+                label = "Your table (not loaded)" if self.dataset == UPLOAD else self.dataset
+                options[label] = self.dataset
             return options
         if name == "split_column" and self.upload:
             columns = map(str, [*self.upload.data.aside.columns, *self.upload.data.X.columns])
@@ -207,7 +212,8 @@ class DataSettings(Sealable):
             return self.upload.data.task if self.upload else None
         if dataset == DRAWING:
             return "classification"
-        return CATALOGUE[dataset].task if dataset in CATALOGUE else None
+        entry = CATALOGUE.get(dataset) or DOWNLOADABLE.get(dataset)
+        return entry.task if entry else None
 
     def load_options(self) -> dict[str, Any]:
         """The keywords for `load_dataset`."""

@@ -4,11 +4,29 @@ from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
 from typing import Any, TypeVar
 
-from explorer.experiments.preparation import NoUpload, WrongTask
+from explorer.experiments.preparation import DRAWING, TABLE, UPLOAD, NoUpload, WrongTask
+from explorer.experiments.seal import without_seal
 from explorer.experiments.settings import Settings
 from explorer.progress import Progress
 
 T = TypeVar("T")
+
+
+def without_lapsed_texts(settings: Settings, earlier: Settings | None) -> dict[str, Any]:
+    """The change that sets aside a custom prior or the like, unless it was just typed."""
+    fresh = settings.differences(earlier) if earlier else set()
+    switches = [pair[1] for pair in settings.lapsing().items() if fresh.isdisjoint(pair)]
+    return {name: settings.param[name].default for name in switches}
+
+
+def towards_defaults(settings: Settings) -> list[dict[str, Any]]:
+    """Ever larger changes. None replaces the visitor's own table, or how it is split."""
+    defaults = without_seal(type(settings)().values())
+    view = {name: defaults[name] for name in defaults.keys() & {"view"}}
+    changes = [view, {name: value for name, value in defaults.items() if name not in TABLE}]
+    if "dataset" in defaults and settings.dataset not in (UPLOAD, DRAWING):
+        changes += [defaults | {"dataset": settings.dataset}, defaults]
+    return changes
 
 
 def first_that_works(

@@ -1,7 +1,7 @@
 """Settings: declared once, and written as plain values for links, lessons, code and cache keys."""
 
 import math
-from collections.abc import Callable, Hashable, Mapping
+from collections.abc import Callable, Collection, Hashable, Mapping
 from dataclasses import dataclass, field
 from functools import cache
 from typing import Any, ClassVar, Self, TypeVar
@@ -111,6 +111,8 @@ class Settings(param.Parameterized):
 
     places: ClassVar[Mapping[str, int]] = {}
     """For inherited settings whose controls belong elsewhere on this page."""
+    chosen_for: ClassVar[Mapping[str, Collection[str]]] = {}
+    """For a setting such as μ, those that it depends on. A page resets it when one changes."""
 
     upload = param.ClassSelector(class_=Upload, precedence=-1, instantiate=False)
 
@@ -136,9 +138,43 @@ class Settings(param.Parameterized):
     def _use_of(cls, name: str) -> dict[str, Any]:
         return cls.param[name].metadata or use()
 
+    def applies(self, name: str) -> bool:
+        """Whether a setting's ``when`` holds."""
+        return self._use_of(name)["when"](self)
+
     def relevant(self, name: str) -> bool:
         """Whether a setting has any effect, given the others. Override it for a whole view."""
-        return self._use_of(name)["when"](self)
+        return self.applies(name)
+
+    def same_result(self, other: Self) -> bool:
+        return self.key == other.key and (not self.private or self.upload is other.upload)
+
+    def differences(self, earlier: Self) -> set[str]:
+        """The settings that apply and have changed. Another upload is another ``dataset``."""
+        names = {name for name in self.names() if getattr(self, name) != getattr(earlier, name)}
+        if len({self.fingerprint, earlier.fingerprint} - {None}) == 2:
+            names.add("dataset")
+        return {name for name in names if name == "dataset" or self.applies(name)}
+
+    def dependents(self, changed: Collection[str]) -> set[str]:
+        """Those that were `chosen_for` a setting that has changed. A way to tune holds for any."""
+        return {
+            name
+            for name, others in self.chosen_for.items()
+            if not set(others).isdisjoint(changed)
+            and not (
+                isinstance(self.param[name], NumberOrWord) and type(getattr(self, name)) is str
+            )
+        }
+
+    def off_the_menu(self, earlier: Self) -> set[str]:
+        """The settings whose choices have changed, and leave their value out."""
+        menus = {name: self.choices(name) for name in self.names()}
+        return {
+            name
+            for name, menu in menus.items()
+            if menu and getattr(self, name) not in menu.values() and menu != earlier.choices(name)
+        }
 
     def place_of(self, name: str) -> int:
         return self.places.get(name, self._use_of(name)["place"])
@@ -176,6 +212,11 @@ class Settings(param.Parameterized):
     def private(self) -> bool:
         """Whether results depend on the upload."""
         return self.upload is not None
+
+    @property
+    def fingerprint(self) -> str | None:
+        """The upload's, if results depend on it."""
+        return self.upload.data.fingerprint if self.private else None
 
     @property
     def cache(self) -> ResultCache:

@@ -104,9 +104,12 @@ class Frames:
         self._texts: dict[Div, Sequence[str]] = {}
         self._next: dict[ColumnDataSource, tuple[Columns, Columns]] = {}
         self._serial = count()
+        self._labels: Sequence[str] = ()
+        self.keeps_place = False
+        """Whether a `load` of the same frames leaves a drag or a replay where it has got to."""
 
         show = CustomJS(args={"store": self._store, "slider": self.slider}, code=_SHOW_FRAME)
-        jump = CustomJS(code="cb_obj.value = cb_obj.tags[0]")
+        jump = CustomJS(code="cb_obj.value = cb_obj.tags[0] ?? cb_obj.value")
         self.slider.js_on_change("value", show)
         self.slider.js_on_change("tags", jump, show)
         release = self._released.callback("send(Math.round(cb_obj.value_throttled))")
@@ -142,6 +145,15 @@ class Frames:
         for div, frames in self._texts.items():
             div.text = frames[index]
         self._store.data = self._pack(labels)
+        if self.keeps_place and labels == self._labels:
+            self.slider.tags = [None, next(self._serial)]
+        else:
+            self.jump(index)
+        self._labels = labels
+
+    def jump(self, index: int) -> None:
+        """Move the browser's slider to a frame."""
+        self.index = index
         self.slider.update(
             end=max(self.n_frames - 1, 1),
             disabled=self.n_frames < 2,

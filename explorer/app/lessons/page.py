@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 
 import panel as pn
@@ -16,10 +17,12 @@ from explorer.app.lessons.lesson import (
     lesson_page_class,
 )
 from explorer.app.lessons.library import Library, load_library, tell_teacher
+from explorer.app.pages.choices import Choices
 from explorer.app.pages.live_page import LivePage
 from explorer.app.pages.page import Screen
 from explorer.app.pages.registry import PAGES
 from explorer.app.widgets.controls import small_button
+from explorer.experiments.settings import Settings
 
 _TEXT_WIDTH = 390
 _EXPLORE = "Explore: open this result on its own page, with every control."
@@ -74,7 +77,7 @@ class LessonsExplorer(Course):
             self._enter(place)
         self.publish_link()
 
-    def link_values(self) -> dict[str, str]:
+    def link_values(self, settings: Settings | None = None) -> dict[str, str]:
         own = {name: self.to_text(name) for name in self.names()}
         return {**own, **self.live.link_values()}
 
@@ -101,8 +104,8 @@ class LessonsExplorer(Course):
     def plots(self) -> dict[str, Any]:
         return self.live.plots()
 
-    def carried(self) -> dict[str, str]:
-        return {}
+    def memory(self) -> dict[str, str]:
+        return self.link_values()
 
     def close(self) -> None:
         super().close()
@@ -146,8 +149,10 @@ class LessonsExplorer(Course):
             self._replace_live()
             return
         onward = before[:2] == place[:2] and STAGES.index(before[2]) < STAGES.index(place[2])
+        self.live.start = self._stage_values()
         if not onward:
             self.live.pinned = False
+            self.pins.clear()
         elif before[2] == "predict" and self.step.pin and not self.live.runner.busy:
             self.live.pinned = True
         if onward and place[2] == "try":
@@ -163,8 +168,12 @@ class LessonsExplorer(Course):
             self.live.close()
         self._live_name, self._table = self.step.page, self.step.table
         upload = self._table or self.upload
-        live = lesson_page_class(self.step.page)(visitor=self.visitor, upload=upload)
+        # A lesson's table and prior are not the student's choices, and stay in the lesson.
+        visitor = replace(self.visitor, choices=Choices(), state={})
+        live = lesson_page_class(self.step.page)(visitor=visitor, upload=upload)
         live.apply(self.stage.settings)
+        self.pins.clear()
+        live.start, live.pins = live.values(), self.pins
         live.hidden = self._hidden(live)
         live.param.watch(lambda _: self._focus(), "shown")
         live.param.watch(lambda *_: self.publish_link(), ["link", "shown", "failure"])

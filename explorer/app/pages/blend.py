@@ -9,14 +9,21 @@ from sklearn.pipeline import Pipeline
 
 from explorer.app.pages.model_page import ModelPage
 from explorer.app.widgets.controls import small_button
-from explorer.app.widgets.stage import View
+from explorer.app.widgets.stage import Shown, View
 from explorer.blends.base import Blend
 from explorer.blends.positive import find_positive
 from explorer.experiments.blend import exports
 from explorer.experiments.blend.fit import fit_blend
 from explorer.experiments.blend.importance import run_importance
 from explorer.experiments.blend.intervals import run_intervals
-from explorer.experiments.blend.settings import OWN, BlendSettings, OwnModels, with_former_decisions
+from explorer.experiments.blend.settings import (
+    CLASS_SCORERS,
+    NUMBER_SCORERS,
+    OWN,
+    BlendSettings,
+    OwnModels,
+    with_former_decisions,
+)
 from explorer.experiments.blend.threshold import run_threshold
 from explorer.experiments.blend.weights import run_blend
 from explorer.experiments.preparation import load_table
@@ -66,7 +73,6 @@ class BlendExplorer(ModelPage, BlendSettings):
     """
 
     settings_type = BlendSettings
-    unshared = ("mu", "prior", "positive_class")
     views = {
         "blend": View(run_blend, BlendBoard, exports.blend_program, exports.blend_tables),
         "mistakes": View(
@@ -107,6 +113,10 @@ class BlendExplorer(ModelPage, BlendSettings):
     def view_of(self, settings: Settings) -> View:
         is_numeric = settings.view == "mistakes" and settings.is_numeric
         return _INTERVALS if is_numeric else super().view_of(settings)
+
+    def in_force(self, shown: Shown) -> dict[str, Any]:
+        unsuited = CLASS_SCORERS if shown.settings.is_numeric else NUMBER_SCORERS
+        return {"scoring": "auto"} if shown.settings.scoring in unsuited else {}
 
     def choices(self, name: str) -> Mapping[str, Any] | None:
         if name == "positive_class":

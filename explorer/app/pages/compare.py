@@ -20,7 +20,7 @@ from explorer.experiments.compare.exports import study_program, study_tables
 from explorer.experiments.compare.settings import CompareSettings, listed_methods, settings_of
 from explorer.experiments.preparation import UPLOAD, DataSettings
 from explorer.experiments.seal import without_seal
-from explorer.experiments.settings import Upload
+from explorer.experiments.settings import Settings, Upload
 from explorer.plots.board import Board
 from explorer.plots.compare.main import CompareBoard
 from explorer.studies.catalogue import PROTOCOLS
@@ -30,6 +30,8 @@ from explorer.studies.tables import describe
 
 _LISTS = ("datasets", "methods")
 _SAVED = "compare"
+_SAVED_KEY = "saved"
+_STUDY_FOR_TASK = {"classification": "votes", "regression": "graphs"}
 
 
 @dataclass(frozen=True)
@@ -81,7 +83,11 @@ class CompareExplorer(LivePage, CompareSettings):
     def on_offer(self, name: str) -> dict[str, str]:
         task = PROTOCOLS[self.study].task
         own = {m.label: m.token for m in self._brought if name == "methods" and suits(m, task)}
-        return super().on_offer(name) | own
+        offered = super().on_offer(name) | own
+        if name == "datasets" and self.upload and (other := self.upload.data.task) != task:
+            study = self.in_words("study", self.snapshot(study=_STUDY_FOR_TASK[other]))
+            return {f"Your table: {self.upload.data.name[:40]} ({study})": UPLOAD, **offered}
+        return offered
 
     def set_from_text(self, name: str, text: str) -> None:
         if name == "study" and text != self.study and text in self.param.study.objects:
@@ -100,26 +106,43 @@ class CompareExplorer(LivePage, CompareSettings):
         has_scatter = self.shown is not None and self.shown.result.pair is not None
         return super().offers(name) and (has_scatter or name not in ("method", "rival"))
 
-    def link_values(self) -> dict[str, str]:
-        values = super().link_values()
+    def link_values(self, settings: Settings | None = None) -> dict[str, str]:
+        settings = settings or self.asked
+        values = super().link_values(settings)
         with suppress(ValueError):
-            values.update({name: ",".join(self.chosen(name)) for name in _LISTS})
-        if self.private:
-            values.update(self.file_keys())
-        return values
+            values.update({name: ",".join(settings.chosen(name)) for name in _LISTS})
+        if settings.private:
+            values.update(self.file_keys(settings))
+        return {**values, _SAVED_KEY: "true"} if self._saved else values
+
+    def open_link(self, values: Mapping[str, str]) -> list[str]:
+        complaints = super().open_link({k: text for k, text in values.items() if k != _SAVED_KEY})
+        if _SAVED_KEY in values:
+            self.remark(
+                "A saved study was open here, and a link cannot hold it. This is a new study with "
+                "its settings, as far as they are on offer. Open the file again for the saved one."
+            )
+        return complaints
+
+    def revise(self, settings: Settings, named: Collection[str]) -> None:
+        is_new = "study" not in named and settings.private and not self.asked.private
+        if is_new and (task := self.upload.data.task) != PROTOCOLS[self.study].task:
+            lists = {"datasets": UPLOAD, "methods": "", "method": "auto", "rival": "auto"}
+            settings = settings.snapshot(study=_STUDY_FOR_TASK[task], **lists)
+        super().revise(settings, named)
 
     def refresh(self) -> None:
         if not self._stages:
             return
         try:
-            study = self.study_key()
+            study = self.asked.study_key()
         except ValueError as error:
             self._running = None
             self.runner.stop()
             self.fail(error)
             return
         if study == self._running:
-            if self.shown is not None and self.failure is None:
+            if self._shows(study):
                 self._draw(self.shown.result)
             return
         self._running = study
@@ -134,8 +157,7 @@ class CompareExplorer(LivePage, CompareSettings):
     def resume(self) -> None:
         """Compute what the table still lacks."""
         self._partials = []
-        work = partial(run_comparison, self.snapshot(), on_partial=self._partials.append)
-        self.remarks = []
+        work = partial(run_comparison, self.asked, on_partial=self._partials.append)
         self.runner.start(work, self._draw, self.fail)
 
     def show_saved(self, saved: Comparison) -> None:
@@ -148,29 +170,30 @@ class CompareExplorer(LivePage, CompareSettings):
             return
         before = self._saved.settings_before if self._saved else without_seal(self.values())
         self.visitor.state[_SAVED] = _Saved(saved, study, unmatched, before)
-        self._set_aside_from_other_pages(values)
+        self._show_study(values)
 
     def close_results(self) -> None:
         """Go back from a saved study to the one before it."""
         if saved := self.visitor.state.pop(_SAVED, None):
-            self._set_aside_from_other_pages(saved.settings_before)
+            self._show_study(saved.settings_before)
 
     def reset(self) -> None:
         self.visitor.state.pop(_SAVED, None)
-        self._running = None
-        super().reset()
-        self.refresh()
+        self._show_study(without_seal(self.settings_type().values()))
 
     def fail(self, error: Exception) -> None:
         super().fail(error)
         if self.sealed:  # a choice, not a mistake
             self.param.update(error="", notices=[str(error)])
-            self.publish_link()
 
     def on_cancel(self) -> None:
         self._show_partial()
-        self._unfinished = True
-        self.remark("Cancelled. The table keeps what was finished.")
+        if self._shows(self._running):
+            self._unfinished = True
+            self.remark("Cancelled. The table keeps what was finished.")
+        else:
+            self._running = None
+            super().on_cancel()
 
     def connect(self, board: Board) -> None:
         if self.visitor.go_to and isinstance(board, CompareBoard):
@@ -182,7 +205,7 @@ class CompareExplorer(LivePage, CompareSettings):
         return [groups[0], *(list_control(self, name) for name in _LISTS), groups[1]]
 
     def extra_controls(self) -> list[Any]:
-        resume = small_button("Resume", self.resume, variant="contained")
+        resume = small_button("Resume", partial(self._show_study, {}), variant="contained")
         close = small_button("Close the saved study", self.close_results)
 
         def update() -> None:
@@ -214,12 +237,13 @@ class CompareExplorer(LivePage, CompareSettings):
         text = ",".join(entry if isinstance(entry, str) else UPLOAD for entry in entries)
         return {name: text, **({"upload": Upload(own[0])} if own else {})}
 
-    def _set_aside_from_other_pages(self, values: dict[str, Any]) -> None:
-        """These are a file's settings, or old ones, and no new choice of the visitor's."""
-        touched, self._running = set(self.touched), None
-        self.param.update(values)
-        self.touched = touched
-        self.refresh()
+    def _show_study(self, values: dict[str, Any]) -> None:
+        """Also where the settings stay the same."""
+        self._running = None
+        self.ask(self.snapshot(**values))
+
+    def _shows(self, study: Hashable) -> bool:
+        return self.shown is not None and self.shown.settings.study_key() == study
 
     def _on_report(self, event: Any) -> None:
         if event.new is not None:
@@ -232,7 +256,7 @@ class CompareExplorer(LivePage, CompareSettings):
             self._draw(latest)
 
     def _draw(self, comparison: Comparison) -> None:
-        settings, self._unfinished = self.snapshot(), comparison.summary.results.n_pending > 0
+        settings, self._unfinished = self.asked, comparison.summary.results.n_pending > 0
         self._show(Shown(self.view_of(settings), settings, comparison.viewed(settings)))
 
     def _show(self, shown: Shown) -> None:

@@ -70,7 +70,7 @@ def list_control(page: Any, name: str) -> pmui.MultiChoice:
         show(options=page.on_offer(name), value=listed(), visible=page.offers(name))
 
     show = listen(widget, lambda entries: setattr(page, name, ",".join(entries) or _NOTHING))
-    page.bind(update, ("study", name, "upload", "hidden", "shown"))
+    page.bind(update)
     return widget
 
 

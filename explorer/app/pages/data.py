@@ -54,6 +54,10 @@ class DataExplorer(Page, DataSettings):
         self.param.watch(self._suggest_split_column, ["split", "split_column"])
 
     @property
+    def on_screen(self) -> DataSettings | None:
+        return self._shown_settings
+
+    @property
     def data(self) -> Dataset:
         return load_table(self)
 
@@ -91,8 +95,8 @@ class DataExplorer(Page, DataSettings):
 
     def refresh(self, wait: bool = False) -> None:
         if self._displayed:
-            settings, run = self.snapshot(), self.runner.run_now if wait else self.runner.start
-            run(partial(_overview, settings), partial(self._show, settings), self.fail)
+            run = self.runner.run_now if wait else self.runner.start
+            run(partial(_overview, self.asked), partial(self._show, self.asked), self.fail)
 
     def fail(self, error: Exception) -> None:
         kept = f" {self.shown.name} is still loaded." if self.shown else ""
@@ -220,7 +224,6 @@ class DataExplorer(Page, DataSettings):
         if self.split_column not in [*data.X.columns, *data.aside.columns]:
             changes |= {"split": "random", "split_column": ""}
         self.param.update(changes)
-        self.touched.add("dataset")
 
     def _show(self, settings: DataSettings, table: Overview) -> None:
         notices = list(table.notes)
@@ -233,19 +236,16 @@ class DataExplorer(Page, DataSettings):
             )
         if self.shown is not None or self.waiting is None:
             self.param.update(error=table.split_problem, waiting=None)
+        self.note_choices()
         self._shown_settings = settings
         self.param.update(shown=table, notices=notices)
         self.publish_link()
 
     def _go_back(self) -> None:
         """Make the controls agree with the table on screen again."""
-        last = self._shown_settings
-        self._displayed = False
-        try:
-            if last is not None:
-                self.param.update(last.values(), upload=last.upload)
-        finally:
-            self._displayed = True
+        if self.on_screen is not None:
+            self.runner.stop()
+            self._record(self.on_screen)
 
     def _suggest_split_column(self, *events: Any) -> None:
         if any(event.name == "split_column" for event in events):

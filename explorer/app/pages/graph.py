@@ -1,6 +1,6 @@
 """The Graph page."""
 
-from typing import Any
+from functools import partial
 
 import param
 from sklearn.pipeline import Pipeline
@@ -23,6 +23,11 @@ from explorer.plots.graph.theory import BoundsBoard, FourFeaturesBoard
 
 
 class GraphPageSettings(GraphSettings):
+    chosen_for = {
+        **GraphSettings.chosen_for,
+        **dict.fromkeys(("step", "inspect"), frozenset(GraphSettings.names()) - {SEAL}),
+    }
+
     view = view_setting(
         tree="Tree",
         importance="Importance",
@@ -93,7 +98,6 @@ class GraphExplorer(ModelPage, GraphPageSettings):
     """
 
     settings_type = GraphPageSettings
-    unshared = ("step", "inspect")
     views = {
         "tree": View(
             run_replay, GraphBoard, exports.replay_program, exports.replay_tables, draft_replay
@@ -121,24 +125,12 @@ class GraphExplorer(ModelPage, GraphPageSettings):
     def connect(self, board: Board) -> None:
         super().connect(board)
         if isinstance(board, GraphBoard):
-            board.node.chosen.on(self._adopt_node)
+            board.node.chosen.on(partial(self._adopt_node, board))
             board.tree.swaps.on(self._swap)
 
-    def _on_settings(self, *events: param.parameterized.Event) -> None:
-        # A step, a node and an order belong to the graph or table on which they were chosen.
-        changed = {event.name for event in events}
-        stale: dict[str, Any] = {}
-        if changed & {*GraphSettings.names(), "upload"} - {SEAL}:
-            stale = {"step": -1, "inspect": -1}
-        if changed & {"dataset", "n_features"} and "order" not in changed:
-            stale["order"] = ""
-        with param.discard_events(self):
-            self.param.update({name: stale[name] for name in stale.keys() - changed})
-        super()._on_settings(*events)
-
-    def _adopt_node(self, node: object) -> None:
+    def _adopt_node(self, board: GraphBoard, node: object) -> None:
         if type(node) is int and 0 <= node < len(self.shown.result.nodes):
-            self.adopt(inspect=node)
+            self.adopt(board, inspect=node)
 
     def _swap(self, places: object) -> None:
         if not (isinstance(places, list) and len(places) == 2):

@@ -1,8 +1,9 @@
 """A page that reruns an experiment whenever a setting changes: settings → result → figures."""
 
 import warnings
-from collections.abc import Callable, Collection, Hashable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import contextmanager
+from dataclasses import replace
 from functools import partial
 from typing import Any, ClassVar
 
@@ -13,12 +14,12 @@ import param
 from explorer.app.pages.page import Page
 from explorer.app.pages.pinning import Pinning
 from explorer.app.runtime.jobs import SlowJob
-from explorer.app.widgets.controls import small_button, tab_strip
+from explorer.app.widgets.controls import listen, small_button, tab_strip
 from explorer.app.widgets.export import export_menu
 from explorer.app.widgets.runner import served_document
 from explorer.app.widgets.stage import Draft, Pin, Shown, Stage, View
 from explorer.experiments.preparation import NoUpload, WrongTask
-from explorer.experiments.recovery import first_that_works
+from explorer.experiments.recovery import first_that_works, towards_defaults, without_lapsed_texts
 from explorer.experiments.seal import Sealable, is_sealed
 from explorer.experiments.settings import Settings
 from explorer.experiments.steps import step_key
@@ -26,6 +27,7 @@ from explorer.plots.board import Board, SliderBoard
 from explorer.progress import Progress
 
 PAGE_FOR_TASK = {"classification": "vote", "regression": "graph"}
+_Outcome = tuple[Shown, ValueError | None]
 
 
 class LivePage(Page):
@@ -37,14 +39,23 @@ class LivePage(Page):
     pinned = param.Boolean(False, doc="Whether a result is kept as a ghost behind the current one.")
     failure = param.ClassSelector(class_=Exception, doc="Why the current settings have no result.")
 
-    def __init__(self, *, pin: Pin | None = None, **params: Any) -> None:
-        self.pin = pin
+    def __init__(self, **params: Any) -> None:
         self._stages: list[Stage] = []
-        self._adopting = False
+        self.opens_on_a_result = False
+        """Whether to open on the nearest settings that work, if those asked for do not."""
         super().__init__(**params)
         self._pinning = Pinning(self, self._stages, self._compute)
         self._draft_runner = self.side_runner()
         self._draft_runner.job_type = SlowJob
+
+    @property
+    def on_screen(self) -> Settings | None:
+        return self.shown and self.shown.settings
+
+    @property
+    def pin(self) -> Pin | None:
+        """That of the view on screen."""
+        return self.pins.get(self.shown.view) if self.shown else None
 
     @property
     def result(self) -> Any:
@@ -57,7 +68,7 @@ class LivePage(Page):
         If they are impossible, this warns and gives the last good result, as the plots do.
         """
         if self._is_behind():
-            self.runner.run_now(partial(self._compute, self.snapshot()), self._show, self.fail)
+            self.runner.run_now(partial(self._compute, self.asked), self._show, self.fail)
         if self.failure is not None:
             if self.shown is None or is_sealed(self) > is_sealed(self.shown.settings):
                 raise self.failure
@@ -78,7 +89,7 @@ class LivePage(Page):
         if not self.is_settled():
             refuse()
         elif self._is_behind():
-            self.runner.start(partial(self._compute, self.snapshot()), act, self.fail)
+            self.runner.start(partial(self._compute, self.asked), act, self.fail)
         else:
             act()
 
@@ -111,18 +122,33 @@ class LivePage(Page):
             board.frames.on_release(partial(self.adopt_stop, board))
 
     def adopt_stop(self, board: SliderBoard, at: int) -> None:
-        if board.stops:
-            self.adopt(**board.stops[at])
+        if not board.stops:
+            return
+        stop = board.stops[at]
+        before = {name: getattr(self, name) for name in stop}
+        if before in board.stops or any(isinstance(value, str) for value in before.values()):
+            self.adopt(board, **stop)
+        else:  # it was out of reach, and the result's notice of that must go
+            self.param.update(stop)
+
+    def adopt(self, board: SliderBoard, **values: Any) -> None:
+        """Take settings that the board already shows, as when its slider is let go."""
+        if self.shown.settings.same_result(self.asked):
+            self.remarks = []
+            settings = self.asked.snapshot(**values)
+            self._show(replace(self.shown, settings=settings, frame=board.frames.index))
+        else:
+            self.param.update(values)
+
+    def in_force(self, shown: Shown) -> dict[str, Any]:
+        """The values that a result has used in place of those that were asked for."""
+        return {}
 
     def notes(self, shown: Shown) -> list[str]:
         """What to tell the visitor about a result."""
         notes = list(getattr(shown.result, "notes", ()))
         name, fingerprint = self.visitor.wanted_file or ("", "")
-        if (
-            name
-            and shown.settings.private
-            and shown.settings.upload.data.fingerprint != fingerprint
-        ):
+        if name and shown.settings.fingerprint not in (None, fingerprint):
             notes.append(f"Your table differs from {name}, which the link was made with.")
         return notes
 
@@ -159,36 +185,22 @@ class LivePage(Page):
         names = [n for n in names if self.offers(n) or n in self.hidden]
         return self.listed([name for name in names if getattr(self, name) is not False])
 
-    def adopt(self, **values: Any) -> None:
-        """Record settings that the browser already shows, as when a slider is let go."""
-        if self.runner.busy or self.failure is not None:
-            self.param.update(values)
-            return
-        self._set_quietly(values)
-        self.error = ""
-        self.publish_link()
-        self._pinning.explain()
-
-    def _set_quietly(self, values: Mapping[str, Any]) -> None:
-        self._adopting = True
-        try:
-            self.param.update(values)
-        finally:
-            self._adopting = False
-
     def refresh(self) -> None:
-        if self._adopting or not self._stages:
+        if not self._stages:
             return
-        settings = self.snapshot()
-        view = self.view_of(settings)
-        ready = settings.cache.peek(step_key(view.experiment, settings))
-        if ready is not None:
+        view = self.view_of(self.asked)
+        if self.shown and self.shown.settings.same_result(self.asked):
             self.runner.stop()
-            self._show(Shown(view, settings, ready))
+            self._show(replace(self.shown, settings=self.asked))
+        elif ready := self.asked.cache.peek(step_key(view.experiment, self.asked)):
+            self.runner.stop()
+            self._show(Shown(view, self.asked, ready))
         else:
             self._draft_runner.stop()
-            work = partial(first_that_works, self._draft, settings, self._ways_out())
-            self.runner.start(work, self._arrive, self.fail)
+            self.runner.start(self._work(self._draft), self._arrive, self.fail)
+
+    def publish_link(self) -> None:
+        self.link = self.link_values(self.on_screen if self._may_stay() else self.asked)
 
     def is_settled(self) -> bool:
         """Whether a result is on screen, with no other on its way or refused."""
@@ -196,33 +208,32 @@ class LivePage(Page):
 
     def is_stale(self) -> bool:
         """Whether the plots are of other settings than the controls, and so must take no input."""
-        waiting = self.runner.busy or self.failure is not None
-        return bool(waiting and self.shown and self._key(self.shown.settings) != self._key(self))
+        return self.shown is not None and not self.shown.settings.same_result(self.asked)
 
-    def _ways_out(self) -> list[dict[str, Any]]:
-        """The changes to try if the settings give no result, the least first."""
-        if self.shown is None and not self.fallbacks:
-            return []
-        # A text that the visitor has just typed or called for is theirs to correct.
-        fresh = set(self.changed_since(self.shown.settings)) if self.shown else set()
-        switches = [pair[1] for pair in self.lapsing().items() if fresh.isdisjoint(pair)]
-        lapsed = {name: self.settings_type.param[name].default for name in switches}
-        return [lapsed, *(self.fallbacks if self.shown is None else ())]
+    def revise(self, settings: Settings, named: Collection[str]) -> None:
+        if self._stages:
+            self.opens_on_a_result = False  # the visitor's own choice gets its own answer
+        super().revise(settings, named)
 
-    def _arrive(self, outcome: tuple[Shown, ValueError | None]) -> None:
-        shown, problem = outcome
-        if problem is None:
-            return self._show(shown)
-        asked, remarks, touched = self.snapshot(), self.remarks, self.touched.copy()
-        self._set_quietly(shown.settings.values())
+    def _work(self, run: Callable[[Settings, Progress], Shown]) -> Callable[[Progress], _Outcome]:
+        """The job that runs what was asked or, if that gives no result, the nearest that does."""
+        changes = []
+        if self.shown or self.opens_on_a_result:
+            changes.append(without_lapsed_texts(self.asked, self.on_screen))
+        if self.opens_on_a_result and not self.shown:
+            changes += towards_defaults(self.asked)
+        return partial(first_that_works, run, self.asked, changes)
+
+    def _arrive(self, outcome: _Outcome) -> None:
+        asked, (shown, problem) = self.asked, outcome
         self._show(shown)
-        changed = self.changed_since(asked)
-        self.touched = touched.difference(changed)
-        instead = f"So the page shows {self.listed(changed) or 'its first view'} instead."
-        self.remarks = [
-            *remarks,
-            f"That gave no result. {self.with_labels(str(problem))} {instead}",
-        ]
+        if problem is not None:
+            instead = self.listed(self.changed_since(asked)) or "its first view"
+            self.remarks = [
+                *self.remarks,
+                f"That gave no result. {self.with_labels(str(problem))} So the page shows "
+                f"{instead} instead.",
+            ]
 
     def fail(self, error: Exception) -> None:
         self.failure = error
@@ -232,10 +243,11 @@ class LivePage(Page):
             self.error = f"This link needs the file {name}. Upload it on the Data page."
         if self.shown is not None and self._may_stay():
             self.error += " The plots still show the last settings that worked."
+        self.publish_link()
 
     def on_cancel(self) -> None:
         if self.shown is not None:
-            self.param.update(self.shown.settings.values(), upload=self.shown.settings.upload)
+            self.ask(self.shown.settings)
         self.remark("Cancelled." + (" The settings are as they were." if self.shown else ""))
 
     @property
@@ -248,8 +260,7 @@ class LivePage(Page):
         self._stages.append(stage)
         if served_document() is None:
             # A notebook's output is complete when its cell ends.
-            work = partial(first_that_works, self._compute, self.snapshot(), self._ways_out())
-            self.runner.run_now(work, self._arrive, self.fail)
+            self.runner.run_now(self._work(self._compute), self._arrive, self.fail)
         else:
             self.refresh()
 
@@ -274,12 +285,11 @@ class LivePage(Page):
         return same_tab and is_sealed(self.shown.settings) >= is_sealed(self)
 
     def _is_behind(self) -> bool:
-        if self.shown is None or self.failure is not None or isinstance(self.shown, Draft):
+        """Whether exports need another result than the one that is drawn."""
+        shown = self.shown
+        if shown is None or self.failure is not None or isinstance(shown, Draft):
             return True
-        return self._key(self.shown.settings) != self._key(self)
-
-    def _key(self, settings: Settings) -> Hashable:
-        return settings.key, settings.upload if settings.private else None
+        return shown.frame is not None or not shown.settings.same_result(self.asked)
 
     def _compute(self, settings: Settings, progress: Progress) -> Shown:
         view = self.view_of(settings)
@@ -290,47 +300,51 @@ class LivePage(Page):
         draft = view.draft and view.draft(settings, progress)
         return Draft(view, settings, draft) if draft else self._compute(settings, progress)
 
-    def _complete(self, shown: Shown) -> None:
-        if self._key(shown.settings) == self._key(self):
-            self._show(shown)
-        else:  # a slider was let go meanwhile
-            self.refresh()
+    def _finish_draft(self) -> None:
+        def finish(whole: Shown) -> None:
+            if whole.settings.same_result(self.asked):
+                self._show(replace(whole, settings=self.asked))
+            else:  # a slider was let go meanwhile
+                self._finish_draft()
+
+        self._draft_runner.start(partial(self._compute, self.asked), finish, self.fail)
 
     def _show(self, shown: Shown) -> None:
-        self._draft_runner.stop()
+        """Make this both what is on screen and what is asked."""
+        if not (self.shown and self.shown.result is shown.result):
+            self._draft_runner.stop()
+        if changes := self.in_force(shown):
+            shown = replace(shown, settings=shown.settings.snapshot(**changes))
+        self.note_choices()
         if isinstance(shown.settings, Sealable) and not is_sealed(shown.settings):
             self.visitor.seen_splits.add(shown.settings.table_key())
-        ghost, pinned = self._pinning.ghost_behind(shown), self.pin is not None
+        ghost, pinned = self._pinning.ghost_behind(shown), shown.view in self.pins
+        messages = {"failure": None, "error": "", "notices": self.notes(shown)}
         with self.redrawing():
             for stage in self._stages:
                 stage.show(shown, ghost)
-            self.param.update(
-                shown=shown, failure=None, error="", notices=self.notes(shown), pinned=pinned
-            )
+            self._record(shown.settings, shown=shown, pinned=pinned, **messages)
             self.publish_link()
             self._pinning.explain()
         self._pinning.follow_seal(shown)
-        if isinstance(shown, Draft):
-            work = partial(self._compute, shown.settings)
-            self._draft_runner.start(work, self._complete, self.fail)
+        if isinstance(self.shown, Draft) and not self._draft_runner.busy:
+            self._finish_draft()
 
     def _view_tabs(self) -> Any:
-        options = dict(self.choices("view") or {})
-        tabs = tab_strip(list(options), 0, css_classes=["views"])
+        def views() -> dict[str, Any]:
+            return dict(self.choices("view") or {})
+
+        def choose(at: int | None) -> None:
+            if at is not None:
+                self.view = list(views().values())[at]
 
         def update() -> None:
-            options.clear()
-            options.update(self.choices("view") or {})
-            values = list(options.values())
-            active = values.index(self.view) if self.view in values else None
-            tabs.param.update(items=list(options), active=active, visible=self.offers("view"))
+            active = list(views().values()).index(self.view)
+            show(items=list(views()), active=active, visible=self.offers("view"))
 
-        def choose(event: param.parameterized.Event) -> None:
-            if event.new is not None:
-                self.view = list(options.values())[event.new]
-
+        tabs = tab_strip(list(views()), 0, css_classes=["views"])
+        show = listen(tabs, choose, "active")
         self.bind(update)
-        tabs.param.watch(choose, "active")
         return tabs
 
     def _offer_of_other_page(self) -> pn.Row:

@@ -52,6 +52,8 @@ class ModelPage(LivePage):
         else:
             params |= data_params(data, y, target, self.task)
         super().__init__(**params)
+        if self.opened:
+            self.start = dict(self.opened.start)
 
     @property
     def estimator(self) -> Pipeline:

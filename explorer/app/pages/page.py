@@ -1,19 +1,26 @@
-"""What every page has: settings as attributes, a link, messages, and a layout."""
+"""What every page has: settings as attributes, a link, messages, and a layout.
 
-from collections.abc import Callable, Mapping, Sequence
+A page's state is two values. ``asked`` holds its settings, which the attributes, controls and
+tabs mirror. ``shown`` is what is on screen, which the link, the pin and the exports describe.
+"""
+
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from html import escape
 from typing import Any, ClassVar
 
 import panel as pn
 import param
 
+from explorer.app.pages.choices import Choices
 from explorer.app.patches.browser import BrowserFixes
 from explorer.app.patches.notebook import NotebookViewer
 from explorer.app.patches.widgets import WidgetFixes
-from explorer.app.widgets.controls import ControlGroup, Form, folded, wrapping_row
+from explorer.app.widgets.controls import ControlGroup, Form, folded, small_button, wrapping_row
 from explorer.app.widgets.prose import Prose
 from explorer.app.widgets.runner import Runner, explain, served_document
+from explorer.app.widgets.stage import Pin, View
 from explorer.experiments.data.own_file import reading_text
 from explorer.experiments.preparation import UPLOAD
 from explorer.experiments.seal import SEAL, without_seal
@@ -44,6 +51,7 @@ class Visitor:
     """Whatever a page must find again when the visitor returns to it, by the page's name."""
     seen_splits: set[Any] = field(default_factory=set)
     """The splits whose test rows have been on screen."""
+    choices: Choices = field(default_factory=Choices)
 
 
 @dataclass(frozen=True)
@@ -67,8 +75,6 @@ class Page(NotebookViewer, Form):
     """Mix in a settings class, as in ``class PriorExplorer(LivePage, PriorSettings)``."""
 
     settings_type: ClassVar[type[Settings]] = Settings
-    unshared: ClassVar[tuple[str, ...]] = ()
-    """Settings whose names mean something else on other pages, so their values stay here."""
 
     notices = param.List([], item_type=str, doc="Things worth knowing about what is on screen.")
     remarks = param.List([], item_type=str, doc="Like notices, but about the last action.")
@@ -79,43 +85,73 @@ class Page(NotebookViewer, Form):
         self.visitor = visitor or Visitor()
         self.runner = Runner(self.on_cancel)
         self._side_runners: list[Runner] = []
-        self.touched: set[str] = set()
-        self.fallbacks: list[dict[str, Any]] = []
-        """Values to try in turn, if those that the page opens with give no result."""
-        self.param.watch(self._on_settings, [*self.names(), "upload"])
+        self.asked = self.snapshot()
+        self.given = self.settings_type()
+        """The settings before the visitor chose any on this page."""
+        self.start: dict[str, Any] = {}
+        """What a dependent setting goes back to, if not to its default."""
+        self.pins: dict[View, Pin] = {}
+        # A setting that is given its old value, beside a new table, is meant to keep it.
+        self.param.watch(self._on_settings, [*self.names(), "upload"], onlychanged=False)
         self.param.watch(lambda _: self.publish_link(), "hidden")
 
     @classmethod
     def plain_type(cls) -> Any:
         return cls.settings_type
 
+    @property
+    def on_screen(self) -> Settings | None:
+        """The settings of the result that is shown."""
+        return None
+
     def apply(self, texts: Mapping[str, str]) -> list[str]:
         """Set what can be set, in one step, and return a complaint for each key that cannot."""
-        draft, complaints = self.snapshot(), []
+        draft, values, complaints = self.snapshot(), {}, []
         for name, text in texts.items():
             try:
                 draft.set_from_text(name, text)
+                values[name] = getattr(draft, name)
             except ValueError as error:
                 complaints.append(str(error))
-        self.param.update(draft.values())
+        self.param.update(values)
         return complaints
+
+    def ask(self, settings: Settings, outdated: Collection[str] = ()) -> None:
+        """Take new settings, but put the ``outdated`` ones back to their start, and say so."""
+        asked = settings.snapshot(**{n: self.start.get(n, self.param[n].default) for n in outdated})
+        self._record(asked)
+        self.remarks = [
+            f"“{self.label_of(name)}” is back at {self.in_words(name)} instead of "
+            f"{self.in_words(name, settings)}, which was chosen for other settings."
+            for name in self.changed_since(settings)
+        ]
+        self.refresh()
+
+    def revise(self, settings: Settings, named: Collection[str]) -> None:
+        """`ask` after the settings that are ``named`` have been set."""
+        outdated = settings.dependents(settings.differences(self.asked))
+        self.ask(settings, (outdated | settings.off_the_menu(self.asked)).difference(named))
 
     def reset(self) -> None:
         """Put every setting back to its default, but never break the seal on the test rows."""
         self.param.update(without_seal(self.settings_type().values()))
-        self.touched.clear()
 
-    def link_values(self) -> dict[str, str]:
+    def link_values(self, settings: Settings | None = None) -> dict[str, str]:
         """Every setting that has an effect, defaults too, as a later default may differ."""
-        values = {name: self.to_text(name) for name, _ in self.key}
-        if values.get("dataset") == UPLOAD or (self.private and "dataset" in values):
-            values.update(self.file_keys())
+        settings = settings or self.asked
+        values = {name: settings.to_text(name) for name, _ in settings.key}
+        if values.get("dataset") == UPLOAD:
+            values.update(self.file_keys(settings))
         return {**values, "hide": ",".join(self.hidden)} if self.hidden else values
 
-    def file_keys(self) -> dict[str, str]:
+    def memory(self) -> dict[str, str]:
+        """For `open_link`, when the visitor returns. Other views' settings are in it too."""
+        return {name: self.to_text(name) for name in self.names()} | {"hide": ",".join(self.hidden)}
+
+    def file_keys(self, settings: Settings) -> dict[str, str]:
         """What a link says of an upload: of the one on screen, or the one that is still wanted."""
-        if self.private:
-            data = self.upload.data
+        if settings.private:
+            data = settings.upload.data
             return {"file": data.name, "fingerprint": data.fingerprint, "read": reading_text(data)}
         if self.upload is None and self.visitor.wanted_file:
             name, fingerprint = self.visitor.wanted_file
@@ -131,14 +167,17 @@ class Page(NotebookViewer, Form):
         if any(wanted) and self.upload is None:
             self.visitor.wanted_reading = reading
             self.visitor.wanted_file = (wanted[0][:200], wanted[1][:64])
-        return self.apply(texts)
+        complaints = self.apply(texts)
+        # Whoever hid a control has fixed its value.
+        self.start = {name: getattr(self, name) for name in self.hidden} | self.start
+        return complaints
 
-    def carried(self) -> dict[str, str]:
-        """The visitor's own choices here, which other pages with the same settings take over."""
-        return {
-            name: self.to_text(name)
-            for name in self.touched - {"view", "upload", SEAL, *self.unshared}
-        }
+    def note_choices(self) -> None:
+        """Pass on to the other pages what the visitor has changed since the last result."""
+        self.visitor.choices.note(self.on_screen or self.given, self.asked, self.usual_tables())
+
+    def usual_tables(self) -> Collection[str]:
+        return [self.param.dataset.default] if "dataset" in self.names() else []
 
     def listed(self, names: Sequence[str]) -> str:
         return "; ".join(f"{self.param[name].label}: {self.in_words(name)}" for name in names)
@@ -148,7 +187,7 @@ class Page(NotebookViewer, Form):
         self.remarks = [text]
 
     def publish_link(self) -> None:
-        self.link = self.link_values()
+        self.link = self.link_values(self.on_screen)
 
     def refresh(self) -> None:
         """Called after any change of settings."""
@@ -180,10 +219,11 @@ class Page(NotebookViewer, Form):
             controls.append(more)
         actions = wrapping_row(*self.actions(), margin=(6, 0))
         fixes = BrowserFixes(owns_tab=served_document() is not None, margin=0)
-        body = [self._messages(), *self.body(), self.runner.view(), fixes, WidgetFixes(margin=0)]
+        content = self.body()
+        body = [self._messages(), self._run_button(), *content, self.runner.view()]
         return Screen(
             pn.Column(*controls, actions, sizing_mode="stretch_width", margin=(6, 0, 0, 0)),
-            pn.Column(*body, sizing_mode="stretch_width"),
+            pn.Column(*body, fixes, WidgetFixes(margin=0), sizing_mode="stretch_width"),
         )
 
     def controls(self, names: Sequence[str]) -> list[Any]:
@@ -225,7 +265,22 @@ class Page(NotebookViewer, Form):
         self.bind(update, ("error", "notices", "remarks"))
         return pane
 
+    def _run_button(self) -> pn.Row:
+        """The way on after a first run was cancelled."""
+        row = pn.Row()
+
+        def update() -> None:
+            is_idle = not (self.on_screen or self.runner.busy or self.error or self.notices)
+            run = partial(self.ask, self.asked)
+            row.objects = [small_button("Run", run, variant="contained")] if is_idle else []
+
+        self.bind(update, ("shown", "error", "notices"))
+        self.runner.param.watch(lambda _: update(), "busy")
+        return row
+
+    def _record(self, asked: Settings, **others: Any) -> None:
+        self.param.update(asked.values(), upload=asked.upload, asked=asked, **others)
+
     def _on_settings(self, *events: param.parameterized.Event) -> None:
-        self.touched.update(event.name for event in events)
-        self.remarks = []
-        self.refresh()
+        if self.values() != self.asked.values() or self.upload is not self.asked.upload:
+            self.revise(self.snapshot(), {event.name for event in events})

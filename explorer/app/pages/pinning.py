@@ -28,15 +28,16 @@ class Pinning:
             lambda: page.param.update(pinned=not page.pinned),
             description="Pin this result as a grey ghost behind the next ones, or unpin it.",
         )
-        page.bind(lambda: button.param.update(label="Unpin" if page.pinned else "Pin"), ("pinned",))
+
+        def update() -> None:
+            button.param.update(label="Unpin" if page.pin else "Pin", disabled=page.shown is None)
+
+        page.bind(update, ("pinned", "shown"))
         return button
 
     def ghost_behind(self, shown: Shown) -> Pin | None:
-        """The pin, if it may be drawn with this result. One of another view is dropped."""
-        page = self._page
-        if page.pin and page.pin.view is not shown.view:
-            page.pin = None
-        return None if self._is_outdated(shown) else page.pin
+        """The pin of this result's view, if it may be drawn with it."""
+        return None if self._is_outdated(shown) else self._page.pins.get(shown.view)
 
     def follow_seal(self, shown: Shown) -> None:
         """A pin obeys the seal: it loses its test figures when that closes, and gets them back."""
@@ -58,7 +59,7 @@ class Pinning:
                 board.explain_pin("; ".join(changes) or pin.label)
 
     def _is_outdated(self, shown: Shown) -> bool:
-        pin = self._page.pin
+        pin = self._page.pins.get(shown.view)
         return pin is not None and is_sealed(pin.settings) != is_sealed(shown.settings)
 
     def _update_ghosts(self) -> None:
@@ -66,7 +67,14 @@ class Pinning:
         if page.shown is None or page.pinned == (page.pin is not None):
             return
         self._runner.stop()
-        page.pin = self._pin_of(page.shown) if page.pinned else None
+        shown = page.shown
+        if page.pinned:
+            label = page.describe()
+            page.pins[shown.view] = Pin(
+                shown.view, shown.settings, shown.result, label, frame=shown.frame
+            )
+        else:
+            del page.pins[shown.view]
         with page.redrawing():
             for stage in self._stages:
                 stage.keep(page.pin)
@@ -74,19 +82,13 @@ class Pinning:
         if page.pin and isinstance(page.shown, Draft):
             self._remake(page.pin)
 
-    def _pin_of(self, shown: Shown) -> Pin:
-        page = self._page
-        # A slider may have moved since the result came.
-        settings = page.snapshot() if page.is_settled() else shown.settings
-        frames = [board.frames.index for board in page.boards if board.frames]
-        return Pin(shown.view, settings, shown.result, page.describe(), *frames[-1:])
-
     def _remake(self, sealed_like: Shown) -> None:
         page, pin = self._page, self._page.pin
 
         def redraw(shown: Shown) -> None:
-            page.pin = replace(pin, settings=shown.settings, result=shown.result, frame=None)
-            if page.failure is None:
+            remade = replace(pin, settings=shown.settings, result=shown.result, frame=None)
+            page.pins[pin.view] = remade
+            if page.is_settled():
                 page.refresh()
 
         work = partial(self._compute, pin.settings.snapshot(sealed=is_sealed(sealed_like.settings)))

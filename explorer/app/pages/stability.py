@@ -1,11 +1,12 @@
 """The Stability page."""
 
+from collections.abc import Collection
 from typing import Any
 
-import param
-
 from explorer.app.pages.live_page import LivePage
-from explorer.app.widgets.stage import View
+from explorer.app.widgets.stage import Shown, View
+from explorer.experiments.preparation import TABLE
+from explorer.experiments.settings import Settings
 from explorer.experiments.stability import exports
 from explorer.experiments.stability.graph import StabilitySettings, run_depth, run_graph_stability
 from explorer.experiments.stability.vote import run_vote_stability
@@ -13,7 +14,9 @@ from explorer.plots.stability.graph import DepthBoard, GraphStabilityBoard
 from explorer.plots.stability.vote import VoteStabilityBoard
 
 _VIEW_FOR_TASK = {"regression": "graph", "classification": "vote"}
-_DATASET_FOR_VIEW = {"graph": "power_sum", "vote": "wdbc"}
+_TASK_FOR_VIEW = {view: task for task, view in _VIEW_FOR_TASK.items()}
+_USUAL_TABLES = {"regression": "power_sum", "classification": "wdbc"}
+_WITH_THE_TABLE = (*TABLE, "n_train", *StabilitySettings.chosen_for)
 
 
 class StabilityExplorer(LivePage, StabilitySettings):
@@ -38,21 +41,55 @@ class StabilityExplorer(LivePage, StabilitySettings):
 
     def __init__(self, **params: Any) -> None:
         super().__init__(**params)
-        self._match_view_and_dataset(keep_view="dataset" not in params)
+        self._by_task: dict[str | None, Settings] = self.visitor.state.setdefault("stability", {})
+        self.param.watch(self._remember, "shown")
+        if not self._suits_view(self.asked):
+            self._match(self.asked, params, keep_view="dataset" not in params)
 
-    def _on_settings(self, *events: param.parameterized.Event) -> None:
-        self._match_view_and_dataset(not {"dataset", "upload"} & {event.name for event in events})
-        super()._on_settings(*events)
+    def revise(self, settings: Settings, named: Collection[str]) -> None:
+        if self._suits_view(settings):
+            super().revise(settings, named)
+        else:
+            self._match(settings, named, "dataset" not in settings.differences(self.asked))
 
-    def _match_view_and_dataset(self, keep_view: bool) -> None:
-        """Graphs take regression tables and votes classification ones: the latest choice leads."""
-        fitting = _VIEW_FOR_TASK.get(self.task_of(self.dataset) or "", self.view)
-        if self.view in ("depth", fitting):
+    def usual_tables(self) -> Collection[str]:
+        return _USUAL_TABLES.values()
+
+    def in_force(self, shown: Shown) -> dict[str, Any]:
+        most = _most_rows(shown)
+        return {"n_train": most} if shown.settings.n_train > most else {}
+
+    def slider_end(self, name: str) -> float:
+        end = super().slider_end(name)
+        return min(end, _most_rows(self.shown)) if name == "n_train" and self.shown else end
+
+    def _remember(self, _: object) -> None:
+        self._by_task[self.task_of(self.dataset)] = self.shown.settings
+
+    def _suits_view(self, settings: Settings) -> bool:
+        """Graphs take regression tables, and votes classification ones."""
+        task = settings.task_of(settings.dataset)
+        return task is None or settings.view in ("depth", _VIEW_FOR_TASK[task])
+
+    def _match(self, settings: Settings, named: Collection[str], keep_view: bool) -> None:
+        """A new table brings its view, and a new view the table that it had or is due."""
+        if not keep_view:
+            view = _VIEW_FOR_TASK[settings.task_of(settings.dataset)]
+            super().revise(settings.snapshot(view=view), named)
             return
-        # Quietly, or the page would count the change as the visitor's and carry it elsewhere.
-        with param.discard_events(self):
-            if keep_view:
-                self.dataset = _DATASET_FOR_VIEW[self.view]
-                self.touched.discard("dataset")
-            else:
-                self.view = fitting
+        self.note_choices()
+        task = _TASK_FOR_VIEW[settings.view]
+        earlier = self._by_task.get(task)
+        if earlier is None or settings.task_of(earlier.dataset) != task:
+            earlier = self.settings_type(dataset=_USUAL_TABLES[task], seed=settings.seed)
+        values = {name: getattr(earlier, name) for name in _WITH_THE_TABLE}
+        if chosen := self.visitor.choices.table(task, settings):
+            values |= chosen.values
+        kept = {*named, "split", "split_column"} - {"dataset"}
+        settings = settings.snapshot(**{name: values[name] for name in values.keys() - kept})
+        self.ask(settings, settings.dependents(settings.differences(earlier)) - kept)
+
+
+def _most_rows(shown: Shown) -> int:
+    least, most = StabilitySettings.param.n_train.bounds
+    return max(least, getattr(shown.result, "n_available", most))

@@ -89,22 +89,16 @@ class VoteExplorer(ModelPage, ClassChoice, VotePageSettings):
 
     def is_stale(self) -> bool:
         # A drawing takes the next point while the vote on the last ones is being fitted.
-        drawn = self.shown is not None and self.dataset == DRAWING
-        if (
-            drawn
-            and self.snapshot(points=self.shown.settings.points).key == self.shown.settings.key
-        ):
-            return False
-        return super().is_stale()
+        is_drawing = self.shown and self.asked.differences(self.on_screen) == {"points"}
+        return super().is_stale() and not is_drawing
 
     def refresh(self) -> None:
         stops = _stops(self.shown)
-        if stops and not isinstance(self.mu, str) and self.mu > stops.mu_max * (1 + 1e-9):
-            on_screen = self.shown.settings
-            if self.snapshot(mu=on_screen.mu).key == on_screen.key:
-                self._refuse_mu(stops.mu_max)
-                return
-        super().refresh()
+        is_beyond = stops and not isinstance(self.mu, str) and self.mu > stops.mu_max * (1 + 1e-9)
+        if stops and is_beyond and self.asked.differences(self.on_screen) == {"mu"}:
+            self._refuse_mu(stops.mu_max)
+        else:
+            super().refresh()
 
     def extra_controls(self) -> list[Any]:
         holder = pn.Column(sizing_mode="stretch_width")
@@ -134,7 +128,7 @@ class VoteExplorer(ModelPage, ClassChoice, VotePageSettings):
             f"μ = {self.mu:.4g} is out of reach: with these voters and this prior the largest "
             f"margin is μ_max = {mu_max:.4g}. The plots keep the last μ."
         )
-        self.adopt(mu=self.param.mu.parse(self.link["mu"]))
+        self.ask(self.shown.settings)
         self.error = message
         if served_document() is None:
             warnings.warn(message, stacklevel=2)

@@ -14,6 +14,7 @@ from explorer.app.lessons.page import LessonsExplorer
 from explorer.app.pages.live_page import LivePage
 from explorer.app.site.grid import Axis, axes_of
 from explorer.app.site.scene import Scene, to_json
+from explorer.plots.board import Board, SliderBoard
 from explorer.plots.signal import Signal
 
 _NO_REFITS = "These plots are recorded, so swapping features or drawing points has no effect here."
@@ -110,22 +111,17 @@ def _state(page: LessonsExplorer, axes: list[Axis], scene: Scene) -> dict[str, A
     if live.error or not live.boards:
         return state
     (board,) = live.boards
-    slider = board.frames and scene.pooled(_slider(live, board.frames))
+    slider = board.frames and scene.pooled(_slider(board))
     cards = (card.root for card in board.arranged if card.root.visible)
     takes_edits = any(model.name == Signal.TAG for card in cards for model in card.references())
     notices = [*live.notices, *[_NO_REFITS] * takes_edits]
     return state | {"notices": notices, "slider": slider, "scene": scene.snapshot(board.root)}
 
 
-def _slider(live: LivePage, frames: Any) -> dict[str, Any]:
+def _slider(board: Board) -> dict[str, Any]:
     """What each frame stands for, so that the slider keeps its value when a control changes."""
-    index, heard = frames.index, list[dict[str, Any]]()
-    live.adopt = lambda **values: heard.append(values)  # type: ignore[method-assign]
-    try:
-        for frame in (*range(frames.n_frames), index):
-            frames.release(frame)
-    finally:
-        del live.adopt
-    setting = next(iter(heard[0])) if heard else None
-    values = [adopted[setting] for adopted in heard[:-1] if setting]
-    return {"model": frames.slider.id, "index": index, "setting": setting, "values": values}
+    assert isinstance(board, SliderBoard)
+    frames = board.frames
+    setting = next(iter(board.stops[0])) if board.stops else None
+    values = [stop[setting] for stop in board.stops if setting]
+    return {"model": frames.slider.id, "index": frames.index, "setting": setting, "values": values}

@@ -21,6 +21,9 @@ _STEPPERS = {"& .MuiIconButton-root": {"color": "text.secondary"}}
 class Form(Settings):
     """Settings that have controls. Mix in the class that declares them."""
 
+    asked = param.ClassSelector(
+        class_=Settings, instantiate=False, doc="All the settings as one value. Never changed."
+    )
     hidden = param.List([], item_type=str, doc="Settings whose controls are left out.")
     error = param.String(doc="What went wrong, and what to do about it.")
 
@@ -37,11 +40,18 @@ class Form(Settings):
 
     def watched(self) -> tuple[str, ...]:
         """The parameters that decide which controls are on screen, and what they hold."""
-        return (*self.names(), "hidden", "upload")
+        return "asked", "hidden"
+
+    def slider_end(self, name: str) -> float:
+        return max(self.param[name].softbounds[1], getattr(self, name))
 
     def offers(self, name: str) -> bool:
         """Whether a setting's control is on screen."""
         return self.relevant(name) and name not in self.hidden
+
+    def label_of(self, name: str) -> str:
+        """A control's label, less any hint in brackets."""
+        return self.param[name].label.partition(" (")[0]
 
     def in_words(self, name: str, settings: Settings | None = None) -> str:
         """A setting's value here, or in other ``settings``, as its control shows it."""
@@ -68,8 +78,7 @@ class Form(Settings):
         """
         labels = {}
         for name in (*self.essential, *self.advanced):
-            label = type(self).param[name].label.partition(" (")[0]
-            labels[name] = labels[self.keyword_of(name) or name] = f"“{label}”"
+            labels[name] = labels[self.keyword_of(name) or name] = f"“{self.label_of(name)}”"
 
         def relabel(match: re.Match[str]) -> str:
             word, equals = match["word"], match["equals"]
@@ -91,8 +100,9 @@ class Control:
         self._complaint = ""
         self.widget = self._build(page.param[name])
         self._as_text = isinstance(self.widget, pmui.TextInput | pmui.TextAreaInput)
-        slides = isinstance(self.widget, pmui.IntSlider | pmui.FloatSlider)
-        self._show = listen(self.widget, self._on_input, "value_throttled" if slides else "value")
+        self._slides = isinstance(self.widget, pmui.IntSlider | pmui.FloatSlider)
+        heard = "value_throttled" if self._slides else "value"
+        self._show = listen(self.widget, self._on_input, heard)
         self.sync()
 
     def sync(self) -> None:
@@ -102,6 +112,8 @@ class Control:
             # A dragged μ has seventeen digits. The link keeps them all.
             value = f"{value:.6g}" if isinstance(value, float) else page.to_text(name)
         update = {"value": value}
+        if self._slides:
+            update["end"] = page.slider_end(name)
         if isinstance(self.widget, pmui.Select):
             options = dict(page.choices(name) or {})
             if value not in options.values():
@@ -143,7 +155,7 @@ class Control:
         try:
             self._page.set_from_text(self._name, str(value))
         except Refused as error:
-            label = self._page.param[self._name].label.partition(" (")[0]
+            label = self._page.label_of(self._name)
             self._page.error = self._complaint = f"“{label}” {error.problem}."
             if not self._as_text:  # a typed text stays, to be corrected
                 self.sync()

@@ -34,7 +34,6 @@ class Exporting(Protocol):
 
     @property
     def boards(self) -> list[Board]: ...
-    def snapshot(self) -> Any: ...
     def subtitle(self) -> list[str]: ...
     def remark(self, text: str) -> None: ...
     def when_current(self, action: Callable[[], None], refuse: Callable[[], None]) -> None: ...
@@ -72,7 +71,7 @@ def export_menu(page: Exporting, runner: Runner) -> list[Any]:
     def model() -> None:
         from explorer.experiments.model_file import page_model_file
 
-        work = partial(page_model_file, page.snapshot())
+        work = partial(page_model_file, page.shown.settings)
         hand_over = partial(saver.save_binary, "ensemble.model")
         runner.start(work, hand_over, lambda error: page.remark(explain(error)))
 

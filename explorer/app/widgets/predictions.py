@@ -97,7 +97,7 @@ class Predictions:
         self._problem.object = ""
         file_name = f"{PurePath(self._name).stem}-predictions.csv"
         self._runner.start(
-            partial(page_predictions, self._page.snapshot(), self._rows),
+            partial(page_predictions, self._page.shown.settings, self._rows),
             lambda text: self._saver.save({file_name: text}),
             self._fail,
         )

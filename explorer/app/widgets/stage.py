@@ -1,7 +1,7 @@
 """A page's views, and the place where one display draws them."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import pandas as pd
@@ -32,11 +32,16 @@ class View:
 
 @dataclass(frozen=True)
 class Shown:
-    """A result on screen, with the settings that it came from."""
+    """What is on screen: the settings that describe it, and the result that is drawn.
+
+    A result holds every frame of its slider. ``frame`` is the one on screen, if the visitor has
+    moved on from the result's own; the settings then say so too.
+    """
 
     view: View
     settings: Any
     result: Any
+    frame: int | None = field(default=None, kw_only=True)
 
 
 class Draft(Shown):
@@ -45,10 +50,9 @@ class Draft(Shown):
 
 @dataclass(frozen=True)
 class Pin(Shown):
-    """A result kept as a ghost, at one frame of its slider or else at its own."""
+    """A result kept as a ghost."""
 
     label: str
-    frame: int | None = None
 
 
 class Stage:
@@ -58,24 +62,33 @@ class Stage:
         self.slot = pn.Column(sizing_mode="stretch_width", min_height=300, stylesheets=[_STALE_CSS])
         self.board: Board | None = None
         self._connect = connect
-        self._view: View | None = None
+        self._shown: Shown | None = None
         self._pin: Pin | None = None
+        self._was_muted = False  # the browser's slider may then be anywhere
 
     def show(self, shown: Shown, pin: Pin | None) -> None:
-        board = self.board
-        if board is None or shown.view is not self._view:
+        board, last = self.board, self._shown
+        if board is None or last is None or shown.view is not last.view:
             if board is not None:
                 board.mute(True)
-            board, self._pin = shown.view.board(), None
+            board, last, self._pin = shown.view.board(), None, None
             self._connect(board)
-        is_new, self.board, self._view = board is not self.board, board, shown.view
-        if pin is not None and pin is not self._pin:
+        self.board, frames = board, board.frames
+        is_new_pin = pin is not None and pin is not self._pin
+        if frames:
+            is_same = last is not None and last.settings.same_result(shown.settings)
+            frames.keeps_place = is_same and not (self._was_muted or is_new_pin)
+        if pin is not None and is_new_pin:
             board.show(pin.result)
-            if board.frames and pin.frame is not None:
-                board.frames.index = pin.frame
+            if frames and pin.frame is not None:
+                frames.index = pin.frame
         self.keep(pin)
-        board.show(shown.result)
-        if is_new:
+        if last is None or is_new_pin or shown.frame is None:
+            board.show(shown.result)
+        if frames and shown.frame is not None and (self._was_muted or shown.frame != frames.index):
+            frames.jump(shown.frame)
+        self._shown, self._was_muted = shown, False
+        if last is None:
             self.slot.objects = [pn.pane.Bokeh(board.root, sizing_mode="stretch_width", margin=0)]
 
     def veil(self, hidden: bool, stale: bool, lasting: bool) -> None:
@@ -85,6 +98,7 @@ class Stage:
             styles={"visibility": "hidden" if hidden else "inherit"},
             css_classes=["stage", *["stale"] * (stale and lasting)],
         )
+        self._was_muted |= stale
         if self.board is not None:
             self.board.mute(stale)
 

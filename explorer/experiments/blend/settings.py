@@ -9,9 +9,8 @@ from uuid import uuid4
 import param
 from sklearn.metrics import get_scorer, get_scorer_names
 
-from explorer.datasets.catalogue import DOWNLOADABLE
 from explorer.experiments.cache import ResultCache
-from explorer.experiments.preparation import DRAWING, UPLOAD, DataSettings, dataset_setting
+from explorer.experiments.preparation import DRAWING, TABLE, UPLOAD, DataSettings, dataset_setting
 from explorer.experiments.settings import NumberOrWord, Upload, use, view_setting
 
 OWN = "own"
@@ -86,6 +85,12 @@ def with_former_decisions(link: Mapping[str, str]) -> dict[str, str]:
 class BlendSettings(DataSettings):
     """A table of either task, the models to blend, and the metric that chooses μ."""
 
+    chosen_for = {
+        "mu": {*TABLE, "voters"},
+        "threshold": {"dataset", "positive_class"},
+        "positive_class": {"dataset"},
+    }
+
     dataset = dataset_setting("ionosphere")
     view = view_setting(
         blend="Weights and leaderboard", mistakes="Mistakes", importance="Importance"
@@ -159,8 +164,7 @@ class BlendSettings(DataSettings):
 
     @property
     def is_numeric(self) -> bool:
-        entry = DOWNLOADABLE.get(self.dataset)
-        return (entry.task if entry else self.task_of(self.dataset)) == "regression"
+        return self.task_of(self.dataset) == "regression"
 
     @property
     def own(self) -> OwnModels | None:

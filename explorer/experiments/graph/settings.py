@@ -34,6 +34,7 @@ class GraphSettings(DataSettings):
 
     task: str | None = "regression"
     places = dict.fromkeys(("n_samples", "noise"), FOLDED)
+    chosen_for = dict.fromkeys(("order", "cost"), ("dataset", "n_features"))
 
     dataset = dataset_setting("housing")
     training = param.Selector(

@@ -5,7 +5,7 @@ from typing import Any
 
 import param
 
-from explorer.experiments.preparation import LIVE_ROWS, dataset_setting
+from explorer.experiments.preparation import LIVE_ROWS, ROWS, dataset_setting
 from explorer.experiments.settings import FOLDED, use, view_setting
 from explorer.experiments.vote.settings import VoteSettings
 
@@ -27,6 +27,7 @@ class GuaranteeSettings(VoteSettings):
     places = {"n_prototypes": 4} | dict.fromkeys(
         ("mu", "prior", "alpha", "custom_prior", "family_prior", "grouping", "listed_views"), FOLDED
     )
+    chosen_for = {**VoteSettings.chosen_for, "sample_size": ROWS, "gamma": {"dataset"}}
     unstated = {"quoted": "classic"}
     """What links and lessons mean that were written before these settings existed."""
 

@@ -11,7 +11,7 @@ from explorer.datasets import load_dataset, make_preprocessor, tuning_folds
 from explorer.experiments.graph.settings import GraphSettings
 from explorer.experiments.preparation import DataSettings, WrongTask, dataset_setting, prepare
 from explorer.experiments.settings import FOLDED, use, view_setting
-from explorer.experiments.vote.settings import Margin, VoteSettings
+from explorer.experiments.vote.settings import TABLE_AND_VOTERS, Margin, VoteSettings
 from explorer.graphs import FeatureGraphRegressor, leave_one_out
 from explorer.graphs.stability import Stability
 from explorer.graphs.trainings import TRAININGS
@@ -33,6 +33,7 @@ class StabilitySettings(GraphSettings):
 
     task = None
     places = dict.fromkeys(("n_samples", "noise", "power", "permutation", "order"), FOLDED)
+    chosen_for = {**GraphSettings.chosen_for, "mu": TABLE_AND_VOTERS}
 
     dataset = dataset_setting("power_sum")
     view = view_setting(graph="Graph against SVR", depth="Against depth", vote="Vote against μ")
@@ -95,6 +96,7 @@ class Rows:
     X_probe: np.ndarray
     y_probe: np.ndarray
     probe: str  # "test", or "training" where there are no test rows to look at
+    n_available: int  # the split's training rows
     notes: tuple[str, ...]
 
 
@@ -108,6 +110,8 @@ def stability_rows(settings: StabilitySettings, task: str, progress: Progress) -
     preprocessor = make_preprocessor(standardise=settings.scales).fit(data.X.iloc[train])
     X, y = preprocessor.transform(data.X), data.y.to_numpy()
     notes = prepared.notes
+    if len(train) < settings.n_train:
+        notes += (f"There are only {len(train):,} training rows, so all of them are used.",)
     if not tested:
         notes += ("With no test rows to look at, changes are measured on the training rows.",)
     return Rows(
@@ -118,6 +122,7 @@ def stability_rows(settings: StabilitySettings, task: str, progress: Progress) -
         X_probe=X[probe],
         y_probe=y[probe],
         probe="test" if tested else "training",
+        n_available=len(prepared.train),
         notes=notes,
     )
 
@@ -128,6 +133,7 @@ class GraphStability:
     rival: str  # the shallow model that the graph starts from
     probe: str
     arguments: dict[str, Any]
+    n_available: int
     notes: tuple[str, ...]
 
 
@@ -144,7 +150,7 @@ def run_graph_stability(settings: StabilitySettings, progress: Progress) -> Grap
         progress=stage(progress, 0.1, 1),
     )
     rival = "ridge" if graph.C_ is None else "SVR"
-    return GraphStability(stability, rival, rows.probe, arguments, rows.notes)
+    return GraphStability(stability, rival, rows.probe, arguments, rows.n_available, rows.notes)
 
 
 @dataclass(frozen=True)

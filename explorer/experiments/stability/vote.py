@@ -18,6 +18,7 @@ class VoteStability:
     index: int  # the stop nearest to the settings' μ
     probe: str
     arguments: dict[str, Any]
+    n_available: int
     notes: tuple[str, ...]
 
 
@@ -43,4 +44,5 @@ def _at_every_margin(settings: StabilitySettings, progress: Progress) -> VoteSta
     vote.fit(rows.X, rows.y, progress=stage(progress, 0, 0.1))
     data = rows.X, rows.y, rows.X_probe, rows.y_probe
     changes = vote_changes(vote, *data, settings.n_refits, stage(progress, 0.1, 1))
-    return VoteStability(changes, 0, rows.probe, arguments, rows.notes + fewer_voters)
+    notes = rows.notes + fewer_voters
+    return VoteStability(changes, 0, rows.probe, arguments, rows.n_available, notes)

@@ -8,7 +8,7 @@ from typing import Any
 
 import param
 
-from explorer.experiments.preparation import UPLOAD, DataSettings
+from explorer.experiments.preparation import ROWS, TABLE, UPLOAD, DataSettings
 from explorer.experiments.prior.medians import SHAPES, PriorShape
 from explorer.experiments.settings import NumberOrWord, Text, slider, use
 from explorer.voter_families import FAMILIES
@@ -16,6 +16,10 @@ from explorer.voter_families import FAMILIES
 MAX_VOTERS = 600
 TUNINGS = ("auto", "paper")
 HISTOGRAM_METRICS = ("chi2", "intersection")
+# A drawing stays the same table while its points are edited.
+TABLE_AND_VOTERS = {*TABLE, "standardise", "balanced", "certified", "build_fraction"} - {"points"}
+TABLE_AND_VOTERS |= {"voters", "n_voters", "output", "metric", "n_prototypes", "grouping"}
+TABLE_AND_VOTERS |= {"listed_views", "gamma", "sample_size", "draw_size", "n_train"}
 
 
 class Margin(NumberOrWord):
@@ -35,6 +39,7 @@ class VoteSettings(DataSettings, PriorShape):
     """A dataset, the voters, their prior and the margin."""
 
     task = "classification"
+    chosen_for = {"mu": TABLE_AND_VOTERS, "n_prototypes": ROWS, "positive_class": {"dataset"}}
 
     voters = param.Selector(
         objects={family.label: name for name, family in FAMILIES.items()},
