@@ -4,6 +4,8 @@ from numbers import Integral, Real
 from typing import Any
 
 import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
 from sklearn.utils import check_random_state
 
 
@@ -37,9 +39,27 @@ def check_choice(name: str, value: Any, choices: tuple[str, ...]) -> None:
 def check_groups(groups: Any, n_rows: int) -> np.ndarray | None:
     if groups is not None and np.shape(groups) != (n_rows,):
         raise ValueError(f"groups needs shape ({n_rows},); got {np.shape(groups)}.")
-    return None if groups is None else np.asarray(groups)
+    if groups is None:
+        return None
+    groups = np.asarray(groups)
+    if (is_gap := pd.isna(groups)).any():  # A row without a group is a group of its own.
+        codes = pd.factorize(groups)[0]
+        return np.where(is_gap, len(codes) + np.arange(len(codes)), codes)
+    return groups
 
 
 def listed(names: list[Any], most: int = 5) -> str:
     more = f" and {len(names) - most:,} more" if len(names) > most else ""
     return ", ".join(map(repr, names[:most])) + more
+
+
+def check_sample_weight(sample_weight: ArrayLike, n_rows: int) -> np.ndarray:
+    """`sample_weight` as one non-negative float for each row."""
+    weights = np.asarray(sample_weight, dtype=float)
+    if weights.shape != (n_rows,):
+        raise ValueError(f"sample_weight needs shape ({n_rows},); got {weights.shape}.")
+    if not np.isfinite(weights).all() or weights.min() < 0:
+        raise ValueError("Sample weights must be finite and not negative.")
+    if not weights.any():
+        raise ValueError("Sample weights must not all be zero.")
+    return weights

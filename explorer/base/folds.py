@@ -1,45 +1,74 @@
-"""Cross-validation folds: the rows to learn from, and the rows held out."""
+"""From the `cv` parameter to folds: the rows to learn from, and the rows held out."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from inspect import signature
 from numbers import Integral
 from typing import Any
 
 import numpy as np
-from sklearn.model_selection import StratifiedGroupKFold, StratifiedKFold, check_cv
+from sklearn import model_selection
 
-from explorer.base.checks import (
-    check_count,
-    listed,
+from explorer.base.checks import check_count, listed
+from explorer.datasets.folding import Fold, IndependentRows
+
+Folds = list[Fold]
+
+#: These know nothing of groups or time.
+PLAIN_SPLITTERS = (
+    model_selection.KFold,
+    model_selection.StratifiedKFold,
+    model_selection.RepeatedKFold,
+    model_selection.RepeatedStratifiedKFold,
+    model_selection.ShuffleSplit,
+    model_selection.StratifiedShuffleSplit,
+    model_selection.LeaveOneOut,
+    model_selection.LeavePOut,
 )
 
-Folds = list[tuple[np.ndarray, np.ndarray]]
+
+def fold_count(estimator: Any) -> int | None:
+    """The number of folds that its `cv` asks for. None for a splitter, a list or no folds."""
+    cv = estimator.cv
+    if isinstance(cv, IndependentRows):
+        usual = signature(type(estimator)).parameters["cv"].default
+        cv = usual if cv.n_folds is None else cv.n_folds
+    return check_count("cv", cv, 2) if isinstance(cv, Integral) else None
 
 
 def given_folds(
-    cv: Any, X: Any, codes: np.ndarray, groups: np.ndarray | None = None, seed: int = 0
-) -> Folds | None:
-    """The folds of a splitter, a list or `groups`; None if only their number is given, or none."""
-    if cv is None:
-        return None
-    if isinstance(cv, Integral):
-        count = check_count("cv", cv, 2)
-        return None if groups is None else group_folds(codes, groups, count, seed)
-    rows = np.arange(len(codes))
-    splits = check_cv(cv).split(X, codes, *([] if groups is None else [groups]))
-    try:
-        return [(rows[fit], rows[held]) for fit, held in splits]
-    except IndexError:
-        raise ValueError(f"cv must hold positions among the {len(rows)} rows of X.") from None
+    cv: Any, X: Any, y: np.ndarray, groups: np.ndarray | None, usable: np.ndarray
+) -> Folds:
+    """The folds of a splitter or a list, checked, and without the rows that are not `usable`."""
+    if isinstance(cv, str) or not (hasattr(cv, "split") or isinstance(cv, Iterable)):
+        raise ValueError(f"cv must be a number of folds, a splitter or a list; got {cv!r}.")
+    splits = cv
+    if type(cv) in PLAIN_SPLITTERS and len(usable) < len(y):
+        # A stratified splitter would read the labels of the rows that certify a model.
+        splits = ((usable[fit], usable[held]) for fit, held in cv.split(usable, y[usable]))
+    elif hasattr(cv, "split"):
+        splits = cv.split(X, y) if groups is None else cv.split(X, y, groups)
+    folds = [_checked(fold, len(y)) for fold in splits]
+    if not folds:
+        raise ValueError("cv holds no folds. Give a list, as a generator can be read only once.")
+    return folds if len(usable) == len(y) else list(folds_within(usable, folds))
 
 
-def group_folds(codes: np.ndarray, groups: np.ndarray, n_folds: int, seed: int) -> Folds:
-    """Folds that keep each group whole, and the classes' shares as far as that allows."""
-    n_groups = len(np.unique(groups))
-    if n_groups < 2:
-        raise ValueError("Every row is in the same group, so no fold can hold a group out.")
-    n_folds = max(2, min(n_folds, n_groups, np.bincount(codes).min()))
-    splitter = StratifiedGroupKFold(n_folds, shuffle=True, random_state=seed)
-    return [(fit, held) for fit, held in splitter.split(codes, codes, groups) if len(held)]
+def folds_within(rows: np.ndarray, folds: Iterable[Fold]) -> Iterator[Fold]:
+    """Each fold with only these `rows`, unless that leaves a side empty."""
+    for sides in folds:
+        fit, held = (rows[np.isin(rows, side)] for side in sides)
+        if len(fit) and len(held):
+            yield fit, held
+
+
+def stratified_folds(
+    rows: np.ndarray, codes: np.ndarray, n_folds: int, seed: int
+) -> Iterator[Fold]:
+    """Shuffled folds of `rows`: fewer for a small class, and none if a class has one row."""
+    counts = np.bincount(codes[rows])
+    if (n_folds := min(n_folds, counts[counts > 0].min())) > 1:
+        splitter = model_selection.StratifiedKFold(n_folds, shuffle=True, random_state=seed)
+        yield from ((rows[fit], rows[held]) for fit, held in splitter.split(rows, codes[rows]))
 
 
 def lacking_class_note(folds: Folds | None, classes: np.ndarray, codes: np.ndarray) -> str | None:
@@ -50,30 +79,20 @@ def lacking_class_note(folds: Folds | None, classes: np.ndarray, codes: np.ndarr
     return (
         f"In {count} of the {len(lacking)} folds of cv, the rows to learn from lack a class that "
         f"is held out: {listed(classes[np.unique(np.concatenate(lacking))].tolist())}. Those rows "
-        "are then all predicted wrongly, which misleads the tuning and can invert a vote. Use "
-        "stratified or shuffled folds, such as cv=5 or StratifiedGroupKFold."
+        "are then all predicted wrongly, which misleads the tuning and can invert a vote. Add "
+        "rows of that class, or use stratified folds if the rows are independent."
     )
 
 
-def folds_within(rows: np.ndarray, cv: Folds | int | None, codes: np.ndarray, seed: int) -> Folds:
-    """Folds that use only `rows`, as positions in the whole training set.
-
-    A number gives shuffled, stratified folds: fewer for a small class, none if one has one row.
-    """
-    return list(each_fold_within(rows, cv, codes, seed))
-
-
-def each_fold_within(
-    rows: np.ndarray, cv: Folds | int | None, codes: np.ndarray, seed: int
-) -> Iterator[tuple[np.ndarray, np.ndarray]]:
-    """`folds_within`, one at a time."""
-    if isinstance(cv, list):
-        for parts in cv:
-            fit, held = (rows[np.isin(rows, part)] for part in parts)
-            if len(fit) and len(held):
-                yield fit, held
-    elif cv is not None:
-        counts = np.bincount(codes[rows])
-        if (n_folds := min(cv, counts[counts > 0].min())) > 1:
-            splitter = StratifiedKFold(n_folds, shuffle=True, random_state=seed)
-            yield from ((rows[fit], rows[held]) for fit, held in splitter.split(rows, codes[rows]))
+def _checked(fold: Any, n_rows: int) -> Fold:
+    try:
+        fit, held = (np.arange(n_rows)[np.asarray(side)] for side in fold)
+    except (IndexError, TypeError, ValueError):
+        fit = held = np.empty(0, np.intp)
+    if not (fit.size and held.size):
+        raise ValueError(
+            f"Each fold in cv must be two non-empty lists of row positions below {n_rows}."
+        )
+    if np.isin(held, fit).any():
+        raise ValueError("A fold of cv holds out rows that it also learns from.")
+    return fit, held

@@ -2,7 +2,6 @@
 
 import copy
 import sys
-import warnings
 from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any, Self
@@ -13,9 +12,14 @@ from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_consistent_length, check_is_fitted
 
-from explorer.base.checks import check_choice, check_groups, fixed_seed, is_between, listed
-from explorer.base.foreign import NamedVoters, RequestsMetadata, is_frozen, tags_of
+from explorer.base.checks import check_choice, fixed_seed, is_between, listed
+from explorer.base.fitting import fit_whole
+from explorer.base.folds import fold_count
+from explorer.base.foreign import RequestsMetadata, is_frozen, tags_of
 from explorer.base.indexing import take_rows
+from explorer.base.members import NamedVoters, entries, is_named
+from explorer.base.rows import read_rows, row_labels, row_weights
+from explorer.base.tables import typed_columns
 from explorer.blends.crossfit import cross_fit, describe
 from explorer.blends.evidence import Evidence, gather
 from explorer.blends.leaderboard import (
@@ -26,7 +30,7 @@ from explorer.blends.leaderboard import (
     all_entries,
     losses_if_dropped,
 )
-from explorer.blends.members import POOL, PRECOMPUTED, entries, is_named, list_members
+from explorer.blends.members import POOL, PRECOMPUTED, list_members
 from explorer.blends.moments import blocks
 from explorer.blends.precomputed import Precomputed
 from explorer.blends.program import FRACTIONS, Box, Lines, solve_lines
@@ -36,8 +40,8 @@ from explorer.blends.scoring import Metric, ScoredRows
 from explorer.blends.suspects import frozen_notes, precomputed_notes
 from explorer.blends.tables import keepsakes, read_features, reader_of
 from explorer.blends.weighing import Weighing, best_fraction, nested_answers
+from explorer.datasets.dependence import Dependence
 from explorer.progress import Progress, stage
-from explorer.votes.path import check_sample_weight
 from explorer.votes.priors import make_prior
 from explorer.votes.program import check_margins
 from explorer.votes.voters.ready import family_of
@@ -77,17 +81,13 @@ class Blend(NamedVoters, RequestsMetadata, BaseEstimator):
     ) -> Self:
         """Fit each model without each fold, and weigh the models on the rows that they held out.
 
-        `groups` go to `cv`; with a number of folds, each group is kept in one fold.
+        `groups` go to `cv`; with a number of folds, each group is kept in one fold. Without them,
+        such folds allow for the copies, repeating identifiers and time that X shows.
         `progress(fraction, text)` is called as the work goes on, and may cancel it by raising.
         """
         self._check_parameters()
-        # A fit that fails or is cancelled leaves the estimator as it was.
-        fitted = copy.copy(self)
-        fitted._fit(X, y, sample_weight, groups, progress or (_draw_bar if self.verbose else None))
-        self.__dict__ = fitted.__dict__
-        for note in self.notes_:
-            warnings.warn(note, stacklevel=2)
-        return self
+        report = progress or (_draw_bar if self.verbose else None)
+        return fit_whole(self, X, y, sample_weight, groups, report)
 
     def with_mu(self, mu: float | str) -> Self:
         """A fitted copy at another μ, equal to a fresh fit. It takes milliseconds."""
@@ -184,19 +184,38 @@ class Blend(NamedVoters, RequestsMetadata, BaseEstimator):
             setattr(tags.input_tags, tag, has_pool or any(getattr(one, tag) for one in own))
         return tags
 
-    def _fit(self, X: Any, y: Any, weights: Any, groups: Any, progress: Progress | None) -> None:
+    def _fit(
+        self, X: Any, y: Any, weights: Any, groups: Any, progress: Progress | None
+    ) -> list[str]:
         self._reader = reader_of(self.voters)
         table = read_features(self, X, self._reader, reset=True)
-        target, (y, classes) = getattr(y, "name", None), self._read_target(y)
+        target, index = getattr(y, "name", None), row_labels(y, X)
+        y, classes = self._read_target(y)
         check_consistent_length(table, y)
-        weights = None if weights is None else check_sample_weight(weights, len(y))
-        rows = np.arange(len(y)) if weights is None else np.flatnonzero(weights)
-        groups, seed = check_groups(groups, len(y)), fixed_seed(self.random_state)
-        training = self._learning_rows(Training(table, y, classes, weights, groups, rows, seed))
+        weights = row_weights(weights, len(y))
+        usable = np.arange(len(y)) if weights is None else np.flatnonzero(weights)
+        features = None if self._reader == PRECOMPUTED else table
+        typed = typed_columns(features, ask=False)
+        rows = read_rows(
+            self.cv, features, typed, y, classes is not None, groups, usable=usable, index=index
+        )
+        seed = fixed_seed(self.random_state)
+        whole = Training(table, y, classes, weights, rows.dependence.groups, usable, seed)
+        training = self._learning_rows(whole)
+        dependence = rows.dependence
+        if len(training.rows) < len(usable):
+            dependence = rows.for_bounds(self.cv, usable)
+            rows = rows.without_looking_beyond(training.rows)
+            training = replace(training, groups=rows.dependence.groups)
         if len(training.rows) < 3:
             raise ValueError(f"A blend needs 3 rows or more; got {len(training.rows)} sample(s).")
-        folds = training.folds(self.cv)
-        notes, parts = [training.lacking_class(self.cv, folds)], training.parts(folds)
+        if self.cv is None:
+            raise ValueError("cv must be a number of folds, a splitter or a list; got None.")
+        n_folds = fold_count(self)
+        folds = rows.folds(self, table, training.rows, seed)
+        if folds is None:
+            folds = training.dealt(training.rows, n_folds or 0)
+        notes, parts = [training.lacking_class(n_folds, folds)], training.parts(folds)
         metric = self._asked_metric(classes, training.y[training.rows])
         metric.try_out(training, np.flatnonzero(parts >= 0))
         if self._reader == PRECOMPUTED:
@@ -207,14 +226,19 @@ class Blend(NamedVoters, RequestsMetadata, BaseEstimator):
         if metric.reads_rows:
             self._evidence = replace(self._evidence, X=take_rows(table, self._evidence.rows))
         self.voter_names_, self.scored_rows_ = self._models.names, self._evidence.rows
-        self._keep_held_out(training)
+        self._keep_held_out(training, dependence)
         self._example_rows, self._reading_rules = keepsakes(
             table, training.rows, target, self._reader
         )
         self._weigh(stage(progress, 0.95, 1))
         notes += self._scoring_notes
-        self.notes_ = [note for note in [*notes, None if self.mu_max_ else _NO_SIGNAL] if note]
+        notes.append(None if self.mu_max_ else _NO_SIGNAL)
+        if rows.dependence.times is not None:
+            notes.append(self._note_on_time(rows.dependence.times))
+        own = [note for note in notes if note]
+        self.notes_ = [*rows.notes, *own]
         stage(progress, 0, 1)(1, "Done")
+        return [*rows.warnings, *own]
 
     def _read_predictions(self, training: Training, parts: np.ndarray) -> list[str]:
         self._models: Any = Precomputed.of(training)
@@ -393,10 +417,14 @@ class Blend(NamedVoters, RequestsMetadata, BaseEstimator):
         """Learn what turns a weighted sum into the answer."""
         raise NotImplementedError
 
+    def _note_on_time(self, times: np.ndarray) -> str | None:
+        """What else must be said of folds that follow these ranks in time."""
+        return None
+
     def _learning_rows(self, training: Training) -> Training:
         return training
 
-    def _keep_held_out(self, training: Training) -> None:
+    def _keep_held_out(self, training: Training, dependence: Dependence) -> None:
         pass
 
 

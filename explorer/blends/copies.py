@@ -11,6 +11,7 @@ from threadpoolctl import ThreadpoolController
 
 from explorer.base.foreign import FittedClassifier, fit_classifier, fit_estimator
 from explorer.base.indexing import take_rows
+from explorer.base.members import frozen_classes
 from explorer.blends.members import Member
 from explorer.blends.pool import LARGE, in_arrays
 from explorer.blends.rows import Training
@@ -20,7 +21,9 @@ def fit_copy(member: Member, training: Training) -> Any:
     """A regressor or a `FittedClassifier`, fitted on `training.rows`."""
     model, rows, classes = member.model, training.rows, training.classes
     if member.is_ready:
-        return model if classes is None else FittedClassifier(model, _known_classes(model, classes))
+        if classes is None:
+            return model
+        return FittedClassifier(model, frozen_classes(member.name, model, classes)[0])
     if member.is_ours:
         if model.most_rows and len(rows) > model.most_rows:
             rng = np.random.default_rng(training.seed)
@@ -61,14 +64,3 @@ def few_threads(n_rows: int) -> AbstractContextManager:
 @cache
 def _controller() -> ThreadpoolController:
     return ThreadpoolController().select(user_api="openmp")
-
-
-def _known_classes(model: Any, classes: np.ndarray) -> np.ndarray:
-    if not hasattr(model, "classes_"):
-        raise ValueError("It is frozen, but is not a fitted classifier. Fit it first.")
-    known = np.asarray(model.classes_).tolist()
-    if set(known) <= set(classes.tolist()):
-        return np.array(known, dtype=classes.dtype)
-    if known == list(range(len(classes))) and isinstance(classes[0], str):
-        return classes  # as LabelEncoder numbers them, and XGBoost demands
-    raise ValueError(f"It knows the classes {known}, but y has {classes.tolist()}.")

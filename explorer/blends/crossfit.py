@@ -1,9 +1,11 @@
 """Fit each model without each fold, for predictions of rows that it has not seen."""
 
 import os
+import pickle
 import time
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
+from multiprocessing import parent_process
 from typing import Any
 
 import numpy as np
@@ -14,6 +16,8 @@ from explorer.base.checks import listed
 from explorer.base.folds import Folds, lacking_class_note
 from explorer.base.foreign import takes_weights
 from explorer.base.indexing import take_rows
+from explorer.base.members import frozen_classes
+from explorer.base.rows import table_already_checked
 from explorer.blends.copies import fit_copy, outputs_of
 from explorer.blends.encoding import encode
 from explorer.blends.members import Member
@@ -170,11 +174,23 @@ def _attempt(
 ) -> tuple[Any, Any, float, Exception | None]:
     start = time.perf_counter()
     try:
-        copy = fit_copy(member, training)
+        with table_already_checked():
+            copy = fit_copy(member, training)
         predicted = outputs_of(copy, unseen, training.classes) if unseen.shape[0] else 0.0
     except Exception as error:
-        return None, 0.0, 0.0, error
+        return None, 0.0, 0.0, _portable(error)
     return copy if is_kept else None, predicted, time.perf_counter() - start, None
+
+
+def _portable(error: Exception) -> Exception:
+    """An error that the parent could not unpickle would break the whole pool of workers."""
+    if parent_process() is None:
+        return error
+    try:
+        pickle.loads(pickle.dumps(error))
+    except Exception:
+        return RuntimeError(describe(error))
+    return error
 
 
 def _needs_encoding(X: Any) -> bool:
@@ -189,6 +205,9 @@ def _remarks(outcomes: list[Outcome], training: Training) -> Iterator[str]:
     for one in outcomes:
         if one.error is not None:
             yield f"The model {one.member.name!r} failed, and is left out. {describe(one.error)}"
+        elif one.member.is_ready and training.classes is not None:
+            _, guess = frozen_classes(one.member.name, one.member.model, training.classes)
+            yield from filter(None, [guess])
     if training.weights is not None and np.ptp(training.weights[training.rows]) > 0:
         own = [one.member for one in outcomes if one.error is None and not one.member.is_ours]
         if names := [member.name for member in own if not takes_weights(member.model)]:

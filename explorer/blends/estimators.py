@@ -13,16 +13,18 @@ from sklearn.utils import check_array, column_or_1d
 from explorer.base.checks import is_between, listed
 from explorer.base.indexing import take_rows
 from explorer.base.labels import encode_labels, require_two_classes
+from explorer.base.members import is_named
 from explorer.blends.base import Blend
 from explorer.blends.decisions import Tuner
-from explorer.blends.intervals import Errors
-from explorer.blends.members import is_named
+from explorer.blends.intervals import Errors, latest_coverage_note
 from explorer.blends.positive import find_positive
 from explorer.blends.program import FRACTIONS
 from explorer.blends.rows import Training
 from explorer.blends.scoring import Metric
+from explorer.datasets.dependence import Dependence
 from explorer.votes.certificates.holdout import certify, split_rows
 from explorer.votes.certificates.provenance import Verdict, audit, weakest
+from explorer.votes.certificates.twins import fresh_among
 
 _CHANGED = "It holds if these settings were chosen without looking at this bound."
 
@@ -34,6 +36,8 @@ class HeldOut(NamedTuple):
     y_building: np.ndarray
     y_held: np.ndarray
     verdict: Verdict
+    #: Where rows repeat, the held-out ones that are no copies.
+    fresh: np.ndarray | None = None
 
 
 class BlendClassifier(ClassifierMixin, Blend):
@@ -220,7 +224,7 @@ class BlendClassifier(ClassifierMixin, Blend):
         self.building_rows_, self.held_out_rows_ = rows, held
         return replace(training, rows=rows)
 
-    def _keep_held_out(self, training: Training) -> None:
+    def _keep_held_out(self, training: Training, dependence: Dependence) -> None:
         self._held_out: HeldOut | None = None
         self._is_changed = False
         if len(held := self.held_out_rows_):
@@ -228,7 +232,8 @@ class BlendClassifier(ClassifierMixin, Blend):
                 self._models.outputs(take_rows(training.X, held)),
                 self.classes_[training.y[training.rows]],
                 self.classes_[training.y[held]],
-                audit(self, training.weights, training.groups),
+                audit(self, training.weights, dependence),
+                fresh_among(dependence, held, training.rows),
             )
 
     def _finish_with(self, cross_validated: np.ndarray) -> None:
@@ -240,10 +245,10 @@ class BlendClassifier(ClassifierMixin, Blend):
         if self.threshold_ is None and len(self.classes_) == 2:
             self.threshold_ = 0.5
         if self._held_out is not None:
-            outputs, y_building, y_held, verdict = self._held_out
+            outputs, y_building, y_held, verdict, fresh = self._held_out
             predicted = self.classes_[self._decided(self._weighted(outputs))[1]]
             verdict = weakest(verdict, (None, _CHANGED)) if self._is_changed else verdict
-            self._certificate = certify(y_building, y_held, predicted, verdict)
+            self._certificate = certify(y_building, y_held, predicted, verdict, fresh)
 
 
 class BlendRegressor(RegressorMixin, Blend):
@@ -315,6 +320,12 @@ class BlendRegressor(RegressorMixin, Blend):
         """
         predicted = self.predict(X)
         return self._errors.around(predicted, self.coverage if coverage is None else coverage)
+
+    def _note_on_time(self, times: np.ndarray) -> str | None:
+        evidence = self._evidence
+        predicted = self._weighing.cross_validated(np.array([self._fraction]))[0, :, 0]
+        is_latest = evidence.parts == evidence.parts[times[evidence.rows].argmax()]
+        return latest_coverage_note(predicted, evidence.y, evidence.counts(), is_latest)
 
     def _answer(self, sums: np.ndarray) -> np.ndarray:
         return np.maximum(sums[:, 0], self._scoring_terms["least"])

@@ -9,6 +9,7 @@ import numpy as np
 from explorer.base.checks import is_between
 
 _BAND_ROWS, _MOST_BANDS = 100, 10
+_FEWEST_ROWS = 9  # for a finite interval of 90%
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,3 +47,19 @@ class Errors:
         multiple = np.append(self.multiples, np.inf)[place]
         half = multiple * np.interp(predicted, self.levels, self.usual)
         return np.column_stack([predicted - half, predicted + half])
+
+
+def latest_coverage_note(
+    predicted: np.ndarray, y: np.ndarray, weights: np.ndarray, is_latest: np.ndarray
+) -> str | None:
+    """How intervals from the earlier folds' errors fared on the latest fold."""
+    earlier = ~is_latest
+    if earlier.sum() < _FEWEST_ROWS:
+        return None
+    errors = Errors.of(predicted[earlier], y[earlier], weights[earlier])
+    low, high = errors.around(predicted[is_latest], 0.9).T
+    covered = np.average((low <= y[is_latest]) & (y[is_latest] <= high), weights=weights[is_latest])
+    return (
+        f"In time, no interval is sure. Those for 90% covered {covered:.0%} of the latest fold's "
+        f"{is_latest.sum():,} rows, and rows further ahead may fare worse than any score says."
+    )

@@ -9,7 +9,8 @@ from sklearn.utils.validation import validate_data
 
 from explorer.base.checks import listed
 from explorer.base.indexing import as_table, take_rows
-from explorer.blends.members import POOL, PRECOMPUTED, entries, is_named
+from explorer.base.members import entries, is_named
+from explorer.blends.members import POOL, PRECOMPUTED
 from explorer.reading.rules import rules_of
 
 _EXAMPLES = 16

@@ -82,7 +82,7 @@ def blend(
     test_fraction: Annotated[
         float, under(_TEST, "A share of rows to hold out, beyond the folds.", min=0)
     ] = 0,
-    split: Annotated[str, under(_TEST, "random, group or time; the folds follow it.")] = "random",
+    split: Annotated[str, under(_TEST, "auto, random, group or time; folds follow it.")] = "auto",
     split_column: Annotated[str | None, under(_TEST, "The column of groups or times.")] = None,
     use: options.Use = "",
     ignore: options.Ignore = "",

@@ -38,7 +38,7 @@ def fit(
         str, under(_GRAPH, "identity, random, correlated, decorrelated or swaps.")
     ] = "identity",
     test_fraction: Annotated[float, under(_TEST, "The share of rows that is held out.")] = 0.25,
-    split: Annotated[str, under(_TEST, "random, group or time.")] = "random",
+    split: Annotated[str, under(_TEST, "auto, random, group or time.")] = "auto",
     split_column: Annotated[str | None, under(_TEST, "The column of groups or times.")] = None,
     delta: Annotated[float, under(_TEST, "The chance that the bound is wrong.")] = 0.05,
     use: options.Use = "",

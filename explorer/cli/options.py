@@ -91,7 +91,7 @@ def file_options(given: dict[str, Any], prefix: str = "") -> dict[str, Any]:
 
 def split_options(given: dict[str, Any]) -> dict[str, Any]:
     """The keywords of `split_rows` and `tuning_folds`."""
-    if given["split_column"] and given["split"] == "random":
+    if given["split_column"] and given["split"] in ("auto", "random"):
         raise ValueError("--split-column needs --split group or --split time.")
     return {"by": given["split"], "column": given["split_column"], "seed": given["seed"]}
 

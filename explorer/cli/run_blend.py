@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from explorer.base.rows import table_already_checked
 from explorer.blends import BlendClassifier, BlendRegressor
 from explorer.blends.joining import join_new, join_training
 from explorer.blends.keyed import find_column
@@ -22,8 +23,10 @@ from explorer.cli.files import (
 )
 from explorer.cli.options import answers_as_flags, file_options, number_or_word, split_options
 from explorer.cli.output import print_rows, say
+from explorer.cli.split_notes import report_split
 from explorer.cli.time_left import timed_progress
-from explorer.datasets import Dataset, sample_rows, split_rows, tuning_folds
+from explorer.datasets import Dataset, sample_rows, split_rows
+from explorer.datasets.splits import cv_under
 from explorer.experiments.model_file import fitted_on
 from explorer.progress import Progress, stage
 from explorer.reading.raw import Options
@@ -37,13 +40,13 @@ def run_blend(given: dict[str, Any]) -> None:
     _check(given, models, tests)
     out = check_outputs(given, [table, given["predict"], *models, *tests], bool(tests))
     data, new_rows, about = _read(given, models, tests)
-    n_rows = len(data.y)
+    whole, n_rows = data, len(data.y)
     data = sample_rows(data, given["max_rows"] or n_rows, given["seed"])
     train = test = np.arange(len(data.y))
     if given["test_fraction"]:
         train, test = split_rows(data, given["test_fraction"], **split_options(given))
     is_refitted = given["refit"] and len(train) < len(data.y)
-    with timed_progress() as progress:
+    with timed_progress() as progress, table_already_checked():
         end = 0.4 if is_refitted else 0.9
         blend = _fit(data, train, given, bool(models), stage(progress, 0, end))
         board = blend.leaderboard(progress=stage(progress, end, end + 0.1))
@@ -57,6 +60,7 @@ def run_blend(given: dict[str, Any]) -> None:
     say(f"{data.name}: {data.task} of {data.y.name} by a blend of {len(blend.weights_)} models")
     for note in data.notes:
         say(f"Note: {note}")
+    report_split(whole, data, given)
     _print_leaderboard(blend, board)
     if given["test_fraction"]:
         _print_test(blend, data.take(test))
@@ -120,8 +124,7 @@ def _fit(
         **decision_arguments(data, given),
         prior=given["prior"],
         mu=number_or_word(given["mu"]),
-        cv=tuning_folds(data, rows, **split_options(given), n_folds=given["folds"])
-        or given["folds"],
+        cv=cv_under(data, rows, **split_options(given), n_folds=given["folds"]) or given["folds"],
         n_jobs=given["jobs"],
         random_state=given["seed"],
     )

@@ -4,6 +4,7 @@ import math
 from pathlib import Path
 from typing import Any
 
+from explorer.base.rows import table_already_checked
 from explorer.cli.files import (
     check_outputs,
     load_table,
@@ -13,11 +14,13 @@ from explorer.cli.files import (
 )
 from explorer.cli.options import file_options, number_or_word, split_options
 from explorer.cli.output import complain, print_rows, say
+from explorer.cli.split_notes import report_split
 from explorer.cli.time_left import timed_progress
 from explorer.datasets import Dataset, sample_rows
+from explorer.datasets.splits import dependence_under
 from explorer.experiments.model_file import fitted_on
 from explorer.graphs import FeatureGraphRegressor
-from explorer.studies.holdout import COVERAGE, Holdout, hold_out, refit, weights_of
+from explorer.studies.holdout import COVERAGE, Holdout, hold_out, is_exchangeable, refit, weights_of
 from explorer.studies.tables import number
 from explorer.voter_families import FAMILIES
 from explorer.votes import PMinCqClassifier
@@ -35,14 +38,15 @@ def run_fit(given: dict[str, Any]) -> None:
 
     split, model = split_options(given), _model(data.task, given)
     _point_to_blend(data, given)
-    with timed_progress() as progress:
+    with timed_progress() as progress, table_already_checked():
         settings = given["test_fraction"], split, given["standardise"], given["delta"]
         result = hold_out(data, model, *settings, progress)
     say(f"{data.name}: {data.task} of {data.y.name} from {data.X.shape[1]:,} features")
     for note in data.notes:
         say(f"Note: {note}")
+    report_split(table, data, given)
     _print_errors(data, result)
-    say(_bound_sentence(data.task, result, given["delta"], given["split"]))
+    say(_bound_sentence(data, result, given["delta"], split))
     if result.importance is None:
         _print_weights(result, given["standardise"])
     else:
@@ -50,7 +54,7 @@ def run_fit(given: dict[str, Any]) -> None:
 
     pipeline, counts = result.pipeline, (result.n_train, result.n_test)
     if given["refit"]:
-        with timed_progress() as progress:
+        with timed_progress() as progress, table_already_checked():
             pipeline, counts = refit(pipeline, data, split, progress), (len(data.y), 0)
         say(f"Fitted again on all {len(data.y):,} rows. Tests and interval widths are from before.")
     radius = result.radius if math.isfinite(result.radius) else None
@@ -117,15 +121,20 @@ def _percent(value: float) -> str:
     return f"{value:.1%}"
 
 
-def _bound_sentence(task: str, result: Holdout, delta: float, split: str) -> str:
-    if split != "random":
-        return f"Test-set bound: none, as rows that are split by {split} are not independent."
+def _bound_sentence(data: Dataset, result: Holdout, delta: float, split: dict[str, Any]) -> str:
+    if split["by"] in ("group", "time"):
+        return f"Test-set bound: none, as rows that are split by {split['by']} are not independent."
+    if not is_exchangeable(data, split):
+        return "Test-set bound: none, as rows that share a subject or a time are not independent."
     if math.isinf(result.bound):
         return "Test-set bound: none, as there are too few test rows."
-    if task == "regression":
-        claim = f"{COVERAGE:.0%} of new rows are predicted to within {number(result.bound)}"
+    new_rows = "new rows"
+    if not dependence_under(data, split["by"]).is_independent:
+        new_rows = "new rows that equal no training row"
+    if data.task == "regression":
+        claim = f"{COVERAGE:.0%} of {new_rows} are predicted to within {number(result.bound)}"
     else:
-        claim = f"the error on new rows is at most {result.bound:.1%}"
+        claim = f"the error on {new_rows} is at most {result.bound:.1%}"
     return (
         f"Test-set bound: with {100 * (1 - delta):g}% confidence, {claim}. This needs independent "
         "rows, and settings that were not chosen by looking at this test."

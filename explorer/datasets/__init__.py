@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from explorer.datasets.catalogue import list_datasets
+    from explorer.datasets.folding import IndependentRows
     from explorer.datasets.loading import load_dataset
     from explorer.datasets.preprocessing import make_preprocessor
     from explorer.datasets.splits import sample_rows, split_rows, tuning_folds
@@ -17,6 +18,7 @@ if TYPE_CHECKING:
 _HOMES = {
     "AmbiguousTable": "reading.raw",
     "Dataset": "reading.dataset",
+    "IndependentRows": "datasets.folding",
     "list_datasets": "datasets.catalogue",
     "load_dataset": "datasets.loading",
     "make_preprocessor": "datasets.preprocessing",

@@ -1,27 +1,45 @@
 """Training and test rows, tuning folds and samples: at random, by group or in time order."""
 
+from contextlib import suppress
 from dataclasses import replace
+from typing import Any
+from weakref import WeakKeyDictionary
 
 import numpy as np
 import pandas as pd
 
+from explorer.datasets.dependence import Dependence, find_dependence
+from explorer.datasets.doubts import table_doubts
+from explorer.datasets.folding import (
+    IndependentRows,
+    TableFolds,
+    dependent_folds,
+    keep_groups_apart,
+    learnable,
+    time_folds,
+)
 from explorer.reading.dataset import Dataset, quoted
+from explorer.reading.extra_columns import LostRows, recall_aside
 
-SPLITS = ("random", "group", "time")
+SPLITS = ("auto", "random", "group", "time")
 Split = tuple[np.ndarray, np.ndarray]
+
+_dependences: WeakKeyDictionary[Dataset, Dependence] = WeakKeyDictionary()
 
 
 def split_rows(
     data: Dataset,
     test_fraction: float = 0.5,
     *,
-    by: str = "random",
+    by: str = "auto",
     column: str | None = None,
     seed: int = 0,
 ) -> Split:
     """Positions of the training rows and of the test rows.
 
-    "random" keeps the classes' shares, and every class has a training row. "group" keeps rows
+    "auto" does what suits the table. Copies of a row and the rows of a repeating identifier stay
+    on one side, the latest rows are the test if the target moves with a date, and otherwise it is
+    "random". That keeps the classes' shares, and every class has a training row. "group" keeps rows
     with the same value of `column` on one side. Both return the rows shuffled. "time" tests on the
     latest rows, returns them in time order and never cuts between equal times; rows without a
     time are on neither side.
@@ -38,29 +56,37 @@ def split_rows(
     if n_rows < 2:
         raise ValueError(f"A split needs at least 2 rows; got {n_rows}.")
     rng = np.random.default_rng(seed)
-    if by == "random":
+    dependence = dependence_under(data, by, column)
+    if dependence.is_independent:
         n_test = int(np.clip(np.ceil(round(n_rows * test_fraction, 9)), 1, n_rows - 1))
         train, test = _draw(data, n_rows - n_test, rng)
         if not len(test):
             raise ValueError("Every class has a single row, so none is left to test on.")
         return train, test
 
-    assert column is not None
-    ranks = _time_ranks(data, column) if by == "time" else _group_codes(data, column)
+    groups, times, classes = dependence.groups, dependence.times, _strata(data)
+    ranks = groups if times is None else times
+    assert ranks is not None
     if ranks.max() < 1:
         raise ValueError(f"A split by {by} needs at least two different values in {column!r}.")
-    classes = _strata(data)
     # An unlucky order of the groups can leave a class out of training.
-    for _ in range(1 if by == "time" else 50):
-        order = ranks if by == "time" else rng.permutation(ranks.max() + 1)[ranks]
-        train, test = _cut(order, 1 - test_fraction)
+    for _ in range(50 if times is None else 1):
+        if times is None:
+            train, test = _cut(rng.permutation(ranks.max() + 1)[ranks], 1 - test_fraction)
+        else:
+            train, test = _cut(times, 1 - test_fraction)
+            if by == "auto":  # Nobody chose to lose the rows without a date.
+                train = np.concatenate([np.flatnonzero(times < 0), train])
+            train, test = keep_groups_apart(train, test, groups, seed)
         if len(np.unique(classes[train])) >= min(2, classes.max() + 1):
-            return (
-                (train, test) if by == "time" else (rng.permutation(train), rng.permutation(test))
-            )
+            is_timed = times is not None
+            return (train, test) if is_timed else (rng.permutation(train), rng.permutation(test))
+    how = f"Split by {by} on {column!r}"
+    if by == "auto":
+        how = f"In a split that must {dependence.rule}"
     raise ValueError(
-        f"Split by {by} on {column!r}, the training rows hold only the class "
-        f"{quoted([data.y.iloc[train[0]]])}. Use a smaller test share or another column."
+        f"{how}, the training rows hold only the class {quoted([data.y.iloc[train[0]]])}. Use a "
+        "smaller test share, another column or a random split."
     )
 
 
@@ -68,12 +94,15 @@ def tuning_folds(
     data: Dataset,
     train: np.ndarray,
     *,
-    by: str = "random",
+    by: str = "auto",
     column: str | None = None,
     seed: int = 0,
     n_folds: int = 10,
-) -> list[Split] | None:
-    """(fit, held-out) positions within `train` that follow the split; None for a random one.
+) -> TableFolds | None:
+    """(fit, held-out) positions within `train` that follow the split.
+
+    None where an estimator's own folds will do: for a random split, and under "auto" for a table
+    with no repeating identifier and no date that matters.
 
     By group, a fold holds out whole groups. By time, the later half of the rows is held out block
     by block, each predicted from all the rows before it. There are fewer folds when groups or
@@ -85,25 +114,58 @@ def tuning_folds(
     >>> len(tuning_folds(data, train, n_folds=3, **how))
     3
     """
-    _check_kind(by, column)
-    if by == "random":
+    dependence = dependence_under(data, by, column).take(np.asarray(train))
+    if not dependence.is_beyond_twins:
         return None
     if n_folds < 2:
         raise ValueError(f"n_folds must be at least 2; got {n_folds!r}.")
+    classes = _strata(data)[train]
+    if by == "auto":
+        folds = dependent_folds(dependence, classes, n_folds, seed)
+    elif dependence.times is not None:
+        folds = time_folds(dependence.times, n_folds)
+    else:
+        folds = _unstratified_group_folds(np.asarray(dependence.groups), n_folds, seed)
+    if not (folds := learnable(folds, classes)):
+        need = f"have too few different values of {column!r} to tune by {by}"
+        if by == "auto":
+            need = f"are too few for folds that {dependence.rule}"
+        raise ValueError(
+            f"The training rows {need}. Use a smaller test share, another column or a random split."
+        )
+    return TableFolds(folds, dependence)
+
+
+def cv_under(data: Dataset, train: np.ndarray, **split: Any) -> Any:
+    """An estimator's `cv` for the keywords of `tuning_folds`. None if its own will do."""
+    if split.get("by") == "random":
+        return IndependentRows(split.get("n_folds"))
+    return tuning_folds(data, train, **split)
+
+
+def dependence_under(data: Dataset, by: str = "auto", column: str | None = None) -> Dependence:
+    """What a split of this kind keeps together or in order."""
+    _check_kind(by, column)
+    if by == "auto":
+        if data not in _dependences:
+            aside = data.aside
+            if aside.empty:  # X may be from another Dataset, which did set columns aside.
+                with suppress(LostRows):
+                    aside = recall_aside(data.X)
+            _dependences[data] = find_dependence(data.X, *_target(data), aside)
+        return _dependences[data]
+    if by == "random":
+        return Dependence()
     assert column is not None
     if by == "group":
-        folds = _group_folds(_group_codes(data, column)[train], n_folds, seed)
-    else:
-        folds = _time_folds(_time_ranks(data, column)[train], n_folds)
-    classes = _strata(data)[train]
-    needed = min(2, len(np.unique(classes)))
-    folds = [(fit, out) for fit, out in folds if len(fit) > 1 and len(set(classes[fit])) >= needed]
-    if not folds:
-        raise ValueError(
-            f"The training rows have too few different values of {column!r} to tune by {by}. "
-            "Use a smaller test share, another column or a random split."
-        )
-    return folds
+        return Dependence(_group_codes(data, column), has_subjects=True)
+    return Dependence(times=_time_ranks(data, column))
+
+
+def doubts_about(data: Dataset, of_columns: bool = True) -> list[str]:
+    """The warnings that an estimator would give, with the table's own columns and rows."""
+    X = data.X if of_columns else None
+    return list(table_doubts(X, *_target(data), dependence_under(data)))
 
 
 def sample_rows(data: Dataset, max_rows: int, seed: int = 0) -> Dataset:
@@ -127,8 +189,15 @@ def sample_rows(data: Dataset, max_rows: int, seed: int = 0) -> Dataset:
 def _check_kind(by: str, column: str | None) -> None:
     if by not in SPLITS:
         raise ValueError(f"A split is by one of {quoted(list(SPLITS))}; got {by!r}.")
-    if by != "random" and column is None:
+    if by in ("group", "time") and column is None:
         raise ValueError(f"A split by {by} needs the column that holds each row's {by}.")
+
+
+def _target(data: Dataset) -> tuple[np.ndarray, bool]:
+    """As numbers, and whether those stand for classes."""
+    if data.task == "regression":
+        return data.y.to_numpy(float), False
+    return _strata(data), True
 
 
 def _strata(data: Dataset) -> np.ndarray:
@@ -182,24 +251,11 @@ def _cut(ranks: np.ndarray, fraction: float) -> Split:
     return rows[:edge], rows[edge:]
 
 
-def _group_folds(groups: np.ndarray, n_folds: int, seed: int) -> list[Split]:
+def _unstratified_group_folds(groups: np.ndarray, n_folds: int, seed: int) -> list[Split]:
+    """Stored links with a split by group must keep their folds."""
     from sklearn.model_selection import GroupKFold
 
     n_folds = min(n_folds, len(np.unique(groups)))
     if n_folds < 2:
         return []
     return list(GroupKFold(n_folds, shuffle=True, random_state=seed).split(groups, groups=groups))
-
-
-def _time_folds(ranks: np.ndarray, n_folds: int) -> list[Split]:
-    times = np.sort(ranks[ranks >= 0])
-    if not len(times):
-        return []
-    starts = np.unique(times[(np.linspace(0.5, 1, n_folds + 1)[:-1] * len(times)).astype(int)])
-    return [
-        (
-            np.flatnonzero((ranks >= 0) & (ranks < start)),
-            np.flatnonzero((ranks >= start) & (ranks < end)),
-        )
-        for start, end in zip(starts, [*starts[1:], times[-1] + 1], strict=True)
-    ]

@@ -101,7 +101,7 @@ def data_code(settings: DataSettings, seed: int | Code | None = None) -> Code:
             f"drawn = {read_points(settings.points)!r}",
             'points = pd.DataFrame(drawn, columns=["x1", "x2", "class"])',
             'X_train, y_train = points[["x1", "x2"]], points["class"]',
-            "cv = 10",
+            "cv = IndependentRows()",
         ]
     elif settings.opened:
         lines = _opened_lines(settings, settings.opened, settings.seed if seed is None else seed)
@@ -120,7 +120,17 @@ def import_line(kind: type) -> str:
 
 def folds_code(split: dict[str, Any], rows: str) -> Code:
     """The ``cv`` for some training ``rows``, under these `DataSettings.split_options`."""
-    return call("tuning_folds", Code("data"), Code(rows), **split) if "by" in split else Code("10")
+    if split.get("by") == "random":
+        return Code("IndependentRows()")
+    folds = call("tuning_folds", Code("data"), Code(rows), **split)
+    return folds if "by" in split else Code(f"(folds := {folds}) or 10")
+
+
+def cv_or_code(settings: DataSettings, usual: int | None) -> Code:
+    """`Prepared.cv_or`, in a program that starts with `data_code`."""
+    if "by" in settings.split_options():
+        return CV
+    return Code("folds" if usual is None else f"folds or {usual}")
 
 
 def _table_lines(settings: DataSettings, seed: int | Code) -> list[str]:
@@ -151,7 +161,10 @@ def _opened_lines(settings: DataSettings, opened: Opened, seed: int | Code) -> l
         lines = _table_lines(settings, seed)
     else:
         tests = ", X_test, y_test" * (settings.relevant("sealed") and not settings.sealed)
-        lines = [code(_GIVEN, given=Code(f"model, X, y{tests}")), "X_train, y_train, cv = X, y, 10"]
+        lines = [
+            code(_GIVEN, given=Code(f"model, X, y{tests}")),
+            "X_train, y_train, cv = X, y, IndependentRows()",
+        ]
     if not opened.takes_tables:
         parts = ["train", *["test"] * (settings.relevant("sealed") and not settings.sealed)]
         lines += [f"X_{part} = np.asarray(X_{part})" for part in parts]
@@ -169,7 +182,9 @@ def opened_code(settings: DataSettings, changes: dict[str, Any]) -> tuple[Code, 
     """The opened estimator's last step with these changes, and the call that fits it if need be."""
     if settings.upload.opened.stays_fitted(changes):
         return Code("copy(last)"), Code("")
-    folds = {"cv": CV} if "by" in settings.split_options() else {}
+    folds = {"cv": CV} if settings.relevant("split_column") else {}
+    if "by" not in settings.split_options():
+        folds = {"cv": Code("folds or last.cv")}
     return call("clone(last).set_params", **changes, **folds), FIT
 
 

@@ -12,6 +12,7 @@ from sklearn.preprocessing import FunctionTransformer
 from explorer.base.indexing import take_rows
 from explorer.datasets import (
     Dataset,
+    IndependentRows,
     list_datasets,
     load_dataset,
     make_preprocessor,
@@ -20,7 +21,10 @@ from explorer.datasets import (
     tuning_folds,
 )
 from explorer.datasets.catalogue import CATALOGUE, DOWNLOADABLE
+from explorer.datasets.dependence import Dependence
+from explorer.datasets.folding import TableFolds
 from explorer.datasets.preprocessing import encoded_width
+from explorer.datasets.splits import dependence_under, doubts_about
 from explorer.experiments.cache import MEGABYTE, ResultCache
 from explorer.experiments.drawing import MAX_TEXT_LENGTH, drawn_dataset, read_points
 from explorer.experiments.opened import Feed, Opened
@@ -134,16 +138,22 @@ class DataSettings(Sealable):
         metadata=use(when=lambda s: s.dataset != DRAWING),
     )
     split = param.Selector(
-        objects={"At random": "random", "By group": "group", "In time order": "time"},
+        objects={
+            "To suit the table": "auto",
+            "At random": "random",
+            "By group": "group",
+            "In time order": "time",
+        },
         label="Split",
-        doc="Keep a subject's rows together, or test on the latest rows; tuning folds follow suit.",
+        doc="By default, copies and a subject's rows stay together, and the latest rows are the "
+        "test if the target moves with a date. Tuning folds follow suit.",
         metadata=use(when=lambda s: s.dataset == UPLOAD),
     )
     split_column = Text(
         max_length=1000,
         label="Split on column",
         doc="The column that names each row's group or gives its time.",
-        metadata=use(when=lambda s: s.dataset == UPLOAD and s.split != "random"),
+        metadata=use(when=lambda s: s.dataset == UPLOAD and s.split in ("group", "time")),
     )
     standardise = param.Boolean(
         True,
@@ -223,8 +233,12 @@ class DataSettings(Sealable):
 
     def split_options(self) -> dict[str, Any]:
         """The keywords for `split_rows` and `tuning_folds`."""
-        if not self.relevant("split_column"):
+        if not self.relevant("split"):  # The built-in tables are split as in the papers.
+            return {"by": "random", "seed": self.seed}
+        if self.split == "auto":
             return {"seed": self.seed}
+        if self.split == "random":
+            return {"by": "random", "seed": self.seed}
         return {"by": self.split, "column": self.split_column or None, "seed": self.seed}
 
 
@@ -240,7 +254,7 @@ class Prepared:
     data: Dataset
     train: np.ndarray
     test: np.ndarray
-    folds: list[tuple[np.ndarray, np.ndarray]] | None
+    folds: TableFolds | None
     preprocessor: Any
     feature_names: tuple[str, ...]
     X_train: np.ndarray
@@ -252,6 +266,9 @@ class Prepared:
     is_plain: bool  # all numbers, with no gaps
     no_test_reason: str
     notes: tuple[str, ...]
+    is_automatic: bool  # whether the table itself settled the split
+    #: Of the whole table: what it shows, or the groups or times that the user chose.
+    dependence: Dependence
     feed: Feed | None = None  # for an opened estimator
     under_seal: "Prepared | None" = None
 
@@ -262,8 +279,12 @@ class Prepared:
 
     @property
     def cv(self) -> Any:
-        """The ``cv`` argument for an estimator."""
-        return 10 if self.folds is None else self.folds
+        """The ``cv`` argument for a vote or a graph."""
+        return self.cv_or(10)
+
+    def cv_or(self, usual: int | None) -> Any:
+        """``usual`` where the estimator may look for copies by itself."""
+        return self.folds or (usual if self.is_automatic else IndependentRows())
 
 
 def load_table(settings: DataSettings) -> Dataset:
@@ -309,6 +330,15 @@ def _prepare(settings: DataSettings, progress: Progress) -> Prepared:
     preprocessor = make_preprocessor(standardise=settings.scales)
     X = preprocessor.fit(data.X.iloc[train]).transform(data.X)
     y = data.y.to_numpy()
+    is_automatic = "by" not in settings.split_options()
+    dependence = _dependence(settings, data)
+    notes = [note for note in data.notes if note not in whole.notes]
+    if is_automatic and dependence.rule:
+        notes.append(
+            f"The folds and test rows {dependence.rule}. To overrule this, choose another Split."
+        )
+    if settings.private:
+        notes += doubts_about(whole)
     prepared = Prepared(
         key=settings.key,
         data=data,
@@ -325,11 +355,19 @@ def _prepare(settings: DataSettings, progress: Progress) -> Prepared:
         n_unused=len(y) - len(train) - len(test),
         is_plain=data.X.select_dtypes("number").notna().to_numpy().sum() == data.X.size,
         no_test_reason="" if len(test) else "no test rows",
-        notes=tuple(note for note in data.notes if note not in whole.notes),
+        notes=tuple(notes),
+        is_automatic=is_automatic,
+        dependence=dependence,
     )
     if opened:
         prepared = _for_estimator(prepared, opened)
     return replace(prepared, under_seal=_without_test_rows(prepared)) if len(test) else prepared
+
+
+def _dependence(settings: DataSettings, data: Dataset) -> Dependence:
+    if settings.relevant("split_column"):
+        return dependence_under(data, settings.split, settings.split_column or None)
+    return dependence_under(data) if settings.private else Dependence()
 
 
 def _for_estimator(prepared: Prepared, opened: Opened) -> Prepared:
@@ -356,6 +394,7 @@ def _without_test_rows(prepared: Prepared) -> Prepared:
         data=prepared.data.take(kept),
         train=np.searchsorted(kept, prepared.train),
         **{name: getattr(prepared, name)[:0].copy() for name in ("test", "X_test", "y_test")},
+        dependence=prepared.dependence.take(kept),
         no_test_reason=SEAL,
         feed=feed and replace(feed, test=take_rows(feed.test, slice(0))),
     )

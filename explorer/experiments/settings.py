@@ -8,6 +8,7 @@ from typing import Any, ClassVar, Self, TypeVar
 
 import param
 
+from explorer.base.rows import table_already_checked
 from explorer.datasets import Dataset
 from explorer.experiments.cache import MEGABYTE, SHARED, ResultCache
 from explorer.experiments.opened import Opened
@@ -236,8 +237,12 @@ class Settings(param.Parameterized):
     ) -> Made[T]:
         """``step(*inputs, progress)``, computed once for each value of its inputs."""
         key = step_key(step, *inputs)
-        value = self.cache.get(key, lambda: step(*map(_given, inputs), progress), progress, beside)
-        return Made(value, key)
+
+        def compute() -> T:
+            with table_already_checked():  # `prepare` does that, with the table's own names
+                return step(*map(_given, inputs), progress)
+
+        return Made(self.cache.get(key, compute, progress, beside), key)
 
     def cached(self, step: Callable[..., T], *inputs: Any, progress: Progress = silent) -> T:
         """`made`, for a result that no later step takes."""

@@ -10,7 +10,9 @@ from sklearn.base import BaseEstimator, RegressorMixin
 from sklearn.utils import check_random_state
 from sklearn.utils.validation import check_is_fitted
 
-from explorer.graphs.folds import RoutesGroups
+from explorer.base.fitting import fit_whole
+from explorer.base.rows import row_labels, table_already_checked
+from explorer.graphs.folds import RoutesGroups, as_cv, plan_folds
 from explorer.graphs.graph import Affine, Graph, collapse
 from explorer.graphs.linear import LinearTrainer
 from explorer.graphs.nodes import describe_nodes
@@ -73,6 +75,8 @@ class FeatureGraphRegressor(RoutesGroups, RegressorMixin, BaseEstimator):
         The shallow model that the graph started from: the tuned SVR, or ridge for neural nodes.
     C_ : float or None
         None for neural nodes.
+    notes_ : list of str
+        How the folds were made, and the warnings of `fit`.
 
     Examples
     --------
@@ -114,27 +118,33 @@ class FeatureGraphRegressor(RoutesGroups, RegressorMixin, BaseEstimator):
         """Train on X (rows x features) and y. `progress(fraction, text)` cancels by raising.
 
         `groups` goes to the splitter in `cv`; a number of folds then keeps each group whole.
+        Without them, such folds allow for the copies, repeating identifiers and time that X shows.
         """
         self._check_parameters()
-        X, y = training_data(self, X, y)
+        return fit_whole(self, X, y, groups, progress)
+
+    def _fit(self, given: Any, y: Any, groups: Any, progress: Progress | None) -> list[str]:
+        index = row_labels(y, given)
+        X, y = training_data(self, given, y)
+        rows, folds = plan_folds(self, given, X, y, groups, index)
         names = getattr(self, "feature_names_in_", None)
         order = first_order(self.permutation, X, self.group_size, names)
         seed = self.random_state
         if not isinstance(seed, Integral):
             seed = check_random_state(seed).randint(2**31)
-        cv = list(self.cv) if isinstance(self.cv, Iterator) else self.cv
         searches = isinstance(self.permutation, str) and self.permutation in SEARCHES
 
         start: Any
         if self.node == "neural":
             start = TunedRidge().fit(X, y)
         else:
-            start = TunedLinearSVR(self.C, self.epsilon, cv, seed)
-            start.fit(X, y, groups=groups, progress=stage(progress, 0.0, 0.25))
+            start = TunedLinearSVR(self.C, self.epsilon, as_cv(folds), seed)
+            with table_already_checked():
+                start.fit(X, y, progress=stage(progress, 0.0, 0.25))
         method, C = TRAININGS[self.training], getattr(start, "C_", None)
         sweeps = method.max_sweeps if self.max_sweeps is None else self.max_sweeps
         model, epsilon = Affine(start.coef_, start.intercept_), check_epsilon(self.epsilon)
-        task = Task(X, y, groups, model, self.node, C, epsilon, cv, sweeps, seed)
+        task = Task(X, y, model, self.node, C, epsilon, folds, sweeps, seed)
         trainer = method.trainer(task, stage(progress, 0.25, 0.3))
         trials = []
         if searches:
@@ -151,7 +161,8 @@ class FeatureGraphRegressor(RoutesGroups, RegressorMixin, BaseEstimator):
         self.start_, self.C_ = start, C
         self.order_, self.search_ = order, trials
         self.history_, self.nodes_ = self._training.steps, describe_nodes(self._training)
-        return self
+        self.notes_ = rows.notes
+        return list(rows.warnings)
 
     def predict(self, X: ArrayLike) -> np.ndarray:
         X = new_data(self, X)

@@ -7,13 +7,12 @@ is fitted in each copy, and the graph takes it only if the copies gain on their 
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import product
-from numbers import Integral
 
 import numpy as np
 from sklearn.utils import check_random_state
 
 from explorer.graphs.copies import Copy, held_out_residual, judge
-from explorer.graphs.folds import make_folds
+from explorer.graphs.folds import sample_folds
 from explorer.graphs.graph import (
     Affine,
     Graph,
@@ -106,8 +105,8 @@ class ResidualTrainer:
     def __init__(self, task: Task, progress: Progress) -> None:
         X, y, rng = task.X, task.y, check_random_state(task.seed)
         self.X, self.y, self.start, self.max_sweeps = X, y, task.start, task.max_sweeps
-        cv = N_FOLDS if isinstance(task.cv, Integral) else task.cv
-        self.folds = folds = make_folds(cv, X, y, rng, JUDGING_ROWS, task.groups)
+        given = N_FOLDS if isinstance(task.folds, int) else task.folds
+        self.folds = folds = sample_folds(given, len(y), rng, JUDGING_ROWS)
         self.rank = rng.permutation(len(y))
         self.fold_starts = []
         for index, (fit, _) in enumerate(folds):

@@ -14,7 +14,10 @@ from sklearn.svm import SVR
 from sklearn.utils import check_random_state
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from explorer.graphs.folds import Fold, RoutesGroups, make_folds
+from explorer.base.fitting import fit_whole
+from explorer.base.rows import row_labels
+from explorer.datasets.folding import Fold
+from explorer.graphs.folds import RoutesGroups, plan_folds, sample_folds
 from explorer.graphs.kernels import Basis, KernelModel, rbf
 from explorer.graphs.scaling import location_and_scale, target_scale
 from explorer.graphs.smo import solve_kernel_svr
@@ -116,17 +119,23 @@ class TunedLinearSVR(RoutesGroups, _Linear):
     def fit(
         self, X: ArrayLike, y: ArrayLike, *, groups: Any = None, progress: Progress | None = None
     ) -> Self:
-        X, y = training_data(self, X, y)
+        return fit_whole(self, X, y, groups, progress)
+
+    def _fit(self, given: Any, y: Any, groups: Any, progress: Progress | None) -> list[str]:
+        index = row_labels(y, given)
+        X, y = training_data(self, given, y)
+        rows, all_folds = plan_folds(self, given, X, y, groups, index)
+        self.notes_ = rows.notes
         grid, epsilon = _grid("C", self.C, PAPER_C_GRID), check_epsilon(self.epsilon)
         errors = np.zeros(len(grid))
         if len(grid) > 1:
             rng = check_random_state(self.random_state)
-            folds = make_folds(self.cv, X, y, rng, LINEAR_TUNING_ROWS, groups)
+            folds = sample_folds(all_folds, len(y), rng, LINEAR_TUNING_ROWS)
             errors = _linear_errors(X, y, folds, grid, epsilon, progress or silent)
         # Among values of C that give the same model, rounding must not choose.
         self.C_ = float(grid[np.argmax(errors <= errors.min() * (1 + 1e-6))])
         self.coef_, self.intercept_ = fit_svr(X.T.copy(), y, self.C_, epsilon, 0.0)
-        return self
+        return list(rows.warnings)
 
 
 def _linear_errors(
@@ -181,7 +190,13 @@ class TunedRBFSVR(RoutesGroups, RegressorMixin, BaseEstimator):
     def fit(
         self, X: ArrayLike, y: ArrayLike, *, groups: Any = None, progress: Progress | None = None
     ) -> Self:
-        X, y = training_data(self, X, y)
+        return fit_whole(self, X, y, groups, progress)
+
+    def _fit(self, given: Any, y: Any, groups: Any, progress: Progress | None) -> list[str]:
+        index = row_labels(y, given)
+        X, y = training_data(self, given, y)
+        rows, all_folds = plan_folds(self, given, X, y, groups, index)
+        self.notes_ = rows.notes
         progress, epsilon = progress or silent, check_epsilon(self.epsilon)
         costs = _grid("C", self.C, RBF_C_GRID)
         gammas = _grid("gamma", self.gamma, [gamma / X.shape[1] for gamma in RBF_GAMMA_GRID])
@@ -190,15 +205,15 @@ class TunedRBFSVR(RoutesGroups, RegressorMixin, BaseEstimator):
         scores, target = (X - mean) / scale, (y - y.mean()) / target_scale(y)
 
         rng = check_random_state(self.random_state)
-        folds = make_folds(self.cv, X, y, rng, RBF_TUNING_ROWS, groups)
+        folds = sample_folds(all_folds, len(y), rng, RBF_TUNING_ROWS)
         errors = np.zeros((len(gammas), len(costs)))
-        for index, (fit, held_out) in enumerate(folds):
+        for number, (fit, held_out) in enumerate(folds):
             distances = cdist(scores[np.r_[fit, held_out]], scores[fit], "sqeuclidean")
             for row, gamma in enumerate(gammas):
                 kernel = np.exp(-gamma * distances).astype(np.float32)
                 seen, unseen = kernel[: len(fit)], kernel[len(fit) :]
                 beta, gradient = np.zeros(len(fit)), -target[fit]
-                done = 0.9 * (index + row / len(gammas)) / len(folds)
+                done = 0.9 * (number + row / len(gammas)) / len(folds)
                 report = stage(progress, done, done, "Tuning the RBF SVR")
                 for column, C in enumerate(costs):
                     if column and np.abs(beta).max() >= costs[column - 1]:
@@ -226,7 +241,7 @@ class TunedRBFSVR(RoutesGroups, RegressorMixin, BaseEstimator):
         support = np.union1d(np.flatnonzero(beta), [0])  # a constant target has none
         bumps = replace(bumps, centres=bumps.centres[support])
         self._model = KernelModel(bumps, beta[support], intercept)
-        return self
+        return list(rows.warnings)
 
     def predict(self, X: ArrayLike) -> np.ndarray:
         X = new_data(self, X)

@@ -8,7 +8,9 @@ from numpy.typing import ArrayLike
 from sklearn.base import clone
 from sklearn.utils import check_random_state
 
+from explorer.base.rows import table_already_checked
 from explorer.graphs.estimator import FeatureGraphRegressor
+from explorer.graphs.folds import as_cv, plan_folds
 from explorer.graphs.graph import path_weights
 from explorer.graphs.linear import FLAT, scale_fit
 from explorer.graphs.scaling import location_and_scale, target_scale
@@ -78,7 +80,9 @@ def leave_one_out(
         raise ValueError(f"Leaving a row out needs 3 training rows or more; got {len(target)}.")
     rows = np.sort(check_random_state(random_state).permutation(len(target))[:max_refits])
 
-    fixed = clone(graph).set_params(permutation=graph.order_, C=graph.C_ or "auto")
+    with table_already_checked():
+        _, folds = plan_folds(graph, X, train, target, groups)
+    fixed = clone(graph).set_params(permutation=graph.order_, C=graph.C_ or "auto", cv=as_cv(folds))
     linear = hasattr(graph, "coef_")
     scale = location_and_scale(train)[1]
     weight_unit = np.where(np.isfinite(scale), scale, 0.0) / target_scale(target)
@@ -92,10 +96,10 @@ def leave_one_out(
         span = 0.9 * index / len(rows), 0.9 * (index + 1) / len(rows)
         report = stage(progress, *span, f"Leaving out row {index + 1} of {len(rows)}")
         report(0.0, "")
-        if isinstance(graph.cv, list | tuple):
-            fixed.set_params(cv=_folds_without(graph.cv, row))
-        rest = None if groups is None else np.delete(groups, row)
-        fixed.fit(np.delete(train, row, 0), np.delete(target, row), groups=rest, progress=report)
+        if not isinstance(folds, int):
+            fixed.set_params(cv=_folds_without(folds, row))
+        with table_already_checked():
+            fixed.fit(np.delete(train, row, 0), np.delete(target, row), progress=report)
         of_graph.append(measure(fixed, fixed.predict(test)))
         of_svr.append(measure(fixed.start_, fixed.start_.predict(test)))
 

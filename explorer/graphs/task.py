@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from explorer.base.folds import Folds
 from explorer.graphs.graph import Affine
 
 
@@ -14,12 +15,11 @@ class Task:
 
     X: np.ndarray
     y: np.ndarray
-    groups: np.ndarray | None
     start: Affine
     node: Any
     C: Any  # None for neural nodes
     epsilon: float
-    cv: Any
+    folds: Folds | int  # a number stands for shuffled ones
     max_sweeps: int
     seed: Any
 

@@ -40,6 +40,7 @@ HOMES = {
     "blends.Precomputed": "blends.precomputed.Precomputed",
     "blends.WithinRange": "blends.pool.WithinRange",
     "blends.cost": "blends.positive.cost",
+    "datasets.IndependentRows": "datasets.folding.IndependentRows",
     "datasets.TablePreprocessor": "datasets.preprocessing.TablePreprocessor",
     "graphs.Affine": "graphs.graph.Affine",
     "graphs.Basis": "graphs.kernels.Basis",

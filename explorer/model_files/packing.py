@@ -16,6 +16,7 @@ from scipy.interpolate import BSpline
 from scipy.stats.distributions import rv_frozen
 from sklearn.base import BaseEstimator
 
+from explorer.datasets.folding import TableFolds
 from explorer.model_files.frames import (
     SCALARS,
     frame_record,
@@ -107,6 +108,8 @@ def _narrowed(array: np.ndarray) -> np.ndarray | None:
 
 
 def _omitted(value: Any) -> Any:
+    if isinstance(value, TableFolds):
+        return list(value)
     function = getattr(value, "_score_func", value)
     is_known = str(getattr(function, "__module__", "")).startswith(("sklearn.", "explorer."))
     if isinstance(value, Iterator) or (callable(value) and not is_known):

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from explorer.reading.extra_columns import remember_aside
 from explorer.reading.raw import clean_names
 from explorer.reading.tasks import check_task
 
@@ -65,6 +66,7 @@ class Dataset:
                 "X, y and aside must have the same number of rows; "
                 f"got {len(self.X)}, {len(self.y)} and {len(self.aside)}."
             )
+        remember_aside(self.X, self.aside)
 
     def __repr__(self) -> str:
         rows, features = self.X.shape

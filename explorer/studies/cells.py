@@ -53,7 +53,7 @@ class Split:
 
 
 def make_split(data: Dataset, key: Key) -> Split:
-    train, test = split_rows(data, key.test_fraction, seed=key.seed)
+    train, test = split_rows(data, key.test_fraction, by="random", seed=key.seed)
     test = test[: key.max_test_rows]
     if key.study == "stability":
         train = train[:STABILITY_ROWS]

@@ -9,6 +9,7 @@ from sklearn.ensemble import RandomForestClassifier, StackingClassifier, VotingC
 from sklearn.model_selection import GridSearchCV, StratifiedKFold
 from sklearn.svm import SVC
 
+from explorer.datasets import IndependentRows
 from explorer.studies.cells import Key, Outcome, Split, tuned_text
 from explorer.studies.vote_limits import LIVE_ROWS, papers_voters
 from explorer.votes import (
@@ -75,6 +76,8 @@ class Classifiers:
         return self._fit(LMNNPMinCqClassifier(self._paper_vote(), random_state=self._seed))
 
     def _fit(self, model: Any) -> Any:
+        if isinstance(getattr(model, "cv", None), int):  # The protocol shuffles its folds.
+            model.set_params(cv=IndependentRows())
         return model.fit(self._split.X_train, self._split.y_train)
 
     def _unfitted(self, method: str) -> Any:

@@ -15,7 +15,9 @@ from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 from explorer.base.indexing import take_rows
-from explorer.datasets import Dataset, make_preprocessor, split_rows, tuning_folds
+from explorer.datasets import Dataset, make_preprocessor, split_rows
+from explorer.datasets.splits import cv_under, dependence_under
+from explorer.datasets.twins import fresh_rows
 from explorer.graphs import baselines
 from explorer.progress import Progress, silent, stage
 from explorer.studies.importance import column_importance
@@ -53,7 +55,7 @@ def hold_out(
 ) -> Holdout:
     """Fit ``model`` and the baselines. ``split`` holds the keywords of `split_rows`."""
     train, test = split_rows(data, test_fraction, **split)
-    folds = tuning_folds(data, train, **split)
+    folds = cv_under(data, train, **split)
     family = FAMILIES.get(str(getattr(model, "voters", None)))
     are_votes = family is FAMILIES["precomputed"]
     preprocessor = make_preprocessor(standardise=standardise and not are_votes)
@@ -82,13 +84,14 @@ def hold_out(
         progress(share + (1 - share) * index / len(rivals), name)
         errors[name] = error(losses(rival.fit(X_train, y[train])))
     own = losses(model)
-    if data.task == "regression":
-        bound = tolerance_bound(own, COVERAGE, delta)
-    else:
-        bound = float(holdout_bound(own.sum(), len(own), delta))
+    dependence = dependence_under(data)
+    bound = _test_set_bound(data.task, own, delta)
+    if dependence.twins:
+        fresh = own[fresh_rows(dependence.twins.codes, test, train)]
+        bound = max(bound, _test_set_bound(data.task, fresh, delta))
     pipeline = Pipeline([("preprocessor", preprocessor), ("model", model)])
     result = Holdout(pipeline, len(train), len(test), error(own), errors, bound)
-    if data.task == "regression" and split.get("by", "random") == "random":
+    if data.task == "regression" and is_exchangeable(data, split):
         result = replace(result, radius=conformal_radius(own))
     if data.task == "regression" and not hasattr(model, "coef_"):
         rows, last = (data.X.iloc[test], y[test]), stage(progress, 1, 1)
@@ -96,10 +99,23 @@ def hold_out(
     return result
 
 
+def is_exchangeable(data: Dataset, split: dict[str, Any]) -> bool:
+    """Whether the test rows are as good as independent draws, copies apart."""
+    return split["by"] in ("auto", "random") and not dependence_under(data).is_beyond_twins
+
+
+def _test_set_bound(task: str, losses: np.ndarray, delta: float) -> float:
+    if not len(losses):
+        return np.inf
+    if task == "regression":
+        return tolerance_bound(losses, COVERAGE, delta)
+    return float(holdout_bound(losses.sum(), len(losses), delta))
+
+
 def refit(pipeline: Pipeline, data: Dataset, split: dict[str, Any], progress: Progress) -> Pipeline:
     """A pipeline like that of `hold_out`, fitted on every row."""
     pipeline = clone(pipeline)
-    if folds := tuning_folds(data, np.arange(len(data.y)), **split):
+    if folds := cv_under(data, np.arange(len(data.y)), **split):
         pipeline.set_params(model__cv=folds)
     return pipeline.fit(data.X, data.y.to_numpy(), model__progress=progress)
 

@@ -11,6 +11,7 @@ from sklearn.neural_network import MLPRegressor
 from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.preprocessing import StandardScaler
 
+from explorer.datasets import IndependentRows
 from explorer.graphs import FeatureGraphRegressor, TunedLinearSVR, TunedRBFSVR, leave_one_out
 from explorer.graphs.shallow import LeastSquares, TunedRidge
 from explorer.graphs.stability import Stability
@@ -30,6 +31,9 @@ GRAPHS: dict[str, dict[str, Any]] = {
 def group_size(dataset: str, variant: str) -> int:
     """The paper gives 5 for Table 1, and none for Figure 2."""
     return int(variant) if variant else 5 if dataset == TABLE_1 else 4
+
+
+SHUFFLED = IndependentRows()  # as in the paper, whatever the table holds
 
 
 class Regressors:
@@ -68,9 +72,9 @@ class Regressors:
             case "ridge":
                 return TunedRidge()
             case "svm":
-                return TunedLinearSVR(self._costs, random_state=seed)
+                return TunedLinearSVR(self._costs, cv=SHUFFLED, random_state=seed)
             case "rbf-svm":
-                return TunedRBFSVR(random_state=seed)
+                return TunedRBFSVR(cv=SHUFFLED, random_state=seed)
             case "pca-svm":
                 return self._on_components()
             case "forest":
@@ -86,12 +90,18 @@ class Regressors:
                 scaled = make_pipeline(StandardScaler(), network)
                 return TransformedTargetRegressor(scaled, transformer=StandardScaler())
         return FeatureGraphRegressor(
-            group_size=self._group_size, C=self._costs, random_state=seed, **GRAPHS[method]
+            group_size=self._group_size,
+            C=self._costs,
+            cv=SHUFFLED,
+            random_state=seed,
+            **GRAPHS[method],
         )
 
     def _on_components(self) -> Pipeline:
         """The paper gives no number of components, so it is cross-validated, before C is."""
-        model = make_pipeline(StandardScaler(), PCA(svd_solver="full"), TunedLinearSVR(C=1.0))
+        model = make_pipeline(
+            StandardScaler(), PCA(svd_solver="full"), TunedLinearSVR(C=1.0, cv=SHUFFLED)
+        )
         search = GridSearchCV(
             model,
             {"pca__n_components": [0.8, 0.9, 0.95, 0.99, 0.9999]},

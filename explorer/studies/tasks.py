@@ -33,13 +33,14 @@ def load_methods() -> None:
 
 def run_task(task: Task) -> dict[Key, Outcome]:
     """An outcome for every key: a method that fails does not take the others with it."""
+    from explorer.base.rows import table_already_checked
     from explorer.studies.classifiers import Classifiers
     from explorer.studies.regressors import LeftOut, Regressors
 
     first, outcomes = task.keys[0], {}
     kind = {"graphs": Regressors, "stability": LeftOut}.get(first.study, Classifiers)
     # One thread keeps the order of sums, and so every digit, the same for any number of jobs.
-    with threadpool_limits(1), warnings.catch_warnings():
+    with threadpool_limits(1), warnings.catch_warnings(), table_already_checked():
         warnings.simplefilter("ignore", ConvergenceWarning)
         try:
             split = make_split(task.data, first)

@@ -1,6 +1,5 @@
 """The paper's nearest-neighbour baselines, with k tuned from one sort of the distances."""
 
-import warnings
 from typing import Any, Self
 
 import numpy as np
@@ -8,10 +7,14 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils import check_consistent_length
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from explorer.base.checks import check_count, check_groups, fixed_seed
-from explorer.base.folds import folds_within, given_folds, lacking_class_note
+from explorer.base.checks import check_count, fixed_seed
+from explorer.base.fitting import fit_whole
+from explorer.base.folds import fold_count, lacking_class_note, stratified_folds
 from explorer.base.foreign import RequestsMetadata
+from explorer.base.indexing import as_table
 from explorer.base.labels import encode_labels, problem_signs, winners
+from explorer.base.rows import read_rows
+from explorer.base.tables import typed_columns
 from explorer.progress import Progress, stage
 from explorer.votes.distances import TIE, Metric, Reference
 from explorer.votes.neighbours import leave_out, neighbour_votes
@@ -71,15 +74,20 @@ class TunedRule(RequestsMetadata, ClassifierMixin, BaseEstimator):
 
     def fit(self, X: Any, y: Any, *, groups: Any = None, progress: Progress | None = None) -> Self:
         """Tune k, then keep all the rows. `groups` go to `cv`."""
+        return fit_whole(self, X, y, groups, progress)
+
+    def _fit(self, X: Any, y: Any, groups: Any, progress: Progress | None) -> list[str]:
+        given = as_table(X)
         X = validate_data(self, X, dtype=np.float64)
         classes, codes = encode_labels(y)
         check_consistent_length(X, codes)
         rows, signs = np.arange(len(X)), problem_signs(codes, len(classes))
         seed = fixed_seed(self.random_state)
-        cv = given_folds(self.cv, X, codes, check_groups(groups, len(X)), seed)
-        if note := lacking_class_note(cv, classes, codes):
-            warnings.warn(note, stacklevel=2)
-        folds = folds_within(rows, self.cv if cv is None else cv, codes, seed)
+        training = read_rows(self.cv, given, typed_columns(given, ask=False), codes, True, groups)
+        folds = training.folds(self, X, rows, seed)
+        notes = [lacking_class_note(folds, classes, codes)]
+        if folds is None:
+            folds = list(stratified_folds(rows, codes, fold_count(self) or 0, seed))
         max_k = min([check_count("max_k", self.max_k), *(len(fit) for fit, _ in folds)])
 
         errors = []
@@ -89,9 +97,7 @@ class TunedRule(RequestsMetadata, ClassifierMixin, BaseEstimator):
             scores = self._make_rule(X, fit, signs, max_k, report).scores(X[held])
             errors.append(np.mean(winners(scores) != codes[held, None], axis=0))
         if not folds:
-            warnings.warn(
-                "There are too few rows to cross-validate k. It is set to 1.", stacklevel=2
-            )
+            notes.append("There are too few rows to cross-validate k. It is set to 1.")
         cv_errors = np.mean(errors, axis=0) if folds else np.full(1, np.nan)
         k = int(np.argmin(cv_errors.round(12))) + 1
 
@@ -99,7 +105,9 @@ class TunedRule(RequestsMetadata, ClassifierMixin, BaseEstimator):
         self._rule = self._make_rule(X, rows, signs, k, report)
         self.classes_, self.k_ = classes, k
         self.cv_errors_, self.cv_error_ = cv_errors, float(cv_errors[k - 1])
-        return self
+        own = [note for note in notes if note]
+        self.notes_ = [*training.notes, *own]
+        return [*training.warnings, *own]
 
     def predict(self, X: Any) -> np.ndarray:
         """The majority class. A tie goes to the first class."""

@@ -13,6 +13,7 @@ from explorer.votes.certificates.case import Case
 from explorer.votes.certificates.catalogue import BOUNDS, Declaration
 from explorer.votes.certificates.holdout import Certificate
 from explorer.votes.certificates.provenance import PROVEN, Verdict, weakest
+from explorer.votes.certificates.twins import fresh_remark
 from explorer.votes.majority import MajorityVote
 from explorer.votes.program import check_margins
 
@@ -83,20 +84,55 @@ def risk_bounds(
     if not 0 <= problem < len(vote.problems_):
         raise ValueError(f"problem must be 0 to {len(vote.problems_) - 1}; got {problem}.")
     mus = check_margins(vote.mu_ if mu is None else mu, vote.problems_[problem].path.mu_max)
-    case = Case(vote, mus.ravel(), problem)
     audited = weakest(outside, vote._record.audited)
+    found = _vote_bounds(Case(vote, mus.ravel(), problem), delta, audited)
+    if vote._record.twins is not None and audited[0] is not False:
+        fresh = Case(vote, mus.ravel(), problem, only_fresh=True)
+        n_fresh = len(vote.held_out_rows_[fresh.counted_held_out])
+        if fresh.mode != "holdout":
+            n_fresh = fresh.m
+        found = _larger(found, _vote_bounds(fresh, delta, audited) if n_fresh else None, n_fresh)
+    return {key: _shaped(bound, mus.shape) for key, bound in found.items()}
+
+
+def _vote_bounds(case: Case, delta: float, audited: Verdict) -> dict[str, Bound]:
     m1, m2 = case.moments
     common = {"m": case.m, "delta": delta, "m1": m1, "m2": m2, "K": case.divergence}
-
     found = {}
     for key, declared in BOUNDS.items():
         if case.mode in declared.listed:
             terms = common | declared.compute(case, delta)
             verdict = weakest(audited, declared.conditions(case))
-            whole = declared.whole or len(vote.problems_) == 1
+            whole = declared.whole or len(case.vote.problems_) == 1
             found[key] = Bound(terms.pop("value"), *verdict, terms, declared.label, whole)
     found["tightest"] = _tightest(case, found, delta)
-    return {key: _shaped(bound, mus.shape) for key, bound in found.items()}
+    return found
+
+
+def _larger(
+    of_all: dict[str, Bound], of_fresh: dict[str, Bound] | None, n_fresh: int
+) -> dict[str, Bound]:
+    """Each bound that holds, at the larger of its two values and with the terms that gave it."""
+    found = dict(of_all)
+    for key, first in of_all.items():
+        if first.holds is False:
+            continue
+        if of_fresh is None:
+            found[key] = replace(first, holds=False, reason="Every counting row is a copy.")
+        elif (second := of_fresh[key]).holds is False:
+            found[key] = second
+        else:
+            is_fresh = second.value > first.value
+            terms = {
+                name: term
+                if isinstance(term, tuple) or np.array_equal(term, second.terms.get(name, term))
+                else np.where(is_fresh, second.terms[name], term)
+                for name, term in first.terms.items()
+            }
+            value = np.where(is_fresh, second.value, first.value)[()]
+            reason = f"{first.reason} {fresh_remark(n_fresh)}"
+            found[key] = replace(first, value=value, terms=terms, reason=reason)
+    return found
 
 
 def _unwrap(model: Any) -> tuple[Any, Verdict]:
@@ -160,9 +196,17 @@ def _certificate_bounds(model: Any, delta: float, mu: Any, outside: Verdict) -> 
         )
     if mu is not None:
         raise ValueError(f"A {name} is certified as it was fitted, so mu must be None.")
-    errors, rows = certificate.errors, certificate.rows
-    value = bounds.holdout_bound(errors, rows, delta)
     verdict = weakest(outside, certificate.verdict)
+    found = _counted_bounds(certificate.errors, certificate.rows, delta, verdict)
+    if certificate.fresh is None:
+        return found
+    errors, rows = certificate.fresh
+    both = _larger(found, _counted_bounds(errors, rows, delta, verdict) if rows else None, rows)
+    return {key: _shaped(replace(b, value=np.asarray(b.value)), ()) for key, b in both.items()}
+
+
+def _counted_bounds(errors: int, rows: int, delta: float, verdict: Verdict) -> dict[str, Bound]:
+    value = bounds.holdout_bound(errors, rows, delta)
     terms = {"errors": errors, "rows": rows, "spent": delta, "delta": delta}
     rivals = {} if verdict[0] is False else {"holdout": value}
     shared = {"delta": delta, "rivals": tuple(rivals), **rivals}

@@ -7,8 +7,13 @@ from sklearn.base import BaseEstimator, ClassifierMixin, clone
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from explorer.base.checks import fixed_seed
+from explorer.base.fitting import fit_whole
 from explorer.base.foreign import RequestsMetadata
-from explorer.base.labels import winners
+from explorer.base.indexing import as_table
+from explorer.base.labels import encode_labels, winners
+from explorer.base.rows import read_rows, table_already_checked
+from explorer.base.tables import typed_columns
+from explorer.datasets.folding import TableFolds
 from explorer.progress import Progress, stage
 from explorer.votes.baselines import NeighbourRule, TunedRule
 from explorer.votes.certificates.record import note_leak
@@ -96,8 +101,28 @@ class LMNNPMinCqClassifier(RequestsMetadata, ClassifierMixin, BaseEstimator):
 
     def fit(self, X: Any, y: Any, *, groups: Any = None, progress: Progress | None = None) -> Self:
         """Validate both methods, then fit the vote under the better metric."""
-        X, y = validate_data(self, X, y, dtype=np.float64)
-        folds = {"cv": self.cv, "random_state": fixed_seed(self.random_state)}
+        return fit_whole(self, X, y, groups, progress)
+
+    def _fit(self, given: Any, y: Any, groups: Any, progress: Progress | None) -> list[str]:
+        X, y = validate_data(self, given, y, dtype=np.float64)
+        table, codes, seed = as_table(given), encode_labels(y)[1], fixed_seed(self.random_state)
+        rows = read_rows(self.cv, table, typed_columns(table, ask=False), codes, True, groups)
+        cv = self.cv
+        if rows.is_automatic and rows.dependence.is_beyond_twins:
+            cv = TableFolds(rows.folds(self, X, np.arange(len(y)), seed) or [], rows.dependence)
+        with table_already_checked():
+            self._fit_parts(X, y, groups, {"cv": cv, "random_state": seed}, progress)
+        self.classes_, self.notes_ = self.vote_.classes_, rows.notes
+        return list(rows.warnings)
+
+    def _fit_parts(
+        self,
+        X: np.ndarray,
+        y: np.ndarray,
+        groups: Any,
+        folds: dict[str, Any],
+        progress: Progress | None,
+    ) -> None:
         paper = PMinCqClassifier(prior="harmonic", mu="paper", n_voters="all")
         vote = clone(paper if self.vote is None else self.vote).set_params(**folds)
         self.euclidean_vote_ = clone(vote).fit(
@@ -113,8 +138,6 @@ class LMNNPMinCqClassifier(RequestsMetadata, ClassifierMixin, BaseEstimator):
                 self.lmnn_._rule.transform(X), y, groups=groups, progress=stage(progress, 0.8, 1)
             )
             note_leak(self.vote_, "LMNN learned the metric from every row.")
-        self.classes_ = self.vote_.classes_
-        return self
 
     def decision_function(self, X: Any) -> np.ndarray:
         """As `PMinCqClassifier.decision_function`."""

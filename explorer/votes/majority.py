@@ -11,10 +11,14 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.validation import check_is_fitted
 
 from explorer.base.checks import check_choice, is_between
-from explorer.base.foreign import NamedVoters, RequestsMetadata, tags_of
+from explorer.base.fitting import fit_whole
+from explorer.base.folds import fold_count
+from explorer.base.foreign import RequestsMetadata, tags_of
 from explorer.base.indexing import take_rows
 from explorer.base.labels import winners
+from explorer.base.members import NamedVoters
 from explorer.progress import Progress, stage
+from explorer.votes.certificates.catalogue import beats_a_constant
 from explorer.votes.certificates.record import record_fit
 from explorer.votes.evidence import Evidence
 from explorer.votes.features import preprocess, read_features
@@ -31,7 +35,7 @@ from explorer.votes.tuning import (
     vote_scores,
 )
 from explorer.votes.voters.build import build_voters, is_classifier_member, list_members, traits
-from explorer.votes.weighing import weigh
+from explorer.votes.weighing import TUNING_DELTA, weigh
 
 _BLOCK_CELLS = 2**22
 
@@ -50,32 +54,12 @@ class MajorityVote(NamedVoters, RequestsMetadata, ClassifierMixin, BaseEstimator
     ) -> Self:
         """Build the voters and weigh them.
 
-        `groups` go to `cv`; with a number of folds, each group is kept in one fold.
+        `groups` go to `cv`; with a number of folds, each group is kept in one fold. Without them,
+        such folds allow for the copies, repeating identifiers and time that X shows.
         `progress(fraction, text)` is called as the work goes on, and may cancel it by raising.
         """
         self._check_margin_parameters()
-        recipe = read_recipe(self)
-        training, rows, held, preprocessor = prepare_training(
-            self, recipe, X, y, sample_weight, groups
-        )
-        built = 0.05 if all(traits(member).quick for member in recipe.members) else 0.85
-        voters = build_voters(training, recipe, stage(progress, 0, built))
-
-        # If what follows fails or is cancelled, old weights must not meet new voters.
-        self.__dict__.pop("weights_", None)
-        self._recipe, self._training, self._free_rows, self._voters = recipe, training, rows, voters
-        self.classes_ = training.classes
-        self.preprocessor_ = preprocessor
-        self.building_rows_, self.held_out_rows_ = training.building, held
-        self.voter_names_, self.voter_families_ = voters.names, voters.families
-        self._record = record_fit(self, sample_weight, groups, stage(progress, built, built))
-        self._apply_prior(stage(progress, built, 1))
-        self._apply_mu()
-        notes = [*training.notes, memorising_note(voters, training, self._weighing.evidence)]
-        self.notes_ = list(dict.fromkeys(filter(None, notes)))
-        for note in self.notes_:
-            warnings.warn(note, stacklevel=2)
-        return self
+        return fit_whole(self, X, y, sample_weight, groups, progress)
 
     def with_mu(self, mu: float | str) -> Self:
         """A fitted copy at another μ, equal to a fresh fit. Nothing is solved again."""
@@ -146,6 +130,30 @@ class MajorityVote(NamedVoters, RequestsMetadata, ClassifierMixin, BaseEstimator
                     setattr(tags.input_tags, tag, all(getattr(own, tag) for own in inputs))
         return tags
 
+    def _fit(
+        self, X: Any, y: Any, sample_weight: Any, groups: Any, progress: Progress | None
+    ) -> list[str]:
+        recipe = read_recipe(self)
+        prepared = prepare_training(self, recipe, X, y, sample_weight, groups)
+        training = prepared.training
+        built = 0.05 if all(traits(member).quick for member in recipe.members) else 0.85
+        voters = build_voters(training, recipe, stage(progress, 0, built))
+
+        self._recipe, self._training, self._voters = recipe, training, voters
+        self._free_rows = prepared.roles.weighing
+        self.classes_ = training.classes
+        self.preprocessor_ = prepared.preprocessor
+        self.building_rows_, self.held_out_rows_ = training.building, prepared.roles.held_out
+        self.voter_names_, self.voter_families_ = voters.names, voters.families
+        recording = stage(progress, built, built)
+        self._record = record_fit(self, sample_weight, prepared.dependence, recording)
+        self._apply_prior(stage(progress, built, 1))
+        self._apply_mu()
+        notes = [*training.notes, memorising_note(voters, training, self._weighing.evidence)]
+        own = list(dict.fromkeys(filter(None, notes)))
+        self.notes_ = [*prepared.rows.notes, *own]
+        return [*prepared.rows.warnings, *own]
+
     def _check_margin_parameters(self) -> None:
         check_choice("solver", self.solver, ("path", "cvxpy"))
         check_choice("criterion", self.criterion, ("auto", "error", "c_bound", "cautious", "bound"))
@@ -156,7 +164,7 @@ class MajorityVote(NamedVoters, RequestsMetadata, ClassifierMixin, BaseEstimator
     def _apply_prior(self, progress: Progress, known: Evidence | None = None) -> None:
         prior = getattr(self, "prior", "uniform")
         self._weighing = weighing = weigh(
-            self._voters, self._training, self._free_rows, prior, self.cv, progress, known
+            self._voters, self._training, self._free_rows, prior, fold_count(self), progress, known
         )
         self._record = self._record.under(prior)
         self.problems_ = weighing.problems
@@ -190,11 +198,15 @@ class MajorityVote(NamedVoters, RequestsMetadata, ClassifierMixin, BaseEstimator
         criterion = self._criterion(is_paper)
         if criterion == "bound":
             best = best_candidate(self._weighing.mean_bound(candidates))
-        elif curves is None:
+            is_chosen = self.criterion == "bound" or curves is None
+            if is_chosen or beats_a_constant(self, candidates[best], TUNING_DELTA):
+                return float(candidates[best]), float(curves.error[best]) if curves else np.nan
+            criterion = self._uncertified_criterion()
+        if curves is None:
             warnings.warn(
                 f"μ cannot be cross-validated: {self._why_no_folds()}. It is set to "
                 f"{USUAL_FRACTION} μ_max = {USUAL_FRACTION * self.mu_max_:.4g}.",
-                stacklevel=4,
+                stacklevel=6,
             )
             return USUAL_FRACTION * self.mu_max_, np.nan
         elif criterion == "cautious":
@@ -210,6 +222,9 @@ class MajorityVote(NamedVoters, RequestsMetadata, ClassifierMixin, BaseEstimator
             return "error"
         if self._record.mode in (True, "out_of_bag"):
             return "bound"
+        return self._uncertified_criterion()
+
+    def _uncertified_criterion(self) -> str:
         # Weak voters need a small margin, so caution about leaving a large one would cost accuracy.
         strong = (traits(member).strong for member in self._recipe.members)
         return "cautious" if all(strong) else "c_bound"

@@ -20,6 +20,7 @@ def neighbour_votes(
     mean: bool = False,
     keep: np.ndarray | None = None,
     own_rows: np.ndarray | None = None,
+    groups: np.ndarray | None = None,
     dtype: type = float,
 ) -> np.ndarray:
     """The sign, or the mean, of the k nearest labels for k = 1 … max_k.
@@ -35,6 +36,8 @@ def neighbour_votes(
         The reference rows that each fold may consult. By default one fold has them all.
     own_rows : ndarray of shape (n_rows,), optional
         Each row's position in the training set, to leave it out of its own neighbourhood.
+    groups : ndarray of integers, one for each row of the training set, optional
+        With `own_rows`, each row's whole group is left out.
 
     Returns
     -------
@@ -61,16 +64,26 @@ def neighbour_votes(
 
     # Long runs of equal distances need ever deeper searches, until the index no longer pays.
     done = 0
-    while done < len(X) and index_pays(reference, len(X), depth):
-        block = slice(done, done + max(1, _BLOCK_CELLS // (4 * depth)))
-        own = None if own_rows is None else own_rows[block]
-        if count(*indexed_nearest(reference, X[block], depth, own), done):
+    if groups is None or own_rows is None:
+        own_keys, keys, n_own = own_rows, reference.rows, 1
+    else:
+        own_keys, keys = groups[own_rows], groups[reference.rows]
+        n_own = int(np.bincount(keys).max())
+    while done < len(X) and index_pays(reference, len(X), depth + n_own):
+        block = slice(done, done + max(1, _BLOCK_CELLS // (4 * (depth + n_own))))
+        order, near = indexed_nearest(reference, X[block], depth + n_own + 1)
+        if own_keys is not None:
+            is_own = keys.take(order, mode="clip") == own_keys[block, None]
+            order, near = _without(order, near, is_own)
+        if count(order, near, done):
             done = block.stop
         else:
             depth *= 2
     depth = _likely_depth(max_k, keep)
     for block, distances in reference.blocks(X, done):
-        if own_rows is not None:
+        if n_own > 1 and own_keys is not None:
+            distances[own_keys[block, None] == keys] = np.inf
+        elif own_rows is not None:
             leave_out(distances, own_rows[block], reference.rows)
         while not count(*nearest(distances, depth), block.start) and depth < n_reference:
             depth *= 2
@@ -82,6 +95,20 @@ def leave_out(distances: np.ndarray, own_rows: np.ndarray, reference_rows: np.nd
     places = np.minimum(np.searchsorted(reference_rows, own_rows), len(reference_rows) - 1)
     present = np.flatnonzero(reference_rows[places] == own_rows)
     distances[present, places[present]] = np.inf
+
+
+@kernel()
+def _without(
+    order: np.ndarray, near: np.ndarray, is_own: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """Close up each list of neighbours over those that are left out, in place."""
+    for i in range(len(order)):
+        length = 0
+        for j in range(order.shape[1]):
+            order[i, length], near[i, length] = order[i, j], near[i, j]
+            length += not is_own[i, j]
+        near[i, length:] = np.inf
+    return order, near
 
 
 def _likely_depth(max_k: int, keep: np.ndarray) -> int:

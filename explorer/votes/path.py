@@ -5,6 +5,7 @@ import warnings
 import numpy as np
 from numpy.typing import ArrayLike
 
+from explorer.base.checks import check_sample_weight
 from explorer.compiling import kernel
 from explorer.votes.homotopy import trace_path
 from explorer.votes.knots import Knots
@@ -201,15 +202,3 @@ def check_votes(H: ArrayLike) -> np.ndarray:
             "Use 2p - 1 for probabilities, tanh for scores and 0 to abstain."
         )
     return H
-
-
-def check_sample_weight(sample_weight: ArrayLike, n_rows: int) -> np.ndarray:
-    """`sample_weight` as one non-negative float for each row."""
-    weights = np.asarray(sample_weight, dtype=float)
-    if weights.shape != (n_rows,):
-        raise ValueError(f"sample_weight needs shape ({n_rows},); got {weights.shape}.")
-    if not np.isfinite(weights).all() or weights.min() < 0:
-        raise ValueError("Sample weights must be finite and not negative.")
-    if not weights.any():
-        raise ValueError("Sample weights must not all be zero.")
-    return weights

@@ -7,6 +7,7 @@ import numpy as np
 from sklearn.base import clone
 from sklearn.neighbors import KNeighborsClassifier
 
+from explorer.base.rows import table_already_checked
 from explorer.progress import Progress, silent, stage
 from explorer.votes.baselines import TunedKNeighborsClassifier
 from explorer.votes.voters.build import traits
@@ -63,6 +64,7 @@ def vote_changes(
     k = min(int(knn.k_), len(y) - 1)
     knn_before = KNeighborsClassifier(k).fit(X, y).predict(X_test)
     template = clone(vote).set_params(mu=1e-12, cv=None)
+    groups = vote._training.groups
     if vote.voters == "knn":
         template.set_params(n_voters=len(vote.voter_names_))
 
@@ -74,7 +76,9 @@ def vote_changes(
         kept = np.arange(len(y)) != row
         report = stage(progress, done / len(rows), (done + 1) / len(rows), text)
         report(0.0, text)
-        refit = template.fit(X[kept], y[kept], progress=report)
+        own = None if groups is None else groups[kept]
+        with table_already_checked():
+            refit = template.fit(X[kept], y[kept], groups=own, progress=report)
         new_labels, new_weights = _along_path(refit, X_test, mus)
         moved = np.full(len(mus), np.nan)
         if traits(vote.voters).comparable and refit.voter_names_ == vote.voter_names_:

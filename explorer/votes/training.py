@@ -1,7 +1,8 @@
 """From a vote's raw input to its `Training`: checks, row weights, roles of rows, preprocessing."""
 
 from collections.abc import Iterator
-from typing import Any
+from dataclasses import replace
+from typing import Any, NamedTuple
 
 import numpy as np
 from sklearn.utils import check_consistent_length
@@ -11,20 +12,22 @@ from sklearn.utils.validation import validate_data
 from explorer.base.checks import (
     check_choice,
     check_count,
-    check_groups,
+    check_sample_weight,
     fixed_seed,
     is_between,
     listed,
 )
-from explorer.base.folds import lacking_class_note
+from explorer.base.folds import PLAIN_SPLITTERS, lacking_class_note
 from explorer.base.foreign import takes_weights
 from explorer.base.indexing import as_table
 from explorer.base.labels import encode_labels, require_two_classes
-from explorer.votes.certificates.holdout import folds_without, split_rows
-from explorer.votes.certificates.provenance import PLAIN_SPLITTERS
+from explorer.base.rows import TrainingRows, read_rows, row_labels, row_weights
+from explorer.base.tables import typed_columns
+from explorer.datasets.dependence import Dependence
+from explorer.votes.certificates.holdout import split_rows
 from explorer.votes.certificates.record import read_mode
+from explorer.votes.certificates.twins import is_mostly_copies
 from explorer.votes.features import fit_preprocessor, read_features
-from explorer.votes.path import check_sample_weight
 from explorer.votes.voters.base import Recipe, Training
 from explorer.votes.voters.build import is_classifier_member, list_members
 
@@ -50,31 +53,52 @@ def read_recipe(vote: Any) -> Recipe:
     )
 
 
+class Roles(NamedTuple):
+    """What each row is for. With "holdout", the rows that neither build nor weigh count errors."""
+
+    building: np.ndarray
+    weighing: np.ndarray
+    held_out: np.ndarray
+    #: Whether a building row is left out of its own votes.
+    leave_out: bool
+
+
+class PreparedFit(NamedTuple):
+    training: Training
+    roles: Roles
+    preprocessor: Any
+    rows: TrainingRows
+    #: That of all the rows, which the bounds must allow for.
+    dependence: Dependence
+
+
 def prepare_training(
     vote: Any, recipe: Recipe, X: Any, y: Any, sample_weight: Any, groups: Any
-) -> tuple[Training, np.ndarray, np.ndarray, Any]:
-    """Return the training set, the weighing rows, the held-out rows and the fitted preprocessor."""
+) -> PreparedFit:
+    given, index = X, row_labels(y, X)
     if vote.preprocessor is None:
         X = read_features(vote, recipe, X, reset=True)
     else:
         X = as_table(validate_data(vote, X, skip_check_array=True))
     classes, codes = encode_labels(y)
     check_consistent_length(X, codes)
-    groups = check_groups(groups, len(codes))
     weights = _row_weights(vote.class_weight, sample_weight, classes[codes])
-    rows = np.arange(len(codes)) if weights is None else np.flatnonzero(weights)
-    require_two_classes(classes[np.unique(codes[rows])])
+    usable = np.arange(len(codes)) if weights is None else np.flatnonzero(weights)
+    require_two_classes(classes[np.unique(codes[usable])])
     seed = fixed_seed(vote.random_state)
-    building, weighing, leave_out = _assign_rows(vote, recipe, rows, seed)
 
-    held_out = rows[~(np.isin(rows, building) | np.isin(rows, weighing))]
-    if len(held_out):
-        _require_two_building_classes(classes[np.unique(codes[weighing])])
+    features = None if recipe.members == ["precomputed"] else as_table(given)
+    typed = typed_columns(features, ask=False)
+    rows = read_rows(vote.cv, features, typed, codes, True, groups, usable=usable, index=index)
+    dependence = rows.for_bounds(vote.cv, usable)
+    roles, rows = _assign_rows(vote, recipe, rows, usable, seed)
+    if len(roles.held_out):
+        _require_two_building_classes(classes[np.unique(codes[roles.weighing])])
 
     names = getattr(vote, "feature_names_in_", None)
     preprocessor = None
     if vote.preprocessor is not None:
-        preprocessor, X = fit_preprocessor(vote.preprocessor, X, classes[codes], building)
+        preprocessor, X = fit_preprocessor(vote.preprocessor, X, classes[codes], roles.building)
         names = _output_names(preprocessor)
     if names is None:
         names = [f"x{i}" for i in range(X.shape[1] if len(X.shape) > 1 else 0)]
@@ -84,14 +108,15 @@ def prepare_training(
         classes=classes,
         codes=codes,
         row_weights=weights,
-        building=building,
-        leave_out=leave_out,
-        folds=folds_without(held_out, vote.cv, X, codes, groups, seed),
+        building=roles.building,
+        leave_out=roles.leave_out,
+        folds=rows.folds(vote, X, np.setdiff1d(usable, roles.held_out), seed),
         seed=seed,
-        groups=groups,
+        groups=rows.dependence.neighbourhoods,
+        in_time=rows.dependence.times is not None,
     )
-    training.notes.extend(filter(None, _doubts(recipe, training, rows, vote.cv)))
-    return training, weighing, held_out, preprocessor
+    training.notes.extend(filter(None, _doubts(recipe, training, usable, vote.cv)))
+    return PreparedFit(training, roles, preprocessor, rows, dependence)
 
 
 def _doubts(recipe: Recipe, training: Training, rows: np.ndarray, cv: Any) -> Iterator[str | None]:
@@ -104,11 +129,10 @@ def _doubts(recipe: Recipe, training: Training, rows: np.ndarray, cv: Any) -> It
             "keep groups or times apart, the cross-validated error may be far too low. 'mixed' "
             "voters follow the folds, and trees follow the groups that are given to fit."
         )
-    if training.groups is not None and not training.leave_out:
+    if training.groups is not None and not training.leave_out and _share_groups(training, rows):
         yield (
-            "The rows that build the voters are drawn one by one, so they share groups with the "
-            "rows that weigh them, and the cross-validated error may be far too low. With groups, "
-            "leave out certified=True and n_prototypes."
+            "The rows that build the voters share groups with the rows that weigh them, so the "
+            "cross-validated error may be far too low. With groups, leave out n_prototypes."
         )
     is_ready = recipe.members == ["precomputed"]
     if len(unseen := np.setdiff1d(codes[rows], codes[training.building])) and not is_ready:
@@ -125,6 +149,13 @@ def _doubts(recipe: Recipe, training: Training, rows: np.ndarray, cv: Any) -> It
             )
 
 
+def _share_groups(training: Training, rows: np.ndarray) -> bool:
+    groups = np.asarray(training.groups)
+    others = np.setdiff1d(rows, training.building)
+    is_shared = np.isin(groups[others], groups[training.building])
+    return not training.in_time and bool(is_shared.any())
+
+
 def _output_names(preprocessor: Any) -> Any:
     try:
         return preprocessor.get_feature_names_out()
@@ -133,11 +164,10 @@ def _output_names(preprocessor: Any) -> Any:
 
 
 def _row_weights(class_weight: Any, sample_weight: Any, y: np.ndarray) -> np.ndarray | None:
-    if class_weight is None and sample_weight is None:
-        return None
-    weights = np.ones(len(y))
-    if sample_weight is not None:
-        weights = check_sample_weight(sample_weight, len(y))
+    given = row_weights(sample_weight, len(y))
+    if class_weight is None:
+        return given
+    weights = np.ones(len(y)) if given is None else given
     if isinstance(class_weight, str):
         check_choice("class_weight, unless a dict,", class_weight, ("balanced",))
         codes = np.unique(y, return_inverse=True)[1]
@@ -155,18 +185,24 @@ def _require_two_building_classes(classes: np.ndarray) -> None:
 
 
 def _assign_rows(
-    vote: Any, recipe: Recipe, rows: np.ndarray, seed: int
-) -> tuple[np.ndarray, np.ndarray, bool]:
-    """The building rows, the weighing rows, and whether to leave rows out of their own votes.
-
-    With "holdout", the rows that are neither only count errors.
-    """
-    mode = read_mode(vote)
-    building, weighing = np.random.default_rng([seed, 1]).permutation(rows), rows
+    vote: Any, recipe: Recipe, rows: TrainingRows, usable: np.ndarray, seed: int
+) -> tuple[Roles, TrainingRows]:
+    """Also the rows with the dependence that the voters and the folds may know of."""
+    mode, dependence = read_mode(vote), rows.dependence
+    # A bound needs rows that are drawn one by one, and allows for a few twins by itself.
+    is_certifiable = not dependence.is_beyond_twins and (
+        mode == "holdout" or not is_mostly_copies(dependence)
+    )
+    building, weighing = np.random.default_rng([seed, 1]).permutation(usable), usable
     if mode in (True, "holdout"):
-        building, weighing = split_rows(rows, vote.build_fraction, seed)
+        apart = None if is_certifiable else dependence
+        building, weighing = split_rows(usable, vote.build_fraction, seed, apart)
+    held_out = usable[:0]
     if mode == "holdout":
-        weighing = np.sort(building)
+        weighing, held_out = np.sort(building), weighing
+        rows = rows.without_looking_beyond(weighing)
+    elif is_certifiable and (mode or vote.n_prototypes is not None):
+        rows = replace(rows, dependence=Dependence())
     uses_prototypes = vote.n_prototypes is not None and recipe.members == ["knn"]
     if uses_prototypes:
         count = check_count("n_prototypes", vote.n_prototypes, 2)
@@ -175,5 +211,5 @@ def _assign_rows(
                 f"n_prototypes is {count}, but there are only {len(building)} rows to draw from."
             )
         building = building[:count]
-    building = rows if len(building) == len(rows) else np.sort(building)
-    return building, weighing, not (mode is True or uses_prototypes)
+    building = usable if len(building) == len(usable) else np.sort(building)
+    return Roles(building, weighing, held_out, not (mode is True or uses_prototypes)), rows

@@ -31,22 +31,17 @@ def index_pays(reference: Reference, n_queries: int, depth: int) -> bool:
 
 
 def indexed_nearest(
-    reference: Reference, X: np.ndarray, depth: int, own_rows: np.ndarray | None
+    reference: Reference, X: np.ndarray, depth: int
 ) -> tuple[np.ndarray, np.ndarray]:
-    """As `distances.nearest`, with each row left out of its own list, but perhaps fewer.
+    """As `distances.nearest`, but perhaps fewer.
 
     The last run of equal distances may go on beyond the search, so it is dropped whole.
     """
     if reference not in _trees:
         _trees[reference] = KDTree(reference.points, leafsize=32)
     norm = _NORMS[str(reference.metric)]
-    near, order = _trees[reference].query(X, depth + 2, p=norm)
+    near, order = _trees[reference].query(X, depth, p=norm)
     if norm == 2:
         near **= 2
     near[near >= near[:, -1:] * (1 - 2 * TIE)] = np.inf
-    if own_rows is None:
-        return order, near
-    is_dropped = reference.rows.take(order, mode="clip") == own_rows[:, None]
-    kept = np.ones(order.shape, dtype=bool)
-    kept[np.arange(len(X)), np.where(is_dropped.any(axis=1), is_dropped.argmax(axis=1), -1)] = False
-    return order[kept].reshape(len(X), -1), near[kept].reshape(len(X), -1)
+    return order, near

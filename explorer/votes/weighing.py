@@ -1,12 +1,13 @@
 """From voters and a prior to the solved, cross-validated program of each binary problem."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
-from explorer.base.folds import each_fold_within
+from explorer.base.folds import folds_within, stratified_folds
+from explorer.datasets.folding import Fold
 from explorer.progress import Progress, stage
 from explorer.votes.bounds import best_of_four, divergence
 from explorer.votes.calibration import Calibration, calibrate
@@ -103,7 +104,7 @@ def weigh(
     training: Training,
     rows: np.ndarray,
     prior: Any,
-    cv: Any,
+    n_folds: int | None,
     progress: Progress,
     known: Evidence | None = None,
 ) -> Weighing:
@@ -117,8 +118,11 @@ def weigh(
 
     evidence = known
     if evidence is None or not np.array_equal(evidence.rows, rows):
-        given = cv if training.folds is None else training.folds
-        folds = each_fold_within(rows, given, training.codes, training.seed)
+        folds: Iterable[Fold] = []
+        if training.folds is not None:
+            folds = folds_within(rows, training.folds)
+        elif n_folds:
+            folds = stratified_folds(rows, training.codes, n_folds, training.seed)
         evidence = gather_evidence(voters, training, rows, folds, stage(progress, 0, 0.6))
 
     problems = []

@@ -221,8 +221,9 @@ class DataExplorer(Page, DataSettings):
         if self.visitor.wanted_file and self.visitor.wanted_file[1] == data.fingerprint:
             self.visitor.wanted_file = None  # whatever changes from here on is meant to
         changes = {"upload": file.upload, "dataset": UPLOAD, "waiting": None}
-        if self.split_column not in [*data.X.columns, *data.aside.columns]:
-            changes |= {"split": "random", "split_column": ""}
+        is_gone = self.split_column not in [*data.X.columns, *data.aside.columns]
+        if self.split in ("group", "time") and is_gone:
+            changes |= {"split": "auto", "split_column": ""}
         self.param.update(changes)
 
     def _show(self, settings: DataSettings, table: Overview) -> None:
@@ -250,7 +251,7 @@ class DataExplorer(Page, DataSettings):
     def _suggest_split_column(self, *events: Any) -> None:
         if any(event.name == "split_column" for event in events):
             return
-        if not self.private or self.split == "random" or self.shown is None:
+        if not self.private or self.split in ("auto", "random") or self.shown is None:
             return
         rows = self.shown.n_rows
         suited = [

@@ -1,6 +1,7 @@
 """What a widget makes of an estimator that is given with its data."""
 
 import copy
+from collections.abc import Iterable
 from dataclasses import replace
 from typing import Any
 
@@ -54,7 +55,7 @@ def model_params(
         notes.append(f"These are the rows that your model learned from.{tests}")
     if opened.is_fitted or test is not None:
         opened = replace(opened, n_train=len(table.y))
-    elif not (model.cv is None or isinstance(model.cv, int) or hasattr(model.cv, "split")):
+    elif isinstance(model.cv, Iterable):
         model.set_params(cv=10)
         notes.append("Your folds list rows of the whole table, so 10 folds replace them here.")
     if test is not None:

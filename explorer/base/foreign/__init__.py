@@ -2,12 +2,10 @@
 
 from explorer.base.foreign.classifiers import FittedClassifier, fit_classifier
 from explorer.base.foreign.metadata import RequestsMetadata, fit_estimator, takes_weights
-from explorer.base.foreign.named import NamedVoters
 from explorer.base.foreign.nesting import estimator_name, is_frozen, nested_estimators, tags_of
 
 __all__ = [
     "FittedClassifier",
-    "NamedVoters",
     "RequestsMetadata",
     "estimator_name",
     "fit_classifier",

@@ -11,7 +11,16 @@ from explorer.experiments.blend.scores import Scores
 from explorer.experiments.blend.settings import OWN, BlendSettings
 from explorer.experiments.blend.threshold import ThresholdResult
 from explorer.experiments.blend.weights import BlendResult
-from explorer.experiments.code import CV, Code, call, code, data_code, import_line, program, source
+from explorer.experiments.code import (
+    Code,
+    call,
+    code,
+    cv_or_code,
+    data_code,
+    import_line,
+    program,
+    source,
+)
 
 _OWN = "$name = $name  # run this where this names what you gave BlendExplorer"
 _DEFAULTS = (("scoring", None), ("prior", "auto"), ("mu", "auto"))
@@ -145,9 +154,9 @@ def _fit(settings: BlendSettings, arguments: dict[str, Any], tested: bool) -> li
     given = {name: value for name, value in arguments.items() if (name, value) not in _DEFAULTS}
     if settings.scoring == OWN:
         models, given["scoring"] = [*models, code(_OWN, name=Code("scoring"))], Code("scoring")
-    given |= {"cv": CV} if "by" in settings.split_options() else {}
+    given["cv"] = cv_or_code(settings, 5)
     # A blend takes raw rows, and has five folds of its own.
-    unused = ("preprocessor = ", "cv = 10")
+    unused = ("preprocessor = ",)
     data = "\n".join(
         line for line in data_code(settings).split("\n") if not line.startswith(unused)
     )

@@ -197,7 +197,7 @@ def _fit_models(
     blend = (BlendRegressor if is_numeric else BlendClassifier)(
         voters,
         scoring=own.scoring if own and by_own_scorer else None,
-        cv=prepared.folds or 5,
+        cv=prepared.cv_or(5),
         random_state=seed,
     )
     return blend.fit(*training_rows(prepared), progress=progress)

@@ -61,7 +61,12 @@ def overview(settings: DataSettings, progress: Progress = silent) -> Overview:
         split = len(prepared.train), prepared.n_test
         notes += [f"On the live pages: {note[0].lower()}{note[1:]}" for note in prepared.notes]
         if left_out := prepared.n_unused:
-            notes.append(f"Rows without a time are neither trained nor tested on: {left_out:,}.")
+            which = (
+                "that would put a subject on both sides"
+                if prepared.is_automatic
+                else "without a time"
+            )
+            notes.append(f"Rows {which} are neither trained nor tested on: {left_out:,}.")
         if len(prepared.test) < prepared.n_test:
             data = prepared.data
             notes.append("The test rows are sealed, so only training rows are described below.")

@@ -6,7 +6,17 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from explorer.experiments.code import CV, FIT, Code, call, code, data_code, opened_code, program
+from explorer.experiments.code import (
+    CV,
+    FIT,
+    Code,
+    call,
+    code,
+    cv_or_code,
+    data_code,
+    opened_code,
+    program,
+)
 from explorer.experiments.graph.fit import Scores, fit_arguments
 from explorer.experiments.graph.importance import ImportanceResult
 from explorer.experiments.graph.orders import OrderResult, StrategiesResult
@@ -142,7 +152,7 @@ def _graph(settings: Any, **changes: Any) -> tuple[Code, Code]:
 
 
 def _rivals(settings: Any, seed: int | Code) -> Code:
-    return call("baselines", *[CV] * ("by" in settings.split_options()), random_state=seed)
+    return call("baselines", cv_or_code(settings, None), random_state=seed)
 
 
 def four_features_tables(result: FourFeatures) -> dict[str, pd.DataFrame]:

@@ -98,7 +98,7 @@ def rivals_are_ready(settings: GraphSettings, progress: Progress) -> bool:
 
 
 def _score_rival(prepared: Prepared, seed: int, name: str, progress: Progress) -> Any:
-    model = baselines(prepared.folds, seed)[name]
+    model = baselines(prepared.cv_or(None), seed)[name]
     return errors_of(model.fit(prepared.X_train, prepared.y_train, progress=progress), prepared)
 
 

@@ -135,6 +135,6 @@ def run_strategies(settings: Any, progress: Progress) -> StrategiesResult:
         splits.append([list(map(ratio, pair, errors[SVR_NAME])) for pair in errors.values()])
     training, test = np.array(splits).T
     notes = fitted.prepared.notes
-    if settings.split_options().get("by") == "time":
+    if (folds := fitted.prepared.folds) and folds.dependence.times is not None:
         notes += ("A split in time order ignores the seed, so only the searches vary here.",)
     return StrategiesResult(tuple(errors), seeds, training, test, notes)

@@ -29,6 +29,7 @@ _SHARES_OF_ROWS = (1 / 16, 1 / 8, 1 / 4, 1 / 2, 1)
 _BUILD_FRACTIONS = (0.1, 0.3, 0.5, 0.7, 0.9)
 _NEAREST_WAY: dict[bool | str, bool | str] = {False: True, "out_of_bag": "holdout"}
 _FEWEST_ROWS = 20
+_COPIES = "Rows repeat more often than chance explains, so they may not be independent draws."
 
 
 @dataclass(frozen=True)
@@ -176,7 +177,7 @@ def _fit(
 ) -> PMinCqClassifier:
     rows, scaled = nested_rows(settings, prepared, n_rows), needs_preprocessor(settings, prepared)
     arguments, _ = guarantee_arguments(settings, prepared, rows)
-    inputs = prepared.blind, rows.tolist(), arguments, scaled, _dependence(settings)
+    inputs = prepared.blind, rows.tolist(), arguments, scaled, _dependence(settings, prepared)
     return settings.cached(_fit_on_rows, *inputs, progress=progress)
 
 
@@ -189,8 +190,7 @@ def _fit_on_rows(
     progress: Progress,
 ) -> PMinCqClassifier:
     vote = PMinCqClassifier(**arguments, preprocessor=prepared.preprocessor if scaled else None)
-    if prepared.folds is not None:
-        vote.cv = [[np.flatnonzero(np.isin(rows, part)) for part in f] for f in prepared.folds]
+    vote.cv = prepared.cv if prepared.folds is None else prepared.folds.within(np.array(rows))
     vote.fit(prepared.data.X.iloc[prepared.train[rows]], prepared.y_train[rows], progress=progress)
     if dependence:
         note_leak(vote, dependence)
@@ -217,7 +217,9 @@ def _measure(
         errors = count_errors(vote, scores, prepared.y_test, problem)[0 if is_whole else 1]
         limit = holdout_bound(errors, n_test, settings.delta)
         reason = "You have now seen the test error. A μ or any setting chosen since makes it void."
-    doubt = _dependence(settings)
+    doubt = _dependence(settings, prepared) or (
+        "" if prepared.dependence.is_independent else _COPIES
+    )
     terms = {"errors": errors, "rows": n_test, "spent": settings.delta}
     bounds["test_set"] = Bound(
         limit, False if doubt else None, doubt or reason, terms, "Test set", is_whole
@@ -233,8 +235,11 @@ def _measure(
     )
 
 
-def _dependence(settings: GuaranteeSettings) -> str:
+def _dependence(settings: GuaranteeSettings, prepared: Prepared) -> str:
     """Why the rows are not independent draws, which the vote itself cannot know."""
     if settings.dataset == DRAWING:
         return "Drawn points are not independent draws from a distribution."
-    return DEPENDENT_ROWS if settings.relevant("split_column") else ""
+    if prepared.dependence.is_beyond_twins:
+        return DEPENDENT_ROWS
+    # Under the automatic split, the vote finds the copies and allows for them.
+    return "" if prepared.is_automatic or prepared.dependence.is_independent else _COPIES

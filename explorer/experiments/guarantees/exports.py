@@ -18,8 +18,8 @@ from explorer.experiments.preparation import prepare
 _SAMPLE = """
 rows = np.sort(np.random.default_rng($seed).permutation(len(y_train))[:$n_rows])
 X_train, y_train = X_train.iloc[rows], y_train.iloc[rows]
-if not isinstance(cv, int):
-    cv = [[np.flatnonzero(np.isin(rows, part)) for part in fold] for fold in cv]
+if isinstance(cv, list):
+    cv = cv.within(rows)
 """
 _BOUNDS = """
 vote = $vote.fit(X_train, y_train)

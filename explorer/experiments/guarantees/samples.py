@@ -11,6 +11,7 @@ from typing import Any
 
 import numpy as np
 
+from explorer.datasets import IndependentRows
 from explorer.experiments.guarantees.fit import (
     count_errors,
     guarantee_arguments,
@@ -65,7 +66,7 @@ def run_samples(settings: GuaranteeSettings, progress: Progress = silent) -> Man
     for at, rows in enumerate(draws):
         text = f"Sample {at + 1} of {len(draws)}"
         report = stage(progress, at / len(draws), (at + 1) / len(draws), text)
-        vote = PMinCqClassifier(**arguments, preprocessor=preprocessor)
+        vote = PMinCqClassifier(**arguments, cv=IndependentRows(), preprocessor=preprocessor)
         try:
             vote.fit(X.iloc[rows], y[rows], progress=report)
         except ValueError as error:  # A sample may have one class, or no voter that beats chance.

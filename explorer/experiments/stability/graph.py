@@ -7,7 +7,8 @@ from typing import Any
 import numpy as np
 import param
 
-from explorer.datasets import load_dataset, make_preprocessor, tuning_folds
+from explorer.datasets import load_dataset, make_preprocessor
+from explorer.datasets.splits import cv_under
 from explorer.experiments.graph.settings import GraphSettings
 from explorer.experiments.preparation import DataSettings, WrongTask, dataset_setting, prepare
 from explorer.experiments.settings import FOLDED, use, view_setting
@@ -118,7 +119,7 @@ def stability_rows(settings: StabilitySettings, task: str, progress: Progress) -
         feature_names=tuple(map(str, preprocessor.get_feature_names_out())),
         X=X[train],
         y=y[train],
-        cv=tuning_folds(data, train, **settings.split_options()) or 10,
+        cv=cv_under(data, train, **settings.split_options()) or 10,
         X_probe=X[probe],
         y_probe=y[probe],
         probe="test" if tested else "training",

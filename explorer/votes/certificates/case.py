@@ -7,6 +7,7 @@ from typing import Any, TypeVar
 
 import numpy as np
 
+from explorer.datasets.twins import fresh_rows
 from explorer.votes import bounds
 from explorer.votes.program import Program
 
@@ -20,6 +21,8 @@ class Case:
     vote: Any
     mus: np.ndarray
     problem: int
+    #: Count only the rows that are no copies; see `twins`.
+    only_fresh: bool = False
     _found: dict[Any, Any] = field(default_factory=dict, init=False)
 
     def once(self, step: Callable[["Case"], T]) -> T:
@@ -35,7 +38,25 @@ class Case:
 
     @property
     def m(self) -> int:
-        return len(self.vote.training_rows_)
+        return len(self.vote.training_rows_[self.counted])
+
+    @cached_property
+    def counted(self) -> np.ndarray | slice:
+        """Which of the weighing rows count."""
+        vote = self.vote
+        if not self.only_fresh or self.mode == "holdout":
+            return slice(None)
+        only_building = np.setdiff1d(vote.building_rows_, vote.training_rows_)
+        return fresh_rows(vote._record.twins, vote.training_rows_, only_building)
+
+    @cached_property
+    def counted_held_out(self) -> np.ndarray | slice:
+        """Which of the held-out rows count."""
+        vote = self.vote
+        if not self.only_fresh:
+            return slice(None)
+        others = np.delete(np.arange(len(vote._record.twins)), vote.held_out_rows_)
+        return fresh_rows(vote._record.twins, vote.held_out_rows_, others)
 
     @cached_property
     def paths(self) -> list[Program]:
@@ -55,7 +76,11 @@ class Case:
     @cached_property
     def moments(self) -> tuple[np.ndarray, np.ndarray]:
         """m₁ and m₂."""
-        return self.path.moments(self.weights)
+        if isinstance(self.counted, slice):
+            return self.path.moments(self.weights)
+        problem = self.vote.problems_[self.problem]
+        margins = self.weights @ problem.outputs[self.counted].T * problem.signs[self.counted]
+        return margins.mean(axis=1), np.mean(margins**2, axis=1)
 
     @cached_property
     def risks(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -178,3 +179,18 @@ BOUNDS = {
         whole=True,
     ),
 }
+
+
+def beats_a_constant(vote: Any, mu: float, delta: float) -> bool:
+    """Whether some bound at μ promises less error than always saying the commoner side would make.
+
+    With many classes, both are means over each class against the rest.
+    """
+    values, constants = [], []
+    for index, problem in enumerate(vote.problems_):
+        case = Case(vote, np.array([mu]), index)
+        offered = [declared for declared in BOUNDS.values() if case.mode in declared.competes]
+        values.append(np.nanmin([declared.compute(case, delta)["value"] for declared in offered]))
+        share = np.average(problem.signs > 0, weights=vote.training_weights_)
+        constants.append(min(share, 1 - share))
+    return bool(np.mean(values) < np.mean(constants))

@@ -59,13 +59,14 @@ def _posteriors(case: Case) -> tuple[np.ndarray, np.ndarray]:
     problem, copies = case.vote.problems_[case.problem], pieces(case) or 1
     used = case.path.prior > 1e-200
     signs = _orientations(case)[used]
-    outputs, prior = problem.outputs[:, used] * signs, case.path.prior[used]
+    outputs, prior = problem.outputs[case.counted][:, used] * signs, case.path.prior[used]
+    labels = problem.signs[case.counted]
     betas = np.outer(PRIOR_CONCENTRATIONS, _spread(prior, prior, 0, copies)[0])
     shares, divergences = [], []
     for weights in case.weights[:, used] * signs:
         weights = weights / np.max(np.abs(weights) / prior)
         thetas, sizes = zip(*(_spread(weights, prior, kept, copies) for kept in KEPT), strict=True)
-        right = (1 + problem.signs * (outputs @ weights) / np.array(sizes)[:, None]) / 2
+        right = (1 + labels * (outputs @ weights) / np.array(sizes)[:, None]) / 2
         levels = np.floor(_LEVELS * right).astype(int)
         shares.append([np.bincount(row, minlength=_LEVELS) / case.m for row in levels])
         alphas = np.array(thetas)[:, None] * CONCENTRATIONS[:, None]

@@ -8,11 +8,12 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from numpy.typing import ArrayLike
 
 from explorer.base.checks import is_between
-from explorer.base.folds import Folds, given_folds
-from explorer.votes.certificates.provenance import PLAIN_SPLITTERS, Verdict, weakest
+from explorer.datasets.dependence import Dependence
+from explorer.votes.certificates.provenance import Verdict, weakest
 
 
 @dataclass(frozen=True)
@@ -22,12 +23,17 @@ class Certificate:
     errors: int
     rows: int
     verdict: Verdict
+    #: Where rows repeat, the same two counts among the rows that are no copies.
+    fresh: tuple[int, int] | None = None
 
 
-def split_rows(rows: np.ndarray, build_fraction: Any, seed: int) -> tuple[np.ndarray, np.ndarray]:
+def split_rows(
+    rows: np.ndarray, build_fraction: Any, seed: int, dependence: Dependence | None = None
+) -> tuple[np.ndarray, np.ndarray]:
     """The building rows in random order, and the certifying rows in their own.
 
     The draw ignores the labels: stratifying would make the two parts depend on each other.
+    Under a `dependence`, groups stay whole, and the earlier rows build.
     """
     if not is_between(build_fraction, 0, 1):
         raise ValueError(
@@ -35,27 +41,30 @@ def split_rows(rows: np.ndarray, build_fraction: Any, seed: int) -> tuple[np.nda
         )
     shuffled = np.random.default_rng([seed, 1]).permutation(rows)
     cut = min(max(round(build_fraction * len(rows)), 1), len(rows) - 1)
+    if dependence is not None and not dependence.is_independent:
+        order = dependence.times
+        if order is None:
+            order = pd.factorize(np.asarray(dependence.groups)[shuffled])[0]
+        else:
+            order = order[shuffled]
+        shuffled = shuffled[np.argsort(order, kind="stable")]
+        if len(edges := np.flatnonzero(np.diff(np.sort(order))) + 1):
+            cut = edges[np.abs(edges - cut).argmin()]
     return shuffled[:cut], np.sort(shuffled[cut:])
 
 
-def folds_without(
-    held_out: np.ndarray, cv: Any, X: Any, codes: np.ndarray, groups: Any, seed: int
-) -> Folds | None:
-    """A splitter must not see held-out rows: a stratified one would read their labels."""
-    if not (len(held_out) and type(cv) in PLAIN_SPLITTERS):
-        return given_folds(cv, X, codes, groups, seed)
-    rows = np.delete(np.arange(len(codes)), held_out)
-    splits = cv.split(rows, codes[rows], None if groups is None else groups[rows])
-    return [(rows[fit], rows[held]) for fit, held in splits]
-
-
 def certify(
-    y_building: ArrayLike, y_held: ArrayLike, predicted: ArrayLike, audited: Verdict
+    y_building: ArrayLike,
+    y_held: ArrayLike,
+    predicted: ArrayLike,
+    audited: Verdict,
+    fresh: np.ndarray | None = None,
 ) -> Certificate:
     """Count the errors among the held-out rows. `audited` comes from `provenance.audit`."""
     wrong = np.asarray(predicted) != np.asarray(y_held)
     verdict = weakest(audited, separation(y_building, y_held))
-    return Certificate(int(wrong.sum()), len(wrong), verdict)
+    second = None if fresh is None else (int(wrong[fresh].sum()), int(fresh.sum()))
+    return Certificate(int(wrong.sum()), len(wrong), verdict, second)
 
 
 def separation(y_building: ArrayLike, y_held: ArrayLike) -> Verdict:

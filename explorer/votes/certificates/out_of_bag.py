@@ -13,6 +13,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from scipy.special import xlogy
 
 from explorer.votes.bounds import Terms, kl_lower, kl_upper, xi
@@ -66,8 +67,12 @@ def chebyshev_cantelli(case: Case, delta: float) -> Terms:
 
 
 def left_out(case: Case) -> np.ndarray:
-    """Which weighing rows each tree never saw: shape (m, n_trees)."""
-    return case.vote._voters.unseen[case.vote.training_rows_].astype(float)
+    """Which weighing rows count for each tree, since it never saw them: rows x trees."""
+    rows, unseen = case.vote.training_rows_, case.vote._voters.unseen
+    if not case.only_fresh:
+        return unseen[rows].astype(float)
+    no_twin_seen = pd.DataFrame(unseen).groupby(case.vote._record.twins).transform("all")
+    return no_twin_seen.to_numpy(float)[rows] * np.asarray(case.counted)[:, None]
 
 
 def _losses(case: Case) -> tuple[Loss, Loss, np.ndarray]:

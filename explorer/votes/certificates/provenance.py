@@ -17,6 +17,10 @@ from sklearn import model_selection
 from sklearn.base import BaseEstimator
 from sklearn.compose import make_column_selector
 
+from explorer.base.folds import PLAIN_SPLITTERS
+from explorer.datasets.dependence import Dependence
+from explorer.datasets.folding import IndependentRows
+
 #: Whether conditions hold (None: it cannot be checked), and why.
 Verdict = tuple[bool | None, str]
 
@@ -28,16 +32,6 @@ _SCORING_MODULES = ("sklearn.metrics", "sklearn.feature_selection")
 _PLAIN = (type(None), type(pd.NA), str, Number, np.generic, np.dtype, range, slice, PurePath)
 _RANDOM = (np.random.RandomState, np.random.Generator)
 _LEARNED_SETTINGS = ("prefit", "vocabulary", "forcedsplits_filename", "forcedbins_filename")
-PLAIN_SPLITTERS = (
-    model_selection.KFold,
-    model_selection.StratifiedKFold,
-    model_selection.RepeatedKFold,
-    model_selection.RepeatedStratifiedKFold,
-    model_selection.ShuffleSplit,
-    model_selection.StratifiedShuffleSplit,
-    model_selection.LeaveOneOut,
-    model_selection.LeavePOut,
-)
 _DEPENDENT_SPLITTERS = (
     model_selection.GroupKFold,
     model_selection.StratifiedGroupKFold,
@@ -49,7 +43,7 @@ _DEPENDENT_SPLITTERS = (
 DEPENDENT_ROWS = "Rows that share a group, or follow each other in time, are not independent."
 
 
-def audit(model: Any, sample_weight: Any = None, groups: Any = None) -> Verdict:
+def audit(model: Any, sample_weight: Any, dependence: Dependence) -> Verdict:
     """Whether the rows are a plain sample, and all that `model` knows is what `fit` taught it.
 
     Call it in `fit`, and keep the verdict: parameters may be set again afterwards.
@@ -58,9 +52,9 @@ def audit(model: Any, sample_weight: Any = None, groups: Any = None) -> Verdict:
     if is_weighted or getattr(model, "class_weight", None) is not None:
         return False, "With class or sample weights the rows are not a plain sample."
     cv = getattr(model, "cv", None)
-    if groups is not None or isinstance(cv, _DEPENDENT_SPLITTERS):
+    if dependence.is_beyond_twins or isinstance(cv, _DEPENDENT_SPLITTERS):
         return False, DEPENDENT_ROWS
-    if not isinstance(cv, Number | None) and type(cv) not in PLAIN_SPLITTERS:
+    if not isinstance(cv, Number | IndependentRows | None) and type(cv) not in PLAIN_SPLITTERS:
         return None, (
             "It holds if the folds that you gave stand for no groups or time order, and owe "
             "nothing to the certifying rows."
@@ -134,7 +128,7 @@ def _is_known_helper(part: Any) -> bool:
         return is_own and part.signature is None
     scorer = getattr(part, "_score_func", part)
     return (
-        type(part) in (*PLAIN_SPLITTERS, make_column_selector)
+        type(part) in (*PLAIN_SPLITTERS, IndependentRows, make_column_selector)
         or _comes_from(scorer, _SCORING_MODULES)
         or (hasattr(part, "rvs") and _comes_from(type(part), ("scipy.stats",)))
     )

@@ -6,8 +6,10 @@ from typing import Any, Self
 import numpy as np
 
 from explorer.base.indexing import take_rows
+from explorer.datasets.dependence import Dependence
 from explorer.progress import Progress
 from explorer.votes.certificates.provenance import Verdict, audit, origin, weakest
+from explorer.votes.certificates.twins import COPIES, is_mostly_copies
 
 MODES = (False, True, "holdout", "out_of_bag")
 _BLOCK_ROWS = 1024
@@ -20,6 +22,8 @@ class Record:
     #: With "holdout": the votes on the certifying rows, of shape (n_problems, n_rows, n_voters).
     held_outputs: np.ndarray | None = None
     prior_is_learned: bool = False
+    #: Where rows repeat beyond chance, a code for each row that is equal for twins.
+    twins: np.ndarray | None = None
 
     def under(self, prior: Any) -> Self:
         """The record once the voters have been weighed under `prior`."""
@@ -47,14 +51,17 @@ def read_mode(vote: Any) -> bool | str:
     return mode
 
 
-def record_fit(vote: Any, sample_weight: Any, groups: Any, progress: Progress) -> Record:
+def record_fit(vote: Any, sample_weight: Any, dependence: Dependence, progress: Progress) -> Record:
     """Call it once the voters are built."""
-    mode, audited = read_mode(vote), audit(vote, sample_weight, groups)
+    mode, audited = read_mode(vote), audit(vote, sample_weight, dependence)
+    twins = dependence.twins.codes if dependence.twins else None
     if mode != "holdout":
-        return Record(mode, audited)
+        if is_mostly_copies(dependence):
+            audited = weakest(audited, (False, COPIES))
+        return Record(mode, audited, twins=twins)
     rows, blocks = vote.held_out_rows_, []
     for start in range(0, len(rows), _BLOCK_ROWS):
         progress(start / len(rows), "Voting on the held-out rows")
         block = take_rows(vote._training.X, rows[start : start + _BLOCK_ROWS])
         blocks.append(vote._voters.outputs(block))
-    return Record(mode, audited, np.concatenate(blocks, axis=1))
+    return Record(mode, audited, np.concatenate(blocks, axis=1), twins=twins)

@@ -19,7 +19,8 @@ _FLOATS = 2.0**63  # How many values μ can take at all.
 
 
 def holdout_terms(case: Case, delta: float) -> Terms:
-    (errors, shares), rows = case.once(_errors_and_shares), len(case.vote.held_out_rows_)
+    errors, shares = case.once(_errors_and_shares)
+    rows = len(case.vote.held_out_rows_[case.counted_held_out])
     value = binomial_upper(errors, rows, delta * shares)
     return {"errors": errors, "rows": rows, "spent": delta * shares, "value": value}
 
@@ -64,7 +65,8 @@ def _count_errors(case: Case, low: float, high: float, ties: np.ndarray) -> int:
     least, most = np.stack(ranges, axis=1)
     own = (codes, np.arange(len(codes)))
     most[own] = -np.inf
-    return int(np.sum(least[own] - most.max(axis=0) <= ties))
+    is_wrong = least[own] - most.max(axis=0) <= ties
+    return int(is_wrong[case.counted_held_out].sum())
 
 
 def _score_range(path: Program, outputs: np.ndarray, low: float, high: float) -> np.ndarray:

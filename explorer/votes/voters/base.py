@@ -38,9 +38,11 @@ class Training:
     row_weights: np.ndarray | None
     building: np.ndarray  # Sorted positions.
     leave_out: bool  # Whether a building row must be voted on as if the voters had not seen it.
-    folds: Folds | None  # The user's own folds, which may keep groups or times apart.
+    folds: Folds | None  # None for shuffled ones. Others may keep groups or times apart.
     seed: int
+    #: What a row is judged without: its subject's rows, its copies, or those close in time.
     groups: np.ndarray | None = None
+    in_time: bool = False
     #: What the user should be told. Any step of the fit may add to it.
     notes: list[str] = field(default_factory=list)
 

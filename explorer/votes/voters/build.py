@@ -7,7 +7,8 @@ from typing import Any
 from sklearn import config_context
 from sklearn.svm import SVC
 
-from explorer.base.foreign import estimator_name, tags_of
+from explorer.base.foreign import estimator_name
+from explorer.base.members import check_instance, check_kind, check_names, entries
 from explorer.progress import Progress, stage
 from explorer.voter_families import FAMILIES, Family
 from explorer.votes.voters.base import BuiltVoters, Member, Recipe, Training, Union
@@ -32,30 +33,27 @@ def is_classifier_member(member: Any) -> bool:
 
 def list_members(voters: Any) -> list[Member]:
     """`voters` as a list of family names and of (name, voter) pairs with distinct names."""
+    check_names(voters)
     members: list[Member] = []
-    seen: Counter[str] = Counter()
-    for member in voters if isinstance(voters, list | tuple) else [voters]:
-        if isinstance(member, str) and member in FAMILIES:
-            members.append(member)
+    seen = Counter(name for name, _ in entries(voters))
+    for given_name, voter in entries(voters):
+        if given_name is None and isinstance(voter, str) and voter in FAMILIES:
+            members.append(voter)
             continue
-        named = isinstance(member, tuple | list) and len(member) == 2
-        name, voter = member if named else (estimator_name(member), member)
-        if named and isinstance(voter, str) and voter == "drop":
-            continue
-        if isinstance(voter, type):
-            raise ValueError(f"A voter must be an instance. Write {voter.__name__}().")
+        check_instance(voter)
+        name = given_name or estimator_name(voter)
         if not hasattr(voter, "fit"):
             raise ValueError(
                 f"A voter must be one of {list(FAMILIES)}, a classifier, your own Voters, or a "
-                f"(name, classifier) pair; got {member!r}."
+                f"(name, classifier) pair; got {voter!r}."
             )
-        if tags_of(voter).estimator_type == "regressor":
-            raise ValueError(f"The voter {name!r} is a regressor. Use a classifier.")
+        check_kind(name, voter, "classifier")
         ways = (hasattr(owner, way) for owner in (voter, type(voter)) for way in _WAYS_TO_VOTE)
         if not (isinstance(voter, Voters) or any(ways)):
             raise ValueError(f"The voter {name!r} has no predict method. Use a classifier.")
-        seen[name] += 1
-        members.append((f"{name}: {seen[name]}" if seen[name] > 1 else str(name), voter))
+        if given_name is None:
+            seen[name] += 1
+        members.append((f"{name}: {seen[name]}" if seen[name] > 1 else name, voter))
     if not members:
         raise ValueError("voters is empty. Give a family's name or at least one classifier.")
     return members

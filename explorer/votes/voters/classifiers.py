@@ -10,6 +10,7 @@ from sklearn.frozen import FrozenEstimator
 from explorer.base.arrays import as_arrays
 from explorer.base.foreign import FittedClassifier, fit_classifier, is_frozen
 from explorer.base.foreign.classifiers import leads
+from explorer.base.members import frozen_classes, other_labels
 from explorer.progress import Progress
 from explorer.votes.voters.base import Training
 from explorer.votes.voters.ready import family_of
@@ -31,7 +32,9 @@ class ClassifierVoter(RefittedVoters):
         self._classifier, self._classes = classifier, training.classes
         self.is_external = is_frozen(classifier)
         if isinstance(classifier, FrozenEstimator):
-            self.model = FittedClassifier(classifier, _frozen_classes(name, classifier, training))
+            classes, note = frozen_classes(name, classifier, training.classes)
+            training.notes.extend(filter(None, [note]))
+            self.model = FittedClassifier(classifier, classes)
             self.compression_size = 0
             return
         progress(0, f"Fitting {name}")
@@ -100,29 +103,7 @@ class ClassifierVoter(RefittedVoters):
     def _by_problem(self, model: FittedClassifier, votes: np.ndarray) -> np.ndarray:
         """From one column for each class that the model knows, to one row for each problem."""
         if not np.isin(model.classes, self._classes).all():
-            raise _other_labels(self.names[0], model.classes, self._classes)
+            raise other_labels(self.names[0], model.classes, self._classes)
         full = np.full((len(self._classes), len(votes), 1), -1.0)
         full[np.searchsorted(self._classes, model.classes), :, 0] = np.clip(votes.T, -1, 1)
         return full if len(full) > 2 else full[1:]
-
-
-def _frozen_classes(name: str, classifier: Any, training: Training) -> np.ndarray:
-    if not hasattr(classifier, "classes_"):
-        raise ValueError(f"The frozen voter {name!r} is not a fitted classifier. Fit it first.")
-    known, classes = np.asarray(classifier.classes_), training.classes.tolist()
-    if set(known.tolist()) <= set(classes):
-        return known
-    if known.tolist() != list(range(len(classes))) or not isinstance(classes[0], str):
-        raise _other_labels(name, known, training.classes)
-    training.notes.append(
-        f"The frozen voter {name!r} knows the classes {known.tolist()}. They are taken for "
-        f"{classes}, in that order, as LabelEncoder numbers them."
-    )
-    return training.classes
-
-
-def _other_labels(name: str, known: np.ndarray, classes: np.ndarray) -> ValueError:
-    return ValueError(
-        f"The frozen voter {name!r} knows the classes {known.tolist()}, but y has "
-        f"{classes.tolist()}. Use the same labels for both."
-    )

@@ -3,6 +3,7 @@
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from explorer.base.indexing import take_rows
 from explorer.progress import Progress
@@ -20,6 +21,8 @@ class NeighbourVoters(BuiltVoters):
     classes, voter m − 1 is exactly −y.
     """
 
+    _groups: np.ndarray | None = None
+
     @staticmethod
     def count(n_voters: int | str | None, n_rows: int, n_features: int = 0) -> int:
         return max(1, voter_budget(n_voters, min(n_rows // 2, MAX_K), n_rows - 1))
@@ -31,6 +34,8 @@ class NeighbourVoters(BuiltVoters):
         self._signs = training.signs[:, rows] * weights
         self._mean = recipe.output == "mean"
         self._leave_out = training.leave_out
+        if training.groups is not None:
+            self._groups = pd.factorize(training.groups)[0]
         self._n_voters = recipe.n_voters
         self.names = [f"{k + 1}-NN" for k in range(self.count(self._n_voters, len(rows)))]
         self.families = ["k-NN"] * len(self.names)
@@ -49,6 +54,7 @@ class NeighbourVoters(BuiltVoters):
             mean=self._mean,
             keep=None if keep.all() else keep,
             own_rows=rows if self._leave_out else None,
+            groups=self._groups,
             dtype=float if self._mean else np.int8,
         )
 

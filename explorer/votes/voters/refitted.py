@@ -6,8 +6,9 @@ from typing import Any
 import numpy as np
 from sklearn.model_selection import KFold
 
-from explorer.base.folds import Folds, folds_within, group_folds
+from explorer.base.folds import Folds, folds_within, stratified_folds
 from explorer.base.indexing import take_rows
+from explorer.datasets.folding import group_folds
 from explorer.progress import Progress
 from explorer.votes.voters.base import BuiltVoters, Training
 
@@ -53,8 +54,9 @@ def voter_folds(training: Training) -> Folds:
         return []
     given = training.folds
     if given is None and training.groups is not None:
-        given = group_folds(codes, training.groups, N_FOLDS, seed)
-    if folds := folds_within(rows, given or N_FOLDS, codes, seed):
+        given = group_folds(training.groups, codes, N_FOLDS, seed)
+    chosen = folds_within(rows, given) if given else stratified_folds(rows, codes, N_FOLDS, seed)
+    if folds := list(chosen):
         return folds
     splitter = KFold(min(N_FOLDS, len(rows)), shuffle=True, random_state=seed)
     return [(rows[fit], rows[held]) for fit, held in splitter.split(rows)]

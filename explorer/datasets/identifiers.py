@@ -1,0 +1,114 @@
+"""Find the columns that say whose row it is, where one subject has several rows."""
+
+import re
+
+import numpy as np
+import pandas as pd
+
+from explorer.datasets.twins import MOST_IN_A_GROUP
+from explorer.reading.extra_columns import is_repeating_code
+from explorer.reading.roles import IDENTIFIER
+
+_SUBJECT = re.compile(
+    r"(?i)nr|(?:subject|subj|patient|participant|person|individual|respondent|customer|client"
+    r"|user|member|employee|student|household|family|account|animal|device|speaker|writer)"
+    r"[\s_.-]?(?:id|no|nr|nbr|num|number|code|key|name)?"
+)
+_OCCASION = re.compile(
+    r"(?i)t|.*(?:year|age|time|day|week|month|period|wave|visit|occasion|session|trial|dose).*"
+)
+# With fewer values it is more likely a site or a kind, which new rows will share.
+_FEWEST_SURE, _FEWEST_NAMED, _FEWEST_UNNAMED = 5, 10, 15
+_MOST_COLUMNS = 100
+_MOST_ROWS = 5_000
+
+
+def named_identifiers(columns: pd.DataFrame) -> dict[str, np.ndarray]:
+    """By name, the codes of each column that is named like an identifier, and that repeats."""
+    found = {}
+    for position, name in enumerate(map(str, columns.columns)):
+        has_id, is_subject = IDENTIFIER.search(name), _SUBJECT.fullmatch(name)
+        if not (has_id or is_subject) or not is_repeating_code(columns.iloc[:, position]):
+            continue
+        codes = pd.factorize(columns.iloc[:, position])[0]
+        is_sure = has_id and (is_subject or name.casefold() == "id")
+        is_enough = codes.max() + 1 >= (_FEWEST_SURE if is_sure else _FEWEST_NAMED)
+        # A "household" that is mostly 1 or 2 is its size.
+        if is_enough and (has_id or _is_spread(codes)):
+            found[name] = codes
+    return found
+
+
+def unnamed_identifiers(
+    columns: pd.DataFrame, y: np.ndarray, copies: np.ndarray | None
+) -> dict[str, np.ndarray]:
+    """The same for columns that only act as one, as the "Pig" of a feeding trial does."""
+    # Among copies, every column is fixed for each value of every other.
+    distinct = slice(None) if copies is None else ~pd.Series(copies).duplicated().to_numpy()
+    records = [column for _, column in columns.iloc[distinct, :_MOST_COLUMNS].items()]
+    target, found = pd.Series(y[distinct]), {}
+    cells = [column.array for column in [target, *records]]
+    for position, column in enumerate(records):
+        if _OCCASION.fullmatch(str(column.name)) or not is_repeating_code(column):
+            continue
+        codes = pd.factorize(column)[0]
+        if codes.max() + 1 < _FEWEST_UNNAMED or not _is_spread(codes):
+            continue
+        first, second = _pairs(codes)
+        if len(first) < min(len(codes), _MOST_ROWS) / 4:
+            continue
+        # Most columns differ within the first few pairs, and need no second look.
+        traits = [
+            other
+            for other, values in zip([target, *records], cells, strict=True)
+            if other is not column
+            and all(str(values[first[i]]) == str(values[second[i]]) for i in (0, -1))
+            and _are_equal(other, first, second)
+            and _is_telling(other, column, len(first))
+        ]
+        is_found = len(traits) >= 2 or any(trait is target for trait in traits)
+        if not is_found and np.mean(second - first == 1) > 0.95:  # Each value's rows lie together.
+            is_found = bool(traits) or any(_counts_occasions(one, codes) for one in records)
+        if is_found:
+            found[str(column.name)] = pd.factorize(columns.iloc[:, position])[0]
+    return found
+
+
+def _is_spread(codes: np.ndarray) -> bool:
+    return bool(np.bincount(codes[codes >= 0]).max() <= MOST_IN_A_GROUP * len(codes))
+
+
+def _pairs(codes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The positions of some rows, and of the next row with the same code."""
+    rows = np.argsort(codes, kind="stable")[np.count_nonzero(codes < 0) :][:_MOST_ROWS]
+    is_same = codes[rows[1:]] == codes[rows[:-1]]
+    return rows[:-1][is_same], rows[1:][is_same]
+
+
+def _counts_occasions(column: pd.Series, codes: np.ndarray) -> bool:
+    """Whether it is a visit or a year, which many subjects share and none has twice."""
+    if column.dtype.kind not in "iuf" or not _OCCASION.fullmatch(str(column.name)):
+        return False
+    occasions = pd.factorize(column)[0]
+    is_shared = occasions.max() < 3 * np.bincount(codes + 1).max()
+    repeats = pd.DataFrame({"subject": codes, "occasion": occasions}).duplicated()
+    return bool(is_shared and repeats.mean() <= 0.01)
+
+
+def _are_equal(column: pd.Series, first: np.ndarray, second: np.ndarray) -> bool:
+    """In all but one pair of a hundred, since a real table has slips."""
+    codes = pd.factorize(column.array.take(np.concatenate([first, second])))[0]
+    return bool(np.mean(codes[: len(first)] != codes[len(first) :]) <= 0.01)
+
+
+def _is_telling(trait: pd.Series, column: pd.Series, n_pairs: int) -> bool:
+    """Whether it is a subject's trait, as sex is. Not if chance would fix it for each value too,
+    or if it is made from the column, as a band is from an income.
+    """
+    codes = pd.factorize(trait, use_na_sentinel=False)[0]
+    differing = 1 - np.sum((np.bincount(codes) / len(codes)) ** 2)
+    if differing < 0.2 or differing * n_pairs < 20 or codes.max() + 1 == column.nunique():
+        return False
+    ordered = codes[np.argsort(pd.factorize(column, sort=True)[0], kind="stable")]
+    is_made_from_it = np.count_nonzero(np.diff(ordered)) <= 2 * codes.max()
+    return not is_made_from_it
