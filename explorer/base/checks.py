@@ -38,7 +38,9 @@ def check_choice(name: str, value: Any, choices: tuple[str, ...]) -> None:
 
 def check_groups(groups: Any, n_rows: int) -> np.ndarray | None:
     if groups is not None and np.shape(groups) != (n_rows,):
-        raise ValueError(f"groups needs shape ({n_rows},); got {np.shape(groups)}.")
+        raise ValueError(
+            f"groups needs shape ({n_rows},), one for each row; got {np.shape(groups)}."
+        )
     if groups is None:
         return None
     groups = np.asarray(groups)

@@ -37,7 +37,7 @@ def leak_note(X: Any, y: np.ndarray, has_classes: bool, dependence: Dependence) 
             suspects = suspects[_follow_numbers(values, target, slips, dependence.times is None)]
         if not len(suspects):
             return None
-    if len(suspects) > max(1, X.shape[1] // 2):  # The target is easy, whichever way one looks.
+    if len(suspects) > max(1, (X.shape[1] - 1) // 2):  # The target is easy from any side.
         return None
     if isinstance(X, pd.DataFrame):
         names = quoted(list(X.columns[suspects]))

@@ -23,6 +23,7 @@ from sklearn.utils.estimator_checks import check_estimator
 from xgboost import XGBClassifier
 
 from explorer import BlendClassifier, BlendRegressor
+from explorer.datasets import IndependentRows
 from tests.blends.tables import noisy_numbers, shops
 
 pytestmark = pytest.mark.filterwarnings("error::UserWarning", "error::RuntimeWarning")
@@ -51,7 +52,7 @@ def test_the_pool_takes_a_raw_table_and_can_be_extended():
     (X, y), (new, truth) = shops(), shops(seed=1)
     X, y, truth = X.assign(opened=X.opened.astype(str)), np.exp(y / 4), np.exp(truth / 4)
     with pytest.warns(UserWarning, match="'mine' cannot take the table as it is"):
-        blend = BlendRegressor(["auto", ("mine", Ridge())], cv=3).fit(X, y)
+        blend = BlendRegressor(["auto", ("mine", Ridge())], cv=IndependentRows(3)).fit(X, y)
     assert {"graph", "boosting", "additive: of log y", "mine"} <= set(blend.voter_names_)
     assert blend.score(new, truth) > 0.85
     assert blend.voter_outputs(new.assign(size=1e4))[:, :-1].max() < 1.2 * y.max()
@@ -121,7 +122,7 @@ def test_groups_stop_a_model_that_remembers_them(cv, routing):
             X, y, **{"groups" if routing else "blendregressor__groups": np.arange(300) // 5}
         )
     assert blend.weights_[1] > 0.7
-    assert blend.set_params(cv=5).fit(X, y).weights_[0] > 0.95
+    assert blend.set_params(cv=IndependentRows()).fit(X, y).weights_[0] > 0.95
 
 
 def test_after_folds_in_time_the_models_learn_from_every_row():

@@ -5,7 +5,7 @@ from sklearn import config_context
 from sklearn.model_selection import GroupKFold, cross_validate
 
 from explorer.graphs import FeatureGraphRegressor, TunedLinearSVR, TunedRBFSVR, leave_one_out
-from explorer.graphs.folds import make_folds
+from explorer.graphs.folds import plan_folds
 
 rng = np.random.RandomState(0)
 GROUPS = np.arange(60) % 12
@@ -22,7 +22,7 @@ def test_groups_reach_the_splitter(model):
 
 
 def test_a_number_of_folds_keeps_groups_whole():
-    folds = make_folds(20, X, Y, np.random.RandomState(0), 100, GROUPS.astype(str))
+    _, folds = plan_folds(FeatureGraphRegressor(cv=20), X, X, Y, GROUPS.astype(str))
     assert len(folds) == 12
     assert not any(set(GROUPS[fit]) & set(GROUPS[held_out]) for fit, held_out in folds)
     for groups, message in [(GROUPS[1:], "one for each row"), (0 * GROUPS, "one group")]:

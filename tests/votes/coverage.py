@@ -6,7 +6,7 @@ sample if it lies below the true risk at any μ tried, so choosing μ by the bou
 
 import warnings
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy.special import softmax
@@ -16,6 +16,7 @@ from sklearn.naive_bayes import GaussianNB
 from sklearn.tree import DecisionTreeClassifier
 
 from explorer import BlendClassifier
+from explorer.datasets import IndependentRows
 from explorer.votes import PMinCqClassifier, risk_bounds
 
 
@@ -23,11 +24,13 @@ from explorer.votes import PMinCqClassifier, risk_bounds
 class Population:
     points: np.ndarray
     chances: np.ndarray  # (n_points, n_classes)
+    copied: float = 0.0  # the share of the draws that is entered three times
 
     def draw(self, n_rows, rng):
         rows = rng.integers(len(self.points), size=n_rows)
         labels = (rng.random((n_rows, 1)) > self.chances[rows].cumsum(axis=1)).sum(axis=1)
-        return self.points[rows], labels
+        entries = np.where(np.arange(n_rows) < self.copied * n_rows, 3, 1)
+        return self.points[rows].repeat(entries, axis=0), labels.repeat(entries)
 
     def risks(self, vote, mus):
         """Of the whole classifier, and of the first binary problem. A tie is an error."""
@@ -59,17 +62,21 @@ SCENARIOS = {
     "tiny": (population(), 24),
     "unbalanced": (population(sharpness=1, tilt=3), 150),
     "four classes": (population(4, sharpness=8), 200),
+    "all copied": (replace(population(sharpness=0, n_points=3000), copied=1), 100),
+    "a quarter copied": (replace(population(sharpness=0, n_points=3000), copied=0.25), 200),
 }
+#: Draws from a few hundred points repeat, and only their maker knows that they are no copies.
+DRAWS = IndependentRows(2)
 VOTES = {
-    "holdout, k-NN": PMinCqClassifier(certified="holdout", n_voters=7, cv=2),
-    "holdout, stumps": PMinCqClassifier("stumps", certified="holdout", n_voters=12, cv=2),
-    "True, k-NN": PMinCqClassifier(certified=True, n_voters=7, mu=1e-9, cv=None),
-    "True, trees": PMinCqClassifier("trees", certified=True, n_voters=8, mu=1e-9, cv=None),
-    "out of bag": PMinCqClassifier("trees", certified="out_of_bag", n_voters=8, mu=1e-9, cv=None),
+    "holdout, k-NN": PMinCqClassifier(certified="holdout", n_voters=7, cv=DRAWS),
+    "holdout, stumps": PMinCqClassifier("stumps", certified="holdout", n_voters=12, cv=DRAWS),
+    "True, k-NN": PMinCqClassifier(certified=True, n_voters=7, mu=1e-9, cv=DRAWS),
+    "True, trees": PMinCqClassifier("trees", certified=True, n_voters=8, mu=1e-9, cv=DRAWS),
+    "out of bag": PMinCqClassifier("trees", certified="out_of_bag", n_voters=8, mu=1e-9, cv=DRAWS),
     "blend": BlendClassifier(
-        [GaussianNB(), DecisionTreeClassifier(max_depth=3)], cv=2, certified="holdout"
+        [GaussianNB(), DecisionTreeClassifier(max_depth=3)], cv=DRAWS, certified="holdout"
     ),
-    "prototypes": PMinCqClassifier(n_prototypes=6, mu=1e-9, cv=None),
+    "prototypes": PMinCqClassifier(n_prototypes=6, mu=1e-9, cv=DRAWS),
 }
 
 
@@ -91,6 +98,8 @@ class Tally:
 def simulate(vote, scenario, samples, delta, seed=0):
     """The training C-bound is tallied too, though it never claims to hold."""
     source, n_rows = SCENARIOS[scenario]
+    if source.copied:  # It must find the copies by itself.
+        vote = clone(vote).set_params(cv=2)
     tally, rng = Tally(0, Counter(), Counter(), Counter()), np.random.default_rng(seed)
     for _ in range(samples):
         X, y = source.draw(n_rows, rng)

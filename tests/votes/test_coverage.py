@@ -1,5 +1,9 @@
 """The short form of tests/benchmarks/coverage.py. A large δ lets few samples expose a fault."""
 
+from sklearn.neighbors import KNeighborsClassifier
+
+from explorer import BlendClassifier
+from explorer.datasets import dependence
 from explorer.votes import PMinCqClassifier
 from explorer.votes.certificates import slider
 from explorer.votes.certificates.catalogue import BOUNDS
@@ -18,6 +22,8 @@ CASES = [
     ("out of bag", "clean"),
     ("prototypes", "clean"),
     ("blend", "random labels"),
+    ("holdout, k-NN", "all copied"),
+    ("True, trees", "a quarter copied"),
 ]
 
 
@@ -29,6 +35,13 @@ def test_no_bound_that_holds_fails_more_often_than_delta_allows():
         assert not tally.beyond_chance(DELTA), (vote, scenario)
         useful |= set(+tally.useful)
     assert useful >= {key for key, declared in BOUNDS.items() if declared.competes}
+
+
+def test_it_catches_a_bound_that_counts_copies(monkeypatch):
+    monkeypatch.setattr(dependence, "find_twins", lambda *arguments: None)
+    blend = BlendClassifier([KNeighborsClassifier(1)], certified="holdout")
+    tally = simulate(blend, "all copied", SAMPLES, DELTA)
+    assert tally.beyond_chance(DELTA) == {"holdout", "tightest"}
 
 
 def test_it_catches_the_training_c_bound():

@@ -287,6 +287,7 @@ def test_other_containers_give_the_same_vote(form):
     assert_allclose(vote.fit(form(X), y).decision_function(form(X)), expected, atol=1e-6)
 
 
+@pytest.mark.filterwarnings("ignore:The target follows")
 def test_polars_columns_keep_their_names():
     X, y = moons()
     table = pl.DataFrame({"a": X[:, 0], "b": X[:, 1], "word": WORDS[y]})

@@ -141,7 +141,9 @@ def test_trees_leave_out_whole_groups_or_say_that_they_cannot():
     X, y = rng.normal(size=(60, 4))[groups], rng.integers(2, size=60)[groups]
     vote = PMinCqClassifier("trees", n_voters=20, cv=GroupKFold(3))
     assert vote.fit(X, y, groups=groups).cv_error_ > 0.3  # The labels are random.
+    apart = PMinCqClassifier("trees", n_voters=5, certified=True).fit(X, y, groups=groups)
+    assert not set(groups[apart.building_rows_]) & set(groups[apart.training_rows_])
     with pytest.warns(UserWarning, match="share groups"):
-        PMinCqClassifier("trees", n_voters=5, certified=True).fit(X, y, groups=groups)
+        PMinCqClassifier(n_prototypes=20).fit(X, y, groups=groups)
     with pytest.warns(UserWarning, match="may be far too low"):
         vote.set_params(cv=list(vote.cv.split(X, y, groups))).fit(X, y)

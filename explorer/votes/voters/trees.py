@@ -1,5 +1,6 @@
 """The trees of a random forest, each a voter of its own."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -8,19 +9,26 @@ from sklearn.tree import DecisionTreeClassifier
 
 from explorer.base.arrays.conversion import voting_trees
 from explorer.base.arrays.trees import single_precision
+from explorer.base.indexing import take_rows
 from explorer.base.labels import problem_signs
-from explorer.progress import Progress
+from explorer.progress import Progress, stage
 from explorer.votes.voters.base import BuiltVoters, Recipe, Training, numbers
+from explorer.votes.voters.refitted import voter_folds
 
 N_TREES = 100
+_TREES_IN_A_FOLD = 30
 
 
 class Trees(BuiltVoters):
     """Fully grown trees on bootstrap samples, with random features at each split.
 
     On a row in its own sample a tree is always right, which says nothing. There its training output
-    is replaced by the mean vote of the trees that did not see the row.
+    is replaced by the mean vote of the trees that did not see the row. In time, those
+    still saw the rows just before and after it, so every tree gets the vote of a forest of earlier
+    rows instead.
     """
+
+    _from_earlier_rows: np.ndarray | None = None
 
     @staticmethod
     def count(n_voters: int | str | None, n_rows: int, n_features: int = 0) -> int:
@@ -38,7 +46,8 @@ class Trees(BuiltVoters):
         X, codes = single_precision(training.building_matrix()), training.codes[rows]
         weights = 1.0 if training.row_weights is None else training.row_weights[rows]
         rng = np.random.RandomState(training.seed)
-        draws = _bootstrap(rows if training.groups is None else training.groups[rows], count, rng)
+        is_single = training.groups is None or training.in_time
+        draws = _bootstrap(rows if is_single else np.asarray(training.groups)[rows], count, rng)
         self._n_classes = len(training.classes)
         trees = []
         with config_context(skip_parameter_validation=True, assume_finite=True):
@@ -54,12 +63,27 @@ class Trees(BuiltVoters):
             self.unseen[rows] = draws.T == 0
         self.names = [f"tree {t + 1}" for t in range(count)]
         self.families = ["trees"] * count
+        if training.in_time and training.leave_out:
+            self._vote_from_earlier_rows(training, recipe, stage(progress, 1, 1))
+
+    def _vote_from_earlier_rows(
+        self, training: Training, recipe: Recipe, progress: Progress
+    ) -> None:
+        recipe = replace(recipe, n_voters=min(len(self.names), _TREES_IN_A_FOLD))
+        self._from_earlier_rows = np.zeros((training.n_problems, len(training.codes)))
+        self.covered = np.zeros(len(training.codes), bool)
+        for fit, held in voter_folds(training):
+            forest = Trees(replace(training, building=fit, leave_out=False), recipe, progress)
+            votes = forest.outputs(take_rows(training.X, held))
+            self._from_earlier_rows[:, held], self.covered[held] = votes.mean(axis=-1), True
 
     def outputs(self, X: Any) -> np.ndarray:
         codes = self._trees(numbers(X)).astype(np.intp)
         return problem_signs(codes.ravel(), self._n_classes).reshape(-1, *codes.shape)
 
     def training_outputs(self, X: Any, rows: np.ndarray, keep: np.ndarray) -> np.ndarray:
+        if self._from_earlier_rows is not None:
+            return self._from_earlier_rows[None, :, rows, None].repeat(len(self.names), axis=-1)
         votes = super().training_outputs(X, rows, keep)
         if self.unseen is None:
             return votes
