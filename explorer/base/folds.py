@@ -26,10 +26,14 @@ PLAIN_SPLITTERS = (
 )
 
 
-def fold_count(estimator: Any) -> int | None:
+def fold_count(estimator: Any, needs_folds: bool = True) -> int | None:
     """The number of folds that its `cv` asks for. None for a splitter, a list or no folds."""
     cv = estimator.cv
+    if cv is None and needs_folds:
+        raise ValueError("cv must be a number of folds, a splitter or a list; got None.")
     if isinstance(cv, IndependentRows):
+        if cv.n_folds == 0 and not needs_folds:
+            return None
         usual = signature(type(estimator)).parameters["cv"].default
         cv = usual if cv.n_folds is None else cv.n_folds
     return check_count("cv", cv, 2) if isinstance(cv, Integral) else None

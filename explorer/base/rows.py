@@ -81,8 +81,8 @@ class TrainingRows:
 
     def folds(self, estimator: Any, X: Any, usable: np.ndarray, seed: int) -> Folds | None:
         """The folds of the `usable` rows. None if shuffled ones will do, or none are wanted."""
-        n_folds, dependence = fold_count(estimator), self.dependence
-        if estimator.cv is None:
+        n_folds, dependence = fold_count(estimator, needs_folds=False), self.dependence
+        if n_folds is None and isinstance(estimator.cv, IndependentRows | None):
             return None
         if n_folds is None:
             return given_folds(estimator.cv, X, self.y, dependence.groups, usable)

@@ -2,6 +2,7 @@
 
 import copy
 import sys
+import warnings
 from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any, Self
@@ -209,8 +210,6 @@ class Blend(NamedVoters, RequestsMetadata, BaseEstimator):
             training = replace(training, groups=rows.dependence.groups)
         if len(training.rows) < 3:
             raise ValueError(f"A blend needs 3 rows or more; got {len(training.rows)} sample(s).")
-        if self.cv is None:
-            raise ValueError("cv must be a number of folds, a splitter or a list; got None.")
         n_folds = fold_count(self)
         folds = rows.folds(self, table, training.rows, seed)
         if folds is None:

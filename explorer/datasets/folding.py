@@ -21,7 +21,7 @@ class IndependentRows:
     """A `cv` for rows that you know to be independent: shuffled folds, whatever the table holds.
 
     Nothing looks for copies, identifiers or time, and bounds count every row. `n_folds` is by
-    default the estimator's usual number.
+    default the estimator's usual number; with 0 a vote makes none.
 
     >>> from explorer import PMinCqClassifier, load_dataset
     >>> data = load_dataset("blood")
@@ -32,7 +32,7 @@ class IndependentRows:
     n_folds: int | None = None
 
     def __repr__(self) -> str:
-        return f"IndependentRows({self.n_folds or ''})"
+        return f"IndependentRows({'' if self.n_folds is None else self.n_folds})"
 
 
 class TableFolds(list[Fold]):

@@ -30,8 +30,6 @@ def plan_folds(
     estimator: Any, given: Any, X: np.ndarray, y: np.ndarray, groups: Any, index: Any = None
 ) -> tuple[TrainingRows, Folds | int]:
     """The rows, and their folds or the number of shuffled ones. `given` is X as `fit` got it."""
-    if estimator.cv is None:
-        raise ValueError("cv must be a number of folds, a splitter or a list; got None.")
     table = as_table(given)
     typed = typed_columns(table, ask=False)
     rows = read_rows(estimator.cv, table, typed, y, False, groups, index=index)

@@ -87,7 +87,9 @@ class TunedRule(RequestsMetadata, ClassifierMixin, BaseEstimator):
         folds = training.folds(self, X, rows, seed)
         notes = [lacking_class_note(folds, classes, codes)]
         if folds is None:
-            folds = list(stratified_folds(rows, codes, fold_count(self) or 0, seed))
+            folds = list(
+                stratified_folds(rows, codes, fold_count(self, needs_folds=False) or 0, seed)
+            )
         max_k = min([check_count("max_k", self.max_k), *(len(fit) for fit, _ in folds)])
 
         errors = []

@@ -164,7 +164,13 @@ class MajorityVote(NamedVoters, RequestsMetadata, ClassifierMixin, BaseEstimator
     def _apply_prior(self, progress: Progress, known: Evidence | None = None) -> None:
         prior = getattr(self, "prior", "uniform")
         self._weighing = weighing = weigh(
-            self._voters, self._training, self._free_rows, prior, fold_count(self), progress, known
+            self._voters,
+            self._training,
+            self._free_rows,
+            prior,
+            fold_count(self, needs_folds=False),
+            progress,
+            known,
         )
         self._record = self._record.under(prior)
         self.problems_ = weighing.problems
@@ -230,7 +236,7 @@ class MajorityVote(NamedVoters, RequestsMetadata, ClassifierMixin, BaseEstimator
         return "cautious" if all(strong) else "c_bound"
 
     def _why_no_folds(self) -> str:
-        if self.cv is None or self._training.folds is not None:
+        if not fold_count(self, needs_folds=False) or self._training.folds is not None:
             return "cv gives no folds"
         codes, counts = np.unique(self._weighing.evidence.codes, return_counts=True)
         return f"the class {self.classes_.tolist()[codes[counts.argmin()]]!r} has only one row"

@@ -96,7 +96,8 @@ def test_a_table_is_blended_saved_and_predicted_with_intervals(run):
     X.assign(sales=y).to_csv("shops.csv", index=False, sep=";", decimal=",")
     shops(5, seed=1)[0].iloc[:, ::-1].to_csv("new.csv", index=False)
     status, out, err = run(
-        "blend shops.csv --target sales --folds 2 --test-fraction 0.2 --predict new.csv --save m"
+        "blend shops.csv --target sales --folds 2 --test-fraction 0.2 --predict new.csv --save m "
+        "--split random"
     )
     assert (status, err) == (0, "") and "48 of the 60 rows of shops.csv (12 tested it)" in out
     assert "48 of the 60 rows" in run("predict m new.csv --out again.csv")[1]

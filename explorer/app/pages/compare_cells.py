@@ -65,7 +65,8 @@ class Cells:
     def data_settings(self, row: Any) -> dict[str, Any]:
         dataset, options = built_in_options(row.dataset) or (UPLOAD, {})
         generator = CATALOGUE[dataset].defaults if dataset in CATALOGUE else {}
-        return {"dataset": dataset, **generator, **options, "seed": int(row.seed)}
+        split = {"split": "random", "seed": int(row.seed)}  # as in every study
+        return {"dataset": dataset, **generator, **options, **split}
 
     def settings(self, row: Any) -> dict[str, Any]:
         """What to change from the page's defaults."""

@@ -190,7 +190,10 @@ def _fit_on_rows(
     progress: Progress,
 ) -> PMinCqClassifier:
     vote = PMinCqClassifier(**arguments, preprocessor=prepared.preprocessor if scaled else None)
-    vote.cv = prepared.cv if prepared.folds is None else prepared.folds.within(np.array(rows))
+    if prepared.folds is not None:
+        vote.cv = prepared.folds.within(np.array(rows))
+    elif prepared.is_automatic:
+        vote.cv = prepared.cv
     vote.fit(prepared.data.X.iloc[prepared.train[rows]], prepared.y_train[rows], progress=progress)
     if dependence:
         note_leak(vote, dependence)

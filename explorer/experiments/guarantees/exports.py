@@ -128,7 +128,7 @@ def samples_program(settings: GuaranteeSettings, result: ManySamples) -> str:
     is_tuned = isinstance(settings.mu, str)
     values = {
         **settings.values(),
-        "vote": call("PMinCqClassifier", cv=Code("IndependentRows()"), **arguments),
+        "vote": call("PMinCqClassifier", **arguments),
         "at_mu": code(
             "vote" if is_tuned else "vote.with_mu(min($mu, vote.mu_max_))", mu=settings.mu
         ),

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from explorer.datasets import IndependentRows
 from explorer.experiments.guarantees.settings import GuaranteeSettings
 from explorer.experiments.preparation import Prepared
 from explorer.experiments.vote.fit import vote_arguments
@@ -20,7 +21,7 @@ def guarantee_arguments(
     arguments = {**arguments, "prior": settings.prior_argument(), "criterion": criterion}
     replaced = ["Only trees leave rows out of bag, so rows are held out instead."]
     return (
-        {**arguments, "cv": None if criterion == "bound" else 10},
+        {**arguments, "cv": IndependentRows(0 if criterion == "bound" else None)},
         [*notes, *replaced * (settings.way != settings.certified)],
     )
 

@@ -11,7 +11,6 @@ from typing import Any
 
 import numpy as np
 
-from explorer.datasets import IndependentRows
 from explorer.experiments.guarantees.fit import (
     count_errors,
     guarantee_arguments,
@@ -66,7 +65,7 @@ def run_samples(settings: GuaranteeSettings, progress: Progress = silent) -> Man
     for at, rows in enumerate(draws):
         text = f"Sample {at + 1} of {len(draws)}"
         report = stage(progress, at / len(draws), (at + 1) / len(draws), text)
-        vote = PMinCqClassifier(**arguments, cv=IndependentRows(), preprocessor=preprocessor)
+        vote = PMinCqClassifier(**arguments, preprocessor=preprocessor)
         try:
             vote.fit(X.iloc[rows], y[rows], progress=report)
         except ValueError as error:  # A sample may have one class, or no voter that beats chance.

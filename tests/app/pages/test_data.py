@@ -85,7 +85,7 @@ def test_a_split_suggests_its_column_and_lapses_with_it(shown):
     page.split = "time"
     assert (page.split_column, page.error) == ("day", "")
     page.receive("other.csv", TABLE.drop(columns="day").to_csv(index=False).encode())
-    assert (page.split, page.error) == ("random", "")
+    assert (page.split, page.error) == ("auto", "")
 
 
 def test_sealed_test_rows_are_not_described(shown):
@@ -180,7 +180,7 @@ def test_a_link_to_another_table_or_with_odd_choices_does_not_spoil_an_upload(re
     page = Dashboard(f"?{urlencode(query | {'read': reading})}").current
     page.receive("visits.csv", CSV)
     assert (page.error, page.data.y.name) == ("", "score")
-    assert "differs" in page.notices[0]
+    assert "differs" in page.notices[-1]
 
 
 @pytest.mark.parametrize("target", ["score", "dose"])
