@@ -107,7 +107,7 @@ def find_dependence(
     parts = [X] if aside is None or aside.empty else [aside, X]
     columns = pd.concat([part.reset_index(drop=True) for part in parts], axis=1)
     columns.attrs = {}
-    named = named_identifiers(columns)
+    named = named_identifiers(columns, columns.shape[1] - X.shape[1])
     groups, names = _joined(
         named or unnamed_identifiers(columns, y, copies), y, has_classes, copies
     )

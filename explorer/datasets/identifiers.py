@@ -7,30 +7,35 @@ import pandas as pd
 
 from explorer.datasets.twins import MOST_IN_A_GROUP
 from explorer.reading.extra_columns import is_repeating_code
-from explorer.reading.roles import IDENTIFIER
+from explorer.reading.roles import is_named_as_id, is_named_as_subject
 
-_SUBJECT = re.compile(
-    r"(?i)nr|(?:subject|subj|patient|participant|person|individual|respondent|customer|client"
-    r"|user|member|employee|student|household|family|account|animal|device|speaker|writer)"
-    r"[\s_.-]?(?:id|no|nr|nbr|num|number|code|key|name)?"
-)
-_OCCASION = re.compile(
-    r"(?i)t|.*(?:year|age|time|day|week|month|period|wave|visit|occasion|session|trial|dose).*"
-)
+_OCCASIONS = "t|.*(?:year|age|time|day|week|month|period|wave|visit|occasion|session|trial|dose).*"
+_OCCASION = re.compile(_OCCASIONS, re.IGNORECASE)
+# Stacked tables repeat their row numbers.
+_NO_SUBJECT = re.compile(rf"(?i)index|idx|row.*|unnamed.*|x\d+|.*fold.*|.*weight.*|{_OCCASIONS}")
+_MOST_ROWS_EACH = 20
 # With fewer values it is more likely a site or a kind, which new rows will share.
 _FEWEST_SURE, _FEWEST_NAMED, _FEWEST_UNNAMED = 5, 10, 15
 _MOST_COLUMNS = 100
 _MOST_ROWS = 5_000
 
 
-def named_identifiers(columns: pd.DataFrame) -> dict[str, np.ndarray]:
-    """By name, the codes of each column that is named like an identifier, and that repeats."""
+def named_identifiers(columns: pd.DataFrame, n_aside: int) -> dict[str, np.ndarray]:
+    """By name, the codes of each column that repeats, and is named like an identifier.
+
+    So is one of the first `n_aside`, which are no features, if it has a code for every few rows.
+    """
     found = {}
     for position, name in enumerate(map(str, columns.columns)):
-        has_id, is_subject = IDENTIFIER.search(name), _SUBJECT.fullmatch(name)
-        if not (has_id or is_subject) or not is_repeating_code(columns.iloc[:, position]):
+        has_id, is_subject = is_named_as_id(name), is_named_as_subject(name)
+        is_aside = position < n_aside and not _NO_SUBJECT.fullmatch(name)
+        if not (has_id or is_subject or is_aside) or not is_repeating_code(
+            columns.iloc[:, position]
+        ):
             continue
         codes = pd.factorize(columns.iloc[:, position])[0]
+        if not (has_id or is_subject or 2 <= len(codes) / (codes.max() + 1) <= _MOST_ROWS_EACH):
+            continue
         is_sure = has_id and (is_subject or name.casefold() == "id")
         is_enough = codes.max() + 1 >= (_FEWEST_SURE if is_sure else _FEWEST_NAMED)
         # A "household" that is mostly 1 or 2 is its size.

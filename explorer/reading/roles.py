@@ -134,6 +134,18 @@ def _is_fold(name: str, column: pd.Series) -> bool:
     )
 
 
+def is_named_as_id(name: str) -> bool:
+    return bool(_IDENTIFIER.search(name) or _SUBJECT_ID.fullmatch(name)) and not FOLD.fullmatch(
+        name
+    )
+
+
+def is_named_as_subject(name: str) -> bool:
+    """Such as "patient", "customer_no" or "UserID"."""
+    patterns = (_SUBJECT_ID, _SUBJECT_NUMBER, re.compile(rf"(?i){_SUBJECTS}(?:[\s_.-]id)?|nr"))
+    return any(pattern.fullmatch(name) for pattern in patterns)
+
+
 def may_name_rows(name: str) -> bool:
     """Whether a column of whole numbers could be an identifier, by its name."""
     patterns = (_ROW_NUMBER, _SUBJECT_ID, _SUBJECT_NUMBER, FOLD)
