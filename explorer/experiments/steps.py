@@ -11,6 +11,8 @@ from typing import Any, Generic, TypeVar
 
 import numpy as np
 
+from explorer.datasets import IndependentRows
+
 T = TypeVar("T")
 
 
@@ -34,6 +36,8 @@ def _plain(value: Any) -> Hashable:
         return value.item()
     if value is None or isinstance(value, str | int | float):
         return value
+    if isinstance(value, IndependentRows):
+        return repr(value)
     if isinstance(value, Mapping):
         return "mapping", *map(_plain, value.items())
     if isinstance(value, list | tuple):
