@@ -71,12 +71,12 @@ def check_outputs(given: dict[str, Any], inputs: list[Any], has_tests: bool = Fa
     return out
 
 
-def check_csv(out: Path, inputs: list[Any]) -> None:
+def check_csv(out: Path, inputs: list[Any], contents: str = "Predictions") -> None:
     check_writable(out, inputs=inputs)
     if out.suffix.lower() not in _CSV_SUFFIXES:
         name = out.with_name(out.stem.removesuffix(".csv") + ".csv")
         raise ValueError(
-            f"Predictions are written as CSV, not as {out.suffix}. Pass --out {name}; "
+            f"{contents} are written as CSV, not as {out.suffix}. Pass --out {name}; "
             "spreadsheets open it."
         )
 

@@ -20,15 +20,16 @@ def merge(
     """Merge the answers that students saved on the published site into one CSV file."""
     from explorer.app.classroom.hand_in import merge_answers
     from explorer.app.classroom.rows import answers_csv
+    from explorer.cli.files import check_csv
 
+    check_csv(out, [], "Answers")
     merged = merge_answers(sources)
     for remark in merged.remarks:
         complain(remark, "Warning")
     if not merged.rows:
         raise ValueError("There are no answers to merge, so nothing was written.")
     write_file(out, answers_csv(merged.rows), inputs=merged.files, is_earlier_output=_was_merged)
-    n_students = len({(row.browser, row.name.casefold()) for row in merged.rows})
-    say(f"Files: {len(merged.files)}; students: {n_students}; answers: {len(merged.rows)}.")
+    say(f"Files: {len(merged.files)}; students: {merged.n_students}; answers: {len(merged.rows)}.")
     say(f"Wrote {out}.")
 
 

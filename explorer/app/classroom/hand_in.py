@@ -8,6 +8,7 @@ from typing import Any
 
 from explorer.app.classroom.rows import Row
 from explorer.app.classroom.store import AnswerStore
+from explorer.app.classroom.students import HandIn, find_students
 from explorer.app.lessons.question import printable
 
 KIND = "Ensemble Explorer answers"
@@ -19,18 +20,19 @@ _TEXTS = ("lesson", "title", "question", "answer", "first_answer", "time", "ques
 
 @dataclass
 class Merged:
-    """``remarks`` name each file that was left out, or that repeats another."""
+    """``remarks`` name each file that was left out, and each doubt about whose a file is."""
 
     rows: list[Row] = field(default_factory=list)
     files: list[Path] = field(default_factory=list)
     remarks: list[str] = field(default_factory=list)
+    n_students: int = 0
 
 
 def merge_answers(sources: Iterable[Path]) -> Merged:
     """Each student's latest answer to each question, from files, folders and rooms' stores."""
     merged = Merged()
-    latest: dict[tuple[str, str, str], Row] = {}
-    first_file: dict[str, str] = {}
+    handed_in: list[HandIn] = []
+    heard: list[Row] = []
     for path, label in _files(sources):
         try:
             rows = _read(path, label)
@@ -40,15 +42,14 @@ def merge_answers(sources: Iterable[Path]) -> Merged:
         merged.files.append(path)
         if not rows:
             merged.remarks.append(f"{label} holds no answers.")
-        elif rows[0].file and (other := first_file.setdefault(rows[0].browser, label)) != label:
-            merged.remarks.append(f"{label} was saved by the same browser as {other}.")
-        for row in rows:
-            # Two names on one browser are two students at a shared computer.
-            key = row.browser, row.question_key, row.name.casefold()
-            if key not in latest or row.time >= latest[key].time:
-                latest[key] = row
-    named = {key[:2] for key in latest if key[2]}
-    merged.rows = [row for key, row in latest.items() if key[2] or key[:2] not in named]
+        elif rows[0].file:
+            handed_in.append(HandIn(rows[0].file, rows[0].browser, rows[0].name, rows))
+        else:
+            heard += rows
+    students, doubts = find_students(handed_in, heard)
+    merged.rows = [row for student in students for row in student.answers()]
+    merged.remarks += doubts
+    merged.n_students = len(students)
     return merged
 
 

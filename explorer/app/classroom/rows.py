@@ -1,4 +1,4 @@
-"""The CSV of answers: one row for each browser and question."""
+"""The CSV of answers: one row for each student and question."""
 
 from collections.abc import Iterable
 from dataclasses import astuple, dataclass, fields

@@ -135,7 +135,7 @@ def test_merging_counts_each_student_once_and_names_what_it_leaves_out(tmp_path)
         ("Zoë", "Four"),
         ("Zoë", "It really does"),
     ]
-    hints = ["cut.json is left out", "has format 2", '"step"', "same browser", "same browser"]
+    hints = ["cut.json is left out", "has format 2", '"step"', "count as 2 students"]
     assert all(hint in remark for hint, remark in zip(hints, merged.remarks, strict=True))
 
 
