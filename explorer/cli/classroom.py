@@ -17,9 +17,9 @@ from platformdirs import user_cache_path, user_data_path
 from explorer.app.classroom.room import Room
 from explorer.app.classroom.routes import room_routes
 from explorer.app.classroom.store import AnswerStore
+from explorer.app.lessons.answer_form import ROOM_VARIABLE
 from explorer.app.lessons.lesson import Lesson
 from explorer.app.lessons.library import FOLDER_VARIABLE, TOLD, Library, load_library
-from explorer.app.lessons.reporter import ROOM_VARIABLE
 from explorer.app.serving.routes import add_routes
 from explorer.app.site.folder import Site
 from explorer.cli.output import complain, say
@@ -40,7 +40,7 @@ def prepare_class(hosts: Sequence[str], local: str, answers: Path | None) -> Non
     unrecorded = site is not None and any(site.unrecorded())
     if unrecorded:
         say("The site's plots are being recorded. Its texts and questions work meanwhile.")
-    if unrecorded or library.own:
+    if unrecorded or library.to_check:
         _rehearse([str(site.folder)] if site else [])
 
 

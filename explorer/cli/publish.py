@@ -33,9 +33,10 @@ def publish(
     say_notes(chosen.values())
     with progress_bar() as bar:
         task = bar.add_task("", total=None)
-        for name in (name for name in library.own if name in chosen):
-            bar.update(task, description=f"Checking {chosen[name].file}")
-            mistakes += check_lesson(name, chosen[name], for_site=True)
+        for name, lesson in library.to_check:
+            if not only or name in only:
+                bar.update(task, description=f"Checking {lesson.file}")
+                mistakes += check_lesson(name, lesson, for_site=True)
         if not mistakes:
             site = Site(folder, chosen)
             steps = list(site.unrecorded())

@@ -16,11 +16,12 @@ def rehearse(folder: Path | None) -> None:
     keep_results_on_disk()  # where the live lessons then find them
     library = load_library()
     own = {name: library.lessons[name] for name in library.own}
-    mistakes = [m for item in own.items() for m in check_lesson(*item, for_site=bool(folder))]
+    mistakes = [m for item in library.to_check for m in check_lesson(*item, for_site=bool(folder))]
     for mistake in mistakes:
         complain(mistake, "Mistake")
-    if own:
-        say(f"Lessons of yours that were run to their end: {len(own)}. Mistakes: {len(mistakes)}.")
+    if own or library.broken:
+        n_mistakes = len(library.mistakes) + len(mistakes)
+        say(f"Lessons of yours that were run to their end: {len(own)}. Mistakes: {n_mistakes}.")
     if folder is None:
         return
     site = Site(folder, own | library.lessons)  # today's class is likely on the teacher's own

@@ -67,7 +67,12 @@ _SLIDER_CSS = """
   text-overflow: ellipsis; }
 .noUi-target { background: #8884; border: none; box-shadow: none; }
 .noUi-handle:focus-visible { outline: 2px solid #1E88D2; outline-offset: 2px; }
+@media (max-width: 700px), (pointer: coarse) {
+  .noUi-handle::after { content: ""; display: block !important; position: absolute;
+    background: none; width: 44px; height: 44px; left: calc(50% - 22px); top: calc(50% - 22px); }
+}
 """
+_PLAY_CSS = "@media (max-width: 700px), (pointer: coarse) { .bk-btn { min-height: 44px; } }"
 # A replay's titles are sentences. Three lines are kept for them, so that the slider holds still.
 _WRAPPED_TITLE_CSS = """
 @media (max-width: 700px) { .bk-slider-title { white-space: normal; min-height: 3lh; } }
@@ -118,6 +123,7 @@ class Frames:
         self.root = Row(self.slider, sizing_mode="stretch_width")
         if playable:
             toggle = Toggle(label="Play", width=70, align="center", button_type="primary")
+            toggle.stylesheets = [_PLAY_CSS]
             play = self._released.callback(_PLAY, toggle=toggle, slider=self.slider)
             toggle.js_on_change("active", play)
             self.root.children = [toggle, self.slider]

@@ -14,6 +14,8 @@ import pandas as pd
 import pytest
 from playwright.sync_api import expect
 
+from explorer.app.classroom.hand_in import merge_answers
+from explorer.app.classroom.store import AnswerStore
 from explorer.app.lessons.library import load_library
 from explorer.app.site.recorder import walk
 from explorer.cli import main
@@ -104,6 +106,59 @@ def test_progress_survives_a_reload_and_is_handed_in(visit, site, lessons, tmp_p
     assert (table.first_answer[0], table.correct[0]) == ("More: 1 < 2", True)
 
 
+def hand_in(tab, name=None):
+    tab.click("Save my answers")
+    if name is not None:
+        tab.page.get_by_label("Your name").fill(name)
+    with tab.page.expect_download() as saved:
+        tab.click("Save the file")
+    return json.loads(saved.value.path().read_bytes())
+
+
+def test_a_student_keeps_their_name_until_the_answers_are_cleared(visit, site, tmp_path):
+    tab = visit((site / "index.html").as_uri()).open()
+    tab.answer(1)
+    files = [hand_in(tab, "Zoë")]
+    tab.page.reload()
+    tab.answer(2)
+    files.append(hand_in(tab))
+    tab.page.on("dialog", lambda dialog: dialog.accept())
+    tab.click("Save my answers")
+    tab.click("Clear my answers")
+    expect(tab.page.locator("#forward")).to_have_text("Skip the question")
+    tab.answer(1)
+    files.append(hand_in(tab))
+    assert [file["name"] for file in files] == ["Zoë", "Zoë", ""]
+    assert files[0]["browser"] == files[1]["browser"] != files[2]["browser"]
+    for number, file in enumerate(reversed(files)):
+        (tmp_path / f"{number}.json").write_text(json.dumps(file))
+    rows = merge_answers([tmp_path]).rows
+    assert sorted((row.name, row.correct) for row in rows) == [("", True), ("Zoë", False)]
+
+
+SMALL_TARGETS = """(all) => all.filter((each) => {
+    const {width, height} = each.getBoundingClientRect()
+    return width && Math.min(width, height) < 44
+}).map((each) => each.outerHTML)"""
+
+
+def test_on_a_phone_back_is_the_step_before_and_a_finger_hits_each_control(visit, site):
+    tab = visit((site / "index.html").as_uri(), width=390, height=800).open()
+    targets = tab.page.locator("button, select, input:not([type=checkbox])")
+    assert targets.evaluate_all(SMALL_TARGETS) == []
+    tab.answer(1)
+    tab.forward()
+    tab.forward()
+    tab.page.get_by_label("Your answer").fill("So")
+    tab.page.go_back()
+    expect(tab.page.locator("#text")).to_contain_text("As you predicted")
+    tab.page.go_forward()
+    expect(tab.page.get_by_label("Your answer")).to_have_value("So")
+    tab.click("Save my answers")
+    expect(tab.page.locator("#n-answers")).to_contain_text("2 questions")
+    assert targets.evaluate_all(SMALL_TARGETS) == []
+
+
 def test_the_site_works_under_a_path_in_a_frame_that_has_no_storage(visit, site):
     frame = '<iframe sandbox="allow-scripts" src="a course/site/#lesson=pinned" width="1200">'
     (site.parents[1] / "index.html").write_text(f'<link rel="icon" href="data:,">{frame}')
@@ -184,15 +239,84 @@ def test_the_room_hears_the_site_and_the_live_lessons(visit, tmp_path):
     assert log.count("broken.md, line 1") == 1 and "█" in log and "Traceback" not in log
 
 
-def test_progress_of_version_1_is_taken_up(visit, site):
-    tab = visit((site / "index.html").as_uri())
-    stored = (ROOT / "tests/app/classroom/version1/storage.json").read_text(encoding="utf-8")
+def test_no_answer_is_lost_to_a_stopped_server_a_new_room_or_the_next_student(visit, tmp_path):
+    port = free_port()
+    root = f"http://127.0.0.1:{port}"
+    live, writer = (visit(f"{root}/explorer", Tab, width=390, height=800) for _ in range(2))
+    on_site = visit(f"{root}/class/")
+
+    def room(file):
+        command = [sys.executable, "-m", "explorer", "serve", "--port", str(port)]
+        command += ["--lessons", LEAVES, "--answers", tmp_path / file]
+        return running(command, port, tmp_path / "log.txt")
+
+    def expect_status(tab, text):
+        expect(tab.page.locator("#status")).to_contain_text(text)
+
+    with room("first.sqlite"):
+        on_site.page.goto(f"{on_site.url}#lesson=leaves")
+        on_site.page.locator("#options button").first.click()
+        expect_status(on_site, "The room has your answer")
+        writer.open("lessons", lesson="leaves", lesson_step=2)
+        writer.page.get_by_label("Your answer").fill("Typed")
+        writer.page.reload()
+        expect(writer.page.get_by_label("Your answer")).to_have_value("Typed")
+        expect_status(writer, "The room has your answer")
+        live.open("lessons", lesson="leaves")
+        live.page.locator("#options button").first.click()
+        live.wait_for(lesson_answer=1)
+        expect_status(live, "The room has your answer")
+        assert (
+            live.page.locator("#options button, .lesson-forward button").evaluate_all(SMALL_TARGETS)
+            == []
+        )
+
+    live.page.locator("#options button").last.click()
+    expect_status(live, "has not reached the room")
+    live.page.on("dialog", lambda dialog: dialog.accept())
+    live.click("Clear my answers")
+    live.page.locator("#options button").first.click()
+    live.page.locator("#options button").last.click()
+
+    with room("second.sqlite"):
+        # The pages reload by themselves, and the answer in the browser replaces the link's.
+        live.wait_for(lesson_answer=2)
+        live.page.wait_for_function("!explorerRoom.waiting.length")
+        on_site.click("Reset")
+        on_site.click("Keep my answer")
+        writer.open("lessons", lesson="leaves", lesson_step=2)
+        writer.click("Keep my answer")
+        expect_status(writer, "The room has your answer")
+        on_site.page.wait_for_function("!form.room.waiting.length")
+    right, wrong = r"About $\sqrt{16}$", "More: 1 < 2"
+    rows = AnswerStore(tmp_path / "second.sqlite").rows()
+    assert len({row.browser for row in rows}) == 4
+    assert sorted((row.first_answer, row.answer) for row in rows) == [
+        (right, right),
+        (right, wrong),
+        (wrong, wrong),
+        ("Typed", "Typed"),
+    ]
+
+
+def with_storage(tab, sample):
+    stored = (ROOT / "tests/app/classroom/version1" / sample).read_text(encoding="utf-8")
     tab.page.add_init_script(f"""
         for (const [name, value] of Object.entries({stored})) {{
             const key = name.replace("PATH", location.pathname.replace("index.html", ""))
             localStorage.setItem(key, JSON.stringify(value))
         }}""")
-    tab.open()
+    return tab.open()
+
+
+def test_progress_of_version_1_is_taken_up(visit, site):
+    tab = with_storage(visit((site / "index.html").as_uri()), "storage_with_name.json")
+    expect(tab.page.locator("#text")).to_contain_text("Because.")
+    file = hand_in(tab)
+    assert (file["browser"], file["name"]) == ("b" * 32, "Max")
+    assert [answer["answer"] for answer in file["answers"]] == ["Half a thought"]
+
+    tab = with_storage(visit((site / "index.html").as_uri()), "storage.json")
     expect(tab.page.locator("#options button").last).to_have_attribute("aria-pressed", "true")
     expect(tab.page.locator("#task")).to_contain_text("Choose 4 voters")
     assert tab.control("n_voters").locator("select").input_value() == "4"

@@ -85,14 +85,15 @@ class AnswerStore:
             return _questions(db)
 
     def save(self, reports: Sequence[Report]) -> None:
-        """Sending a report twice is harmless: a browser has one row for each question."""
+        """Sending a report twice is harmless: a student has one row for each question."""
         now = time.time()
         answers = [(r.question, r.browser, r.answer, now) for r in reports if r.answer is not None]
         places = [(r.browser, r.question, now) for r in reports if r.answer is None]
         with self._transaction("IMMEDIATE") as db:
             db.executemany(
                 """INSERT INTO answers VALUES (:q, :b, :a, :a, :t) ON CONFLICT (question, browser)
-                DO UPDATE SET latest = excluded.latest, time = excluded.time""",
+                DO UPDATE SET latest = excluded.latest, time = excluded.time
+                WHERE latest != excluded.latest""",
                 [dict(zip("qbat", answer, strict=True)) for answer in answers],
             )
             db.executemany("INSERT OR REPLACE INTO places VALUES (?, ?, ?)", places)

@@ -6,8 +6,7 @@ import param
 
 from explorer.app.lessons.lesson import MAX_OPTIONS, MAX_STEPS, STAGES, Stage, Step
 from explorer.app.lessons.library import Library, stand_in
-from explorer.app.lessons.question import MAX_ANSWER_LENGTH, questions_of
-from explorer.app.lessons.reporter import Reporter, is_in_a_room
+from explorer.app.lessons.question import Question, questions_of
 from explorer.app.pages.page import Page
 from explorer.experiments.settings import Settings, Text
 
@@ -27,6 +26,11 @@ class Course(Page, LessonSettings):
     settings_type = LessonSettings
 
     place = param.Parameter(doc="The lesson, step and stage that are on screen.")
+    kept = param.Dict(
+        {},
+        doc="By question's key, the answer that the student's browser holds: a choice's number, "
+        "or 0 for a written answer, whose text stays in the browser.",
+    )
 
     def __init__(self, library: Library, **params: Any) -> None:
         super().__init__(**params)
@@ -36,8 +40,6 @@ class Course(Page, LessonSettings):
             raise ValueError(" ".join([f"Cannot open this: {problem}.", *library.mistakes]))
         broken = (name for name in library.broken if name and name not in library.lessons)
         self.lessons = library.lessons | {name: stand_in(name) for name in broken}
-        self._written: dict[str, str] = self.visitor.state.setdefault("lessons", {})
-        self._reporter = Reporter(margin=0) if is_in_a_room() else None
 
     @property
     def step(self) -> Step:
@@ -53,9 +55,9 @@ class Course(Page, LessonSettings):
         return self.place[0] not in self._library.lessons
 
     @property
-    def written(self) -> str:
-        """The student's answer to this step's open question."""
-        return self._written.get(self._question_key(), "")
+    def question(self) -> Question:
+        name, number, _ = self.place
+        return questions_of(name, self.lessons[name])[number - 1]
 
     def go(self, lesson: str, step: int = 1) -> None:
         """Open a step at its start."""
@@ -63,13 +65,20 @@ class Course(Page, LessonSettings):
 
     def predict(self, answer: int) -> None:
         self.param.update(lesson_answer=answer, lesson_stage="try")
-        self._report(answer)
 
-    def write(self, answer: str) -> None:
-        answer = answer.strip()[:MAX_ANSWER_LENGTH]
-        if self.step.is_open and answer != self.written:
-            self._written[self._question_key()] = answer
-            self._report(answer)
+    def take_kept(self, choice: int | None) -> None:
+        """Hear what the browser holds for this step, as in `kept`; None if it holds no answer."""
+        others = {key: each for key, each in self.kept.items() if key != self.question.key}
+        self.kept = others if choice is None else {**others, self.question.key: choice}
+        if choice and self.lesson_stage != "predict":
+            remarks = self.remarks  # the student has done nothing that would end them
+            self.lesson_answer = choice
+            self.remarks = remarks
+
+    def start_again(self) -> None:
+        """For the next student, once the browser has cleared the answers."""
+        self.kept = {}
+        self.go(next(iter(self.lessons)))
 
     def neighbour(self, offset: int) -> tuple[str, int] | None:
         """The step after (1) or before (-1) this one, in this lesson or the adjacent one."""
@@ -83,10 +92,10 @@ class Course(Page, LessonSettings):
         return steps[at] if 0 <= at < len(steps) else None
 
     def forward(self) -> None:
-        if self.lesson_stage == "predict" and self.step.stages["try"].html:
-            self.lesson_stage = "try"
-        elif self.lesson_stage != "explain":
-            self.lesson_stage = "explain"
+        if self.lesson_stage != "explain":
+            has_task = self.lesson_stage == "predict" and self.step.stages["try"].html
+            answer = self.lesson_answer or self.kept.get(self.question.key, 0)
+            self.param.update(lesson_stage="try" if has_task else "explain", lesson_answer=answer)
         elif following := self.neighbour(1):
             self.go(*following)
 
@@ -102,11 +111,3 @@ class Course(Page, LessonSettings):
             return f"there is no lesson {lesson[:40]!r}, only {', '.join(self.lessons)}"
         n_steps = len(self.lessons[lesson].steps)
         return f"the lesson {lesson} ends at step {n_steps}" if step > n_steps else ""
-
-    def _question_key(self) -> str:
-        name, number, _ = self.place
-        return questions_of(name, self.lessons[name])[number - 1].key
-
-    def _report(self, answer: int | str) -> None:
-        if self._reporter is not None:
-            self._reporter.report(self._question_key(), answer)

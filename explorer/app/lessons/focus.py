@@ -14,7 +14,7 @@ def focus_board(board: Board, step: Step, stage_name: str) -> None:
 
 
 def unknown_names(board: Board, step: Step, stage_name: str) -> list[tuple[int, str]]:
-    """For each key that names something unknown, its line and the problem."""
+    """For each unknown name, its line and the problem."""
     stage, plots, numbers = step.stages[stage_name], board.names("plot"), board.names("number")
     # A curve that these settings leave out, as the seal does, may come with a control.
     parts = (part for card in board.arranged for p in card.plots for part in p.renderers + p.center)
@@ -29,7 +29,7 @@ def unknown_names(board: Board, step: Step, stage_name: str) -> list[tuple[int, 
     unknown = []
     for key, (kind, names, tables) in keys.items():
         known = [pair for table in tables for pair in table.items()]
-        if missing := [name for name in names if not any(name in pair for pair in known)]:
+        for name in (name for name in names if not any(name in pair for pair in known)):
             listed = ", ".join(id if id == label else f"{label} ({id})" for id, label in known)
-            unknown.append((stage.lines[key], f"there is no {kind} {missing[0]!r}, only {listed}."))
+            unknown.append((stage.lines[key], f"there is no {kind} {name!r}, only {listed}."))
     return unknown

@@ -1,6 +1,7 @@
 """What a lesson file holds, once it is read."""
 
-from collections.abc import Mapping
+import hashlib
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -15,10 +16,22 @@ MAX_STEPS = 99
 
 
 class LessonError(ValueError):
-    """A mistake in a lesson file, by the file's name and the line."""
+    """The mistakes in a lesson file, each as its line and the problem.
 
-    def __init__(self, file: str, line: int, problem: str) -> None:
-        super().__init__(f"{file}, line {line}: {problem}")
+    ``readable`` holds the steps that can run all the same, to look for further mistakes in.
+    """
+
+    def __init__(
+        self, file: str, problems: Iterable[tuple[int, str]], readable: "Lesson | None" = None
+    ) -> None:
+        in_order = sorted(dict.fromkeys(problems), key=lambda problem: problem[0])
+        self.mistakes = [located(file, *problem) for problem in in_order]
+        self.readable = readable
+        super().__init__("\n".join(self.mistakes))
+
+
+def located(file: str, line: int, problem: str) -> str:
+    return f"{file}, line {line}: {problem}"
 
 
 @dataclass(frozen=True)
@@ -64,6 +77,14 @@ class Step:
     withheld: tuple[str, ...]
     table: Upload | None
     recorded: Mapping[str, tuple[str, ...]]
+
+    @property
+    def edition(self) -> str:
+        """Changes with any edit after which a student's settings or choice no longer fit."""
+        stages = [(sorted(s.settings.items()), sorted(s.controls)) for s in self.stages.values()]
+        table = self.table and self.table.data.fingerprint
+        described = repr((self.page, table, stages, self.options))
+        return hashlib.sha256(described.encode()).hexdigest()[:8]
 
 
 @dataclass(frozen=True)

@@ -37,12 +37,19 @@ Reload this page once the file is corrected.
 class Library:
     """``lessons`` go by their names in links, and ``own`` are the teacher's among them.
 
-    ``broken`` tells, under the same names, why a file was left out.
+    ``broken`` tells, under the same names, why a file was left out. ``readable`` holds those of
+    its steps that can run, in which further mistakes may show.
     """
 
     lessons: dict[str, Lesson] = field(default_factory=dict)
     own: list[str] = field(default_factory=list)
     broken: dict[str, list[str]] = field(default_factory=dict)
+    readable: dict[str, Lesson] = field(default_factory=dict)
+
+    @property
+    def to_check(self) -> list[tuple[str, Lesson]]:
+        """All of the teacher's that can be run to look for mistakes, with its name."""
+        return [*((name, self.lessons[name]) for name in self.own), *self.readable.items()]
 
     @property
     def mistakes(self) -> list[str]:
@@ -55,7 +62,7 @@ def load_library(folder: str | os.PathLike[str] | None = None) -> Library:
     if folder := folder or os.environ.get(FOLDER_VARIABLE):
         own = _read_folder(Path(folder))
         lessons, broken = library.lessons | own.lessons, library.broken | own.broken
-        library = Library(lessons, list(own.lessons), broken)
+        library = Library(lessons, list(own.lessons), broken, own.readable)
     return library
 
 
@@ -84,13 +91,15 @@ def _read_folder(folder: Path) -> Library:
         try:
             if name in library.lessons:
                 other = library.lessons[name].file
-                raise LessonError(path.name, 1, f"{other} has the same name; rename one.")
+                raise LessonError(path.name, [(1, f"{other} has the same name; rename one.")])
             library.lessons[name] = _current(path)
         except OSError as error:
             mistake = f"{path.name} cannot be read: {error.strerror}."
             library.broken.setdefault(name, []).append(mistake)
         except LessonError as error:
-            library.broken.setdefault(name, []).append(str(error))
+            library.broken.setdefault(name, []).extend(error.mistakes)
+            if error.readable:
+                library.readable[name] = error.readable
     return library
 
 
@@ -124,10 +133,10 @@ def _current(path: Path) -> Lesson:
 
 def _decode(content: bytes, file: str) -> str:
     if len(content) > MAX_BYTES:
-        raise LessonError(file, 1, f"a lesson is at most {MAX_BYTES // 1000} kB; split it.")
+        raise LessonError(file, [(1, f"a lesson is at most {MAX_BYTES // 1000} kB; split it.")])
     wide = content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
     try:
         return content.decode("utf-16" if wide else "utf-8-sig")
     except UnicodeDecodeError as error:
         line = content.count(b"\n", 0, error.start) + 1
-        raise LessonError(file, line, "save the file with the encoding UTF-8.") from None
+        raise LessonError(file, [(line, "save the file with the encoding UTF-8.")]) from None

@@ -1,6 +1,7 @@
 """The Lessons page: a short text beside the live page that it is about."""
 
 import os
+import re
 from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
@@ -11,11 +12,7 @@ import param
 from explorer.app.lessons.course import Course
 from explorer.app.lessons.focus import focus_board, unknown_names
 from explorer.app.lessons.guide import Guide
-from explorer.app.lessons.lesson import (
-    STAGES,
-    LessonError,
-    lesson_page_class,
-)
+from explorer.app.lessons.lesson import STAGES, lesson_page_class, located
 from explorer.app.lessons.library import Library, load_library, tell_teacher
 from explorer.app.pages.choices import Choices
 from explorer.app.pages.live_page import LivePage
@@ -25,6 +22,8 @@ from explorer.app.widgets.controls import small_button
 from explorer.experiments.settings import Settings
 
 _TEXT_WIDTH = 390
+_EDITION = "lesson_edition"
+_EDITED = "This step has changed since the link was made, so it opens with its new settings."
 _EXPLORE = "Explore: open this result on its own page, with every control."
 
 
@@ -79,7 +78,7 @@ class LessonsExplorer(Course):
 
     def link_values(self, settings: Settings | None = None) -> dict[str, str]:
         own = {name: self.to_text(name) for name in self.names()}
-        return {**own, **self.live.link_values()}
+        return {**own, _EDITION: self.step.edition, **self.live.link_values()}
 
     def publish_link(self) -> None:
         """Only once the step's result is on screen."""
@@ -94,10 +93,16 @@ class LessonsExplorer(Course):
                 wanted.set_from_text(name, rest.pop(name, self.to_text(name)))
             except ValueError as error:
                 complaints.append(str(error))
+        edition = rest.pop(_EDITION, None)
         if problem := self._nowhere(wanted.lesson, wanted.lesson_step):
             # The other keys describe a step that is gone, perhaps on another page.
             self.go(wanted.lesson if wanted.lesson in self.lessons else self.lesson)
-            return [*complaints, problem]
+            return complaints if self.is_broken else [*complaints, problem]
+        if edition not in (None, self.lessons[wanted.lesson].steps[wanted.lesson_step - 1].edition):
+            self.param.update({**wanted.values(), "lesson_answer": 0})
+            if not self.is_broken:
+                self.remark(_EDITED)
+            return complaints
         self.param.update(wanted.values())
         return complaints + self.live.open_link({"hide": ",".join(self.live.hidden), **rest})
 
@@ -129,7 +134,7 @@ class LessonsExplorer(Course):
         self.bind(show_live, ("live",))
         self.bind(hide_if_broken, ("place",))
         guide = Guide(self)
-        column = [guide.view, controls, guide.navigation, actions, *filter(None, [self._reporter])]
+        column = [guide.view, controls, guide.navigation, actions]
         return Screen(
             pn.Column(*column, sizing_mode="stretch_width"),
             pn.Column(self._messages(), body, sizing_mode="stretch_width"),
@@ -143,8 +148,6 @@ class LessonsExplorer(Course):
         mistakes = self._library.broken.get(place[0], [])
         notices = [f"A lesson file is left out. {mistake}" for mistake in mistakes]
         self.param.update(place=place, error="", notices=notices)
-        if self._reporter is not None:
-            self._reporter.place = "" if self.is_broken else self._question_key()
         if before is None or (self.step.page, self.step.table) != (self._live_name, self._table):
             self._replace_live()
             return
@@ -203,8 +206,20 @@ class LessonsExplorer(Course):
         if not self.live.error:
             return self._unknown_names()
         problem = f"these settings give no result. {self.live.failure or self.live.error}"
-        line = max([self.step.line, *(self.stage.lines[name] for name in self.stage.settings)])
-        return [str(LessonError(self.lessons[self.lesson].file, line, problem))]
+        return [located(self.lessons[self.lesson].file, self._line_to_blame(), problem)]
+
+    def _line_to_blame(self) -> int:
+        """That of the last setting that the error names or quotes, or else of the last one."""
+        settings = self.stage.settings
+        lines = {name: line for name, line in self.stage.lines.items() if name in settings}
+        said, quoted = self.live.error.lower(), re.findall("'(.+?)'", self.live.error)
+        named = [
+            line
+            for name, line in lines.items()
+            if re.search(rf"\b({name}|{re.escape(self.live.param[name].label.lower())})\b", said)
+            or any(text in settings[name] for text in quoted)
+        ]
+        return max(named or lines.values(), default=self.step.line)
 
     def _unknown_names(self) -> list[str]:
         boards, file = self.live.boards, self.lessons[self.place[0]].file
@@ -212,7 +227,7 @@ class LessonsExplorer(Course):
         if not boards or self.live.shown.settings.values() != self._stage_values():
             return []
         unknown = unknown_names(boards[0], self.step, self.place[2])
-        return [str(LessonError(file, line, problem)) for line, problem in unknown]
+        return [located(file, line, problem) for line, problem in unknown]
 
     def _explore(self) -> None:
         assert self.visitor.go_to is not None

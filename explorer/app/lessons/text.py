@@ -1,7 +1,7 @@
 """A lesson's Markdown as HTML that fetches nothing and runs nothing."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from pathlib import PureWindowsPath
 from typing import Any
 from urllib.parse import unquote, urlsplit
@@ -49,16 +49,14 @@ def _bracketed_formula(state: StateInline, silent: bool) -> bool:
 _RICH.inline.ruler.before("escape", "bracketed_formula", _bracketed_formula)
 
 
-class TextError(ValueError):
-    def __init__(self, line: int, problem: str) -> None:
-        super().__init__(problem)
-        self.line = line
-
-
 class LessonText:
-    """With a ``folder``, formulas, links and images work. Without, they show as typed."""
+    """With a ``folder``, formulas, links and images work. Without, they show as typed.
 
-    def __init__(self, folder: LessonFolder | None) -> None:
+    ``report`` takes each mistake's line and the problem.
+    """
+
+    def __init__(self, folder: LessonFolder | None, report: Callable[[int, str], None]) -> None:
+        self._report = report
         self._folder = folder
         self._markdown = _RICH if folder else _PLAIN
         self._references: dict[str, Any] = {}
@@ -78,12 +76,15 @@ class LessonText:
         at = 0
         for block in tokens if self._folder else ():
             at = block.map[0] if block.map else at
+            cursor = 0
             for token in (block, *(block.children or ())):
+                cursor, length = _find_source(token, block.content, cursor)
                 try:
                     self._complete(token)
                 except ValueError as error:
-                    raise TextError(abs(lines[at]), str(error)) from None
-                at += token.type in ("softbreak", "hardbreak")
+                    self._report(abs(lines[at + block.content.count("\n", 0, cursor)]), str(error))
+                    token.type = "text"
+                cursor += length
         return self._markdown.renderer.render(tokens, self._markdown.options, {})
 
     def _complete(self, token: Token) -> None:
@@ -110,3 +111,15 @@ class LessonText:
                 name = unquote(address.path)
                 token.attrs["href"] = self._folder.download(name)
                 token.attrs["download"] = PureWindowsPath(name).name
+
+
+def _find_source(token: Token, paragraph: str, cursor: int) -> tuple[int, int]:
+    """Where a token is written, from ``cursor`` on, and its length. Only blocks know their lines.
+
+    Counting line breaks would miss those within a formula or a piece of code.
+    """
+    written = {"softbreak": "\n", "hardbreak": "\n", "link_open": "[", "image": "!["}
+    is_verbatim = token.type == "code_inline" or token.type.startswith("math_inline")
+    words = (token.content if is_verbatim else written.get(token.type, "")).split(" ")
+    found = re.compile(r"[ \n]".join(map(re.escape, words))).search(paragraph, cursor)
+    return (found.start(), len(found[0])) if found else (cursor, 0)

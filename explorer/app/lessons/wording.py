@@ -4,7 +4,8 @@ from html import escape
 
 from explorer.app.lessons.lesson import Step
 
-LETTERS = "ABCDE"
+KEEP = "Keep my answer"
+"""The way on from a question that the student has answered before."""
 CSS = """
 :host { font-size: 15px; line-height: 1.35; overflow-wrap: anywhere; }
 h2 { font-size: 18px; line-height: 1.2; margin: 4px 0 6px; }

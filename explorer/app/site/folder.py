@@ -13,7 +13,7 @@ from bokeh.util.paths import static_path
 from jinja2 import Environment
 
 import explorer
-from explorer.app.lessons import wording
+from explorer.app.lessons import answer_form, wording
 from explorer.app.lessons.lesson import Lesson, Step
 from explorer.app.lessons.question import questions_of
 from explorer.app.site.recorder import record_step
@@ -22,8 +22,7 @@ from explorer.writing import always, check_writable, write_file
 
 PACKAGE = Path(explorer.__file__).parent
 _ASSETS = Path(__file__).parent / "assets"
-_SCRIPTS = ("scene.js", "controls.js", "board.js", "hand_in.js", "guide.js")
-_SHARED_SCRIPT = PACKAGE / "app/lessons/browser.js"
+_SCRIPTS = ("scene.js", "controls.js", "board.js", "guide.js", "hand_in.js")
 _PAINT_FASTER = "function paintFaster() {\n%s\nkeepStyleSheets()\nskipStyleQueries()\n}"
 _INNER = "recorded"
 _OURS = re.compile(r"(code|text|step|more)-[0-9a-f]{16}\.js")
@@ -59,9 +58,8 @@ class Site:
             name: self._add("code", (static_path() / f"js/{name}.min.js").read_text("utf-8"))
             for name in ("bokeh", "bokeh-widgets", "bokeh-tables")
         }
-        scripts = [_SHARED_SCRIPT, *(_ASSETS / name for name in _SCRIPTS)]
         paint = _PAINT_FASTER % (PACKAGE / "app/patches/paint.js").read_text("utf-8")
-        code = self._add("code", "\n".join([paint, *(path.read_text("utf-8") for path in scripts)]))
+        code = self._add("code", "\n".join([paint, answer_form.SCRIPT, *map(_asset, _SCRIPTS)]))
         lessons = [
             {"name": name, "title": lesson.title, "text": self._add_text(name, lesson)}
             for name, lesson in self.lessons.items()
@@ -69,7 +67,7 @@ class Site:
         template = Environment(autoescape=True).from_string(_asset("index.html"))
         page = template.render(
             site={"lessons": lessons, "libraries": libraries, "room": self._room},
-            css=wording.CSS + _asset("site.css"),
+            css=wording.CSS + _asset("site.css") + answer_form.CSS,
             code=code,
         )
         write_file(self.folder / "index.html", page, is_earlier_output=_is_our_page)
@@ -109,6 +107,8 @@ def _step_html(step: Step) -> dict[str, Any]:
         "explanation": step.stages["explain"].html,
         "options_html": step.options_html,
         "forward": {stage: wording.forward_label(step, stage) for stage in ("predict", "try")},
+        "keep": wording.KEEP,
+        "edition": step.edition,
     }
 
 

@@ -8,10 +8,11 @@ from typing import Any
 
 import param
 
-from explorer.app.lessons.lesson import STAGES, Lesson, LessonError
+from explorer.app.lessons.lesson import STAGES, Lesson, located
 from explorer.app.lessons.library import Library
 from explorer.app.lessons.page import LessonsExplorer
 from explorer.app.pages.live_page import LivePage
+from explorer.app.site.captions import captions_for_the_site, for_the_site
 from explorer.app.site.grid import Axis, axes_of
 from explorer.app.site.scene import Scene, to_json
 from explorer.plots.board import Board, SliderBoard
@@ -43,19 +44,23 @@ def check_lesson(name: str, lesson: Lesson, for_site: bool) -> list[str]:
     """The mistakes that show only once a step's results are computed."""
     mistakes = []
     for number, step in enumerate(lesson.steps, 1):
+        failure = ""
         for page in walk(name, lesson, number):
-            mistakes += page.stage_mistakes()
+            # A stage keeps the settings of the one before, and would repeat its failure.
+            if not page.live.error or page.live.error != failure:
+                mistakes += page.stage_mistakes()
+            failure = page.live.error
             try:
                 if for_site:
                     axes_of(page.live, step, page.stage)
             except ValueError as error:
-                mistakes.append(str(LessonError(lesson.file, step.line, str(error))))
+                mistakes.append(located(lesson.file, page.stage.lines["controls"], str(error)))
     return list(dict.fromkeys(mistakes))
 
 
 def record_step(name: str, lesson: Lesson, number: int) -> tuple[str, str]:
     """Two JSON texts: all that the step needs to open, and the values that its controls need."""
-    scene, stages = Scene(), {}
+    scene, stages = Scene(reword=captions_for_the_site), {}
     for page in walk(name, lesson, number):
         stages[page.lesson_stage] = _record_stage(page, scene)
     openings = [stage["states"][stage["opening"]] for stage in stages.values()]
@@ -93,7 +98,8 @@ def _record_stage(page: LessonsExplorer, scene: Scene) -> dict[str, Any]:
         return ",".join(str([*a.labels].index(t)) for a, t in zip(axes, texts, strict=True))
 
     controls = [
-        {name: getattr(axis, name) for name in ("name", "label", "doc", "kind", "snaps")}
+        {name: getattr(axis, name) for name in ("name", "label", "kind", "snaps")}
+        | {"doc": for_the_site(axis.doc)}
         | {"values": list(axis.labels), "labels": list(axis.labels.values())}
         for axis in axes
     ]
@@ -107,14 +113,17 @@ def _record_stage(page: LessonsExplorer, scene: Scene) -> dict[str, Any]:
 
 def _state(page: LessonsExplorer, axes: list[Axis], scene: Scene) -> dict[str, Any]:
     live = page.live
-    state = {"error": live.error, "offered": [live.offers(axis.name) for axis in axes]}
+    state = {
+        "error": for_the_site(live.error),
+        "offered": [live.offers(axis.name) for axis in axes],
+    }
     if live.error or not live.boards:
         return state
     (board,) = live.boards
     slider = board.frames and scene.pooled(_slider(board))
     cards = (card.root for card in board.arranged if card.root.visible)
     takes_edits = any(model.name == Signal.TAG for card in cards for model in card.references())
-    notices = [*live.notices, *[_NO_REFITS] * takes_edits]
+    notices = [*filter(None, map(for_the_site, live.notices)), *[_NO_REFITS] * takes_edits]
     return state | {"notices": notices, "slider": slider, "scene": scene.snapshot(board.root)}
 
 

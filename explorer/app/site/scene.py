@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import Any
 
 from bokeh.core.serialization import Serializer
@@ -22,9 +22,13 @@ def to_json(value: Any) -> str:
 
 
 class Scene:
-    """Values are in Bokeh's own wire format, and each long one is kept once, in ``pool``."""
+    """Values are in Bokeh's own wire format, and each long one is kept once, in ``pool``.
 
-    def __init__(self) -> None:
+    Each text is recorded as ``reword`` gives it.
+    """
+
+    def __init__(self, reword: Callable[[str], str] = str) -> None:
+        self._reword = reword
         self.root = Column(sizing_mode="stretch_width", styles={"min-width": "0"})
         self.models: dict[str, dict[str, Any]] = {}
         self.pool: dict[str, int] = {}
@@ -79,7 +83,9 @@ class Scene:
             value = {key: self.pooled(part) for key, part in value.items()}
         elif isinstance(value, list | tuple):
             value = [self.pooled(part) for part in value]
-        elif not (isinstance(value, str) and len(value) > _SHORT):
+        elif isinstance(value, str):
+            value = self._reword(value)
+        else:
             return value
         text = to_json(value)
         if len(text) <= _SHORT:

@@ -12,7 +12,12 @@ import param
 from explorer.experiments.settings import FOLDED, Refused, Settings
 
 LOOK = {"sizing_mode": "stretch_width", "margin": (7, 0)}
-COMPACT = {"minWidth": 0, "px": 0.75, "py": 0.4}
+COMPACT = {
+    "minWidth": 0,
+    "px": 0.75,
+    "py": 0.4,
+    "@media (max-width: 700px), (pointer: coarse)": {"minWidth": 44, "minHeight": 44},
+}
 _LONG_TEXT = 2000
 _QUOTED_OR_WORD = re.compile(r"(?<!\w)'[^']*'|[\w-]+\.\w+|`?(?P<word>\w+)`?(?P<equals>=)?")
 _STEPPERS = {"& .MuiIconButton-root": {"color": "text.secondary"}}

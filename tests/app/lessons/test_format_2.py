@@ -55,7 +55,7 @@ def test_format_2_is_read_as_it_always_was():
     assert keys == ["e9bb126936e74841", "376e243acc9384b5"]  # stored answers refer to them
 
 
-def test_a_lesson_runs_on_its_own_table_and_keeps_a_written_answer():
+def test_a_lesson_runs_on_its_own_table():
     page = LessonsExplorer(folder=FROZEN, lesson="leaves")
     page.screen()
     (board,) = page.live.boards
@@ -64,12 +64,9 @@ def test_a_lesson_runs_on_its_own_table_and_keeps_a_written_answer():
     assert board.arranged[1].hidden >= {"c_bound", "cv_c_bound"}
     own = numbers_on(board)
     page.go("leaves", 2)
-    page.write(" <b>So</b> ")
-    assert page.live.upload is None and page.written == "<b>So</b>"
+    assert page.live.upload is None
     page.back()
-    assert numbers_on(page.live.boards[0]) == own and page.written == ""
-    page.go("leaves", 2)
-    assert page.written == "<b>So</b>"
+    assert numbers_on(page.live.boards[0]) == own
 
 
 @pytest.mark.parametrize(
@@ -96,7 +93,11 @@ def test_nothing_outside_the_folder_can_be_read(folder, name, good, bad):
     ("good", "bad", "line", "hint"),
     [
         ("leaves.csv\n", "gone.csv\n", 6, "has no file gone.csv"),
-        ("target: kind", "target: species", 6, "leaves.csv cannot be read: "),
+        ("target: kind", "target: species", 7, "leaves.csv cannot be read: "),
+        ("ignore: plot", "ignore: plot, field", 8, "leaves.csv cannot be read: "),
+        ("$y f(x)$", "$y\nf(x)$, `a\nb` and $\\foo$", 30, "unknown command"),
+        ("[The table](leaves.csv)", "$a\nb$ [The table](gone.csv)", 29, "has no file gone.csv"),
+        ("mark: cv_error\n```", "mark: cv_error", 47, "never closed"),
         ("n_voters: 4\n", "dataset: leaves.csv\n", 48, "under the step's title"),
         ("= 4, 10", "4, 10", 18, "record: noise = "),
         ("= 4, 10", "= 4, many", 18, "n_voters cannot be 'many'"),
@@ -114,7 +115,8 @@ def test_a_mistake_names_its_line(good, bad, line, hint):
     assert good in TEXT
     with pytest.raises(LessonError, match=f"^x.md, line {line}: ") as caught:
         read(TEXT.replace(good, bad, 1))
-    assert hint in str(caught.value)
+    (mistake,) = caught.value.mistakes
+    assert hint in mistake
 
 
 def test_mistakes_that_only_the_results_show_are_found():

@@ -115,6 +115,30 @@ def test_a_bad_link_opens_what_it_can(query, place, complaint):
     assert page.place == place and complaint in page.remarks[0]
 
 
+def test_a_reload_after_an_edit_shows_the_new_step(tmp_path, monkeypatch):
+    monkeypatch.setenv("ENSEMBLE_EXPLORER_LESSONS", str(tmp_path))
+    text = (FROZEN / "10-frozen.md").read_text(encoding="utf-8")
+
+    def reloaded(link, text):
+        (tmp_path / "a.md").write_text(text, encoding="utf-8")
+        return Dashboard(link)
+
+    broken = reloaded("?page=lessons&lesson=a", text.replace("m: 50", "m: 0"))
+    mended = reloaded(broken.link, text)
+    assert (mended.current.live.m, mended.current.live.alpha) == (50, 2)
+    assert "not understood" not in "".join(mended.current.remarks)
+
+    mended.current.predict(1)
+    mended.current.live.alpha = 1.5
+    reworded = reloaded(mended.link, text.replace("Done.", "Over.")).current
+    assert (reworded.live.alpha, reworded.lesson_answer, reworded.remarks) == (1.5, 1, [])
+    edited = text.replace("m: 60", "m: 70").replace("controls: prior, alpha", "controls: m")
+    page = reloaded(mended.link, edited).current
+    assert (page.place, page.live.m, page.live.alpha) == (("a", 1, "try"), 70, 2)
+    assert page.live.offers("m") and not page.live.offers("alpha")
+    assert "has changed" in page.remarks[0]
+
+
 def test_a_lesson_that_does_not_exist_is_refused():
     with pytest.raises(ValueError, match="no lesson 'gone', only majority"):
         LessonsExplorer(lesson="gone")

@@ -63,8 +63,8 @@ def test_format_1_is_read_as_it_always_was():
         ("alpha: 2", "prior: uniform", 14, "already given on line 13"),
         ("controls: prior, alpha", "controls: prior, mu", 15, "no setting 'mu'"),
         ("pin: true", "pin: yes", 17, "true or false"),
-        ("- [x] More", "- [ ] More", 29, "mark exactly one"),
-        ("- [ ] Less", "- [x] Less", 29, "mark exactly one"),
+        ("- [x] More", "- [ ] More", 33, "mark exactly one"),
+        ("- [ ] Less", "- [x] Less", 34, "mark exactly one"),
         ("- [x] More", "- [x] More\n  and more", 35, "on one line"),
         ("### Try", "### Attempt", 36, "in that order"),
         ("### Try", "### Predict", 36, "in that order"),
@@ -78,7 +78,29 @@ def test_a_mistake_names_its_file_and_line(good, bad, line, hint):
     assert good in TEXT
     with pytest.raises(LessonError, match=f"^mine.md, line {line}: ") as caught:
         read_lesson(TEXT.replace(good, bad, 1), "mine.md")
-    assert hint in str(caught.value)
+    first, *others = caught.value.mistakes
+    assert hint in first
+    # On another page, the lesson's other settings are mistakes too.
+    assert others == [] or "page: vote\n" in bad
+
+
+@pytest.mark.parametrize(
+    "written", ["1. [ ] A\n2. [x] B", "a) [] A\nb) [ X ] B", "[ ] A\n[x] B", "-[ ]A\n\n-[✓]B"]
+)
+def test_choices_are_found_however_they_are_listed(written):
+    text = TEXT.replace("- [ ] Less: 1 < 2\n- [x] More", written)
+    step = read_lesson(text, "x.md").steps[0]
+    assert (step.question, step.options, step.answer) == ("Which?", ("A", "B"), 2)
+
+
+def test_a_tick_that_students_would_see_is_reported():
+    choices = "- [ ] Less: 1 < 2\n- [x] More"
+    for written in ("- A [ ]\n- B [x]", "- ( ) A\n- (x) B", "> - [ ] A\n> - [x] B"):
+        with pytest.raises(LessonError, match="line 34: write each answer on a line of its own"):
+            read_lesson(TEXT.replace(choices, written), "x.md")
+    (note,) = read_lesson(TEXT.replace("### Predict", "#### Predict"), "x.md").notes
+    assert "line 34" in note and "### Predict" in note
+    assert read_lesson(TEXT.replace(choices, "[x] is `[ ]` or `[x]`."), "x.md").steps[0].answer == 0
 
 
 @settings(derandomize=True, max_examples=150, deadline=None)

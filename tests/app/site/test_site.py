@@ -1,4 +1,5 @@
 import json
+import re
 from pathlib import Path
 
 import pytest
@@ -6,10 +7,12 @@ from bokeh.models import Column, Div
 
 from explorer.app.lessons.folder import LessonFolder
 from explorer.app.lessons.reader import read_lesson
+from explorer.app.site.captions import for_the_site
 from explorer.app.site.grid import axes_of
 from explorer.app.site.recorder import check_lesson, record_step, walk
 from explorer.app.site.scene import Scene
 from explorer.cli import main
+from explorer.cli.rehearsal import rehearse
 
 LESSON = """---
 format: 2
@@ -61,7 +64,7 @@ def test_a_large_grid_is_thinned_and_an_impossible_one_is_a_mistake():
     assert min(sizes) >= 2 and 24 <= sizes[0] * sizes[1] * sizes[2] <= 64
     assert "0.33" in axes["correlation"].labels and "0.7" in axes["accuracy"].labels
     many = lesson_with(f"controls: m\nrecord: m = {', '.join(map(str, range(2, 70)))}")
-    assert "line 6: its controls have 69 combinations" in check_lesson("small", many, True)[0]
+    assert "line 9: its controls have 69 combinations" in check_lesson("small", many, True)[0]
     assert check_lesson("small", many, for_site=False) == []
 
 
@@ -124,3 +127,38 @@ def test_a_lesson_with_a_mistake_publishes_nothing(publish, tmp_path, keys):
     status, _, complaints = publish(LESSON.replace("KEYS", keys))
     assert status == 1 and "small.md, line 9" in complaints
     assert not (tmp_path / "site").exists()
+
+
+def test_all_of_a_file_s_mistakes_come_in_one_run_each_on_its_line(publish):
+    keys = "alpha: steep\nplots: gone, lost\ncontrols: n"
+    question = "$\\foo$\n### Predict\nWhich?\n1. [x] A\n2. [x] B"
+    failing = "## Two\n```settings\nprior: custom\ncustom_prior: x\nm: 9\n```\n### Explain\n"
+    failing += "```settings\nm: 8\n```"
+    text = LESSON.replace("KEYS", keys).replace("Words.", question) + failing
+    status, _, complaints = publish(text)
+    found = re.findall(r"small.md, line (\d+): (.*)", complaints)
+    hints = {"alpha: steep": ["alpha cannot"], "plots: gone, lost": ["'gone'", "'lost'"]}
+    hints |= {"controls: n": ["'n'"], "$\\foo$": ["unknown command"], "2. [x] B": ["exactly one"]}
+    hints |= {"custom_prior: x": ["no result"]}
+    wanted = [(line, hint) for line, each in hints.items() for hint in each]
+    assert status == 1 and len(found) == len(wanted)
+    for line, hint in wanted:
+        assert any(text.splitlines()[int(at) - 1] == line and hint in said for at, said in found)
+
+
+def test_the_count_of_mistakes_includes_files_that_are_left_out(tmp_path, monkeypatch, capsys):
+    (tmp_path / "small.md").write_text(LESSON.replace("KEYS", "m: many\nplots: gone"))
+    monkeypatch.setenv("ENSEMBLE_EXPLORER_LESSONS", str(tmp_path))
+    monkeypatch.setattr("explorer.app.serving.shared_results.keep_results_on_disk", lambda: None)
+    rehearse(None)
+    assert "Mistakes: 2." in capsys.readouterr().out
+
+
+def test_the_site_s_captions_name_no_page_of_the_dashboard():
+    lesson = lesson_with("dataset: moons\nn_samples: 40", "vote")
+    (board,) = next(walk("small", lesson, 1)).live.boards
+    assert "Compare page" in "".join(div.text for div in board.root.select({"type": Div}))
+    recorded = "".join(record_step("small", lesson, 1))
+    assert "One split is noisy" in recorded and "Compare page" not in recorded
+    assert for_the_site("It&#39;s rare; the Compare page runs many. So.") == "It&#39;s rare. So."
+    assert for_the_site("A node&#39;s size. Click both, to swap them.") == "A node&#39;s size."

@@ -1,15 +1,20 @@
 // The left half of the page: the step's text, its answers, and the way on.
 
 const PLACE = `place ${location.pathname.replace(/index\.html$/, "")}`
-const box = find("#open textarea")
+const form = new AnswerForm(find("#answer"), {
+  room: SITE.room && new RoomLink(SITE.room),
+  onanswer: () => enter(place.stage == "predict" ? "try" : place.stage),
+  onchange: () => showWayOn(),
+})
 let place, steps, board, visits = 0
 
 const lessonAt = (name) => SITE.lessons.findIndex((lesson) => lesson.name == name)
 const step = () => steps[place.step - 1]
 const remember = () => memory.write(PLACE, place)
 
-// A `number` past the end opens the last step. `left` is the place that a reload returns to.
-async function go(lesson, number, left) {
+// A `number` past the end opens the last step. `left` is the place to resume, if it is this step.
+// Unless the address asked for it, the step gets an entry of its own in the browser's history.
+async function go(lesson, number, {left, byAddress} = {}) {
   const visit = ++visits
   let loaded
   try {
@@ -20,27 +25,34 @@ async function go(lesson, number, left) {
   }
   if (visit != visits) return
   steps = loaded
-  place = {lesson, step: Math.min(number, steps.length)}
-  place.key = step().key
-  const resumed = left?.key == place.key
-  Object.assign(place, {stage: "predict", choice: {values: {}}}, resumed ? left : {})
+  number = Math.min(number, steps.length)
+  const isAnotherStep = lesson != place?.lesson || number != place.step
+  place = startingPlace(lesson, number, left)
+  if (isAnotherStep && !byAddress) writeAddress("pushState")
 
   find("#lessons").selectedIndex = lessonAt(lesson)
   find("#steps").replaceChildren(...steps.map((_, at) => new Option(`${at + 1} of ${steps.length}`)))
   find("#steps").selectedIndex = place.step - 1
-  find("#options").replaceChildren(...step().options_html.map((html, at) =>
-    make("button", {innerHTML: `${"ABCDE"[at]}. ${html}`, onclick: () => answer(at + 1)})))
-  box.value = place.draft ?? (step().is_open ? answers.of(step())?.given ?? "" : "")
-  try {
-    history.replaceState(null, "", `#${new URLSearchParams({lesson, lesson_step: place.step})}`)
-  } catch {}  // a sandboxed frame has no address of its own
   board?.close()
   board = new Board(step().recording, remember)
-  room?.visit(place.key)
   enter(place.stage)
-  if (step().is_open) keepText()  // what was typed just before a reload
-  find("#status").textContent = memory.lasts ? ""
-    : "This browser keeps nothing for this page. Save your answers before you leave."
+  if (!memory.lasts) form.say("This browser keeps nothing for this page. Save your answers before you leave.")
+}
+
+function startingPlace(lesson, number, left) {
+  const question = steps[number - 1], {key, edition} = question
+  const start = {lesson, step: number, key, edition, stage: "predict", choice: {values: {}}}
+  if (left?.key != key) return start
+  if (left.draft != null) student.setDraft(question, left.draft)  // a stored place may hold one
+  const isEdited = (left.edition ?? edition) != edition
+  return {...start, stage: left.stage, choice: isEdited ? start.choice : left.choice}
+}
+
+// The entry also holds the place, so that Back finds the step at the stage where it was left.
+function writeAddress(method) {
+  try {
+    history[method](place, "", `#${new URLSearchParams({lesson: place.lesson, lesson_step: place.step})}`)
+  } catch {}  // a sandboxed frame has no address of its own
 }
 
 function enter(stage) {
@@ -48,36 +60,26 @@ function enter(stage) {
   if (moved && stage != "try") place.choice = {values: {}}
   place.stage = stage
   remember()
+  writeAddress("replaceState")
   board.enter(stage, place.choice)
 
-  const {heading, opening, task, recap, verdicts, explanation, is_open, forward} = step()
-  const given = answers.of(step())?.given, chosen = is_open ? 0 : given ?? 0
+  const {heading, opening, task, recap, verdicts, explanation, is_open} = step()
   const explained = stage == "explain"
+  form.show(step(), {explained})
+  const chosen = is_open ? 0 : form.given ?? 0
   find("#text").innerHTML = heading + (explained ? recap + verdicts[chosen] + explanation : opening)
   find("#task").innerHTML = stage == "try" ? task : ""
-  find("#options").hidden = explained
-  find("#open").hidden = !is_open
-  Array.from(find("#options").children).forEach((button, at) => {
-    button.ariaPressed = button.classList.toggle("chosen", at + 1 == chosen)
-  })
+  showWayOn()
+}
 
-  const lastStep = place.step == steps.length
-  const end = explained && lastStep && place.lesson == SITE.lessons.at(-1).name
-  let label = forward[stage] ?? (end ? "The end" : lastStep ? "Next lesson" : "Next step")
-  if (stage == "predict" && given) label = "Keep my answer"
+function showWayOn() {
+  const {stage} = place, lastStep = place.step == steps.length
+  const end = stage == "explain" && lastStep && place.lesson == SITE.lessons.at(-1).name
+  let label = step().forward[stage] ?? (end ? "The end" : lastStep ? "Next lesson" : "Next step")
+  if (stage == "predict" && form.given) label = step().keep
   Object.assign(find("#forward"), {textContent: label, disabled: end})
   find("#forward").classList.toggle("chosen", !label.startsWith("Skip"))
   find("#back").disabled = stage == "predict" && place.step == 1 && lessonAt(place.lesson) == 0
-}
-
-function answer(given) {
-  answers.give(step(), given)
-  enter("try")
-}
-
-function keepText() {
-  const text = box.value.trim()
-  if (text != (answers.of(step())?.given ?? "")) answers.give(step(), text)
 }
 
 function restart() {
@@ -98,8 +100,10 @@ function openAddress() {
   const left = memory.read(PLACE), wanted = asked.get("lesson")
   const lesson = [wanted, left?.lesson, SITE.lessons[0].name].find((name) => lessonAt(name) >= 0)
   const named = lesson == wanted && Math.max(0, parseInt(asked.get("lesson_step")))
-  go(lesson, named || (left?.lesson == lesson ? left.step : 1), left).then(() => {
-    if (wanted && lesson != wanted) find("#status").textContent = `There is no lesson "${wanted}".`
+  const number = named || (left?.lesson == lesson ? left.step : 1)
+  const isLastPlace = left?.lesson == lesson && left.step == number
+  go(lesson, number, {left: isLastPlace ? left : history.state, byAddress: true}).then(() => {
+    if (wanted && lesson != wanted) form.say(`There is no lesson "${wanted}".`)
   })
 }
 
@@ -109,21 +113,10 @@ find("#steps").onchange = ({target}) => go(place.lesson, target.selectedIndex + 
 find("#reset").onclick = restart
 find("#back").onclick = () => (place.stage == "predict" ? turn(-1) : restart())
 find("#forward").onclick = () => {
-  if (place.stage == "explain") turn(1)
-  else enter(place.stage == "predict" && step().task ? "try" : "explain")
+  if (place.stage == "explain") return turn(1)
+  form.keep()
+  enter(place.stage == "predict" && step().task ? "try" : "explain")
 }
-box.oninput = () => {
-  place.draft = box.value
-  remember()
-}
-box.onblur = keepText
-find("#open button").onclick = (event) => {
-  event.preventDefault()
-  keepText()
-  if (!room) find("#status").textContent = "Your answer is kept in this browser."
-  enter(place.stage == "predict" ? "try" : place.stage)
-}
-if (room) room.onstatus = (text) => { find("#status").textContent = text }
-DARK.onchange = () => go(place.lesson, place.step, place)
+DARK.onchange = () => go(place.lesson, place.step, {left: place})
 onhashchange = openAddress
 openAddress()
