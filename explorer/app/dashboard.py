@@ -20,6 +20,7 @@ from explorer.app.widgets.controls import small_button, tab_strip
 from explorer.app.widgets.keeper import Keeper
 from explorer.app.widgets.runner import served_document
 from explorer.app.widgets.stage import Pin, View
+from explorer.app.widgets.theme import FOLLOW_THE_SWITCH, THEMES
 from explorer.experiments.data.own_file import OwnFile
 from explorer.experiments.preparation import UPLOAD, DataSettings
 from explorer.experiments.seal import SEAL, Sealable
@@ -28,6 +29,7 @@ from explorer.experiments.seal import SEAL, Sealable
 _TAKE_CLICKS = 'document.body.style.setProperty("--explorer-clicks", "auto")'
 _UNTIL_READY = {"pointerEvents": "var(--explorer-clicks, none)"}
 _SHELL = {
+    **FOLLOW_THE_SWITCH,
     "& .MuiToolbar-root": {"minHeight": "44px !important", "px": "12px !important"},
     "& .title": {"fontSize": "18px", "whiteSpace": "nowrap", "mr": 2},
     "& .header .MuiBox-root": {"minWidth": 0},
@@ -37,11 +39,6 @@ _SHELL = {
     },
 }
 _TABS = {"& button": {"color": "#fff !important", "fontSize": 14}}
-_THEME = {
-    "typography": {"fontSize": 13, "button": {"textTransform": "none"}},
-    # A list that fades out is painted again and again, just while the new result is on its way.
-    "components": {"MuiMenu": {"defaultProps": {"transitionDuration": 0}}},
-}
 
 
 @dataclass(frozen=True)
@@ -146,7 +143,7 @@ class Dashboard(NotebookViewer):
             header=[tabs],
             main=[self._slot, *self._hidden],
             busy_indicator=None,
-            theme_config=_THEME,
+            theme_config=THEMES,
             site_url="",
             sx={**_SHELL, **_UNTIL_READY} if self._document else _SHELL,
         )

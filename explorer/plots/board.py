@@ -55,7 +55,8 @@ _HEADING = template("""
 <h3{% if marked %} class="marked"{% endif %}>{{ title }}</h3>
 {% for mark, marked in key %}
   <span class="mark{{ ' marked' if marked else '' }}">
-    <b style="color:{{ mark.colour }}">{{ mark.symbol }}</b><span>{{ mark.label }}</span>
+    <b class="swatch" aria-hidden="true" style="color:{{ mark.colour }}">{{ mark.symbol }}</b>
+    <span>{{ mark.label }}</span>
   </span>
 {% endfor %}""")
 

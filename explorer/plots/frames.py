@@ -72,7 +72,11 @@ _SLIDER_CSS = """
     background: none; width: 44px; height: 44px; left: calc(50% - 22px); top: calc(50% - 22px); }
 }
 """
-_PLAY_CSS = "@media (max-width: 700px), (pointer: coarse) { .bk-btn { min-height: 44px; } }"
+# White on Bokeh's own blue is too faint.
+_PLAY_CSS = """
+.bk-btn { background: #0b62a4 !important; border-color: #0b62a4 !important; }
+@media (max-width: 700px), (pointer: coarse) { .bk-btn { min-height: 44px; } }
+"""
 # A replay's titles are sentences. Three lines are kept for them, so that the slider holds still.
 _WRAPPED_TITLE_CSS = """
 @media (max-width: 700px) { .bk-slider-title { white-space: normal; min-height: 3lh; } }

@@ -1,4 +1,4 @@
-"""Every colour is legible on white and on the dark theme."""
+"""Colours for marks, on white and on the dark theme alike. Text needs more contrast: `as_ink`."""
 
 # Okabe and Ito's palette for colour-blind readers, with the blue lightened for dark backgrounds.
 BLUE = "#1E88D2"
@@ -12,3 +12,8 @@ GREY = "#85898F"
 PALETTE = (BLUE, ORANGE, GREEN, PURPLE, RED, SKY, OLIVE, GREY)
 MARKERS = ("circle", "triangle", "square", "diamond", "inverted_triangle", "star", "hex", "plus")
 MARKER_SYMBOLS = ("●", "▲", "■", "◆", "▼", "★", "⬢", "✚")
+
+
+def as_ink(colour: str) -> str:
+    """CSS for text in a colour. Mixed with the text around it, it can be read in either theme."""
+    return f"color-mix(in srgb, {colour} 55%, currentColor)"

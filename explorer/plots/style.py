@@ -17,7 +17,7 @@ from bokeh.models import (
 )
 from bokeh.plotting import figure
 
-from explorer.plots.markup import canvas_text
+from explorer.plots.markup import canvas_text, template
 
 PLOT_HEIGHT = 225
 """Two rows of plots of this height fit a 1366 x 768 screen."""
@@ -37,6 +37,9 @@ const value = Number((tick * scale / 1000 ** thousands).toPrecision(12))
 const text = largest < 1e-4 || largest >= 1e15 ? value.toExponential() : `${value}`
 return text.replaceAll("-", "−").replace("+", "") + ["", "k", "M", "G", "T"][thousands] + unit
 """
+# Bokeh's own table has labels in a light blue that cannot be read on its white.
+_TOOLTIP = template("""
+{% for label, field in rows %}<div class="tip">{{ label }}: <b>{{ field }}</b></div>{% endfor %}""")
 
 
 def tick_units(percent: bool) -> dict[str, Any]:
@@ -138,7 +141,9 @@ def add_hover(
 ) -> None:
     """Bokeh escapes the values of ``@column`` fields, so they may hold users' text."""
     options.setdefault("limit", 1)  # or overlapping marks would stack their tooltips
-    plot.add_tools(HoverTool(renderers=list(renderers), tooltips=tooltips, **options))
+    plot.add_tools(
+        HoverTool(renderers=list(renderers), tooltips=_TOOLTIP(rows=tooltips), **options)
+    )
 
 
 def set_range(axis_range: Range1d, start: float, end: float, pad: float = 0.0) -> None:

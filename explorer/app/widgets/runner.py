@@ -176,5 +176,5 @@ _FLOATING = {
     "padding": "6px",
     "border": "1px solid #8888",
     "border-radius": "8px",
-    "background": "var(--panel-surface-color, Canvas)",
+    "background": "var(--mdc-theme-surface, Canvas)",
 }

@@ -23,7 +23,7 @@ from explorer.plots.guarantees.headline import LEAD_CSS, lead_html, numbers
 from explorer.plots.guarantees.looks import COLOURS, GUARANTEE_COLOUR
 from explorer.plots.guarantees.table import CSS, bounds_table, shown_bounds, sole_rival
 from explorer.plots.markup import DASHED, DOT, LINE, RULE, Mark
-from explorer.plots.palette import GREY, RED
+from explorer.plots.palette import GREY, RED, as_ink
 from explorer.plots.style import (
     add_hover,
     draw,
@@ -39,7 +39,7 @@ _HEIGHT = 205  # The sentence on top takes some of the usual room.
 _MAIN = ("guarantee", "test_error")
 _FOLD = 'table.css_classes = cb_obj.active ? ["unfolded"] : []'
 _TOGGLE_CSS = f"""
-.bk-btn {{ font-size: 12.5px; padding: 1px 8px; color: {GUARANTEE_COLOUR} !important;
+.bk-btn {{ font-size: 12.5px; padding: 1px 8px; color: {as_ink(GUARANTEE_COLOUR)} !important;
   background: none !important; }}
 """
 _NO_ROWS_HELD_OUT = {

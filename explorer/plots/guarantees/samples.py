@@ -44,8 +44,10 @@ class SamplesBoard(Board):
         draw(self.rates, self.bars, bars)
         rule = VSpan(x="x", line_color=ORANGE, line_width=2, line_dash="dashed")
         draw(self.rates, self.allowed, rule, "delta")
-        counts = Text(x=1.24, y="y", text="count", text_color=GREY, text_font_size="12px")
+        counts = Text(x=1.24, y="y", text="count", text_color="#111111", text_font_size="12px")
         counts.update(text_align="right", text_baseline="middle")
+        # No theme reaches a glyph, and no one grey can be read on both, so it has its own ground.
+        counts.update(background_fill_color="#ECEDEF", padding=(4, 1), border_radius=4)
         draw(self.rates, self.bars, counts)
 
         self._cards = (

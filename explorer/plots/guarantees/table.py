@@ -9,7 +9,7 @@ from explorer.experiments.guarantees.curves import Guarantees
 from explorer.experiments.guarantees.fit import confidence
 from explorer.plots.guarantees.looks import COLOURS, GUARANTEE_COLOUR, rivals
 from explorer.plots.markup import percent, template
-from explorer.plots.palette import GREEN, GREY, ORANGE, RED
+from explorer.plots.palette import GREEN, GREY, ORANGE, RED, as_ink
 from explorer.votes.certificates.catalogue import BOUNDS
 from explorer.votes.guarantees import Bound
 
@@ -30,9 +30,10 @@ _SYMBOLS = (
 _TABLE = template("""
 <table>{% for row in rows %}<tbody data-id="{{ row.key }}">
   <tr>
-    <td><b style="color:{{ row.colour }}">■</b> {{ row.label }}</td>
+    <td><b class="swatch" aria-hidden="true" style="color:{{ row.colour }}">■</b>
+      {{ " " }}{{ row.label }}</td>
     <td class="live">{{ row.value }}</td>
-    <td class="status" style="color:{{ row.status[1] }}">{{ row.status[0] }}</td>
+    <td class="status" style="color:{{ as_ink(row.status[1]) }}">{{ row.status[0] }}</td>
   </tr>
   {% if row.formula %}<tr class="formula"><td colspan="3">{{ row.formula }}
     {% if row.live %}<br>= <span class="numbers-in">{{ row.live }}</span>{% endif %}
@@ -68,7 +69,7 @@ def bounds_table(result: Guarantees, at: int) -> str:
         rows.append(_row(result, key, at, previous))
         previous = bounds[key].reason
     symbols = _SYMBOLS + " ".join(dict.fromkeys(BOUNDS[key].symbols for key in parts))
-    return _TABLE(rows=rows, symbols=symbols)
+    return _TABLE(rows=rows, symbols=symbols, as_ink=as_ink)
 
 
 def shown_bounds(result: Guarantees) -> list[str]:
