@@ -8,8 +8,8 @@ import re
 from tests.public import private_imports
 
 # What a tile says when it has no number to print.
-NO_NUMBER = {"sealed", "no test rows", "too few rows", "linear only", "not comparable", "none"}
-NO_NUMBER |= {"undefined", "neither moves"}
+NO_NUMBER = {"sealed", "no test rows", "too few rows", "linear only", "not comparable"}
+NO_NUMBER |= {"undefined", "neither moves", "No guarantee"}
 
 
 def headline(page):

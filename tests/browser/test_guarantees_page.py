@@ -38,7 +38,7 @@ def test_sentence_plots_and_verdicts_follow_the_settings(tab):
 
     tab.choose("certified", "No rows kept apart")
     tab.wait_for(certified="false")
-    assert tab.numbers()["Guaranteed risk"] == "none"
+    assert tab.numbers()["Guaranteed risk"] == "No guarantee"
     expect(lead).to_contain_text("Nothing is guaranteed.")
     expect(row(tab, "first_order")).to_contain_text("✗ no guarantee")
 

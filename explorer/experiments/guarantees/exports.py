@@ -69,7 +69,7 @@ for rows in np.random.default_rng($seed).integers(len(y_train), size=($draws, $d
     for name, bound in zip(reversed(failed), [bounds["theorem_1"], *quoted]):
         failed[name].append(bound.value < error(vote, X_train, y_train, bound.whole))
 for name, failures in failed.items():
-    print(f"{name} fails:", f"{sum(failures)} of {len(failures)}" if failures else "none")
+    print(f"{name} fails:", f"{sum(failures)} of {len(failures)}" if failures else "No guarantee")
 print("Risk of failure δ:", $allowed)
 """
 

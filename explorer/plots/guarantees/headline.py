@@ -30,7 +30,7 @@ def numbers(result: Guarantees, at: int) -> list[Number]:
     sample, bounds = result.current, result.current.bounds
     scope = result.one_class if result.is_classic else "all classes" * bool(result.one_class)
     if result.guarantee is None:
-        risk = Number("guarantee", "Guaranteed risk", "none", _why_none(result))
+        risk = Number("guarantee", "Guaranteed risk", "No guarantee", _why_none(result))
     else:
         bound = bounds[result.guarantee]
         risk = Number(

@@ -130,11 +130,14 @@ def _count(record: Record) -> str:
 
 def _failures(result: ManySamples, key: str) -> Number:
     explanation = "The samples on which the vote's true error is above this bound."
+    label = f"{_PLOTTED[key][0]} fails"
     record = result.records.get(key)
-    scope = "first class against the rest" if record and not record.whole else ""
-    if record and (vacuous := np.sum(record.values >= 1)):
-        scope = f"{scope} vacuous on {vacuous}".strip()
-    value = _count(record) if record else "none"
+    # "None" would read as a bound that never fails.
+    if record is None and key == GUARANTEE:
+        return Number(key, label, "No guarantee", "No bound's conditions are met on any sample.")
     if record is None:
-        explanation = "No bound's conditions are met, so no guarantee is given."
-    return Number(key, f"{_PLOTTED[key][0]} fails", value, explanation, scope)
+        return Number(key, label, "undefined", "This bound has a value on none of the samples.")
+    scope = "" if record.whole else "first class against the rest"
+    if vacuous := np.sum(record.values >= 1):
+        scope = f"{scope} vacuous on {vacuous}".strip()
+    return Number(key, label, _count(record), explanation, scope)

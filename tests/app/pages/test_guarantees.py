@@ -181,3 +181,12 @@ def test_many_samples_never_touch_the_test_rows():
     shown, sealed = run_samples(settings), run_samples(settings.snapshot(sealed=True))
     assert_array_equal(shown.records["guarantee"].risks, sealed.records["guarantee"].risks)
     assert shown.n_population == len(prepare(settings).train)
+
+
+def test_a_missing_guarantee_does_not_read_as_one_that_never_fails(capsys):
+    page = GuaranteesExplorer(**SMALL, certified=False, view="samples", draws=2, draw_size=40)
+    assert headline(page)["Guarantee fails"] == "No guarantee"
+    exec(page.code(), {})
+    assert "Guarantee fails: No guarantee" in capsys.readouterr().out
+    page.view = "guarantees"
+    assert headline(page)["Guaranteed risk"] == "No guarantee"
