@@ -157,7 +157,7 @@ def _print_leaderboard(blend: Any, board: pd.DataFrame) -> None:
     shown = {key: value for key, value in formats.items() if board[key].notna().any()}
     rows = [
         (
-            str(name)[:50],
+            str(name),
             row.kind,
             *(
                 "" if pd.isna(row[key]) else form.format(row[key] + 0)

@@ -20,6 +20,7 @@ from explorer.datasets import Dataset, sample_rows
 from explorer.datasets.splits import dependence_under
 from explorer.experiments.model_file import fitted_on
 from explorer.graphs import FeatureGraphRegressor
+from explorer.shortening import shorten_all
 from explorer.studies.holdout import COVERAGE, Holdout, hold_out, is_exchangeable, refit, weights_of
 from explorer.studies.tables import number
 from explorer.voter_families import FAMILIES
@@ -146,7 +147,8 @@ def _print_importance(importance: Any) -> None:
     cut = f" (the largest {len(shown)} of {len(importance)})" * (len(shown) < len(importance))
     say()
     say(f"Importance: the rise in held-out squared error when a column is shuffled{cut}")
-    rows = [(str(name)[:70], f"{rise:+.4g}", f"{sd:.2g}") for name, rise, sd in shown.itertuples()]
+    shown = shown.set_axis(shorten_all(shown.index, 70))
+    rows = [(name, f"{rise:+.4g}", f"{sd:.2g}") for name, rise, sd in shown.itertuples()]
     print_rows(["Column", "Rise", "±"], rows)
 
 
@@ -159,5 +161,6 @@ def _print_weights(result: Holdout, standardised: bool) -> None:
         title += f" (the largest {len(shown)} of {len(weights)})"
     say()
     say(title)
-    rows = [(str(name)[:70], *(f"{value:+.4g}" for value in row)) for name, row in shown.iterrows()]
+    shown = shown.set_axis(shorten_all(shown.index, 70))
+    rows = [(name, *(f"{value:+.4g}" for value in row)) for name, row in shown.iterrows()]
     print_rows([weights.index.name, *weights.columns], rows)

@@ -8,6 +8,8 @@ from html import unescape
 
 from jinja2 import Environment, StrictUndefined
 
+from explorer.shortening import shorten, shorten_all
+
 LINE, DASHED, DOTTED, AREA, DOT, RULE = "━━", "╍╍", "┈┈", "■", "●", "┃"
 
 CSS = """
@@ -113,13 +115,18 @@ def table_html(header: Sequence[object], rows: Iterable[Sequence[object]]) -> st
     return _TABLE(header=header, rows=rows)
 
 
-def shorten(text: object, limit: int = 40) -> str:
-    return str(text) if len(str(text)) <= limit else f"{str(text)[: limit - 1]}…"
-
-
 def canvas_text(text: object, limit: int = 40) -> str:
     """Users' text for an axis or a tick: shortened, and never taken for TeX."""
-    return shorten(text, limit).replace("$$", "$\u200b$").replace("\\", "\\\u200b")
+    return _without_tex(shorten(text, limit))
+
+
+def canvas_texts(names: Iterable[object], limit: int = 40) -> list[str]:
+    """`canvas_text` for names that are shown together, and must stay different."""
+    return [_without_tex(label) for label in shorten_all(names, limit)]
+
+
+def _without_tex(text: str) -> str:
+    return text.replace("$$", "$\u200b$").replace("\\", "\\\u200b")
 
 
 def significant(value: float, digits: int = 3, sign: str = "-") -> str:

@@ -17,7 +17,7 @@ from bokeh.models import (
 )
 from bokeh.plotting import figure
 
-from explorer.plots.markup import canvas_text, template
+from explorer.plots.markup import canvas_texts, template
 
 PLOT_HEIGHT = 225
 """Two rows of plots of this height fit a 1366 x 768 screen."""
@@ -103,7 +103,7 @@ def name_rows(plot: figure, names: Sequence[str], least_height: int) -> None:
     if len(names) != len(axis.ticker.ticks):  # or a lesson's larger plot would shrink again
         plot.height = max(least_height, 50 + 16 * len(names))
     axis.ticker.ticks = list(range(len(names)))
-    axis.major_label_overrides = {at: canvas_text(name, 24) for at, name in enumerate(names)}
+    axis.major_label_overrides = dict(enumerate(canvas_texts(names, 24)))
 
 
 def new_source(*columns: str, name: str | None = None) -> ColumnDataSource:

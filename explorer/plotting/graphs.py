@@ -9,10 +9,11 @@ from numpy.typing import ArrayLike
 from explorer.experiments.graph.replay import input_effects
 from explorer.graphs.shallow import new_data
 from explorer.plots.graph.tree import GAIN_PALETTE, PALE, UNTOUCHED, positions
-from explorer.plots.markup import DOT, LINE, shorten
+from explorer.plots.markup import DOT, LINE
 from explorer.plots.palette import BLUE, GREEN, GREY, ORANGE, PURPLE, RED
 from explorer.plotting.sheet import Sheet
 from explorer.plotting.subject import subject_of, target_of
+from explorer.shortening import shorten_all
 
 _MOST_NAMED_FEATURES = 50
 _MOST_LABELLED_NODES = 10
@@ -69,7 +70,7 @@ def plot_graph(model: Any, X: Any = None) -> hv.Overlay:
     sheet.dots(np.arange(count), 0.0, GREY, size=size, marker="square", feature=ordered)
     _draw_nodes(sheet, graph, x, y)
 
-    ticks = {at: shorten(name, 16) for at, name in enumerate(ordered)}
+    ticks = dict(enumerate(shorten_all(ordered, 16)))
     return sheet.finish(
         f"A feature graph of {len(nodes)} node{'s' * (len(nodes) > 1)}",
         xticks=dict(list(ticks.items())[:: -(-count // _MOST_NAMED_FEATURES)]),

@@ -4,9 +4,9 @@ import holoviews as hv
 import numpy as np
 
 from explorer.experiments.data.overview import Column
-from explorer.plots.markup import shorten
 from explorer.plots.palette import BLUE
 from explorer.plotting.sheet import Sheet
+from explorer.shortening import shorten, shorten_all
 
 
 def target_plot(target: Column) -> hv.Overlay:
@@ -15,7 +15,7 @@ def target_plot(target: Column) -> hv.Overlay:
     if target.kind == "class":
         sheet = Sheet("rows", "")
         sheet.boxes([0, -places - 0.4, counts, -places + 0.4], BLUE, count=counts)
-        names = {-at: shorten(name, 24) for at, name in enumerate(target.values)}
+        names = {-at: name for at, name in enumerate(shorten_all(target.values, 24))}
         return sheet.finish(title, yticks=names)
     sheet = Sheet(shorten(target.name), "rows")
     sheet.boxes([places + 0.03, 0, places + 0.97, counts], BLUE)

@@ -13,6 +13,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from explorer.blends.base import Blend
 from explorer.graphs import FeatureGraphRegressor
+from explorer.shortening import shorten_all
 from explorer.votes import LMNNPMinCqClassifier
 from explorer.votes.majority import MajorityVote
 
@@ -53,7 +54,7 @@ class Subject:
         if len(classes) == 2:
             return 0, ""
         at = 0 if positive_class is None else classes.index(positive_class)
-        return at, f", {str(classes[at])[:20]} against the rest"
+        return at, f", {shorten_all(classes, 20)[at]} against the rest"
 
     def codes(self, X: Any, y: ArrayLike | None) -> np.ndarray:
         """The position of each label among the model's classes."""

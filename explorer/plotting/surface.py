@@ -21,11 +21,11 @@ from explorer.experiments.vote.surface import (
     on_features,
     principal_plane,
 )
-from explorer.plots.markup import shorten
 from explorer.plots.palette import BLUE, GREY, MARKERS, ORANGE, PALETTE, RED
 from explorer.plots.vote.surface import VOTE_SHADES
 from explorer.plotting.sheet import CLEAR, Sheet
 from explorer.plotting.subject import Subject, along_mu, subject_of, target_of
+from explorer.shortening import shorten_all
 
 _SHAPE = (90, 120)
 _MOST_ROWS = 1000
@@ -89,7 +89,7 @@ def plot_surface(
     rows = _scores(subject.model, subject.features(_safe_indexing(X, kept)), mus)
 
     def draw(at: int) -> hv.Overlay:
-        sheet = Sheet(*(shorten(name) for name in plane.names))
+        sheet = Sheet(*shorten_all(plane.names))
         values = shades[at].reshape(*_SHAPE, -1)
         if classes is None:
             _draw_numbers(sheet, plane.bounds, values[..., 0], places, truth)
@@ -138,8 +138,9 @@ def _draw_rows(
 ) -> None:
     across, up = places
     size = 8 if len(predicted) < 120 else 6 if len(predicted) < 320 else 5
+    names = shorten_all(classes, 20)
     for code, (colour, marker) in enumerate(_looks(len(classes))):
-        label, own = shorten(classes[code], 20), (predicted if codes is None else codes) == code
+        label, own = names[code], (predicted if codes is None else codes) == code
         label = f"predicted {label}" if codes is None else label
         sheet.dots(
             across[own], up[own], colour, label * (len(classes) <= 12), size=size, marker=marker

@@ -7,11 +7,12 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from explorer.experiments.blend.scores import Measure
-from explorer.plots.markup import AREA, RULE, shorten
+from explorer.plots.markup import AREA, RULE
 from explorer.plots.palette import BLUE, GREEN, GREY, ORANGE, PALETTE, PURPLE
 from explorer.plots.vote.voter_axis import VoterAxis
 from explorer.plotting.sheet import CLEAR, Sheet
 from explorer.plotting.subject import Subject, along_mu, subject_of
+from explorer.shortening import shorten_all
 
 _BAND = f"{GREY}38"
 _MOST_NAMED = 20
@@ -61,7 +62,7 @@ def plot_weights(model: Any, mu: ArrayLike | None = None, *, positive_class: Any
         if by_name:
             sheet, places = Sheet(label, ""), -np.arange(len(names))
             sheet.boxes([-reach[at] * is_signed, places - 0.45, reach[at], places + 0.45], _BAND)
-            ticks = {place: shorten(name, 24) for place, name in zip(places, names, strict=True)}
+            ticks = dict(zip(places, shorten_all(names, 24), strict=True))
             colour, options = BLUE, {"yticks": ticks, "ylim": (0.4 - len(names), 0.6)}
         else:
             sheet, slots = Sheet(axis.label, label), axis.slots()
@@ -176,7 +177,8 @@ def _shares(subject: Subject, mus: np.ndarray, positive_class: Any) -> Curves:
     largest = np.argsort(-np.abs(shares).max(axis=0), kind="stable")
     colours = [colour for colour in PALETTE if colour not in (ORANGE, GREY)]
     named = zip(largest, colours, strict=False)
-    curves: list[Any] = [(shares[:, k], colour, shorten(names[k], 24), {}) for k, colour in named]
+    labels = shorten_all(names, 24)
+    curves: list[Any] = [(shares[:, k], colour, labels[k], {}) for k, colour in named]
     if len(rest := largest[len(colours) :]):
         curves.insert(0, (shares[:, rest].T, GREY, "the others", {"width": 1, "alpha": 0.5}))
     return "signed share of the weight", scope, curves

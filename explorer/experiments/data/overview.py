@@ -9,6 +9,7 @@ import pandas as pd
 from explorer.experiments.preparation import DataSettings, load_table, prepare
 from explorer.progress import Progress, silent
 from explorer.reading.cells import kind_of
+from explorer.shortening import shorten_all
 
 MAX_COLUMNS = 60
 PREVIEW_ROWS = 6
@@ -107,15 +108,16 @@ def _describe(column: pd.Series, role: str, kind: str) -> Column:
     else:
         levels = known.value_counts().iloc[:_BINS]
         counts, values = levels[levels > 0].to_numpy(), list(levels[levels > 0].index)
+    texts = shorten_all(map(_text, [*values, *column.iloc[:PREVIEW_ROWS]]))
     return Column(
         name=str(column.name),
         role=role,
         kind=kind,
         distinct=int(known.nunique()),
         gaps=len(column) - len(known),
-        values=tuple(map(_text, values)),
+        values=tuple(texts[: len(values)]),
         counts=tuple(map(int, counts)),
-        first=tuple(map(_text, column.iloc[:PREVIEW_ROWS])),
+        first=tuple(texts[len(values) :]),
     )
 
 
@@ -124,5 +126,4 @@ def _text(value: Any) -> str:
         return ""
     if isinstance(value, float | np.floating):
         return f"{value:.0f}" if 1e5 <= abs(float(value)) < 1e15 else f"{value:.6g}"
-    text = str(value).removesuffix(" 00:00:00") if isinstance(value, pd.Timestamp) else str(value)
-    return text if len(text) <= 40 else f"{text[:39]}…"
+    return str(value).removesuffix(" 00:00:00") if isinstance(value, pd.Timestamp) else str(value)

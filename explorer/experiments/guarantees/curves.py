@@ -16,6 +16,7 @@ from explorer.experiments.guarantees.fit import (
 from explorer.experiments.guarantees.settings import GuaranteeSettings
 from explorer.experiments.preparation import DRAWING, Prepared, prepare
 from explorer.progress import Progress, silent, stage
+from explorer.shortening import shorten_all
 from explorer.votes import PMinCqClassifier, holdout_bound, risk_bounds, tuning
 from explorer.votes.certificates.provenance import DEPENDENT_ROWS
 from explorer.votes.certificates.record import note_leak
@@ -83,7 +84,8 @@ class Guarantees:
     @property
     def one_class(self) -> str:
         """What a bound that is not ``whole`` is about; empty with two classes."""
-        return f"{self.classes[self.problem][:30]} against the rest" * (len(self.classes) > 2)
+        name = shorten_all(self.classes, 30)[self.problem]
+        return f"{name} against the rest" * (len(self.classes) > 2)
 
 
 def run_guarantees(settings: GuaranteeSettings, progress: Progress = silent) -> Guarantees:

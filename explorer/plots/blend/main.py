@@ -18,7 +18,6 @@ from explorer.plots.markup import (
     RULE,
     Mark,
     Number,
-    shorten,
     significant,
     template,
 )
@@ -34,6 +33,7 @@ from explorer.plots.style import (
     set_range,
 )
 from explorer.plots.vote.main import mu_labels
+from explorer.shortening import shorten, shorten_all
 
 _HEIGHT = 205
 _TABLE_CSS = f"""
@@ -47,7 +47,7 @@ _LEADERBOARD = template("""
   <tr><th></th><th>Out of fold</th>{% if tested %}<th>Test</th>{% endif %}
     <th>Weight</th><th>Lost without it</th>{% if timed %}<th>Seconds</th>{% endif %}</tr>
   {% for name, row in table.iterrows() %}
-    <tr class="{{ row.kind }}"><td title="{{ name }}">{{ shorten(name, 24) }}</td>
+    <tr class="{{ row.kind }}"><td title="{{ name }}">{{ labels[loop.index0] }}</td>
       <td>{{ figure(row.score, "undefined") }}</td>
       {% if tested %}<td>{{ figure(row.test, "undefined") }}</td>{% endif %}
       {% set is_model = row.kind == "model" %}
@@ -89,7 +89,7 @@ def score_numbers(scores: Scores, at: int) -> list[Number]:
             "best",
             "Best single model",
             figure(scores.best_test, scores.missing),
-            f"The test {label} of {shorten(scores.best_name)}, which was best out of fold.",
+            f"The test {label} of {shorten(scores.best_name, 120)}, which was best out of fold.",
             "test",
         ),
         Number(
@@ -172,7 +172,7 @@ class BlendBoard(SliderBoard):
             timed=table["seconds"].notna().any(),
             decimals=int(np.clip(3 - np.floor(np.log10(size)), 0, 8)),
             figure=figure,
-            shorten=shorten,
+            labels=shorten_all(table.index, 24),
         )
         self._table_card.update(
             caption=f"By {measure.label} on training rows that the entry did not see. In italics: "
@@ -181,7 +181,7 @@ class BlendBoard(SliderBoard):
 
     def _show_agreement(self, result: BlendResult) -> None:
         (plot,), n = self._agreement_card.plots, len(result.names)
-        numbered = [f"{shorten(name, 19)} ({at})" for at, name in enumerate(result.names, 1)]
+        numbered = [f"{name} ({at})" for at, name in enumerate(shorten_all(result.names, 19), 1)]
         name_rows(plot, numbered, _HEIGHT + 10)
         set_range(plot.x_range, 0.5, n + 0.5)
         plot.xaxis.ticker.ticks = list(range(1, n + 1, n // 20 + 1))

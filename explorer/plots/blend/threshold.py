@@ -16,7 +16,6 @@ from explorer.plots.markup import (
     Mark,
     Number,
     percent,
-    shorten,
     table_html,
 )
 from explorer.plots.palette import BLUE, GREEN, GREY, ORANGE, PURPLE
@@ -29,6 +28,7 @@ from explorer.plots.style import (
     new_source,
     set_range,
 )
+from explorer.shortening import shorten_all
 
 _ROWS = {"out_of_fold": (PURPLE, "out of fold"), "test": (GREEN, "test")}
 
@@ -114,8 +114,8 @@ class ThresholdBoard(SliderBoard):
 
 
 def _sides(result: ThresholdResult) -> tuple[str, str]:
-    others = result.classes[1 - result.wanted] if len(result.classes) == 2 else "the rest"
-    return shorten(result.classes[result.wanted], 20), shorten(others, 20)
+    names = shorten_all(result.classes, 20)
+    return names[result.wanted], names[1 - result.wanted] if len(names) == 2 else "the rest"
 
 
 def _counts_html(result: ThresholdResult, at: int) -> str:

@@ -15,7 +15,7 @@ from bokeh.models import (
 )
 
 from explorer.plots.board import Card
-from explorer.plots.markup import AREA, DASHED, DOT, Mark, canvas_text
+from explorer.plots.markup import AREA, DASHED, DOT, Mark, canvas_text, canvas_texts
 from explorer.plots.palette import BLUE, GREEN, GREY, MARKER_SYMBOLS, MARKERS, ORANGE, PALETTE
 from explorer.plots.style import (
     PLOT_HEIGHT,
@@ -71,7 +71,7 @@ class PairCard(Card):
             set_range(axis_range, low - room, high + room, pad=0.08)
         measure = "relative error" if summary.relative else "error"
         self.plot.xaxis.axis_label, self.plot.yaxis.axis_label = (
-            f"{canvas_text(m)} {measure}" for m in pair
+            f"{name} {measure}" for name in canvas_texts(pair, 28)
         )
         for axis in self.plot.axis:
             axis.formatter.args = tick_units(percent=not summary.relative)
@@ -101,7 +101,7 @@ class RankCard(Card):
 
     def show(self, summary: Summary) -> None:
         ranks = summary.ranks.dropna().sort_values(ascending=False, kind="stable")
-        names = [canvas_text(method, limit=1000) for method in ranks.index]
+        names = canvas_texts(ranks.index)
         self.plot.y_range.factors = names
         self.plot.height = max(PLOT_HEIGHT, 60 + 19 * len(ranks))
         self.source.data = {"method": names, "rank": ranks.to_numpy()}

@@ -3,6 +3,7 @@
 from explorer.experiments.data.overview import MAX_COLUMNS, Overview
 from explorer.plots.markup import Number, numbers_html, template
 from explorer.plots.palette import BLUE, GREY
+from explorer.shortening import shorten_all
 
 CSS = f"""
 h2 {{ font-size: 18px; margin: 0 0 2px; overflow-wrap: anywhere; }}
@@ -37,7 +38,7 @@ _OVERVIEW = template("""
 <h2>{{ table.name }}</h2>
 <p><span>{{ table.description }}</span> <span class="caption">{{ table.credit }}</span></p>
 {{ numbers | safe }}
-<div class="halves"><div><h3>Column to predict: {{ short(target.name) }}</h3>
+<div class="halves"><div><h3>Column to predict: {{ names[0] }}</h3>
   {% set most, total = target.counts | max, target.counts | sum %}
   {% if target.kind == "class" %}{% set hidden = target.distinct - target.counts | length %}
     <div class="classes">{% for count in target.counts %}
@@ -58,7 +59,8 @@ _OVERVIEW = template("""
 </div>
 <h3>First rows</h3>
 <div class="scroll preview" tabindex="0"><table>
-  <tr>{% for c in columns %}<th class="{{ style[c.role] }}">{{ short(c.name) }}</th>{% endfor %}
+  <tr>
+    {% for c in columns %}<th class="{{ style[c.role] }}">{{ names[loop.index0] }}</th>{% endfor %}
   </tr>
   {% for at in range(target.first | length) %}<tr>
     {% for c in columns %}<td class="{{ style[c.role] }}">{{ c.first[at] }}</td>{% endfor %}
@@ -71,7 +73,7 @@ _OVERVIEW = template("""
   <tr><th>Column</th><th>Role</th><th>Type</th><th>Distinct</th><th>Gaps</th><th>Spread</th>
     <th>Values</th></tr>
   {% for c in columns %}<tr class="{{ style[c.role] }}">
-    <td>{{ short(c.name) }}</td><td>{{ c.role }}</td><td>{{ c.kind }}</td>
+    <td>{{ names[loop.index0] }}</td><td>{{ c.role }}</td><td>{{ c.kind }}</td>
     <td>{{ "{:,}".format(c.distinct) }}</td><td>{{ "{:,}".format(c.gaps) }}</td>
     <td>{{ bars(c.counts, 16) }}</td>
     <td>{% if c.kind in ("number", "date") %}{{ short(" to ".join(c.values), 60) }}
@@ -84,7 +86,8 @@ _OVERVIEW = template("""
 
 def overview_html(table: Overview) -> str:
     cut = MAX_COLUMNS if max(table.n_features, table.n_aside) > MAX_COLUMNS else None
-    return _OVERVIEW(table=table, numbers=numbers_html(_headline(table)), cut=cut)
+    names = shorten_all(column.name for column in table.columns)
+    return _OVERVIEW(table=table, names=names, numbers=numbers_html(_headline(table)), cut=cut)
 
 
 def _headline(table: Overview) -> list[Number]:

@@ -10,6 +10,7 @@ from explorer.plots.markup import DOT, Mark, caption_html, significant
 from explorer.plots.palette import BLUE, GREY
 from explorer.plots.signal import Signal
 from explorer.plots.style import draw, new_dots, new_figure, new_source
+from explorer.shortening import shorten_all
 
 _LISTED_INPUTS = 8
 # The page's theme does not reach a Bokeh widget, so it borrows the text colour around it.
@@ -75,7 +76,8 @@ class NodeCard:
         self.chooser.js_on_change("tags", CustomJS(code=_JUMP))
 
     def show(self, result: Replay) -> None:
-        texts = [_story(result, node) for node in result.nodes]
+        labels = shorten_all(result.feature_names, 24)
+        texts = [_story(result, node, labels) for node in result.nodes]
         self._store.data = {
             "outputs": [result.outputs.astype(np.float32).ravel()],
             "texts": [texts],
@@ -85,26 +87,26 @@ class NodeCard:
         self.story.text = texts[result.selected]
         self._serial += 1
         self.chooser.update(
-            options=[(str(node.index), _name(result, node)) for node in result.nodes],
+            options=[(str(node.index), _name(node, labels)) for node in result.nodes],
             # The browser may have moved since Python last set the value; a new tag always lands.
             tags=[str(result.selected), self._serial],
             value=str(result.selected),
         )
 
 
-def _inputs(result: Replay, node: Node) -> list[str]:
+def _inputs(node: Node, labels: list[str]) -> list[str]:
     if node.children:
         return [f"node {child}" for child in node.children]
-    return [result.feature_names[column][:24] for column in node.features]
+    return [labels[column] for column in node.features]
 
 
-def _name(result: Replay, node: Node) -> str:
-    inputs = _inputs(result, node)
+def _name(node: Node, labels: list[str]) -> str:
+    inputs = _inputs(node, labels)
     return f"Node {node.index}: {', '.join(inputs[:4])}{', …' * (len(inputs) > 4)}"
 
 
-def _story(result: Replay, node: Node) -> str:
-    inputs, history = _inputs(result, node), result.history
+def _story(result: Replay, node: Node, labels: list[str]) -> str:
+    inputs, history = _inputs(node, labels), result.history
     more = " …" * (len(inputs) > _LISTED_INPUTS)
     if node.weights is None or node.intercept is None:
         fit = f"A non-linear function of {', '.join(inputs[:_LISTED_INPUTS])}{more}"

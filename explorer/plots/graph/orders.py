@@ -24,7 +24,7 @@ from explorer.plots.markup import (
     LINE,
     Mark,
     Number,
-    canvas_text,
+    canvas_texts,
     significant,
     slug,
     table_html,
@@ -117,7 +117,7 @@ class OrderBoard(Board):
         self._outline.line_width = 2.5 if count <= 64 else 1
         plot.x_range.update(start=-0.5, end=count - 0.5)
         plot.y_range.update(start=count - 0.5, end=-0.5)
-        names = {at: canvas_text(name, 16) for at, name in enumerate(result.names)}
+        names = dict(enumerate(canvas_texts(result.names, 16)))
         for axis in plot.axis:
             axis.ticker.ticks = list(range(count))
             axis.major_label_overrides = names

@@ -25,7 +25,7 @@ from explorer.experiments.graph.replay import Replay
 from explorer.graphs.nodes import Node
 from explorer.plots.board import Card
 from explorer.plots.frames import Frames
-from explorer.plots.markup import DOT, LINE, Mark, canvas_text
+from explorer.plots.markup import DOT, LINE, Mark, canvas_texts
 from explorer.plots.palette import BLUE, GREEN, GREY, ORANGE, PURPLE, RED
 from explorer.plots.signal import Signal
 from explorer.plots.style import add_hover, draw, new_dots, new_figure, new_source, set_range
@@ -258,7 +258,7 @@ class TreePlot:
             axis.major_label_policy = AllLabels() if slanted else NoOverlap(min_distance=1)
             axis.major_label_policy.syncable = False
         angle = max(0.5, 0.045 * count) if slanted else np.pi / 2
-        labels = [canvas_text(name, 16) for name in names]
+        labels = canvas_texts(names, 16)
         # Bokeh pushes a first label that sticks out onto the second. A letter is about 7 pixels.
         self.plot.min_border_left = max(24, int(7 * len(labels[0]) * np.cos(angle)) - 10)
         axis.ticker.ticks = list(range(count))

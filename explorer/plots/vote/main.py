@@ -20,6 +20,7 @@ from explorer.plots.style import (
 )
 from explorer.plots.vote.surface import SurfacePlot
 from explorer.plots.vote.voter_axis import VoterAxis, weights_figure
+from explorer.shortening import shorten_all
 
 ENVELOPE = Mark(AREA, f"{GREY}66", "allowed: ±P", "prior")
 _MARGINS_KEY = (
@@ -165,10 +166,14 @@ class VoteBoard(SliderBoard):
         )
 
 
+def _one_class(stops: Stops) -> str:
+    return shorten_all(stops.classes, 20)[stops.problem]
+
+
 def _scope_note(stops: Stops) -> str:
     if len(stops.classes) == 2:
         return ""
-    return f"The plots and the C-bound are for {stops.sides[1][:20]} against the rest."
+    return f"The plots and the C-bound are for {_one_class(stops)} against the rest."
 
 
 def _noise_note(result: VoteResult) -> str:
@@ -191,7 +196,7 @@ def _numbers(result: VoteResult, at: int) -> list[Number]:
     one = every = of_one = of_every = ""
     if len(stops.classes) > 2:
         one, every = "one class", "all classes"
-        of_one = f" It is for {stops.sides[1][:20]} against the rest, as the plots are."
+        of_one = f" It is for {_one_class(stops)} against the rest, as the plots are."
         of_every = f" It counts mistakes among all {len(stops.classes)} classes."
     tests = [
         Number(

@@ -8,9 +8,10 @@ from bokeh.models import Image, LinearColorMapper, Range1d, Scatter
 from explorer.experiments.vote.path import VoteResult
 from explorer.plots.board import Card
 from explorer.plots.frames import Frames
-from explorer.plots.markup import Mark, canvas_text
+from explorer.plots.markup import Mark, canvas_texts
 from explorer.plots.palette import BLUE, GREY, ORANGE, RED
 from explorer.plots.style import draw, new_figure, new_source, set_range
+from explorer.shortening import shorten_all
 
 
 def _shades(colour: str) -> list[str]:
@@ -65,8 +66,8 @@ class SurfacePlot:
         left, right, bottom, top = surface.bounds
         set_range(self.plot.x_range, left, right)
         set_range(self.plot.y_range, bottom, top)
-        self.plot.xaxis.axis_label = canvas_text(surface.axis_names[0])
-        self.plot.yaxis.axis_label = canvas_text(surface.axis_names[1], 24)
+        self.plot.xaxis.axis_label = canvas_texts(surface.axis_names)[0]
+        self.plot.yaxis.axis_label = canvas_texts(surface.axis_names, 24)[1]
         x, y = points.places.T.astype(np.float32)
         size = 8 if len(x) < 120 else 6 if len(x) < 320 else 5
         self.points.data = {
@@ -84,10 +85,10 @@ class SurfacePlot:
         frames.move(self.misses, {"x": x[ever], "y": y[ever]}, size=rings)
 
     def _explain(self, result: VoteResult) -> None:
-        negative, positive = result.stops.sides
+        negative, positive = shorten_all(result.stops.sides, 20)
         tested = not result.stops.no_test_reason
         training_error = "error when left out" if result.points.judged_unseen else "error"
-        key = [Mark("●", BLUE, positive[:20]), Mark("▲", ORANGE, negative[:20])]
+        key = [Mark("●", BLUE, positive), Mark("▲", ORANGE, negative)]
         key += [Mark("△", GREY, "test row")] * tested
         key.append(Mark("◯", RED, "test error" if tested else training_error))
         title, caption = "Decision surface", "The shade is the vote at each place"

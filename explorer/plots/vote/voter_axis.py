@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from bokeh.models import Axis, ColumnDataSource, FixedTicker, Plot, Range1d, VArea
 
-from explorer.plots.markup import AREA, Mark, canvas_text
+from explorer.plots.markup import AREA, Mark, canvas_text, canvas_texts
 from explorer.plots.palette import BLUE, GREY, PALETTE
 from explorer.plots.style import draw, new_figure, set_range
 
@@ -32,8 +32,9 @@ class VoterAxis:
         if len(families) > 1:
             colour = {family: PALETTE[at % len(PALETTE)] for at, family in enumerate(families)}
             members = np.array(voter_families)
+            labels = dict(zip(families, canvas_texts(families, 10), strict=True))
             ticks = {
-                float(np.flatnonzero(members == family).mean() + 1): canvas_text(family, 10)
+                float(np.flatnonzero(members == family).mean() + 1): labels[family]
                 for family in families[:: -(-len(families) // 8)]
             }
             colours = [colour[family] for family in voter_families]
@@ -47,7 +48,7 @@ class VoterAxis:
             rounds = sorted({1, *range(step, n + 1, step)})
         ticks = {float(place(k)): str(k) for k in rounds if k <= n}
         if families == ["votes"] and n <= _NAMED_SLOTS:
-            ticks = {float(k): canvas_text(name, 60 // n) for k, name in enumerate(names, start=1)}
+            ticks = {float(k): name for k, name in enumerate(canvas_texts(names, 60 // n), start=1)}
         label = "voter: k-NN with this k" if is_knn else f"voter ({canvas_text(families[0])})"
         edges = place(np.arange(n + 1) + 0.5)
         return cls(edges, ticks, label, [BLUE] * n, [Mark(AREA, BLUE, "weight")], names)

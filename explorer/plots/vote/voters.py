@@ -13,6 +13,7 @@ from explorer.plots.palette import BLUE, GREY, ORANGE
 from explorer.plots.style import add_hover, draw, new_bars, new_figure, new_line, new_source
 from explorer.plots.vote.main import mu_labels, mu_number
 from explorer.plots.vote.voter_axis import VoterAxis, voter_figure
+from explorer.shortening import shorten_all
 
 _MOST_CLASSES_IN_TABLE = 10
 
@@ -53,10 +54,11 @@ class VotersBoard(SliderBoard):
         axis.apply(self._own_plot.xaxis[0], self._own_plot.x_range)
         self.own.data = {**axis.slots(), "margin": result.voter_margins}
         self._roc_plot.visible = not stops.no_test_reason
+        negative, positive = shorten_all(stops.sides, 30)
         self._roc_card.update(
             caption=f"Not drawn: {stops.no_test_reason}."
             if stops.no_test_reason
-            else f"How well the vote ranks {stops.sides[1][:30]} above {stops.sides[0][:30]} at "
+            else f"How well the vote ranks {positive} above {negative} at "
             "any threshold. The area under it is the AUC."
         )
         self.frames.move(
@@ -110,7 +112,7 @@ class VotersBoard(SliderBoard):
 def _confusion_html(result: VotersResult, at: int) -> str:
     if result.confusion is None:
         return f"Not shown: {result.stops.no_test_reason}."
-    names, counts = [name[:20] for name in result.stops.classes], result.confusion[at]
+    names, counts = shorten_all(result.stops.classes, 20), result.confusion[at]
     if len(names) > _MOST_CLASSES_IN_TABLE:
         chosen = np.arange(len(names)) == result.stops.problem
         sides = np.array([~chosen, chosen]).astype(int)
