@@ -14,15 +14,12 @@ from bokeh.models import (
     GlyphRenderer,
     InlineStyleSheet,
     Plot,
-    Scatter,
 )
 
 from explorer.plots.frames import Frames
+from explorer.plots.ghosts import Ghosts
 from explorer.plots.markup import (
-    AREA,
     CSS,
-    DOT,
-    LINE,
     Mark,
     Number,
     caption_html,
@@ -30,7 +27,7 @@ from explorer.plots.markup import (
     numbers_html,
     template,
 )
-from explorer.plots.palette import GREY, ORANGE
+from explorer.plots.palette import ORANGE
 from explorer.plots.signal import Signal
 from explorer.plots.style import draw
 
@@ -41,7 +38,6 @@ _GRID_CSS = """
   grid-template-columns: repeat(auto-fit, minmax(min(100%, max(340px, 34%)), 1fr)) !important; }
 """
 _TALL = 380
-_CHARCOAL = "#4A4D52"
 _PINNED_CSS = (
     ".number { background: none; border: 1px dashed #8888; } .number .value { font-size: 15px; }"
 )
@@ -113,6 +109,14 @@ class Card:
         self._marked = marked
         self.update()
 
+    def show_pinned(self, mark: Mark | None, plots: Sequence[Plot]) -> None:
+        """Put the pinned result in the key, and any ``plots`` of its own under the live one."""
+        if list(plots) != self.root.children[2:-1]:
+            self.root.children = [*self.root.children[:2], *plots, self.caption]
+        if mark != self.ghost:
+            self.ghost = mark
+            self.update()
+
     def enlarge(self, large: bool) -> None:
         """Give a plot the room of a missing second row, or take it back."""
         if self._height and self._height < _TALL and large != self._large:
@@ -160,8 +164,7 @@ class Board:
         self._pinned_numbers = ""
         self._number_rules: dict[str, list[str]] = {}
         self._out_of_focus: set[Card] = set()
-        self._haunted: list[tuple[Plot, GlyphRenderer, bool]] = []
-        self._ghosts: dict[GlyphRenderer, GlyphRenderer] = {}
+        self.ghosts: dict[Plot, Ghosts] = {}
 
     def arrange(self, *cards: Card) -> None:
         """Lay the cards out in two columns, or one on a phone."""
@@ -234,20 +237,11 @@ class Board:
         self._pinned.stylesheets = [CSS, _PINNED_CSS, *css]
 
     def _show_ghosts(self) -> None:
-        hidden = {(plot, id) for card in self.arranged for plot in card.plots for id in card.hidden}
-        marks: dict[Plot, Mark] = {}
-        for plot, renderer, strong in self._haunted if self._ghosts else ():
-            out_of_focus = any((plot, id) in hidden for id in renderer.tags)
-            self._ghosts[renderer].visible = self._pinned.visible and not out_of_focus
-            if self._ghosts[renderer].visible:
-                symbol = AREA if "fill_color" in renderer.glyph.properties() else LINE
-                symbol = DOT if isinstance(renderer.glyph, Scatter) else symbol
-                marks.setdefault(plot, Mark(symbol, _CHARCOAL if strong else f"{GREY}99", "pinned"))
         for card in self.arranged:
-            ghost = next((marks[plot] for plot in card.plots if plot in marks), None)
-            if ghost != card.ghost:
-                card.ghost = ghost
-                card.update()
+            ghosts = [self.ghosts[plot] for plot in card.plots if plot in self.ghosts]
+            marks = [each.show(card.hidden) for each in ghosts]
+            apart = [each.apart for each in ghosts if each.apart]
+            card.show_pinned(next(filter(None, marks), None), apart)
 
     def show(self, result: Any) -> None:
         raise NotImplementedError
@@ -281,21 +275,27 @@ class Board:
 
         A ``strong`` ghost is darker and lies on top, for a plot that has grey of its own.
         """
-        self._haunted += [(plot, renderer, strong) for renderer in renderers]
+        for renderer in renderers:
+            self.ghosts.setdefault(plot, Ghosts(plot)).follow(renderer, strong)
 
     def pin(self, label: str) -> None:
         """Keep what is on screen as a ghost behind the results to come."""
-        for plot, renderer, strong in self._haunted:
-            if renderer not in self._ghosts:
-                self._ghosts[renderer] = _add_ghost(plot, renderer, strong)
-            source = renderer.data_source
-            data = self.frames.data_of(source) if self.frames else dict(source.data)
-            self._ghosts[renderer].data_source.data = data
+        for ghosts in self.ghosts.values():
+            ghosts.pin(self._data_of)
         frames, headline = self.frames, self.headline
         self._pinned_numbers = frames.text_of(headline) if frames else headline.text
         self._pinned.visible = True
         self.explain_pin(label)
         self._show_ghosts()
+
+    def place_ghosts(self, other_table: bool) -> None:
+        """After `show`, make room for the pinned result, which may be of another table."""
+        for ghosts in self.ghosts.values():
+            ghosts.place(self._data_of, other_table)
+        self._show_ghosts()
+
+    def _data_of(self, source: ColumnDataSource) -> dict[str, Any]:
+        return self.frames.data_of(source) if self.frames else dict(source.data)
 
     def explain_pin(self, label: str) -> None:
         """Say what sets the pinned result apart."""
@@ -304,10 +304,9 @@ class Board:
 
     def unpin(self) -> None:
         self._pinned.update(text="", visible=False)
+        for ghosts in self.ghosts.values():
+            ghosts.unpin()
         self._show_ghosts()
-        for ghost in self._ghosts.values():
-            # Axes that fit their data would go on making room for an invisible ghost.
-            ghost.data_source.data = {column: [] for column in ghost.data_source.data}
 
 
 class SliderBoard(Board):
@@ -334,21 +333,3 @@ class SliderBoard(Board):
         frames = range(len(labels))
         self.stops = [{name: values[at] for name, values in setting.items()} for at in frames]
         self.frames.load(labels, index, {div: [*map(w, frames)] for div, w in writers.items()})
-
-
-def _add_ghost(plot: Plot, renderer: GlyphRenderer, strong: bool) -> GlyphRenderer:
-    look = {
-        "line_color": GREY,
-        "line_alpha": 0.7,
-        "fill_color": GREY,
-        "fill_alpha": 0.25,
-    }
-    if strong:
-        look |= {"line_color": _CHARCOAL, "line_alpha": 1, "fill_alpha": 0.55}
-    known = renderer.glyph.properties()
-    glyph = renderer.glyph.clone(**{name: look[name] for name in look if name in known})
-    name = renderer.data_source.name
-    source = ColumnDataSource(dict(renderer.data_source.data), name=name and f"pinned {name}")
-    ghost = draw(plot, source, glyph)
-    ghost.level = "glyph" if strong else "underlay"
-    return ghost

@@ -149,4 +149,12 @@ def add_hover(
 def set_range(axis_range: Range1d, start: float, end: float, pad: float = 0.0) -> None:
     """Fix a range, so that an axis holds still while a slider moves the data."""
     room = pad * (end - start) if end > start else max(abs(start), 1.0) * 0.5
-    axis_range.update(start=float(start - room), end=float(end + room))
+    start, end = float(start - room), float(end + room)
+    axis_range.update(start=start, end=end, reset_start=start, reset_end=end)
+
+
+def own_limits(axis_range: Range1d) -> tuple[float, float]:
+    """What `set_range` was given, before any room was made for a pinned result."""
+    if axis_range.reset_start is None:
+        return axis_range.start, axis_range.end
+    return axis_range.reset_start, axis_range.reset_end

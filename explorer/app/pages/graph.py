@@ -72,6 +72,7 @@ class GraphPageSettings(GraphSettings):
     correlation = param.Number(
         0.7,
         bounds=(0, 0.95),
+        label="Correlation ρ",
         doc="The correlation within each of Theorem 3's two pairs.",
         metadata=use(place=NOWHERE, when=lambda s: s.view == "theorem3"),
     )

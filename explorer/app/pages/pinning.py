@@ -5,6 +5,7 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
+from explorer.app.pages.pin_caption import changed_settings, differences
 from explorer.app.widgets.controls import small_button
 from explorer.app.widgets.stage import Draft, Pin, Shown, Stage
 from explorer.experiments.seal import is_sealed
@@ -48,15 +49,12 @@ class Pinning:
         page = self._page
         if (pin := page.pin) is None:
             return
-        changes = [
-            f"{page.param[name].label}: {page.in_words(name, pin.settings)} "
-            f"(now {page.in_words(name)})"
-            for name in page.changed_since(pin.settings)
-            if pin.settings.relevant(name)
-        ]
+        caption = differences(page, pin.settings) or pin.label
+        other_table = "dataset" in changed_settings(page, pin.settings)
         with page.redrawing():
             for board in page.boards:
-                board.explain_pin("; ".join(changes) or pin.label)
+                board.explain_pin(caption)
+                board.place_ghosts(other_table)
 
     def _is_outdated(self, shown: Shown) -> bool:
         pin = self._page.pins.get(shown.view)

@@ -61,7 +61,8 @@ if (board) {
     const name = title.toLowerCase().replace(/[^\p{L}\p{N}]+/gu, "-").replace(/^-|-$/g, "")
     for (const model of card.references()) {
       if (model.type != "Figure") continue
-      picture(heading, Bokeh.index.find_one(model)).toBlob((blob) => offer(`${name}.png`, blob))
+      const file = `${name}${model.name == "pinned plot" ? "-pinned" : ""}.png`
+      picture(heading, Bokeh.index.find_one(model)).toBlob((blob) => offer(file, blob))
     }
   }
 }

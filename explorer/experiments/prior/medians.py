@@ -75,13 +75,18 @@ class PriorResult:
     cumulative: np.ndarray
 
 
-def read_numbers(text: str) -> list[float]:
-    """Numbers as people type or paste them, fractions such as 1/3 included."""
+def number_words(text: str) -> list[str]:
+    """The entries of a list of numbers, as people type or paste one."""
     # Commas mark decimals only where something else parts the numbers: "0,5; 0,25", or a column.
     decimal_comma = re.fullmatch(r"\s*(?:-?\d+(?:,\d+)?(?:[;\s]+|$)){2,}", text)
     text = text.replace(",", ".") if decimal_comma else text
+    return re.findall(r"[^\s,;\[\]()]+", text.replace("−", "-"))
+
+
+def read_numbers(text: str) -> list[float]:
+    """Their values, fractions such as 1/3 included."""
     numbers = []
-    for word in re.findall(r"[^\s,;\[\]()]+", text.replace("−", "-")):
+    for word in number_words(text):
         top, _, bottom = word.partition("/")
         try:
             numbers.append(float(top) / float(bottom or 1))

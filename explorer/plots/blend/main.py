@@ -123,8 +123,9 @@ class BlendBoard(SliderBoard):
         low, high = min(0, result.weights.min()), max(0, result.weights.max())
         set_range(plot.x_range, low, high, 0.08)
         # At a small μ the limits are hundreds of times the plot's width.
-        most = np.minimum(result.limits, plot.x_range.end)
-        least = np.maximum(-result.limits, plot.x_range.start) * (not result.positive)
+        start, end = self.ghosts[plot].limits("x")
+        most = np.minimum(result.limits, end)
+        least = np.maximum(-result.limits, start) * (not result.positive)
         allowed = f"allowed: {'0 to P' if result.positive else '±P'}, to scale"
         self._weights_card.update(
             key=[Mark(AREA, BLUE, "weight", "bars"), Mark(AREA, f"{GREY}66", allowed, "prior")]
