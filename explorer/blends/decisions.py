@@ -36,14 +36,18 @@ class Decision:
         return np.where(is_flagged, self.positive, others.argmax(axis=1))
 
     def merits(self, probabilities: np.ndarray) -> np.ndarray:
-        """A number for each row and class, which is highest for the class that is predicted."""
+        """A number for each row and class, which is highest for the class that is predicted.
+
+        Like probabilities, those of a row differ by at most 1.
+        """
         if self.gains is not None:
-            return probabilities @ self.gains
+            return probabilities @ self.gains / (np.ptp(self.gains) or 1)
         if self.threshold is None or self.positive is None:
             return probabilities
         merits = probabilities.copy()
         runner_up = np.delete(probabilities, self.positive, axis=1).max(axis=1)
-        merits[:, self.positive] += runner_up - self.threshold
+        lead = probabilities[:, self.positive] - self.threshold
+        merits[:, self.positive] = runner_up + lead / max(self.threshold, 1 - self.threshold)
         return merits
 
 

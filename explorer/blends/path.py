@@ -18,15 +18,17 @@ def answer(blend: Any, outputs: np.ndarray) -> np.ndarray:
     return blend._decided(blend._weighted(outputs))[0]
 
 
-def answers_path(blend: Any, X: Any, mus: np.ndarray) -> np.ndarray:
-    """The `answer` at each μ, stacked along a first axis."""
-    outputs = model_outputs(blend, X)
-    return np.array([answer(blend.with_mu(mu), outputs) for mu in mus])
-
-
 def merits_path(blend: Any, X: Any, mus: np.ndarray) -> np.ndarray:
-    """Like `answers_path`, but a row's highest number is for the class that `predict` gives."""
+    """The predictions at each μ, stacked along a first axis; out of fold if `X` is None.
+
+    For classes they are the probabilities, shifted so that the predicted class has the highest.
+    """
+    blends = [blend.with_mu(mu) for mu in mus]
+    if X is None:
+        path = blend.out_of_fold_path(mus)
+    else:
+        outputs = model_outputs(blend, X)
+        path = np.array([answer(each, outputs) for each in blends])
     if not hasattr(blend, "classes_"):
-        return answers_path(blend, X, mus)
-    outputs, blends = model_outputs(blend, X), [blend.with_mu(mu) for mu in mus]
-    return np.array([each._decision.merits(answer(each, outputs)) for each in blends])
+        return path
+    return np.array([each._decision.merits(own) for each, own in zip(blends, path, strict=True)])

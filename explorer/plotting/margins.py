@@ -6,7 +6,7 @@ import holoviews as hv
 import numpy as np
 from numpy.typing import ArrayLike
 
-from explorer.blends.path import answers_path
+from explorer.blends.path import merits_path
 from explorer.experiments.vote.path import MARGIN_EDGES, margin_shares
 from explorer.plots.markup import AREA
 from explorer.plots.palette import BLUE, GREY, RED
@@ -24,7 +24,8 @@ def plot_margins(
 ) -> Any:
     """A histogram of label × vote. Rows at or left of 0 are errors.
 
-    A blend's margin is the probability of the true class less the largest of the others.
+    A blend's margin is the probability of the true class less the largest of the others. If it
+    has a threshold, margins are shifted so that 0 lies there.
 
     Parameters
     ----------
@@ -89,12 +90,12 @@ def _of_vote(vote: Any, at: int, mus: np.ndarray, rows: Any) -> list[np.ndarray]
 
 
 def _of_blend(blend: Any, mus: np.ndarray, rows: Any) -> list[np.ndarray]:
-    def margins(probabilities: np.ndarray, codes: np.ndarray) -> np.ndarray:
+    def margins(merits: np.ndarray, codes: np.ndarray) -> np.ndarray:
         is_true = np.eye(len(blend.classes_), dtype=bool)[codes]
-        return probabilities[:, is_true] - np.where(is_true, 0, probabilities).max(axis=2)
+        return merits[:, is_true] - np.where(is_true, -np.inf, merits).max(axis=2)
 
-    training = margins(blend.out_of_fold_path(mus), blend._evidence.y)
+    training = margins(merits_path(blend, None, mus), blend._evidence.y)
     return [
         training,
-        training if rows is None else margins(answers_path(blend, rows[0], mus), rows[1]),
+        training if rows is None else margins(merits_path(blend, rows[0], mus), rows[1]),
     ]

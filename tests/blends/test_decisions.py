@@ -7,7 +7,7 @@ from sklearn.metrics import make_scorer
 from sklearn.model_selection import KFold
 from sklearn.naive_bayes import GaussianNB
 
-from explorer import BlendClassifier, load_model, save_model
+from explorer import BlendClassifier, load_model, plotting, save_model
 from explorer.blends import evidence
 from explorer.votes import risk_bounds
 from tests.blends.tables import loans, noisy_probabilities
@@ -138,6 +138,13 @@ def test_copies_equal_a_fresh_fit_and_files_keep_the_threshold(tmp_path):
     save_model(costly := blend.reweigh(scoring=COST), tmp_path / "m")
     assert_array_equal(load_model(tmp_path / "m").predict(P), costly.predict(P))
     assert blend.threshold_ == 0.5 and (costly.predict(P) != blend.predict(P)).any()
+
+
+def test_the_plot_of_margins_counts_the_errors_at_the_threshold():
+    P, y = loans(300)
+    blend = classes(threshold=0.05, cv=3).fit(P, y)
+    title = plotting.plot_margins(blend, P, y).opts.get().kwargs["title"]
+    assert title.endswith(f"{np.mean(blend.predict(P) != y):.1%} wrong")
 
 
 def test_a_certificate_counts_the_errors_at_the_threshold():

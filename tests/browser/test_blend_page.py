@@ -27,6 +27,14 @@ def test_the_sliders_move_the_librarys_numbers_and_the_link(tab):
     twin.param.update(view="mistakes", threshold=float(threshold))
     assert tab.numbers()["Test recall"] == f"{twin.result.test.recall[twin.result.index]:.1%}"
 
+    tab.choose("scoring", "F1")
+    tab.click("Reset the threshold")
+    tab.wait_for(scoring="f1", threshold="auto")
+    twin.param.update(scoring="f1", threshold="auto")
+    expect(tab.page.locator(".number", has_text="Threshold").first).to_contain_text(
+        f"{twin.model.threshold_:.4g}"
+    )
+
     tab.choose("dataset", "diabetes")
     expect(tab.page.get_by_role("tab", name="Residuals and intervals")).to_be_visible()
     expect(tab.page.locator(".number", has_text="Coverage asked")).to_contain_text("90%")

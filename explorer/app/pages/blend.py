@@ -131,7 +131,11 @@ class BlendExplorer(ModelPage, BlendSettings):
     def extra_controls(self) -> list[Any]:
         tune = small_button("Tune μ again", lambda: self.param.update(mu="auto"))
         self.bind(lambda: tune.param.update(visible=self.offers("mu") and self.mu != "auto"))
-        return [tune, *super().extra_controls()]
+        cut = small_button("Reset the threshold", lambda: self.param.update(threshold="auto"))
+        self.bind(
+            lambda: cut.param.update(visible=self.offers("threshold") and self.threshold != "auto")
+        )
+        return [tune, cut, *super().extra_controls()]
 
 
 def _settings_of(blend: Any) -> dict[str, Any]:
