@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from explorer.experiments.blend.fit import TestRows, fit_blend
+from explorer.experiments.blend.fit import FittedBlend, TestRows, fit_blend
 from explorer.experiments.blend.scores import Scores, score_blends
 from explorer.experiments.blend.settings import BlendSettings
 from explorer.progress import Progress, stage
@@ -49,8 +49,18 @@ def run_blend(settings: BlendSettings, progress: Progress) -> BlendResult:
         positive=bool(model.positive),
         leaderboard=table.assign(score=sign * table["score"], test=sign * table["test"]),
         agreement=_agreement(model),
-        notes=fitted.notes,
+        notes=(*fitted.notes, *_threshold_notes(fitted)),
     )
+
+
+def _threshold_notes(fitted: FittedBlend) -> list[str]:
+    blend = fitted.tuned.value
+    if not (fitted.decision and blend._metric.asks_for_classes(blend._evidence)):
+        return []
+    return [
+        f"The blend's numbers and curves are at your threshold of {fitted.model.threshold_:.4g}. "
+        "The leaderboard, the best single model and the plain mean keep their own."
+    ]
 
 
 def _leaderboard(blend: Any, test: TestRows, progress: Progress) -> pd.DataFrame:

@@ -18,6 +18,7 @@ from explorer.plots.markup import (
     RULE,
     Mark,
     Number,
+    canvas_text,
     significant,
     template,
 )
@@ -152,7 +153,7 @@ class BlendBoard(SliderBoard):
             "best": np.full(len(scores.mus), scores.best_test),
         }
         set_range(plot.x_range, 0, scores.mu_max, 0.02)
-        plot.yaxis.axis_label = scores.measure.label
+        plot.yaxis.axis_label = canvas_text(scores.measure.label, 60)
         tests = [Mark(LINE, GREEN, "test", "test"), Mark(DASHED, GREY, "best model's test", "best")]
         self._curves_card.update(
             key=[
@@ -237,5 +238,5 @@ class ImportanceBoard(ShufflingBoard):
     def show(self, result: ImportanceResult) -> None:
         measure = result.scores.measure
         self.show_numbers(score_numbers(result.scores, 0))
-        change = f"{'rise' if measure.sign < 0 else 'fall'} in {measure.label}"
+        change = f"{'rise' if measure.sign < 0 else 'fall'} in {canvas_text(measure.label, 60)}"
         self.show_columns(result.columns, change, result.tested)
