@@ -273,7 +273,7 @@ class Blend(NamedVoters, RequestsMetadata, BaseEstimator):
         self._scoring, self.scoring_ = self.scoring, metric.name
         self._scoring_terms = {name: getattr(metric, name) for name in _SCORING_TERMS}
         tuner = self._weighing.tuner(metric)
-        notes = metric.weights_note(self._evidence), tuner.false_alarms_note()
+        notes = *metric.notes(self._evidence), tuner.false_alarms_note()
         self._scoring_notes = [note for note in notes if note]
         lines = self._lines(FRACTIONS[-1:])
         self.prior_, self.mu_max_, self.mu_grid_ = (

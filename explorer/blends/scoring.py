@@ -4,6 +4,7 @@ What a scorer needs is found by calling it, never from its function's name.
 """
 
 import warnings
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -19,7 +20,8 @@ from explorer.blends.rows import Training
 from explorer.blends.stand_ins import GivenClasses, GivenNumbers
 
 LOG_LOSS, RMSE = "neg_log_loss", "neg_root_mean_squared_error"
-_AVERAGED_OVER_CLASSES = ("f1", "precision", "recall", "jaccard")
+_MEANS_OVER_CLASSES = ("_macro", "_ovr", "_ovo", "balanced_accuracy", "average_precision")
+_WITH_A_MACRO_FORM = ("f1", "precision", "recall", "jaccard")
 _FLOORS = (1e-3, 1e-6, 1e-9)  # as shares of the target's mean
 _TINY = np.finfo(float).eps
 _TRIAL_ROWS = 200
@@ -95,15 +97,14 @@ class Metric:
 
     def rows_of(self, evidence: Evidence, inside: np.ndarray | slice = slice(None)) -> ScoredRows:
         places = np.arange(len(evidence.y))[inside]
-        kept: np.ndarray | slice = slice(None)
-        weights = None
-        if evidence.weights is not None and self.takes_weights(evidence):
-            weights = evidence.weights[places]
-        elif evidence.rarity is not None:
-            kept = evidence.is_typical[places]
-        return ScoredRows(
-            evidence.y[places[kept]], self._table(evidence, places[kept]), weights, kept
-        )
+        is_kept = ~np.isin(evidence.y, self._strays(evidence))
+        is_weighted = evidence.weights is not None and self.takes_weights(evidence)
+        if not is_weighted:
+            is_kept &= evidence.is_typical
+        kept = slice(None) if is_kept.all() else is_kept[places]
+        places = places[kept]
+        weights = evidence.weights[places] if is_weighted and evidence.weights is not None else None
+        return ScoredRows(evidence.y[places], self._table(evidence, places), weights, kept)
 
     def score(
         self, rows: ScoredRows, answers: np.ndarray, predicted: np.ndarray | None = None
@@ -183,12 +184,16 @@ class Metric:
                 self._takes_weights = False
         return self._takes_weights
 
-    def weights_note(self, evidence: Evidence) -> str | None:
-        if not evidence.is_weighted or _declines_weights(self._scorer):
-            return None
-        if self.takes_weights(evidence):
-            return None
-        return f"The scorer {self.name} takes no sample_weight, so it counts rows equally."
+    def notes(self, evidence: Evidence) -> Iterator[str]:
+        """Warnings about the rows that the score does not count as they were given."""
+        wants_weights = evidence.is_weighted and not _declines_weights(self._scorer)
+        if wants_weights and not self.takes_weights(evidence):
+            yield f"The scorer {self.name} takes no sample_weight, so it counts rows equally."
+        if self.classes is not None and len(strays := self._strays(evidence)):
+            yield (
+                f"The score {self.name} is a mean over the classes. It leaves out those with only "
+                f"one row to score: {listed(self.classes[strays].tolist())}."
+            )
 
     def try_out(self, training: Training, held_out: np.ndarray) -> None:
         """Fail now, and not once the models are fitted, if the rows `held_out` cannot be scored."""
@@ -207,6 +212,14 @@ class Metric:
                 f"scoring={self.name!r} is undefined here: the folds hold out no row of "
                 f"{listed(self.classes[absent].tolist())}. Choose other folds, or another scorer."
             )
+
+    def _strays(self, evidence: Evidence) -> np.ndarray:
+        """Classes of one row. No model can find it, yet it would count as a whole class."""
+        is_mean = isinstance(self.scoring, str) and self.scoring.endswith(_MEANS_OVER_CLASSES)
+        if self.classes is None or not is_mean or self.is_of_one_class:
+            return np.empty(0, int)
+        counts = np.bincount(evidence.y)
+        return np.flatnonzero((counts == 1) & (np.count_nonzero(counts > 1) >= 2))
 
     def _harmless(self, y: np.ndarray) -> np.ndarray:
         """Good answers that are not at the edge of what any scorer takes."""
@@ -247,8 +260,10 @@ class Metric:
             return np.nan
         shares = model.probabilities[:, present] + _TINY
         shares /= shares.sum(axis=1, keepdims=True)
-        fewer = GivenClasses(model.X, shares, shares.argmax(axis=1), model.classes_[present])
-        return self._ask(fewer, model.classes_[y], weights)
+        is_named = isinstance(self.scoring, str)  # Of two classes, some of those need 0 and 1.
+        labels = np.arange(len(present)) if is_named else model.classes_[present]
+        fewer = GivenClasses(model.X, shares, shares.argmax(axis=1), labels)
+        return self._ask(fewer, labels[np.searchsorted(present, y)], weights)
 
     def _ask(
         self, model: GivenClasses | GivenNumbers, y: np.ndarray, weights: np.ndarray | None
@@ -277,7 +292,7 @@ def _suited(scoring: Any, classes: np.ndarray | None, positive: int | None) -> A
     if classes is not None and len(classes) > 2:
         if scoring == "roc_auc":
             return "roc_auc_ovr"
-        if scoring in _AVERAGED_OVER_CLASSES and positive is None:
+        if scoring in _WITH_A_MACRO_FORM and positive is None:
             return f"{scoring}_macro"
     return scoring
 

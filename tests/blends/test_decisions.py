@@ -1,3 +1,4 @@
+import holoviews as hv
 import numpy as np
 import pytest
 from numpy.testing import assert_array_equal
@@ -143,7 +144,7 @@ def test_copies_equal_a_fresh_fit_and_files_keep_the_threshold(tmp_path):
 def test_the_plot_of_margins_counts_the_errors_at_the_threshold():
     P, y = loans(300)
     blend = classes(threshold=0.05, cv=3).fit(P, y)
-    title = plotting.plot_margins(blend, P, y).opts.get().kwargs["title"]
+    title = hv.render(plotting.plot_margins(blend, P, y)).title.text
     assert title.endswith(f"{np.mean(blend.predict(P) != y):.1%} wrong")
 
 

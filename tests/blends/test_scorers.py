@@ -5,6 +5,7 @@ from numpy.testing import assert_allclose
 from sklearn import metrics
 from sklearn.metrics import make_scorer
 from sklearn.model_selection import TimeSeriesSplit
+from sklearn.naive_bayes import GaussianNB
 
 from explorer import BlendClassifier, BlendRegressor
 from explorer.blends import evidence
@@ -100,6 +101,18 @@ def test_the_auc_is_of_the_classes_that_folds_in_time_hold_out():
     assert blend.leaderboard().score["model 1"] == pytest.approx(expected)
     with pytest.raises(ValueError, match="hold out no row of True"):
         blend.fit(P[..., 2], y == 2)
+
+
+@pytest.mark.parametrize("scoring", ["roc_auc", "average_precision", "balanced_accuracy", "f1"])
+def test_a_stray_label_does_not_count_as_a_class_of_the_mean(scoring):
+    P, codes = noisy_probabilities(n_classes=2)
+    X, y = P[..., 1], np.array(["a", "c"])[codes]
+    blend = BlendClassifier([GaussianNB()], scoring=scoring, cv=3)
+    clean = blend.fit(X, y).leaderboard().score["Blend"]
+    y[0] = "b"
+    with pytest.warns(UserWarning, match="only one row"):
+        blend.fit(X, y)
+    assert blend.leaderboard().score["Blend"] == pytest.approx(clean, abs=0.04)
 
 
 def test_a_scorer_that_declines_weights_gets_none():
