@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 from sklearn.exceptions import UndefinedMetricWarning
-from sklearn.metrics import get_scorer, get_scorer_names
+from sklearn.metrics import average_precision_score, get_scorer, get_scorer_names
 
 from explorer.base.checks import listed
 from explorer.base.indexing import take_rows
@@ -260,10 +260,11 @@ class Metric:
             return np.nan
         shares = model.probabilities[:, present] + _TINY
         shares /= shares.sum(axis=1, keepdims=True)
-        is_named = isinstance(self.scoring, str)  # Of two classes, some of those need 0 and 1.
-        labels = np.arange(len(present)) if is_named else model.classes_[present]
-        fewer = GivenClasses(model.X, shares, shares.argmax(axis=1), labels)
-        return self._ask(fewer, labels[np.searchsorted(present, y)], weights)
+        if self.scoring == "average_precision":  # Of two classes, the scorer would take only one.
+            truth = y[:, None] == present
+            return float(average_precision_score(truth, shares, sample_weight=weights))
+        fewer = GivenClasses(model.X, shares, shares.argmax(axis=1), model.classes_[present])
+        return self._ask(fewer, model.classes_[y], weights)
 
     def _ask(
         self, model: GivenClasses | GivenNumbers, y: np.ndarray, weights: np.ndarray | None

@@ -108,7 +108,8 @@ def test_a_stray_label_does_not_count_as_a_class_of_the_mean(scoring):
     P, codes = noisy_probabilities(n_classes=2)
     X, y = P[..., 1], np.array(["a", "c"])[codes]
     blend = BlendClassifier([GaussianNB()], scoring=scoring, cv=3)
-    clean = blend.fit(X, y).leaderboard().score["Blend"]
+    blend.fit(X, y)
+    clean = np.mean([blend.reweigh(pos_label=one).leaderboard().score["Blend"] for one in "ac"])
     y[0] = "b"
     with pytest.warns(UserWarning, match="only one row"):
         blend.fit(X, y)
