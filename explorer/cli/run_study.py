@@ -10,7 +10,7 @@ import typer
 
 from explorer.cli.options import read_file
 from explorer.cli.output import complain, print_table, progress_bar, say
-from explorer.datasets import Dataset
+from explorer.datasets import Dataset, sample_rows
 from explorer.plots.compare.folder import JOURNAL, claimed, write_study
 from explorer.studies.catalogue import PROTOCOLS, split_list
 from explorer.studies.cells import Key, Outcome
@@ -103,4 +103,5 @@ def _loader(path: Path, given: dict[str, Any], task: str) -> Loader:
             complain(f"{path.name}: {note}", "Note")
         return data
 
-    return lambda seed: read()
+    max_rows = given["max_rows"]
+    return lambda seed: sample_rows(read(), max_rows, seed) if max_rows else read()

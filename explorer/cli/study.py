@@ -54,6 +54,9 @@ def _command(name: str) -> Callable[..., None]:
         test_fraction: Annotated[
             float | None, Option(help="The share of test rows. By default the paper's.")
         ] = None,
+        max_rows: Annotated[
+            int | None, Option(min=1, help="Each split samples at most this many rows of a file.")
+        ] = None,
         data_dir: options.DataDir = None,
         jobs: _Jobs = -1,
         scheduler: _Scheduler = None,

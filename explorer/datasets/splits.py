@@ -183,7 +183,7 @@ def sample_rows(data: Dataset, max_rows: int, seed: int = 0) -> Dataset:
     rows = _draw(data, max_rows, np.random.default_rng(seed), at_least=4)[0][:max_rows]
     kind = "stratified" if data.task == "classification" else "random"
     note = f"Using a {kind} sample of {len(rows):,} of the {len(data.y):,} rows (seed {seed})."
-    return replace(data.take(np.sort(rows)), notes=[*data.notes, note])
+    return replace(data.take(np.sort(rows)), notes=[*data.notes, note], is_sample=True)
 
 
 def _check_kind(by: str, column: str | None) -> None:

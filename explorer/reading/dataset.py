@@ -36,6 +36,8 @@ class Dataset:
         The keywords with which `read_table` reads the same source into the same dataset.
     habits : dict
         The decimal mark, day order or date format of each column, for reading a second file.
+    is_sample : bool
+        Whether `sample_rows` drew these rows from a larger table.
 
     Examples
     --------
@@ -54,6 +56,7 @@ class Dataset:
     aside: pd.DataFrame = field(default_factory=pd.DataFrame)
     read_with: dict[str, Any] = field(default_factory=dict)
     habits: dict[str, Any] = field(default_factory=dict)
+    is_sample: bool = False
 
     def __post_init__(self) -> None:
         check_task(self.task)

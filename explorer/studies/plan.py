@@ -13,6 +13,7 @@ from explorer.datasets.catalogue import CATALOGUE, DOWNLOADABLE
 from explorer.studies.catalogue import PROTOCOLS, Protocol
 from explorer.studies.cells import Key
 from explorer.studies.own_methods import OwnMethod, suits
+from explorer.studies.readings import Reading
 from explorer.studies.tasks import Task, one_line
 
 MAX_SEED = 999_999
@@ -93,6 +94,8 @@ class Plan:
     tables: dict[str, Dataset] = field(default_factory=dict)
     """By fingerprint."""
     unusable: dict[str, str] = field(default_factory=dict)
+    readings: dict[str, Reading] = field(default_factory=dict)
+    """Of the user's own tables, by their names in the study."""
 
     def tasks(self, done: Container[Key]) -> list[Task]:
         """What is left to do, repeat by repeat, so that an unfinished study covers every row."""
@@ -124,6 +127,8 @@ def make_plan(
         except (ValueError, OSError) as error:
             plan.unusable[dataset] = one_line(error)
             continue
+        if dataset in (own or {}) and (reading := Reading.of(tables[0])):
+            plan.readings[dataset] = reading
         plan.tables.update({table.fingerprint: table for table in tables})
         rows = study.scaled, *study.split_size(dataset, len(tables[0].y))
         plan.keys.extend(

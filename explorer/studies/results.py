@@ -10,9 +10,10 @@ import pandas as pd
 from explorer.studies.catalogue import PROTOCOLS, Protocol
 from explorer.studies.cells import Key, Outcome
 from explorer.studies.plan import MAX_SEED, Plan, Study, software
+from explorer.studies.readings import Reading
 from explorer.studies.safe_csv import safe_csv
 
-FORMAT = 1
+FORMAT = 2
 MAX_FILE_BYTES = 10 * 2**20
 MAX_DATASETS = 200
 MAX_METHODS = 50
@@ -36,6 +37,8 @@ COLUMNS: dict[str, type] = {
     "software": str,
     "format": int,
 }
+READING = "reading"
+"""The next column, since format 2. In the first row of a user's table it holds its `Reading`."""
 ESTIMATOR = "estimator"
 """A last column, only in a study with users' estimators: it describes them, and is else empty."""
 _NOT_RESULTS = "This is not a study's results file: {}. Choose the results.csv that a study wrote."
@@ -63,6 +66,12 @@ class Results:
         """The description of each of the user's own methods, by label."""
         pairs = zip(self.rows["method"], self.rows.get(ESTIMATOR, ()), strict=False)
         return {label: text for label, text in pairs if text}
+
+    @property
+    def readings(self) -> dict[str, Reading]:
+        """How the user's tables were read, by name, as far as that is recorded."""
+        pairs = zip(self.rows["dataset"], self.rows.get(READING, ()), strict=False)
+        return {dataset: Reading.from_text(text) for dataset, text in pairs if text}
 
     @property
     def keys(self) -> dict[str, str]:
@@ -130,7 +139,10 @@ def collect(plan: Plan, cells: Mapping[Key, Outcome]) -> Results:
         for seed in range(study.seed, study.seed + study.repeats)
     ]
     table = pd.DataFrame(sorted(rows, key=lambda row: study.datasets.index(row["dataset"])))
+    readings = {dataset: reading.to_text() for dataset, reading in plan.readings.items()}
     table = table.assign(
+        # Once for each table, since it may list thousands of columns.
+        reading=[readings.pop(dataset, "") for dataset in table["dataset"]],
         method=table["method"].map(study.columns),
         estimator=[described.get(method, "") for method in table["method"]],
         repeat=table["seed"] - study.seed,
@@ -138,7 +150,7 @@ def collect(plan: Plan, cells: Mapping[Key, Outcome]) -> Results:
         software=software(),
         format=FORMAT,
     )
-    columns = [*COLUMNS, ESTIMATOR] if study.estimators else list(COLUMNS)
+    columns = [*COLUMNS, READING, ESTIMATOR] if study.estimators else [*COLUMNS, READING]
     return Results(study.name, table[columns])
 
 
@@ -150,14 +162,15 @@ def read_results(content: bytes) -> Results:
         text = pd.read_csv(io.BytesIO(content), dtype=str, na_filter=False, encoding="utf-8-sig")
     except ValueError:
         raise ValueError(_NOT_RESULTS.format("it is not CSV text")) from None
-    if "format" in text and "study" in text and (newer := set(text["format"]) - {str(FORMAT)}):
+    known = {str(version) for version in range(1, FORMAT + 1)}
+    if "format" in text and "study" in text and (newer := set(text["format"]) - known):
         raise ValueError(
             f"This results file has format {str(newer.pop())[:10]!r}, and this release reads "
-            f"format {FORMAT}. Upgrade ensemble-explorer to open it."
+            f"formats up to {FORMAT}. Upgrade ensemble-explorer to open it."
         )
     if absent := [name for name in COLUMNS if name not in text]:
         raise ValueError(_NOT_RESULTS.format(f"it has no column {absent[0]!r}"))
-    kinds = COLUMNS | ({ESTIMATOR: str} if ESTIMATOR in text else {})
+    kinds = COLUMNS | {name: str for name in (READING, ESTIMATOR) if name in text}
     rows = pd.DataFrame({name: _typed(text[name], kind) for name, kind in kinds.items()})
     if problem := _inconsistency(rows):
         raise ValueError(_NOT_RESULTS.format(problem))
@@ -165,6 +178,8 @@ def read_results(content: bytes) -> Results:
 
 
 def _typed(column: pd.Series, kind: type) -> pd.Series:
+    if column.name == READING:
+        return column.fillna("")
     if kind is str:
         # Undoes the quote with which `safe_csv` keeps a spreadsheet from running the text.
         return column.fillna("").str.replace(r"^'(?= *[=+\-@\t\r])", "", regex=True).str[:1000]
@@ -198,4 +213,8 @@ def _inconsistency(rows: pd.DataFrame) -> str:
     fractions = rows["test_fraction"].dropna()
     if (rows["seed"] > MAX_SEED).any() or not fractions.between(0, 1, "neither").all():
         return "a seed or test fraction is out of range"
+    try:
+        _ = results.readings
+    except ValueError as error:
+        return f"a cell of {READING!r} is damaged: {error}"
     return ""

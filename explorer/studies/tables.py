@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from explorer.studies.catalogue import REFERENCE
-from explorer.studies.plan import Study
+from explorer.studies.plan import built_in_options
 from explorer.studies.results import Results
 from explorer.studies.summary import Summary
 
@@ -182,16 +182,32 @@ def describe(results: Results) -> str:
     return f"{results.protocol.title}: {', '.join(parts)}."
 
 
-def command(study: Study) -> str:
-    """The command line that runs a study."""
+def command(results: Results) -> str:
+    """The command line that gives these results, or "" if there is none.
+
+    The command runs no estimator of the user's, and reads all its files in one way.
+    """
+    study, readings = results.settings(), results.readings
+    own = [name for name in study.datasets if not built_in_options(name)]
+    flags = [readings[name].flags() if name in readings else None for name in own] or [[]]
+    if results.estimators or flags[0] is None or any(each != flags[0] for each in flags):
+        return ""
+    files = {name: readings[name].file for name in own}
+    if any("," in file for file in files.values()):
+        return ""
+    files = {name: f"./{file}" if built_in_options(file) else file for name, file in files.items()}
     words = ["ensemble-explorer", "study", study.name]
     if study.datasets != study.protocol.datasets:
-        words += ["--datasets", ",".join(study.datasets)]
+        words += ["--datasets", ",".join(files.get(name, name) for name in study.datasets)]
+    words += flags[0]
     words += ["--methods", ",".join(study.methods)]
     words += ["--repeats", str(study.repeats), "--seed", str(study.seed)]
     if study.test_fraction is not None:
         words += ["--test-fraction", str(study.test_fraction)]
-    return shlex.join(words + ["--raw"] * (study.name == "votes" and not study.standardise))
+    if study.name == "votes" and not study.standardise:
+        words.append("--raw")
+    line = shlex.join(words)
+    return line if line.isprintable() else ""  # a line break would end the comment that holds it
 
 
 def number(value: float) -> str:

@@ -12,11 +12,13 @@ from explorer.plots.compare.tables import study_table_html
 from explorer.studies.cells import Outcome
 from explorer.studies.latex import to_latex
 from explorer.studies.plan import Study, make_plan
+from explorer.studies.readings import Reading
 from explorer.studies.results import collect, read_results
 from explorer.studies.summary import Summary
 from explorer.studies.tables import all_tables, command, main_table
 
 SAVED = (Path(__file__).parent / "fixtures" / "results-v1.csv").read_bytes()
+VERSION_2 = Path(__file__).parent / "fixtures" / "results-v2.csv"
 
 
 def made_up(study, errors, own=None):
@@ -37,6 +39,24 @@ def test_a_version_1_results_file_still_opens():
         dict(table.groupby("method")["error"].mean())
     )
     assert read_results(b"\xef\xbb\xbf" + SAVED).rows.equals(results.rows)
+
+
+def test_a_version_2_results_file_still_opens():
+    results = read_results(VERSION_2.read_bytes())
+    name, columns = "größe's.csv", {"target": "the größe", "ignore": ["hint"]}
+    keywords = {**columns, "task": "classification", "separator": "\t", "missing": ["-"]}
+    assert results.readings == {name: Reading(name, keywords, max_rows=100)}
+    assert results.settings().datasets == ("iris", name)
+    assert results.to_csv() == VERSION_2.read_text("utf-8")
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [('""ignore""', '""x=print(1), y""'), ("100}", '""print(1)""}'), ('{""file', '[""file')],
+)
+def test_a_damaged_reading_is_refused(old, new):
+    with pytest.raises(ValueError, match="'reading' is damaged"):
+        read_results(VERSION_2.read_text("utf-8").replace(old, new).encode())
 
 
 @pytest.mark.parametrize("name", ["=1+1", "NA", "007", "<img src=x onerror=alert(1)>", "a_b & 5%"])
@@ -60,7 +80,7 @@ def test_a_tables_name_stays_text(name):
         (pickle.dumps({"study": "votes"}), "not CSV"),
         (b"x,y\n1,2\n", "no column 'dataset'"),
         (SAVED.splitlines()[0], "exactly one of the studies"),
-        (SAVED.replace(b",1\n", b",2\n"), "format '2'"),
+        (SAVED.replace(b",1\n", b",3\n"), "format '3'"),
         (SAVED.replace(b"P-MinCq", b"Other"), "method 'Other' is unknown"),
         (SAVED.replace(b",0.5,", b",half,"), "must hold numbers"),
         (SAVED.replace(b",0.5,", b",inf,"), "out of range"),
@@ -105,10 +125,11 @@ def test_one_dataset_is_compared_over_its_splits():
 
 def test_latex_has_the_numbers_and_marks_the_best():
     study = Study("votes", ("glass", "heart"), ("nn", "p-mincq"), standardise=False)
-    latex = to_latex(all_tables(Summary(made_up(study, [[0.2, 0.1], [0.3, 0.4]]))), "")
+    results = made_up(study, [[0.2, 0.1], [0.3, 0.4]])
+    latex = to_latex(all_tables(Summary(results)), "")
     assert r"glass & 20.0 & \textbf{10.0} \\" in latex
     assert r"Test error (\%)" in latex
-    assert command(study).endswith("glass,heart --methods nn,p-mincq --repeats 1 --seed 0 --raw")
+    assert command(results).endswith("glass,heart --methods nn,p-mincq --repeats 1 --seed 0 --raw")
 
 
 def test_each_row_of_the_table_is_ranked_apart():

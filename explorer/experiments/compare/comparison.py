@@ -159,5 +159,5 @@ def _upload_notes(data: Dataset) -> tuple[str, ...]:
     return (
         at_random,
         f"Each split samples {limit:,} of the {len(data.y):,} rows of {data.name}. "
-        "The command line takes them all.",
+        "The command line takes them all, unless it is given --max-rows.",
     )

@@ -48,9 +48,8 @@ def _plots(summary: Summary) -> list[Card]:
 def _settings_card(summary: Summary) -> Card:
     rows = summary.results.rows
     libraries = (f"{name} {version(name)}" for name in ("pandas", "joblib", "bokeh"))
-    facts = list(summary.results.estimators.items()) or [
-        ("Command", command(summary.results.settings()))
-    ]
+    facts = list(summary.results.estimators.items())
+    facts += [("Command", line)] if (line := command(summary.results)) else []
     facts += [("Other names", names)] if (names := other_names(summary.results)) else []
     facts += [
         ("Computed with", "; ".join(rows["software"].unique())),
