@@ -8,7 +8,7 @@ import panel_material_ui as pmui
 from explorer.app.lessons import wording
 from explorer.app.lessons.answer_form import LiveAnswerForm
 from explorer.app.lessons.course import Course
-from explorer.app.widgets.controls import COMPACT, listen, small_button, wrapping_row
+from explorer.app.widgets.controls import COMPACT, ON_A_PHONE, listen, small_button, wrapping_row
 from explorer.app.widgets.prose import Prose
 
 _CLEAR = "For a computer that others use too: the next student starts afresh."
@@ -81,4 +81,5 @@ class Guide:
 
 def _select(label: str, setting: str, **options: Any) -> pmui.Select:
     options = {"margin": (10, 0, 4, 0), "styles": {"min-width": "0"}, **options}
+    options["sx"] = {ON_A_PHONE: {"& .MuiSelect-select": {"py": "12.5px"}}}
     return pmui.Select(label=label, size="small", css_classes=[f"setting-{setting}"], **options)

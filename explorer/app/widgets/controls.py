@@ -12,11 +12,13 @@ import param
 from explorer.experiments.settings import FOLDED, Refused, Settings
 
 LOOK = {"sizing_mode": "stretch_width", "margin": (7, 0)}
+ON_A_PHONE = "@media (max-width: 700px), (pointer: coarse)"
+"""Where a control must be 44 px high, for a finger."""
 COMPACT = {
     "minWidth": 0,
     "px": 0.75,
     "py": 0.4,
-    "@media (max-width: 700px), (pointer: coarse)": {"minWidth": 44, "minHeight": 44},
+    ON_A_PHONE: {"minWidth": 44, "minHeight": 44},
 }
 _LONG_TEXT = 2000
 _QUOTED_OR_WORD = re.compile(r"(?<!\w)'[^']*'|[\w-]+\.\w+|`?(?P<word>\w+)`?(?P<equals>=)?")
@@ -246,6 +248,7 @@ def tab_strip(labels: Sequence[str], active: int, **options: Any) -> pmui.TabMen
         **options.pop("sx", {}),
         "minHeight": 34,
         "& .MuiTab-root": {"minHeight": 34, "minWidth": 0, "py": 0, "textTransform": "none"},
+        ON_A_PHONE: {"& .MuiTab-root": {"minHeight": 44}},
         # Material hides the arrows on a phone, which is where the tabs overflow.
         "& .MuiTabs-scrollButtons": {"display": "flex !important", "width": 24},
     }
