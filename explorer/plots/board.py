@@ -112,6 +112,7 @@ class Card:
     def show_pinned(self, mark: Mark | None, plots: Sequence[Plot]) -> None:
         """Put the pinned result in the key, and any ``plots`` of its own under the live one."""
         if list(plots) != self.root.children[2:-1]:
+            self.root.syncable = True  # or the page's theme does not hear of the new plot
             self.root.children = [*self.root.children[:2], *plots, self.caption]
         if mark != self.ghost:
             self.ghost = mark

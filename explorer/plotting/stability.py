@@ -81,12 +81,12 @@ def plot_stability(
         if mu is not None:
             raise ValueError("A feature graph has no μ; leave mu out.")
         board = GraphStabilityBoard()
-        board.show(GraphStability(found, rival, probe, {}, ()))
+        board.show(GraphStability(found, rival, probe, {}, n_available=0, notes=()))
         return board_plot(board, of_graph)
     wanted = np.reshape(found.tuned if mu is None else mu, (-1, 1))
     stops = np.unique(np.abs(np.log(found.mus / wanted)).argmin(axis=1))
     sliding = VoteStabilityBoard()
-    sliding.show(VoteStability(found, 0, probe, {}, ()))
+    sliding.show(VoteStability(found, 0, probe, {}, n_available=0, notes=()))
 
     def draw(at: int) -> hv.Overlay:
         sliding.frames.release(int(stops[at]))

@@ -31,7 +31,10 @@
   const seen = (colour, element) => {
     for (let at = element; at; at = at.assignedSlot ?? at.parentElement ?? at.getRootNode().host) {
       const style = getComputedStyle(at)
-      colour = faded(over(colour, parse(style.backgroundColor)), Number(style.opacity))
+      // Material lightens a raised surface with a gradient of one colour.
+      const [, tint] = style.backgroundImage.match(/^linear-gradient\((rgba?\(.*?\)), \1\)/) ?? []
+      const ground = over(parse(tint ?? "transparent"), parse(style.backgroundColor))
+      colour = faded(over(colour, ground), Number(style.opacity))
     }
     return over(colour, [255, 255, 255, 1])
   }

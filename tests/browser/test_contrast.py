@@ -52,7 +52,6 @@ class Reader:
         assert not self.faint, "\n".join(f"{ratio} {key}" for key, ratio in self.faint.items())
         for words in expected:
             assert any(words in text["text"] for text in self.measured), words
-        print(len(self.measured), min(text["ratio"] for text in self.measured))
 
 
 _END_TRANSITIONS = """() => {
@@ -62,6 +61,9 @@ _END_TRANSITIONS = """() => {
     }
     end(document)
 }"""
+
+_PLOTS_GROUNDS = """[...Bokeh.documents.at(-1).all_models]
+    .filter((model) => model.type == "Figure").map((plot) => plot.border_fill_color)"""
 
 
 def wait_for_result(tab):
@@ -127,6 +129,12 @@ def test_menus_tooltips_notices_and_a_lessons_stages(tab, opened_in):
     for name, (target, tip) in hovered.items():
         reader.read_in_both(f"tooltip of a {name}", opening(target, tip, "hover"))
 
+    tab.choose("voters", "Trees")
+    page.get_by_text("pinned, below").wait_for()
+    wait_for_result(tab)
+    assert len(set(page.evaluate(_PLOTS_GROUNDS))) == 1
+    reader.read_in_both("a pinned plot")
+
     tab.choose("dataset", "Draw your own")
     tab.wait_for(dataset="drawing")
     wait_for_result(tab)
@@ -140,7 +148,7 @@ def test_menus_tooltips_notices_and_a_lessons_stages(tab, opened_in):
     tab.wait_for(lesson_stage="explain")
     reader.read_in_both("explain")
     reader.assert_readable(
-        "Part of this link", "Pinned", "Python code", "Try:", "Answer:", "voter:"
+        "Part of this link", "Pinned", "Python code", "Try:", "Answer:", "pinned: voter", "prior:"
     )
 
 

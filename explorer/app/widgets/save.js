@@ -19,6 +19,8 @@ const sharply = (paint) => {
   }
 }
 
+const isPinned = (figure) => figure.name == "pinned plot"  // the key is not about its marks
+
 // The title and key are HTML above the canvas, so they are painted onto the image here.
 const picture = (heading, plot) => {
   const drawn = sharply(() => plot.export("png", true)).canvas
@@ -31,7 +33,7 @@ const picture = (heading, plot) => {
   pen.drawImage(drawn, 0, top * scale)
   pen.scale(scale, scale)
   pen.textBaseline = "top"
-  for (const piece of heading.shadow_el.querySelectorAll("h3, .mark > *")) {
+  for (const piece of heading.shadow_el.querySelectorAll(isPinned(plot.model) ? "h3" : "h3, .mark > *")) {
     const box = piece.getBoundingClientRect(), style = getComputedStyle(piece)
     pen.font = `${style.fontWeight} ${style.fontSize} ${style.fontFamily}`
     pen.fillStyle = style.color
@@ -61,7 +63,7 @@ if (board) {
     const name = title.toLowerCase().replace(/[^\p{L}\p{N}]+/gu, "-").replace(/^-|-$/g, "")
     for (const model of card.references()) {
       if (model.type != "Figure") continue
-      const file = `${name}${model.name == "pinned plot" ? "-pinned" : ""}.png`
+      const file = `${name}${isPinned(model) ? "-pinned" : ""}.png`
       picture(heading, Bokeh.index.find_one(model)).toBlob((blob) => offer(file, blob))
     }
   }

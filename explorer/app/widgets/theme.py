@@ -9,6 +9,9 @@ FOLLOW_THE_SWITCH = {
     "--design-surface-text-color": _INK,
     "--design-background-color": _PAPER,
     "--design-surface-color": _PAPER,
+    "&.mui-dark": {"colorScheme": "dark"},  # for the scroll bars
+    "&.mui-light": {"colorScheme": "light"},
+    "& .MuiAppBar-root": {"backgroundImage": "none"},  # the dark theme would make its blue too pale
 }
 """Panel's own colours stay those of the theme that a page was opened in. These replace them."""
 
