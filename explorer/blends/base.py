@@ -4,8 +4,9 @@ import copy
 import sys
 import warnings
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import replace
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 import pandas as pd
@@ -21,6 +22,7 @@ from explorer.base.indexing import take_rows
 from explorer.base.members import NamedVoters, entries, is_named
 from explorer.base.rows import read_rows, row_labels, row_weights
 from explorer.base.tables import typed_columns
+from explorer.blends.calibration import each_class
 from explorer.blends.crossfit import cross_fit, describe
 from explorer.blends.evidence import Evidence, gather
 from explorer.blends.leaderboard import (
@@ -42,6 +44,7 @@ from explorer.blends.suspects import frozen_notes, precomputed_notes
 from explorer.blends.tables import keepsakes, read_features, reader_of
 from explorer.blends.weighing import Weighing, best_fraction, nested_answers
 from explorer.datasets.dependence import Dependence
+from explorer.keeping import ListsWhatToKeep, NotSaved
 from explorer.progress import Progress, stage
 from explorer.votes.priors import make_prior
 from explorer.votes.program import check_margins
@@ -55,8 +58,29 @@ _NO_SIGNAL = (
 )
 
 
-class Blend(NamedVoters, RequestsMetadata, BaseEstimator):
+class Blend(ListsWhatToKeep, NamedVoters, RequestsMetadata, BaseEstimator):
     """Fitting has three steps, and the later ones can be redone alone: models, weighing, μ."""
+
+    _kept: ClassVar[tuple[str, ...]] = (
+        "_reader",
+        "_models",
+        "weights_",
+        "intercept_",
+        "scoring_",
+        "_scoring",
+        "_scoring_terms",
+        "voter_names_",
+        "prior_",
+        "scale_",
+        "mu_",
+        "mu_max_",
+        "mu_grid_",
+        "cv_scores_",
+        "fit_seconds_",
+        "left_out_",
+        "_n_rows",
+        "_saved_leaderboard",
+    )
 
     prior: Any
     mu: float | str
@@ -67,6 +91,7 @@ class Blend(NamedVoters, RequestsMetadata, BaseEstimator):
     verbose: bool
     random_state: Any
     _evidence: Evidence
+    _saved_leaderboard: pd.DataFrame
     _scoring_notes: list[str]
     left_out_: dict[str, str]
     notes_: list[str]
@@ -135,11 +160,15 @@ class Blend(NamedVoters, RequestsMetadata, BaseEstimator):
         check_is_fitted(self)
         if (X is None) != (y is None):
             raise ValueError("To score new rows too, give both X and y.")
+        if X is None and self._lacks("_evidence") and "_saved_leaderboard" in vars(self):
+            return self._saved_leaderboard.copy()
         return self._leaderboard(None if X is None else self._new_rows(X, y), progress)
 
     def evaluate(self, X: ArrayLike, y: ArrayLike) -> float:
         """The blend's `scoring` on new rows, where higher is better; NaN if it is undefined."""
-        return self._score_on(self._new_rows(X, y))
+        table, truth = self._features(X), self._read_truth(y)
+        check_consistent_length(table, truth)
+        return self._metric.score(ScoredRows(truth, table), *self._decided(self._sums(X)))
 
     def out_of_fold(
         self, *, method: str = "predict_proba", progress: Progress | None = None
@@ -168,7 +197,8 @@ class Blend(NamedVoters, RequestsMetadata, BaseEstimator):
     def voter_outputs(self, X: ArrayLike) -> np.ndarray:
         """Each model's predictions (rows x models), or probabilities (rows x models x classes)."""
         table = self._features(X)
-        return model_answers(self._evidence, self._models.outputs(table))
+        outputs = self._models.outputs(table)
+        return outputs[..., 0] if self._models.classes is None else each_class(outputs)
 
     @property
     def voter_predictions_(self) -> np.ndarray:
@@ -295,10 +325,24 @@ class Blend(NamedVoters, RequestsMetadata, BaseEstimator):
         self.scale_ = float(lines.scales[0])
         self._finish_with(self._weighing.cross_validated(np.array([self._fraction]))[0])
 
+    def _kept_state(self) -> dict[str, Any]:
+        state = super()._kept_state()
+        if "_evidence" not in vars(self):
+            return state
+        state["_n_rows"] = int(self.scored_rows_.max()) + 1
+        # An error's message may quote a cell.
+        state["left_out_"] = {name: why.partition(":")[0] for name, why in self.left_out_.items()}
+        if self._reader != PRECOMPUTED:
+            state["_models"] = self._models.only(self.weights_ != 0)
+        state.pop("_saved_leaderboard", None)
+        with suppress(NotSaved):  # if it came from a file, which holds no function of the user's
+            state["_saved_leaderboard"] = self.leaderboard()
+        return state
+
     def _sums(self, X: Any) -> np.ndarray:
         """The weighted sum of the models' predictions (rows x outputs)."""
         table = self._features(X)
-        cells = max(self._evidence.moments.origin.size, min(np.prod(table.shape[1:]), 100))
+        cells = max(self.weights_.size * self.intercept_.size, min(np.prod(table.shape[1:]), 100))
         sums = []
         for rows in blocks(np.arange(table.shape[0]), int(cells)):
             some = table if len(rows) == table.shape[0] else take_rows(table, rows)
@@ -321,7 +365,7 @@ class Blend(NamedVoters, RequestsMetadata, BaseEstimator):
 
     @property
     def _metric(self) -> Metric:
-        return Metric(self._scoring, self._evidence.classes, **self._scoring_terms)
+        return Metric(self._scoring, self._models.classes, **self._scoring_terms)
 
     def _nested_answers(self, progress: Progress | None) -> tuple[np.ndarray, np.ndarray | None]:
         fraction = None if self._is_tuned else self._fraction

@@ -9,6 +9,8 @@ import numpy as np
 from sklearn.dummy import DummyClassifier
 from threadpoolctl import ThreadpoolController
 
+from explorer.base.arrays.functions import TreeSum
+from explorer.base.arrays.models import ArrayRegressor
 from explorer.base.foreign import FittedClassifier, fit_classifier, fit_estimator
 from explorer.base.indexing import take_rows
 from explorer.base.members import frozen_classes
@@ -33,12 +35,18 @@ def fit_copy(member: Member, training: Training) -> Any:
         if classes is None:
             metadata = [x if x is None else x[rows] for x in (training.weights, training.groups)]
             fitted = fit_estimator(model, take_rows(training.X, rows), training.y[rows], *metadata)
-            return in_arrays(fitted) if member.is_ours else fitted
+            return _rounded(in_arrays(fitted)) if member.is_ours else fitted
         if np.ptp(training.y[rows]) == 0:
             model = DummyClassifier()
         labels = training.y if member.is_ours else classes[training.y]
         fitted = fit_classifier(model, training.X, labels, rows, training.weights, training.groups)
     return in_arrays(replace(fitted, classes=classes[fitted.classes])) if member.is_ours else fitted
+
+
+def _rounded(copy: Any) -> Any:
+    if isinstance(copy, ArrayRegressor) and isinstance(copy.function, TreeSum):
+        return ArrayRegressor(copy.function.rounded())
+    return copy
 
 
 def outputs_of(copy: Any, X: Any, classes: np.ndarray | None) -> np.ndarray:

@@ -6,7 +6,7 @@ import time
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from multiprocessing import parent_process
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
@@ -22,6 +22,7 @@ from explorer.blends.copies import fit_copy, outputs_of
 from explorer.blends.encoding import encode
 from explorer.blends.members import Member
 from explorer.blends.rows import MOST_PARTS, Training
+from explorer.keeping import NotKept
 from explorer.processes import end_with
 from explorer.progress import Progress, stage
 
@@ -40,9 +41,12 @@ class FittedModels:
         """Shape (rows, models, outputs), with zeros for the models that are not `wanted`."""
         n_outputs = 1 if self.classes is None or len(self.classes) == 2 else len(self.classes)
         outputs = np.zeros((X.shape[0], len(self.names), n_outputs))
-        used = (
-            range(len(self.names)) if wanted is None or not wanted.any() else np.flatnonzero(wanted)
-        )
+        if wanted is None or not wanted.any():
+            used = [k for k, copies in enumerate(self.copies) if copies or wanted is None]
+        else:
+            used = np.flatnonzero(wanted).tolist()
+        if not all(self.copies[k] for k in used):
+            raise NotKept("This needs the models of weight 0")
         for index in range(max(map(len, self.copies))):
             encoded = self.encoders[index].transform(X) if self.encoders else None
             for k in (k for k in used if index < len(self.copies[k])):
@@ -54,6 +58,14 @@ class FittedModels:
                     raise
                 outputs[:, k] += own / len(self.copies[k])
         return outputs
+
+    def only(self, wanted: np.ndarray) -> Self:
+        """Without the copies of the other models."""
+        copies = [
+            own if is_wanted else [] for own, is_wanted in zip(self.copies, wanted, strict=True)
+        ]
+        encoders = self.encoders if (wanted & self.is_encoded).any() else []
+        return replace(self, copies=copies, encoders=encoders)
 
 
 @dataclass(eq=False)

@@ -126,6 +126,8 @@ class BlendClassifier(ClassifierMixin, Blend):
     array([0, 0])
     """
 
+    _kept = ("classes_", "_calibration", "_decision", "pos_label_", "threshold_", "_certificate")
+
     def __init__(
         self,
         voters: Any = "auto",
@@ -281,6 +283,8 @@ class BlendRegressor(RegressorMixin, Blend):
     >>> blend.predict_interval([[1.0, 1.0]], coverage=0.9).round(1)
     array([[0.8, 1.1]])
     """
+
+    _kept = ("_errors",)
 
     def __init__(
         self,

@@ -7,6 +7,7 @@ from typing import Self
 import numpy as np
 
 from explorer.base.checks import is_between
+from explorer.base.rounding import to_three_digits
 
 _BAND_ROWS, _MOST_BANDS = 100, 10
 _FEWEST_ROWS = 9  # for a finite interval of 90%
@@ -31,6 +32,7 @@ class Errors:
         usual += 0.1 * sizes.mean() or 1.0
         multiples = sizes / np.interp(predicted, levels, usual)
         order = np.argsort(multiples)
+        multiples = to_three_digits(multiples, np.ceil)  # so that none gives a row's target away
         return cls(levels, usual, multiples[order], np.cumsum(weights[order] / weights.mean()))
 
     def around(self, predicted: np.ndarray, coverage: float) -> np.ndarray:

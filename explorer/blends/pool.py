@@ -24,7 +24,7 @@ from sklearn.preprocessing import FunctionTransformer, SplineTransformer
 from explorer.base.arrays import as_arrays
 from explorer.base.foreign import FittedClassifier, fit_estimator
 from explorer.base.logistic import logistic_regression
-from explorer.base.rounding import round_step, widened
+from explorer.base.rounding import widened
 from explorer.graphs import FeatureGraphRegressor
 
 LARGE = 10_000  # rows
@@ -184,7 +184,8 @@ def _knots(X: np.ndarray) -> np.ndarray:
     """Quantiles from the least value to the greatest, rounded so that they are no row's own."""
     knots = np.quantile(X, np.linspace(0, 1, _N_KNOTS), axis=0)
     gaps = np.diff(knots, axis=0)
-    step = round_step(np.where(gaps > 0, gaps, np.inf).min(axis=0) / 16)
+    least_gap = np.where(gaps > 0, gaps, np.inf).min(axis=0)
+    step = np.ldexp(1 / 32, np.frexp(least_gap)[1])  # a power of two, up to 1/16 of that gap
     rounded = np.round(knots / step) * step
     # Tied knots are a value that a quarter of the rows share, and those rows must stay on it.
     is_tied = (knots[:, None] == knots).sum(axis=1) > 1

@@ -32,6 +32,7 @@ def blend(
     predict: options.Predict = None,
     out: options.Out = None,
     save: options.Save = None,
+    full: options.Full = False,
     refit: options.Refit = False,
     seed: options.Seed = 0,
     data_dir: options.DataDir = None,

@@ -11,7 +11,7 @@ from explorer.cli.output import say
 from explorer.cli.time_left import timed_progress
 from explorer.datasets import Dataset, load_dataset, read_rows
 from explorer.experiments.predictions import holds_predictions, predictions_csv
-from explorer.model_files.archive import holds_model, model_bytes
+from explorer.model_files.archive import holds_model, model_file
 from explorer.reading.reader import Rows
 from explorer.studies.plan import built_in_options
 from explorer.writing import check_writable, write_file
@@ -61,6 +61,8 @@ def check_outputs(given: dict[str, Any], inputs: list[Any], has_tests: bool = Fa
         raise ValueError("--out is where predictions go, so it needs --predict FILE.")
     if given["refit"] and not (predicts or save):
         raise ValueError("--refit fits the model that is kept, so it needs --save or --predict.")
+    if given["full"] and not save:
+        raise ValueError("--full says what the model file keeps, so it needs --save FILE.")
     out = out or Path("predictions.csv")
     if predicts:
         check_csv(out, inputs)
@@ -96,8 +98,12 @@ def write_predictions(
 
 
 def write_model(
-    path: Path, model: Any, data: Dataset, about: dict[str, Any], can_refit: bool
+    given: dict[str, Any], model: Any, data: Dataset, about: dict[str, Any], can_refit: bool
 ) -> None:
-    write_file(path, model_bytes(model, data, **about), is_earlier_output=holds_model)
+    path = given["save"]
+    content, notes = model_file(model, data, given["full"], **about)
+    write_file(path, content, is_earlier_output=holds_model)
     hint = " Add --refit to fit it on the test rows too." * can_refit
     say(f"Saved {path}, which was fitted on {about['fitted_on']}.{hint}")
+    for note in notes:
+        say(f"Note: {note}")

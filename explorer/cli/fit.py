@@ -20,6 +20,7 @@ def fit(
     predict: options.Predict = None,
     out: options.Out = None,
     save: options.Save = None,
+    full: options.Full = False,
     refit: options.Refit = False,
     standardise: options.Standardise = True,
     max_rows: Annotated[

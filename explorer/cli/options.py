@@ -43,6 +43,9 @@ Out = Annotated[
 Save = Annotated[
     Path | None, Option(dir_okay=False, help="Keep the model in this file, for `predict`.")
 ]
+Full = Annotated[
+    bool, Option("--full", help="Have --save keep the training rows too, for plots and with_mu.")
+]
 Refit = Annotated[
     bool, Option("--refit", help="After the test, fit on all rows for --save and --predict.")
 ]

@@ -70,7 +70,7 @@ def run_blend(given: dict[str, Any]) -> None:
         write_predictions(out, final, new_rows, str(data.y.name))
     if given["save"]:
         about["fitted_on"] = fitted_on(data.name, len(rows), len(data.y) - len(rows), n_rows)
-        write_model(given["save"], final, data, about, len(rows) < len(data.y))
+        write_model(given, final, data, about, len(rows) < len(data.y))
 
 
 def _check(given: dict[str, Any], models: list[Path], tests: list[Path]) -> None:

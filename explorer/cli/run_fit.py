@@ -65,7 +65,7 @@ def run_fit(given: dict[str, Any]) -> None:
             say("They have no intervals, which need a random split and 9 test rows or more.")
     if given["save"]:
         about = {"fitted_on": fitted_on(data.name, *counts, len(table.y)), "radius": radius}
-        write_model(given["save"], pipeline, data, about, not given["refit"])
+        write_model(given, pipeline, data, about, not given["refit"])
 
 
 def _check(given: dict[str, Any]) -> Path:

@@ -14,11 +14,12 @@ from explorer.datasets.date_parts import (
     part_names,
     varying_parts,
 )
+from explorer.keeping import ListsWhatToKeep
 from explorer.reading.cells import gap_codes, gap_words, with_own_type
 from explorer.reading.dataset import quoted
 from explorer.reading.dates import in_days
 from explorer.reading.frames import is_frame, to_pandas
-from explorer.reading.levels import coded, level_counts, level_positions
+from explorer.reading.levels import coded, common_levels, level_counts, level_positions
 from explorer.reading.limits import MAX_INDICATORS, MAX_LEVELS
 from explorer.reading.new_cells import read_as_trained
 from explorer.reading.raw import clean_names
@@ -40,7 +41,7 @@ def make_preprocessor(*, standardise: bool = True) -> "TablePreprocessor":
     return TablePreprocessor(standardise=standardise)
 
 
-class TablePreprocessor(TransformerMixin, BaseEstimator):
+class TablePreprocessor(ListsWhatToKeep, TransformerMixin, BaseEstimator):
     """Fill gaps, encode categories and dates, and standardise.
 
     A `ColumnTransformer` does the same column by column, which is too slow for a live page on
@@ -61,6 +62,22 @@ class TablePreprocessor(TransformerMixin, BaseEstimator):
         Give numbers mean 0 and variance 1. The 0/1 columns are left alone, since scaling would
         let a rare level dominate every distance.
     """
+
+    _kept = (
+        "columns_",
+        "positions_",
+        "spelling_",
+        "numeric_",
+        "is_date_",
+        "is_boolean_",
+        "date_parts_",
+        "range_",
+        "fill_",
+        "mean_",
+        "scale_",
+        "levels_",
+        "common_levels_",
+    )
 
     def __init__(self, standardise: bool = True) -> None:
         self.standardise = standardise
@@ -117,6 +134,7 @@ class TablePreprocessor(TransformerMixin, BaseEstimator):
         categorical = np.flatnonzero(~is_number)
         most = _most_levels(len(categorical))
         self.levels_ = {int(i): _indicated_levels(frame.iloc[:, i], most) for i in categorical}
+        self.common_levels_ = {int(i): common_levels(frame.iloc[:, i]) for i in categorical}
         return self
 
     def transform(self, X: Any) -> np.ndarray:
@@ -225,6 +243,7 @@ class TablePreprocessor(TransformerMixin, BaseEstimator):
 def preprocessor_state(stored: dict[str, Any]) -> dict[str, Any]:
     """Today's attributes for one from an older model file, which must keep its outputs."""
     older = {"positions_": np.arange(len(stored.get("columns_", ()))), "date_parts_": {}}
+    older["common_levels_"] = {}
     if "spelling_" not in stored:  # not fitted
         return stored
     return older | stored | {"spelling_": {"worded": []} | stored["spelling_"]}

@@ -10,7 +10,7 @@ from explorer.experiments.blend.settings import BlendSettings
 from explorer.experiments.graph.fit import fit_graph
 from explorer.experiments.preparation import Prepared
 from explorer.experiments.vote.fit import fit_vote
-from explorer.model_files.archive import model_bytes
+from explorer.model_files.archive import Written, model_file
 from explorer.progress import Progress, stage
 from explorer.studies.holdout import conformal_radius
 
@@ -40,7 +40,7 @@ def page_model(settings: Any, progress: Progress) -> PageModel:
     return PageModel(graph.pipeline(), prepared, radius)
 
 
-def page_model_file(settings: Any, progress: Progress) -> bytes:
+def page_model_file(settings: Any, full: bool, progress: Progress) -> Written:
     found = page_model(settings, stage(progress, 0, 0.5))
     progress(0.5, "Writing the model")
     prepared = found.prepared
@@ -52,7 +52,7 @@ def page_model_file(settings: Any, progress: Progress) -> bytes:
     }
     if np.isfinite(found.radius):
         about["radius"] = found.radius
-    return model_bytes(found.model, prepared.data.take(prepared.train), **about)
+    return model_file(found.model, prepared.data.take(prepared.train), full, **about)
 
 
 def fitted_on(table: str, n_fitted: int, n_tested: int, n_rows: int) -> str:

@@ -27,12 +27,13 @@ from explorer.graphs.shallow import (
 from explorer.graphs.task import Task
 from explorer.graphs.trainings import TRAININGS
 from explorer.graphs.tree import build_tree
+from explorer.keeping import ListsWhatToKeep
 from explorer.progress import Progress, stage
 
 NODES = ("svr", "neural")
 
 
-class FeatureGraphRegressor(RoutesGroups, RegressorMixin, BaseEstimator):
+class FeatureGraphRegressor(ListsWhatToKeep, RoutesGroups, RegressorMixin, BaseEstimator):
     """A tree of small regressors, each reading a few features or a few nodes below it.
 
     Parameters
@@ -86,6 +87,8 @@ class FeatureGraphRegressor(RoutesGroups, RegressorMixin, BaseEstimator):
     >>> len(graph.nodes_), round(graph.score(data.X, data.y), 1)
     (5, 0.7)
     """
+
+    _kept = ("_training", "_linear", "start_", "C_", "order_", "search_", "history_", "nodes_")
 
     def __init__(
         self,

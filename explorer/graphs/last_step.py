@@ -51,7 +51,9 @@ def _fit(copy: Copy, progress: Progress) -> tuple[Basis, np.ndarray, np.ndarray]
     missed = targets[sample, 0] - targets[sample, 1]
     relevance, penalty = learn_relevance((X[sample] - mean) / scale, missed)
     scale /= relevance
-    basis = Basis(matern, mean, scale, (X[copy.sample(CENTRES)] - mean) / scale)
+    # They are most of a model file, which stores them in single precision if that loses nothing.
+    centres = ((X[copy.sample(CENTRES)] - mean) / scale).astype(np.float32)
+    basis = Basis(matern, mean, scale, centres.astype(float))
     levels = targets.mean(axis=0)
     return basis, basis.fit(X, targets - levels, [penalty], progress)[:, 0], levels
 

@@ -22,6 +22,7 @@ from explorer.graphs.kernels import Basis, KernelModel, rbf
 from explorer.graphs.scaling import location_and_scale, target_scale
 from explorer.graphs.smo import solve_kernel_svr
 from explorer.graphs.svr import fit_svr
+from explorer.keeping import ListsWhatToKeep
 from explorer.progress import Progress, silent, stage
 
 PAPER_C_GRID = tuple(2.0**power for power in range(-2, 6))
@@ -67,7 +68,8 @@ def check_epsilon(epsilon: Any) -> float:
     return float(epsilon)
 
 
-class _Linear(RegressorMixin, BaseEstimator):
+class _Linear(ListsWhatToKeep, RegressorMixin, BaseEstimator):
+    _kept = ("coef_", "intercept_", "C_")
     coef_: np.ndarray
     intercept_: float
 
@@ -162,7 +164,7 @@ def _linear_errors(
     return errors
 
 
-class TunedRBFSVR(RoutesGroups, RegressorMixin, BaseEstimator):
+class TunedRBFSVR(ListsWhatToKeep, RoutesGroups, RegressorMixin, BaseEstimator):
     """RBF SVR on standardised features and target, with C and γ cross-validated.
 
     `C` and `gamma` are each a number, a grid, or "auto": 4⁻¹ to 4⁴, and 4⁻⁴ to 4² over the number
@@ -172,6 +174,8 @@ class TunedRBFSVR(RoutesGroups, RegressorMixin, BaseEstimator):
     >>> TunedRBFSVR().fit(X, np.sin(X[:, 0])).score(X, np.sin(X[:, 0])) > 0.95
     True
     """
+
+    _kept = ("_model", "_y_scaling", "C_", "gamma_", "cv_errors_")
 
     def __init__(
         self,

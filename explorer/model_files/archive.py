@@ -9,17 +9,26 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from importlib.metadata import version
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from sklearn.exceptions import InconsistentVersionWarning
 from sklearn.utils.validation import check_is_fitted
 
 from explorer import __version__
 from explorer.base.checks import DamagedArrays
-from explorer.model_files.examples import difference, make_check, reading_rules
+from explorer.model_files.examples import (
+    difference,
+    made_up_check,
+    reading_rules,
+    real_check,
+    remember_file,
+)
+from explorer.model_files.kept_rows import kept_rows_note
 from explorer.model_files.own_models import under_this_series
 from explorer.model_files.packing import pack, unpack
+from explorer.model_files.reducing import reduced
 from explorer.model_files.schema import Body, portable
+from explorer.model_files.sealing import held_texts, sealed_model, sealed_rules
 from explorer.model_files.trust import UntrustedModel, foreign, is_gone
 from explorer.model_files.version1 import turn_into_arrays
 from explorer.writing import check_writable, write_file
@@ -43,17 +52,28 @@ class ModelFile:
     about: dict[str, Any]
 
 
-def save_model(model: Any, path: str | os.PathLike, *, like: Any = None) -> None:
+class Written(NamedTuple):
+    content: bytes
+    #: What whoever saves it must be told.
+    notes: list[str]
+
+
+def save_model(
+    model: Any, path: str | os.PathLike, *, like: Any = None, full: bool = False
+) -> None:
     """Save a fitted estimator of ours, or a `Pipeline` with one, for `load_model` and `predict`.
 
-    The file holds the rules by which the training table was read, and a few rows with their
-    predictions. It is loaded once before it is written, so a model that cannot be kept fails now.
+    The file holds what predicting needs, and no training row. If a model in it predicts from
+    encoded rows, as k-NN does, a warning says how many. The file is loaded once before it is
+    written, so a model that cannot be kept fails now.
 
     Parameters
     ----------
     like : Dataset or table, optional
         The training table. It is needed only if the model starts with a step of your own, such as
         a `ColumnTransformer`.
+    full : bool, default=False
+        Keep everything, the training rows included: for `with_mu`, `reweigh` and plots.
 
     Examples
     --------
@@ -68,7 +88,10 @@ def save_model(model: Any, path: str | os.PathLike, *, like: Any = None) -> None
     if isinstance(model, str | os.PathLike):
         raise TypeError("save_model takes the model first, and then the file's name.")
     check_writable(path)
-    write_file(path, model_bytes(model, like), is_earlier_output=holds_model)
+    content, notes = model_file(model, like, full)
+    write_file(path, content, is_earlier_output=holds_model)
+    for note in notes:
+        warnings.warn(note, stacklevel=2)
 
 
 def load_model(path: str | os.PathLike, *, trusted: Iterable[Any] = (), check: bool = True) -> Any:
@@ -95,38 +118,46 @@ def load_model(path: str | os.PathLike, *, trusted: Iterable[Any] = (), check: b
     return read_model(Path(path).read_bytes(), str(path), trusted, check).model
 
 
-def model_bytes(model: Any, like: Any = None, **about: Any) -> bytes:
+def model_file(model: Any, like: Any = None, full: bool = False, **about: Any) -> Written:
     import skops.io  # It imports the whole of scikit-learn, which takes a second.
 
     check_is_fitted(model)
-    if (check := make_check(model, like)) is None:
-        warnings.warn(
-            "No rows that this model can read were found, so it will not check itself on loading. "
-            "Pass its training table as like.",
-            stacklevel=3,
-        )
+    if not isinstance(full, bool):
+        raise TypeError(f"full must be True or False; got {full!r}.")
+    kept, rules, real = model, reading_rules(model, like), real_check(model, like)
+    check, notes = real, []
+    if not full:
+        kept = sealed_model(reduced(model))
+        held = held_texts(kept)
+        rules, check = sealed_rules(rules, held), made_up_check(kept, held, model, like)
+        notes.append(kept_rows_note(kept))
+    if check is None:
+        unchecked = "No rows that this model can read were found, so it will not check itself"
+        advice = "Pass its training table as like." if real is None else "With full=True it would."
+        notes.append(f"{unchecked} on loading. {advice}")
     header = {
         "format": FORMAT,
         "version": VERSION,
         "made_with": {"ensemble-explorer": __version__} | {n: version(n) for n in _LIBRARIES},
-        "rules": reading_rules(model, like),
+        "rules": rules,
         "about": about,
     }
     try:
-        body = skops.io.dumps(pack({"model": model, "check": check}))
-        readable = portable(body).content
-        types = skops.io.get_untrusted_types(data=readable)
+        body = portable(skops.io.dumps(pack({"model": kept, "check": check}))).content
+        types = skops.io.get_untrusted_types(data=body)
         if nameless := [name for name in types if name.endswith("<lambda>")]:
             raise TypeError(f"{nameless[0]} has no name. Define it with def, in a module")
-        again = _load(readable, types, VERSION)
-        if check and (fault := difference(again["model"], again["check"])):
-            raise ValueError(f"once loaded again, {fault}")
+        again = _load(body, types, VERSION)
+        # The real rows show that nothing which predicting needs was left out.
+        for rows in filter(None, [again["check"], None if full else real]):
+            if fault := difference(again["model"], rows):
+                raise ValueError(f"once loaded again, {fault}")
     except Exception as error:  # Other people's objects fail in ways of their own.
         raise ValueError(f"This model cannot be saved: {_sentence(error)}") from error
-    with zipfile.ZipFile(file := io.BytesIO(), "w", zipfile.ZIP_DEFLATED, compresslevel=3) as zip_:
+    with zipfile.ZipFile(file := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as zip_:
         zip_.writestr(_HEADER, json.dumps(header, indent=1))
         zip_.writestr(_BODY, body)
-    return file.getvalue()
+    return Written(file.getvalue(), [note for note in notes if note])
 
 
 def read_model(
@@ -165,6 +196,7 @@ def read_model(
         raise ValueError(f"{source} no longer gives its stored predictions: {fault}. {advice}")
     if is_at_risk and not is_checked:
         warnings.warn(f"{source} is unchecked, and may predict otherwise. {advice}", stacklevel=3)
+    remember_file(stored["model"], header["rules"], stored["check"])
     return ModelFile(stored["model"], header["rules"], header["about"])
 
 

@@ -1,6 +1,6 @@
 """A few rows that a model can read: to check it on after loading, and to learn its columns from."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from typing import Any
 
@@ -9,11 +9,14 @@ import pandas as pd
 from sklearn.pipeline import Pipeline
 
 from explorer.base.indexing import as_table, take_rows
+from explorer.base.tables import unchecked_rows
 from explorer.datasets import Dataset
 from explorer.datasets.preprocessing import TablePreprocessor
-from explorer.reading.rules import remember_spelling, rules_of
+from explorer.keeping import ListsWhatToKeep
+from explorer.model_files.made_up import N_ROWS, is_fitted_preprocessor, tables_like, typical_rows
+from explorer.model_files.walking import parts_of
+from explorer.reading.rules import rules_of
 
-_ROWS = 16
 # Any other first step may expect text, which must not be read as gaps in a column of numbers.
 _NUMERIC_STEPS = (
     "explorer.",
@@ -23,16 +26,19 @@ _NUMERIC_STEPS = (
 )
 _METHODS = ("predict", "predict_proba", "decision_function")
 
+Check = dict[str, Any]
+"""Some "rows", and a model's "answers" to them by method."""
+
 
 def reading_rules(model: Any, like: Any) -> dict[str, Any] | None:
     """How to read a file of new rows. None if the types of the model's columns are unknown."""
     first = _first_step(model)
     if isinstance(like, Dataset | pd.DataFrame):
         return rules_of(like)
-    if (own := getattr(first, "_reading_rules", None)) is not None:
+    if (own := getattr(first, "_reading_rules", _from_its_file(first, "rules"))) is not None:
         return own
     if isinstance(first, TablePreprocessor):
-        return rules_of(_typical_rows(first))
+        return rules_of(typical_rows(first))
     if isinstance(seen := _training_rows(first), pd.DataFrame):
         return rules_of(seen)
     width = getattr(first, "n_features_in_", 0)
@@ -49,23 +55,33 @@ def as_fitted(model: Any, rows: pd.DataFrame) -> pd.DataFrame:
     return rows.set_axis(range(rows.shape[1]), axis=1)
 
 
-def make_check(model: Any, like: Any) -> dict[str, Any] | None:
-    """Rows and the model's answers to them; None if no rows that it takes can be found."""
-    if like is not None:
-        rows = _some(as_table(like.X if isinstance(like, Dataset) else like))
-        rows = _unnamed_if_needed(model, rows)
-        return {"rows": rows, "answers": _answers(model, rows)}
-    names = getattr(_first_step(model), "feature_names_in_", None)
-    for rows in _candidates(model):
-        if names is not None and isinstance(rows, np.ndarray):
-            rows = pd.DataFrame(rows, columns=names)
-        rows = _unnamed_if_needed(model, rows)
-        with suppress(ValueError, TypeError, AttributeError, KeyError, IndexError):
-            return {"rows": rows, "answers": _answers(model, rows)}
-    return None
+def remember_file(model: Any, rules: dict[str, Any] | None, check: Check | None) -> None:
+    """A model that lacks its training rows needs its file's rules and rows to be saved again."""
+    if _lacks_its_rows(first := _first_step(model)):
+        first._from_file = {"rules": rules, "rows": check and check["rows"]}
 
 
-def difference(model: Any, check: dict[str, Any]) -> str | None:
+def real_check(model: Any, like: Any) -> Check | None:
+    """On training rows, if there are any. None if no rows that the model takes can be found."""
+    if like is not None:  # A table that the model refuses is a mistake, and its error is shown.
+        return _check_on(model, _some(_table_of(like)))
+    return _first_check(model, [*map(_some, _own_tables(model)), *_guesses(model)])
+
+
+def made_up_check(kept: Any, held: set[str], model: Any, like: Any) -> Check | None:
+    """For what is `kept` of the `model`, on rows that show no cell but those `held` in it."""
+    encoders = [part for part in parts_of(kept) if is_fitted_preprocessor(part)]
+    typical = typical_rows(encoders[0]) if encoders else None
+
+    def candidates() -> Iterator[Any]:
+        for table in _own_tables(model) if like is None else [_table_of(like)]:
+            yield from tables_like(table, held, typical)
+        yield from _guesses(kept)
+
+    return _first_check(kept, candidates())
+
+
+def difference(model: Any, check: Check) -> str | None:
     """How the model's answers differ from the stored ones, if they do."""
     now = _answers(model, check["rows"])
     for method, then in check["answers"].items():
@@ -79,31 +95,58 @@ def difference(model: Any, check: dict[str, Any]) -> str | None:
     return None
 
 
+def _first_check(model: Any, candidates: Iterable[Any]) -> Check | None:
+    for rows in candidates:
+        with suppress(Exception):  # Other people's models refuse rows in ways of their own.
+            return _check_on(model, rows)
+    return None
+
+
+def _check_on(model: Any, rows: Any) -> Check:
+    names = getattr(_first_step(model), "feature_names_in_", None)
+    if names is not None and isinstance(rows, np.ndarray):
+        rows = pd.DataFrame(rows, columns=names)
+    if isinstance(rows, pd.DataFrame):
+        rows = as_fitted(model, rows)
+    return {"rows": rows, "answers": _answers(model, rows)}
+
+
 def _answers(model: Any, rows: Any) -> dict[str, np.ndarray]:
     methods = [name for name in _METHODS if hasattr(model, name)] or ["transform"]
-    answers = {name: getattr(model, name)(rows) for name in methods}
+    with unchecked_rows():
+        answers = {name: getattr(model, name)(rows) for name in methods}
     return {name: np.asarray(getattr(a, "toarray", lambda a=a: a)()) for name, a in answers.items()}
 
 
-def _candidates(model: Any) -> Iterator[Any]:
+def _table_of(like: Any) -> Any:
+    return as_table(like.X if isinstance(like, Dataset) else like)
+
+
+def _own_tables(model: Any) -> list[Any]:
     first = _first_step(model)
-    if (own := getattr(first, "_example_rows", None)) is not None:
-        yield own
+    found = getattr(first, "_example_rows", None), _training_rows(first)
+    return [table for table in (*found, _from_its_file(first, "rows")) if table is not None]
+
+
+def _guesses(model: Any) -> Iterator[Any]:
+    first = _first_step(model)
     if isinstance(first, TablePreprocessor):
-        yield _some(_typical_rows(first))
-    if (seen := _training_rows(first)) is not None:
-        yield _some(seen)
+        yield typical_rows(first)
     if width := getattr(first, "n_features_in_", 0):
-        yield np.random.default_rng(0).normal(size=(_ROWS, width))
-        yield np.random.default_rng(0).random((_ROWS, width))
+        yield np.random.default_rng(0).normal(size=(N_ROWS, width))
+        yield np.random.default_rng(0).random((N_ROWS, width))
 
 
 def _training_rows(vote: Any) -> Any:
     return getattr(getattr(vote, "_training", None), "X", None)
 
 
-def _unnamed_if_needed(model: Any, rows: Any) -> Any:
-    return as_fitted(model, rows) if isinstance(rows, pd.DataFrame) else rows
+def _lacks_its_rows(step: Any) -> bool:
+    return isinstance(step, ListsWhatToKeep) and any(map(step._lacks, ("_training", "_evidence")))
+
+
+def _from_its_file(step: Any, key: str) -> Any:
+    return vars(step).get("_from_file", {}).get(key) if _lacks_its_rows(step) else None
 
 
 def _first_step(model: Any) -> Any:
@@ -117,24 +160,4 @@ def _first_step(model: Any) -> Any:
 
 
 def _some(X: Any) -> Any:
-    return take_rows(X, np.arange(0, X.shape[0], -(-X.shape[0] // _ROWS)))
-
-
-def _typical_rows(preprocessor: TablePreprocessor) -> pd.DataFrame:
-    """Made-up rows that span each column's training range, or show each of its levels."""
-    rng, names = np.random.default_rng(0), preprocessor.columns_
-    n_rows = max([_ROWS, *(len(levels) for levels, _ in preprocessor.levels_.values())])
-    columns = {
-        i: np.resize(np.array(levels, object), n_rows)
-        for i, (levels, _) in preprocessor.levels_.items()
-    }
-    for place, i in enumerate(preprocessor.numeric_.tolist()):
-        low, high = preprocessor.range_[:, place]
-        columns[i] = values = rng.uniform(low, high, n_rows)
-        if preprocessor.is_date_[place]:
-            columns[i] = values.astype(np.int64).astype("datetime64[D]").astype("datetime64[s]")
-        elif preprocessor.is_boolean_[place]:
-            columns[i] = values > 0.5
-    rows = pd.DataFrame({name: columns[i] for i, name in enumerate(names)})
-    remember_spelling(rows, preprocessor.spelling_)
-    return rows
+    return take_rows(X, np.arange(0, X.shape[0], -(-X.shape[0] // N_ROWS)))

@@ -30,6 +30,7 @@ def frame_record(table: pd.DataFrame | pd.Series | pd.Index, pack: Rewrite) -> d
     return {
         "kind": "index" if isinstance(table, pd.Index) else type(table).__name__,
         "names": pack(names),
+        "title": table.columns.name if isinstance(table, pd.DataFrame) else None,
         "index": pack(index),
         "parquet": frame.drop(columns=list(mixed)).to_parquet(),
         "mixed": pack(mixed),
@@ -48,6 +49,7 @@ def restored_frame(record: dict[str, Any], unpack: Rewrite) -> pd.DataFrame | pd
         columns[key] = pd.arrays.SparseArray(columns[key], fill_value=fill)
     frame = pd.DataFrame({i: columns[str(i)] for i in range(len(columns))})
     frame = frame.set_axis(unpack(record["names"]), axis=1)
+    frame.columns.names = [record.get("title")] * frame.columns.nlevels
     if record["kind"] == "index":
         levels = frame.shape[1]
         return pd.MultiIndex.from_frame(frame) if levels > 1 else pd.Index(frame.iloc[:, 0])

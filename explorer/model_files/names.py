@@ -10,6 +10,7 @@ from typing import Any
 
 from explorer.blends import upgrades
 from explorer.datasets.preprocessing import preprocessor_state
+from explorer.keeping import NotSaved
 
 #: From each stored name to where it is defined, under `explorer`. A file may name nothing else of
 #: ours, since a model calls the functions that it holds.
@@ -121,7 +122,7 @@ class Omitted:
         self.__name__ = name
 
     def __call__(self, *args: Any, **kwargs: Any) -> Any:
-        raise ValueError(
+        raise NotSaved(
             f"{self.__name__} was not saved with the model. Pass it again, with reweigh or "
             "set_params."
         )

@@ -1,4 +1,4 @@
-"""What skops wrote, put so that it loads under any scikit-learn, before skops reads it.
+"""What skops wrote, put so that it loads under any supported scikit-learn.
 
 Its archive holds arrays and `schema.json`, in which each object is a node with a `__loader__`.
 """
@@ -39,7 +39,9 @@ def portable(content: bytes) -> Body:
         for name in old.namelist():
             entry = old.read(name)
             if name == _SCHEMA:
-                entry = json.dumps(json.loads(entry, object_hook=rewrite)).encode()
+                entry = json.dumps(
+                    json.loads(entry, object_hook=rewrite), separators=(",", ":")
+                ).encode()
             new.writestr(name, entry)
     return Body(file.getvalue(), bool(classes - {"Pipeline"}))
 

@@ -17,6 +17,9 @@ _PLAIN = (
     "decimal.Decimal",
     "functools.partial",  # The function inside is asked about by itself.
     "numpy.dtype",
+    "scipy.sparse._coo.coo_array",
+    "scipy.sparse._csc.csc_array",
+    "scipy.sparse._csr.csr_array",
     "sklearn.utils._bunch.Bunch",
     "sklearn.utils.validation.check_array",
     "zoneinfo.ZoneInfo",

@@ -1,14 +1,19 @@
 """Match the labels of new rows to the levels of a training column."""
 
+import hashlib
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Collection, Sequence
 
 import numpy as np
 import pandas as pd
 
 from explorer.reading.cells import cell_text, factorised, level_key, yes_no_spellings
+from explorer.reading.limits import MAX_LEVELS
+from explorer.reading.roles import is_named_as_subject
 
 GAP = "(missing)"
+_COMMON_ROWS = 5
+_SEALED = re.compile(r"sealed:(\w{16}):(\w{16}):(\w{16}|)")
 _WHOLE_NUMBER = re.compile(r"0*(\d+?)(?:\.0+)?")
 
 
@@ -43,25 +48,66 @@ def level_positions(texts: list[str], levels: Sequence[str], gaps: frozenset[str
     exact = {level: i for i, level in enumerate(levels)}
     found = np.array([exact.get(text, -1) for text in texts], np.intp)
     if others := [i for i in np.flatnonzero(found < 0) if texts[i] != GAP]:
-        loose = {level_key(level): i for level, i in exact.items()}
+        # A sealed level can be compared only with digests, so then all the texts become digests.
+        hide = _digest if any(map(is_sealed, levels)) else str
+        forms = [_forms(level, hide) for level in levels]
+        same = {text: i for i, (text, _, _) in enumerate(forms)}
+        loose = {hide(level_key(gap)): exact.get(GAP, -1) for gap in gaps}
         answers = yes_no_spellings(level for level in levels if level != GAP)
-        loose = {key: exact[level] for key, level in answers.items()} | loose
-        loose = dict.fromkeys(map(level_key, gaps), exact.get(GAP, -1)) | loose
-        numbered = _by_number(levels)
+        loose |= {hide(key): exact[level] for key, level in answers.items()}
+        loose |= {key: i for i, (_, key, _) in enumerate(forms)}
+        numbered = _by_number([number for _, _, number in forms])
         for i in others:
-            by_number = numbered.get(_number(texts[i]), -1)
-            found[i] = exact.get(texts[i].strip(), loose.get(level_key(texts[i]), by_number))
+            text, key, number = _forms(texts[i], hide)
+            alike = same.get(hide(texts[i].strip()), loose.get(key, numbered.get(number, -1)))
+            found[i] = same.get(text, alike)
     return found
 
 
-def _number(text: str) -> str | None:
-    return match[1] if (match := _WHOLE_NUMBER.fullmatch(text.strip())) else None
+def common_levels(column: pd.Series) -> list[str]:
+    """The levels that are too few, and shared by too many rows, to be people's names."""
+    counts = level_counts(column)
+    if len(counts) > MAX_LEVELS or is_named_as_subject(str(column.name)):
+        return []
+    return [level for level, count in counts.items() if count >= _COMMON_ROWS]
 
 
-def _by_number(levels: Sequence[str]) -> dict[str | None, int]:
+def sealed_levels(levels: Sequence[str], shown: Collection[str]) -> list[str]:
+    """With digests for those that are not to be `shown`. `level_positions` matches them as before.
+
+    >>> levels = sealed_levels(["Lyon", "Ann Smith"], shown={"Lyon"})
+    >>> levels[0], "Ann" in levels[1], level_positions(["ann smith"], levels, frozenset()).tolist()
+    ('Lyon', False, [1])
+    """
+    if yes_no_spellings(level for level in levels if level != GAP):
+        return list(levels)
+    return [
+        level if level in shown or level == GAP else ":".join(["sealed", *_forms(level, _digest)])
+        for level in levels
+    ]
+
+
+def is_sealed(level: str) -> bool:
+    return _SEALED.fullmatch(level) is not None
+
+
+def _forms(level: str, hide: Callable[[str], str]) -> tuple[str, ...]:
+    """The text, its key, and the whole number that it is or else ""."""
+    if match := _SEALED.fullmatch(level):
+        return match.groups()
+    number = _WHOLE_NUMBER.fullmatch(level.strip())
+    return hide(level), hide(level_key(level)), hide(number[1]) if number else ""
+
+
+def _digest(text: str) -> str:
+    """Model files hold these, so it must never change."""
+    return hashlib.sha256(text.encode("utf-8", "surrogatepass")).hexdigest()[:16]
+
+
+def _by_number(numbers: list[str]) -> dict[str, int]:
     """If 07 and 007 are both levels, 7 stands for neither."""
-    positions: dict[str | None, int] = {}
-    for position, level in enumerate(levels):
-        if (number := _number(level)) is not None:
+    positions: dict[str, int] = {}
+    for position, number in enumerate(numbers):
+        if number:
             positions[number] = -1 if number in positions else position
     return positions

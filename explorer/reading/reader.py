@@ -16,7 +16,7 @@ from explorer.reading.columns import ColumnReader, yes_no_remark
 from explorer.reading.dataset import Dataset, quoted
 from explorer.reading.extent import Extent, Unfamiliar
 from explorer.reading.formats import is_file, read_raw
-from explorer.reading.levels import coded, level_positions
+from explorer.reading.levels import coded, is_sealed, level_positions
 from explorer.reading.raw import Options, RawTable, clean_names, counted
 from explorer.reading.rules import rules_of
 from explorer.reading.table import Table
@@ -231,7 +231,8 @@ def _with_codes_of(levels: list[str], column: pd.Series, notes: list[str]) -> pd
     """A spreadsheet turns the code 007 into 7."""
     codes, texts = coded(column)
     positions = level_positions(texts, levels, frozenset())
-    found = [levels[at] if at >= 0 else text for text, at in zip(texts, positions, strict=True)]
+    pairs = zip(texts, positions, strict=True)
+    found = [text if at < 0 or is_sealed(levels[at]) else levels[at] for text, at in pairs]
     changed = [pair for pair in zip(texts, found, strict=True) if len({*map(level_key, pair)}) > 1]
     if not changed:
         return column
@@ -244,8 +245,9 @@ def _with_codes_of(levels: list[str], column: pd.Series, notes: list[str]) -> pd
 
 
 def _unseen_note(column: pd.Series, levels: list[str]) -> list[str]:
-    known = set(map(level_key, levels))
-    new = [level for level in column.dropna().unique() if level_key(level_text(level)) not in known]
+    given = list(column.dropna().unique())
+    positions = level_positions([*map(level_text, given)], levels, frozenset())
+    new = [level for level, at in zip(given, positions, strict=True) if at < 0]
     if not new:
         return []
     return [f"New in {quoted([column.name])}, so counted as no known level: {quoted(new, 4)}."]

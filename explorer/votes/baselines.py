@@ -15,6 +15,7 @@ from explorer.base.indexing import as_table
 from explorer.base.labels import encode_labels, problem_signs, winners
 from explorer.base.rows import read_rows
 from explorer.base.tables import typed_columns
+from explorer.keeping import ListsWhatToKeep
 from explorer.progress import Progress, stage
 from explorer.votes.distances import TIE, Metric, Reference
 from explorer.votes.neighbours import leave_out, neighbour_votes
@@ -64,8 +65,10 @@ class SymmetricRule(NeighbourRule):
         return np.sort(closest, axis=1) * (1 + TIE)
 
 
-class TunedRule(RequestsMetadata, ClassifierMixin, BaseEstimator):
+class TunedRule(ListsWhatToKeep, RequestsMetadata, ClassifierMixin, BaseEstimator):
     """Chooses the k of least mean error over the folds; the smallest, if several tie."""
+
+    _kept = ("_rule", "classes_", "k_", "cv_errors_", "cv_error_")
 
     def _make_rule(
         self, X: np.ndarray, rows: np.ndarray, signs: np.ndarray, max_k: int, progress: Progress

@@ -1,6 +1,7 @@
 """Each risk bound of a fitted vote, with a verdict on whether its conditions hold."""
 
-from dataclasses import dataclass, replace
+import json
+from dataclasses import astuple, dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -8,6 +9,7 @@ from numpy.typing import ArrayLike
 from sklearn.pipeline import Pipeline
 from sklearn.utils.validation import check_is_fitted
 
+from explorer.keeping import NotKept
 from explorer.votes import bounds
 from explorer.votes.certificates.case import Case
 from explorer.votes.certificates.catalogue import BOUNDS, Declaration
@@ -18,6 +20,7 @@ from explorer.votes.majority import MajorityVote
 from explorer.votes.program import check_margins
 
 TIGHTEST = "Tightest"
+_SAVED_DELTAS = (0.01, 0.05, 0.1)
 
 
 @dataclass(frozen=True, eq=False)
@@ -81,6 +84,8 @@ def risk_bounds(
     check_is_fitted(vote)
     if not isinstance(vote, MajorityVote):
         return _certificate_bounds(vote, delta, mu, outside)
+    if vote._lacks("_weighing"):
+        return _saved_bounds(vote, delta, mu, problem, outside)
     if not 0 <= problem < len(vote.problems_):
         raise ValueError(f"problem must be 0 to {len(vote.problems_) - 1}; got {problem}.")
     mus = check_margins(vote.mu_ if mu is None else mu, vote.problems_[problem].path.mu_max)
@@ -93,6 +98,31 @@ def risk_bounds(
             n_fresh = fresh.m
         found = _larger(found, _vote_bounds(fresh, delta, audited) if n_fresh else None, n_fresh)
     return {key: _shaped(bound, mus.shape) for key, bound in found.items()}
+
+
+def bounds_to_save(vote: MajorityVote) -> str:
+    """Its bounds at the usual values of δ, as JSON, for a file that lacks the rows behind them."""
+    found = [
+        {key: astuple(bound) for key, bound in risk_bounds(vote, delta).items()}
+        for delta in _SAVED_DELTAS
+    ]
+    return json.dumps(dict(zip(_SAVED_DELTAS, found, strict=True)), default=np.generic.item)
+
+
+def _saved_bounds(
+    vote: MajorityVote, delta: float, mu: Any, problem: int, outside: Verdict
+) -> dict[str, Bound]:
+    saved = json.loads(vote._saved_bounds)
+    if mu is not None or problem != 0:
+        raise NotKept("Bounds at another μ, or for another class, need the training rows")
+    if (key := str(round(float(delta), 12))) not in saved:
+        raise NotKept(f"Bounds at a delta other than {', '.join(saved)} need the training rows")
+    found = {name: Bound(np.float64(value), *rest) for name, (value, *rest) in saved[key].items()}
+    found["tightest"].terms["rivals"] = tuple(found["tightest"].terms["rivals"])
+    if outside[0] is not False:
+        return found
+    found["tightest"] = Bound(1.0, *outside, {"delta": delta, "rivals": ()}, TIGHTEST)
+    return {name: replace(bound, holds=False, reason=outside[1]) for name, bound in found.items()}
 
 
 def _vote_bounds(case: Case, delta: float, audited: Verdict) -> dict[str, Bound]:

@@ -12,6 +12,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from explorer.base.checks import check_count
 from explorer.base.labels import encode_labels
 from explorer.compiling import kernel
+from explorer.keeping import ListsWhatToKeep
 from explorer.progress import Progress, stage
 from explorer.votes.distances import Reference, nearest
 from explorer.votes.neighbours import leave_out
@@ -19,7 +20,7 @@ from explorer.votes.neighbours import leave_out
 _BLOCK_CELLS = 2**20
 
 
-class LMNN(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
+class LMNN(ListsWhatToKeep, ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
     """Learn a linear map that draws each row's target neighbours in and pushes other classes out.
 
     With d the squared distance after the map, j a target neighbour of i and l of another class, it
@@ -50,6 +51,8 @@ class LMNN(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
     >>> LMNN(max_iter=10).fit_transform(X, y).shape
     (150, 4)
     """
+
+    _kept = ("components_", "n_iter_", "_n_features_out")
 
     def __init__(
         self, n_neighbors: int = 3, trade_off: float = 0.5, max_iter: int = 100, tol: float = 1e-5

@@ -14,6 +14,7 @@ from explorer.base.labels import encode_labels, winners
 from explorer.base.rows import read_rows, table_already_checked
 from explorer.base.tables import typed_columns
 from explorer.datasets.folding import TableFolds
+from explorer.keeping import ListsWhatToKeep
 from explorer.progress import Progress, stage
 from explorer.votes.baselines import NeighbourRule, TunedRule
 from explorer.votes.certificates.record import note_leak
@@ -66,7 +67,7 @@ class LMNNClassifier(TunedRule):
         return _LearnedRule(X, rows, signs, max_k, progress)
 
 
-class LMNNPMinCqClassifier(RequestsMetadata, ClassifierMixin, BaseEstimator):
+class LMNNPMinCqClassifier(ListsWhatToKeep, RequestsMetadata, ClassifierMixin, BaseEstimator):
     """P-MinCq under LMNN's metric if LMNN validates better than P-MinCq, else the Euclidean one.
 
     Parameters
@@ -93,6 +94,8 @@ class LMNNPMinCqClassifier(RequestsMetadata, ClassifierMixin, BaseEstimator):
     >>> both.uses_lmnn_ == (both.lmnn_.cv_error_ < both.euclidean_vote_.cv_error_)
     True
     """
+
+    _kept = ("classes_", "vote_", "lmnn_", "uses_lmnn_")
 
     def __init__(self, vote: Any = None, cv: Any = 10, random_state: Any = 0) -> None:
         self.vote = vote

@@ -3,6 +3,7 @@
 import copy
 import warnings
 from contextlib import suppress
+from dataclasses import replace
 from typing import Any, Self
 
 import numpy as np
@@ -14,9 +15,11 @@ from explorer.base.checks import check_choice, is_between
 from explorer.base.fitting import fit_whole
 from explorer.base.folds import fold_count
 from explorer.base.foreign import RequestsMetadata, tags_of
+from explorer.base.foreign.nesting import unfitted
 from explorer.base.indexing import take_rows
 from explorer.base.labels import winners
 from explorer.base.members import NamedVoters
+from explorer.keeping import ListsWhatToKeep
 from explorer.progress import Progress, stage
 from explorer.votes.certificates.catalogue import beats_a_constant
 from explorer.votes.certificates.record import record_fit
@@ -40,8 +43,27 @@ from explorer.votes.weighing import TUNING_DELTA, weigh
 _BLOCK_CELLS = 2**22
 
 
-class MajorityVote(NamedVoters, RequestsMetadata, ClassifierMixin, BaseEstimator):
+class MajorityVote(ListsWhatToKeep, NamedVoters, RequestsMetadata, ClassifierMixin, BaseEstimator):
     """Fitting has three steps, and each can be redone alone: voters, prior, μ."""
+
+    _kept = (
+        "classes_",
+        "preprocessor_",
+        "_recipe",
+        "_voters",
+        "weights_",
+        "_scales",
+        "_calibration",
+        "voter_names_",
+        "voter_families_",
+        "prior_",
+        "mu_",
+        "mu_max_",
+        "c_bound_",
+        "cv_error_",
+        "_n_rows",
+        "_saved_bounds",
+    )
 
     def fit(
         self,
@@ -153,6 +175,15 @@ class MajorityVote(NamedVoters, RequestsMetadata, ClassifierMixin, BaseEstimator
         own = list(dict.fromkeys(filter(None, notes)))
         self.notes_ = [*prepared.rows.notes, *own]
         return [*prepared.rows.warnings, *own]
+
+    def _kept_state(self) -> dict[str, Any]:
+        from explorer.votes.guarantees import bounds_to_save  # which imports this module
+
+        state = super()._kept_state()
+        if "_weighing" in vars(self):
+            state |= {"_n_rows": len(self.building_rows_), "_saved_bounds": bounds_to_save(self)}
+            state["_recipe"] = replace(self._recipe, members=unfitted(self._recipe.members))
+        return state
 
     def _check_margin_parameters(self) -> None:
         check_choice("solver", self.solver, ("path", "cvxpy"))

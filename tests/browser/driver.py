@@ -195,7 +195,7 @@ class Tab:
         """The first file that an entry of the export menu saves."""
         self.click("Export")
         with self.page.expect_download() as saved:
-            self.page.get_by_role("menuitem", name=label).click()
+            self.page.get_by_role("menuitem", name=label, exact=True).click()
         return saved.value
 
     @property

@@ -2,7 +2,8 @@
 
     python -m tests.model_files.samples
 
-writes the files of today's format version, if they are not there yet. Never edit a release's.
+writes the files of today's format version, if its folders are not there yet: a default file of
+each kind, and a full one of some. Never edit a release's.
 """
 
 import json
@@ -17,8 +18,8 @@ from sklearn.pipeline import make_pipeline
 from sklearn.svm import SVC
 
 from explorer import BlendClassifier, BlendRegressor, FeatureGraphRegressor, graphs, votes
-from explorer.datasets import make_preprocessor, read_table
-from explorer.model_files.archive import VERSION, model_bytes
+from explorer.datasets import make_preprocessor, read_rows, read_table
+from explorer.model_files.archive import VERSION, model_file
 from explorer.votes import PMinCqClassifier
 
 FROZEN = Path(__file__).parent / "frozen"
@@ -97,13 +98,18 @@ def answers(model, X):
     return np.searchsorted(model.classes_, predicted) if hasattr(model, "classes_") else predicted
 
 
-if __name__ == "__main__":
-    from explorer.datasets import read_rows
-
-    folder, expected = FROZEN / f"v{VERSION}", {}
+def freeze(folder, names, full):
     folder.mkdir(parents=True)
-    for name in CLASSIFIERS | REGRESSORS:
+    expected = {}
+    for name in names:
         model, data = fitted(name)
-        (folder / f"{name}.model").write_bytes(model_bytes(model, data))
+        (folder / f"{name}.model").write_bytes(model_file(model, data, full).content)
         expected[name] = answers(model, read_rows(NEW_ROWS, data).X).tolist()
     (folder / "answers.json").write_text(json.dumps(expected) + "\n")
+
+
+if __name__ == "__main__":
+    freeze(FROZEN / f"v{VERSION}", CLASSIFIERS | REGRESSORS, full=False)
+    freeze(
+        FROZEN / f"v{VERSION}-full", ["blend", "families", "holdout", "out_of_bag", "pool"], True
+    )

@@ -41,7 +41,7 @@ def line_blend(**params):
 @pytest.mark.parametrize("name", CLASSIFIERS | REGRESSORS)
 def test_every_estimator_comes_back_and_reads_a_file_as_its_table_was_read(name):
     model, data = fitted(name)
-    content = archive.model_bytes(model)
+    content = archive.model_file(model).content
     saved = archive.read_model(content, name)
     rows = read_rows(NEW_ROWS, saved.rules).X
     assert (rows.mass[0], rows.day[0].month) == (1250, 4)
@@ -62,6 +62,9 @@ def test_the_frozen_files_of_every_release_give_their_answers(file):
         assert 0 < risk_bounds(saved.model)["tightest"].value <= 1
     if file.stem == "pool":
         assert saved.model.leaderboard().score.notna().all()
+    is_whole = file.parent.name.startswith("v1") or file.parent.name.endswith("full")
+    if is_whole and hasattr(saved.model, "with_mu"):
+        assert saved.model.with_mu(saved.model.mu_max_).mu_ == saved.model.mu_max_
 
 
 def test_every_kind_of_model_has_a_frozen_file():
@@ -122,7 +125,7 @@ def test_a_model_whose_answers_have_changed_is_refused(path, monkeypatch):
 
 
 def test_other_files_and_later_formats_are_refused(path, monkeypatch):
-    whole = archive.model_bytes(line_blend())
+    whole = archive.model_file(line_blend()).content
     for content in (b"", pickle.dumps(Ridge()), whole[:-200], whole[:900] + whole[901:]):
         path.write_bytes(content)
         with pytest.raises(ValueError, match="not a model file, or is damaged"):
@@ -136,11 +139,13 @@ def test_other_files_and_later_formats_are_refused(path, monkeypatch):
 
 def test_a_scoring_function_stays_behind_and_can_be_passed_again(path):
     scorer = make_scorer(lambda y, predicted: -np.abs(y - predicted).max())
-    save_model(blend := line_blend(scoring=scorer), path)
+    save_model(blend := line_blend(scoring=scorer), path, full=True)
     with pytest.raises(ValueError, match="not saved with the model"):
         load_model(path).leaderboard()
     again = load_model(path).reweigh(scoring=scorer)
     assert_allclose(again.leaderboard().score, blend.leaderboard().score)
+    save_model(blend, path)
+    assert_allclose(load_model(path).leaderboard().score, blend.leaderboard().score)
 
 
 def test_what_cannot_be_kept_fails_before_the_file_is_touched(path):

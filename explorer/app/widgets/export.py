@@ -68,11 +68,16 @@ def export_menu(page: Exporting, runner: Runner) -> list[Any]:
         for board in page.boards:
             saver.save_plots(board.root.id)
 
-    def model() -> None:
+    def model(name: str, full: bool) -> None:
         from explorer.experiments.model_file import page_model_file
 
-        work = partial(page_model_file, page.shown.settings)
-        hand_over = partial(saver.save_binary, "ensemble.model")
+        def hand_over(written: tuple[bytes, list[str]]) -> None:
+            content, notes = written
+            saver.save_binary(name, content)
+            if notes:
+                page.remark(" ".join(notes))
+
+        work = partial(page_model_file, page.shown.settings, full)
         runner.start(work, hand_over, lambda error: page.remark(explain(error)))
 
     exports: dict[str, Callable[[], None]] = {
@@ -82,7 +87,8 @@ def export_menu(page: Exporting, runner: Runner) -> list[Any]:
         "Offline web page": lambda: save(partial(offline_file, page.subtitle())),
     }
     if hasattr(page, "fitted_pipeline"):
-        exports["Model"] = model
+        exports["Model"] = partial(model, "ensemble.model", full=False)
+        exports["Model with its rows"] = partial(model, "ensemble-full.model", full=True)
 
     def export(event: Any) -> None:
         unready = "There is no result for these settings yet, so nothing was exported."

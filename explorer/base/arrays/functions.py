@@ -32,6 +32,16 @@ class TreeSum:
     def __call__(self, X: np.ndarray) -> np.ndarray:
         return self.trees(X) / self.divisor + self.intercepts
 
+    def rounded(self) -> "TreeSum":
+        """Of one output, with leaves of 24 bits around their mean. A file holds half as much."""
+        centre = self.trees.values.mean()
+        digits, powers = np.frexp(self.trees.values - centre)
+        values = np.ldexp(digits.astype(np.float32).astype(float), powers)
+        trees = TreeArrays(**self.trees.__getstate__() | {"values": values})
+        return TreeSum(
+            trees, self.divisor, self.intercepts + centre * len(trees.sizes) / self.divisor
+        )
+
 
 @dataclass(frozen=True, eq=False)
 class Splines:

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
+from sklearn.base import clone
 from sklearn.frozen import FrozenEstimator
 from sklearn.pipeline import Pipeline
 from sklearn.utils import Tags, TargetTags, get_tags
@@ -16,6 +17,15 @@ def nested_estimators(estimator: Any) -> Iterator[Any]:
     elif hasattr(estimator, "get_params") and not isinstance(estimator, type):
         yield estimator
         yield from nested_estimators(estimator.get_params(deep=False))
+
+
+def unfitted(value: Any) -> Any:
+    """With a clone for each estimator in it. A frozen one is its own clone."""
+    if type(value) in (list, tuple):
+        return type(value)(map(unfitted, value))
+    if isinstance(value, dict):
+        return {key: unfitted(part) for key, part in value.items()}
+    return clone(value) if hasattr(value, "get_params") and not isinstance(value, type) else value
 
 
 def is_frozen(estimator: Any) -> bool:

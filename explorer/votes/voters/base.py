@@ -2,13 +2,14 @@
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass, field, replace
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 
 from explorer.base.folds import Folds
 from explorer.base.indexing import take_rows
 from explorer.base.labels import problem_signs
+from explorer.keeping import ListsWhatToKeep
 from explorer.votes.distances import Metric
 
 Member = str | tuple[str, Any]
@@ -62,8 +63,10 @@ class Training:
         return numbers(take_rows(self.X, self.building))
 
 
-class BuiltVoters(ABC):
+class BuiltVoters(ListsWhatToKeep, ABC):
     """Fitted voters with outputs in [-1, 1], one set for each binary problem."""
+
+    _kept: ClassVar[tuple[str, ...]] = ("names", "families")
 
     names: list[str]
     families: list[str]
@@ -99,12 +102,14 @@ class BuiltVoters(ABC):
         """Which voters may have learned, out of the vote's sight, the rows that weigh them."""
         return np.full(len(self.names), self.is_external)
 
-    def turn_into_arrays(self) -> None:  # noqa: B027 (most voters are arrays already)
+    def turn_into_arrays(self) -> None:
         """Replace fitted scikit-learn models by arrays. Only for those that the package chose."""
 
 
 class Union(BuiltVoters):
     """Several sets of voters, side by side."""
+
+    _kept = ("parts",)
 
     def __init__(self, parts: list[BuiltVoters]) -> None:
         self.parts = parts

@@ -24,6 +24,8 @@ class ClassifierVoter(RefittedVoters):
     out-of-bag outputs, and any other on its out-of-fold outputs.
     """
 
+    _kept = ("model", "_classes", "_usual_lead")
+
     #: The usual lead of the likeliest class, if leads take the place of timid probabilities.
     _usual_lead: float | None = None
 

@@ -17,6 +17,8 @@ class KernelVoters(BuiltVoters):
     By default 1/γ is half the mean squared distance between rows, as in scikit-learn's `SVC`.
     """
 
+    _kept = ("_centres", "_signs", "_gamma")
+
     @staticmethod
     def count(n_voters: int | str | None, n_rows: int, n_features: int = 0) -> int:
         return voter_budget(n_voters, MAX_CENTRES, n_rows)

@@ -21,6 +21,8 @@ class NeighbourVoters(BuiltVoters):
     classes, voter m − 1 is exactly −y.
     """
 
+    _kept = ("_reference", "_signs", "_mean")
+
     _groups: np.ndarray | None = None
 
     @staticmethod

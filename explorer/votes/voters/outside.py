@@ -64,6 +64,8 @@ class Voters(BaseEstimator, ABC):
 class OutsideVoters(RefittedVoters):
     """A user's `Voters`: one copy for each problem, with every output checked."""
 
+    _kept = ("model", "_name")
+
     def __init__(self, name: str, family: Voters, training: Training, progress: Progress) -> None:
         self._name, self._family = name, clone(family)
         if family.get_params().get("random_state", 0) is None:

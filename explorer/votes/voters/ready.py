@@ -19,6 +19,8 @@ class ReadyVotes(BuiltVoters):
     The training rows settle how each column is read, and new rows are read the same way.
     """
 
+    _kept = ("_classes", "_labelled", "_are_shares")
+
     is_external = True
     compression_size = 0
 

@@ -18,6 +18,8 @@ class Stumps(BuiltVoters):
     among the features; if there are more features than that, a random subset gets one stump each.
     """
 
+    _kept = ("_features", "_thresholds", "_n_problems")
+
     @staticmethod
     def count(n_voters: int | str | None, n_rows: int, n_features: int = 0) -> int:
         if n_voters is None or n_voters == "all":

@@ -28,6 +28,8 @@ class Trees(BuiltVoters):
     rows instead.
     """
 
+    _kept = ("_trees", "_n_classes")
+
     _from_earlier_rows: np.ndarray | None = None
 
     @staticmethod

@@ -19,6 +19,8 @@ _NAMED_FEATURES = 4
 class View(BuiltVoters):
     """Voters that see only some columns. The view is their family."""
 
+    _kept = ("columns", "voters")
+
     def __init__(
         self, name: str, columns: np.ndarray, voters: BuiltVoters, features: list[str]
     ) -> None:

@@ -84,7 +84,7 @@ def downloads(page, table):
     """The predictions for ``table``, and the model file's blend."""
     rows = read_rows(table.to_csv(index=False).encode(), page.upload.data)
     text = page_predictions(page.snapshot(), rows, silent)
-    saved = read_model(page_model_file(page.snapshot(), silent), "model")
+    saved = read_model(page_model_file(page.snapshot(), False, silent).content, "model")
     return pd.read_csv(io.StringIO(text)), saved.model
 
 

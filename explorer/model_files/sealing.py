@@ -1,0 +1,116 @@
+"""What a default file says of the table's cells: common levels, digests of others, round ranges."""
+
+import copy
+import re
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from explorer.base.rounding import widened
+from explorer.blends.encoding import LevelMeans
+from explorer.datasets.preprocessing import TablePreprocessor
+from explorer.model_files.made_up import is_fitted_preprocessor
+from explorer.model_files.walking import Rewrite, parts_of, rewriter
+from explorer.reading.cells import cell_text
+from explorer.reading.extent import Extent
+from explorer.reading.levels import sealed_levels
+
+Levels = dict[str, list[str]]
+
+
+def sealed_model(model: Any) -> Any:
+    """A copy in which no encoder of ours names a level that could be somebody's name."""
+    model = rewriter(_sealed_encoder)(_without_levels_in_names(model))
+    held = held_texts(model)
+    return rewriter(lambda part, _: _sealed_extent(part, held))(model)
+
+
+def sealed_rules(rules: dict[str, Any] | None, held: set[str]) -> dict[str, Any] | None:
+    if rules is None:
+        return None
+    rules = rules | {"levels": _used_levels(rules["levels"], held)}
+    if "extent" in rules and (extent := _sealed_extent(Extent.from_json(rules["extent"]), held)):
+        rules["extent"] = extent.as_json()
+    return rules
+
+
+def held_texts(model: Any) -> set[str]:
+    """The texts, levels and classes in a model. Whatever of these a file repeats tells no more."""
+    held: set[str] = set()
+
+    def note(part: Any, _: Rewrite) -> Any:
+        if isinstance(part, str):
+            held.add(part)
+        elif isinstance(part, np.ndarray) and part.dtype.kind == "U":
+            held.update(part.ravel().tolist())
+        state = getattr(part, "__dict__", {})
+        for labels in [state.get("classes_"), *_as_list(state.get("categories_"))]:
+            if isinstance(labels, np.ndarray):
+                held.update(map(cell_text, labels.ravel().tolist()))
+        return part if isinstance(part, Extent) else None
+
+    rewriter(note)(model)
+    return held
+
+
+def _as_list(value: Any) -> list[Any]:
+    return value if isinstance(value, list) else []
+
+
+def _sealed_encoder(part: Any, _: Rewrite) -> Any:
+    if isinstance(part, LevelMeans):
+        return replace(part, levels=sealed_levels(part.levels, {""}))
+    if not is_fitted_preprocessor(part):
+        return None
+    other = copy.copy(part)
+    other.levels_, other.range_ = _sealed_levels_of(part), widened(*part.range_)
+    return other
+
+
+def _sealed_levels_of(preprocessor: TablePreprocessor) -> dict[int, tuple[list[str], bool]]:
+    return {
+        i: (sealed_levels(levels, preprocessor.common_levels_.get(i, ())), is_binary)
+        for i, (levels, is_binary) in preprocessor.levels_.items()
+    }
+
+
+def _without_levels_in_names(model: Any) -> Any:
+    """A feature is named "town=Lyon", and its stumps and views after it."""
+    renamed = {}
+    for preprocessor in filter(is_fitted_preprocessor, parts_of(model)):
+        for i, (levels, _) in _sealed_levels_of(preprocessor).items():
+            column = preprocessor.columns_[i]
+            for place, level in enumerate(preprocessor.levels_[i][0]):
+                if level != levels[place]:
+                    renamed[f"{column}={level}"] = f"{column}=(level {place + 1})"
+    if not renamed:
+        return model
+    names = "|".join(map(re.escape, sorted(renamed, key=len, reverse=True)))
+    pattern = re.compile(f"(?:{names})(?=$|, | > )")
+
+    def rename(part: Any, _: Rewrite) -> Any:
+        if isinstance(part, str) and pattern.search(part):
+            return pattern.sub(lambda match: renamed[match[0]], part)
+        return None
+
+    return rewriter(rename)(model)
+
+
+def _sealed_extent(part: Any, held: set[str]) -> Extent | None:
+    if not isinstance(part, Extent):
+        return None
+    low, high, far_low, far_high = part.bounds
+    levels = _used_levels(part.levels, held)
+    return replace(
+        part,
+        bounds=np.vstack([widened(low, high), widened(far_low, far_high)]),
+        levels=levels,
+        novelty={name: part.novelty[name] for name in levels},
+    )
+
+
+def _used_levels(levels: Levels, held: set[str]) -> Levels:
+    """Those of the columns that the model reads: as they are if it names them, or else sealed."""
+    shown = {name: sealed_levels(own, held) for name, own in levels.items()}
+    return {name: own for name, own in shown.items() if not held.isdisjoint(own)}
