@@ -7,7 +7,7 @@ from playwright.sync_api import expect
 from tests.browser.driver import WHITE
 from tests.browser.lab import LabTab, jupyter_lab, write_notebook
 
-FIRST, SECOND, THIRD, COLUMN, SLIDER = range(5)
+FIRST, SECOND, THIRD, COLUMN, SLIDER, LESSON = range(6)
 
 
 @pytest.fixture
@@ -20,6 +20,7 @@ def lab(browser, tmp_path):
         "import holoviews as hv, panel as pn\nfrom explorer import VoteExplorer\n"
         "pn.Column(hv.Curve([1, 3, 2], 'mine'), VoteExplorer('moons'))",
         "from explorer import plotting\nplotting.plot_weights(explorer.model, mu=[0.1, 0.2])",
+        "from explorer import LessonsExplorer\nLessonsExplorer(lesson='median')",
         "",
     )
     with jupyter_lab(tmp_path) as address:
@@ -41,6 +42,16 @@ def test_widgets_work_both_ways_and_offline(lab):
     draw_in_a_second_widget(lab)
     clear_the_first_output_and_turn_dark(lab)
     reload_the_tab(lab)
+    answer_in_a_lesson(lab)
+
+
+def answer_in_a_lesson(lab):
+    lab.show(LESSON)
+    lab.page.locator(".lesson-options button").first.click()
+    expect(lab.page.locator(".lesson-task")).to_contain_text("Try")
+    lab.click("Back")
+    lab.click("Keep my answer")
+    expect(lab.page.locator(".lesson-task")).to_contain_text("Try")
 
 
 def wait_for_text_in_a_plot(lab, text):

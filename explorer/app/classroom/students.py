@@ -69,7 +69,9 @@ def find_students(files: Iterable[HandIn], heard: Iterable[Row]) -> tuple[list[S
     at_browser = defaultdict(list)
     for file in sorted(files, key=lambda file: file.time):
         at_browser[file.browser].append(file)
-    doubts, students, named = [], [], defaultdict(list)
+    doubts = []
+    students: list[Student] = []  # at first, only those without a name
+    named: dict[str, list[Student]] = defaultdict(list)
     for saved in at_browser.values():
         users = _users_of_one_browser(saved)
         if len(users) > 1:

@@ -11,6 +11,7 @@ from panel_material_ui import Button
 
 from explorer.app.lessons import wording
 from explorer.app.lessons.course import Course
+from explorer.app.widgets.runner import served_document
 
 ROOM_VARIABLE = "ENSEMBLE_EXPLORER_ROOM"
 
@@ -28,6 +29,7 @@ class LiveAnswerForm(JSComponent):
 
     shown = param.Dict(doc="The question, whether it is explained, and the link's choice.")
     lessons = param.List(doc="The names of the lessons whose answers clearing removes.")
+    is_served = param.Boolean(doc="Whether a server shows the lesson, and not a notebook.")
     in_room = param.Boolean(doc="Whether there is a room to send the answers to.")
     channel = param.String(doc="The name of the browser's event that `obey` sends.")
 
@@ -37,6 +39,7 @@ class LiveAnswerForm(JSComponent):
     def __init__(self, course: Course) -> None:
         super().__init__(
             lessons=list(course.lessons),
+            is_served=served_document() is not None,
             in_room=bool(os.environ.get(ROOM_VARIABLE)),
             channel=f"explorer-{secrets.token_hex(8)}",
             sizing_mode="stretch_width",

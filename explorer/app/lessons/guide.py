@@ -30,7 +30,7 @@ class Guide:
         self._forward = small_button(
             "Next", page.forward, sx={**COMPACT, "px": 2}, css_classes=["lesson-forward"]
         )
-        clear = small_button("Clear my answers", variant="text", description=_CLEAR)
+        clear = small_button("Clear my answers", variant="text", align="center", description=_CLEAR)
         form.obey(self._forward, "keep")
         form.obey(clear, "clear")
         self.view = pn.Column(

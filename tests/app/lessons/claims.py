@@ -263,7 +263,9 @@ def _(before, after):
     assert after.leaderboard.loc["Blend", "score"] < models["score"].min()
 
 
-@claim("blends", 2, "There, nearest 1 is the least accurate", "Nearest 1", "correlation is about 0.8")
+@claim(
+    "blends", 2, "There, nearest 1 is the least accurate", "Nearest 1", "correlation is about 0.8"
+)
 def _(before, after):
     assert after.leaderboard.query("kind == 'model'").index[-1] == "nearest 1"
     assert blend_weights(after)["nearest 1"] > blend_weights(after)["nearest 10"]

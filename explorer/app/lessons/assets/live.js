@@ -6,8 +6,8 @@ export function render({model, view}) {
   const element = document.createElement("div")
   const tell = (event) => {
     const {given, question} = form, page = view.model.document
-    // Panel drops its reply to whatever comes before the first paint.
-    if (!page.is_idle) return setTimeout(tell, 50, event)
+    // A server drops its reply to whatever comes before the first paint. A notebook is never idle.
+    if (model.is_served && page && !page.is_idle) return setTimeout(tell, 50, event)
     model.send_msg({event, key: question.key, answered: Boolean(given), choice: question.is_open ? 0 : given ?? 0})
   }
   const form = new AnswerForm(element, {room, onanswer: () => tell("answered"), onchange: () => tell("found")})
