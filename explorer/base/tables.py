@@ -4,12 +4,14 @@
 warns of those that lie beyond the training rows. Arrays pass as they are.
 """
 
+import copy
+import sys
 import warnings
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import dataclass, field
+from typing import Any, TypeVar
 
 import numpy as np
 import pandas as pd
@@ -20,9 +22,12 @@ from explorer.base.checks import listed
 from explorer.datasets.preprocessing import TablePreprocessor
 from explorer.reading.extent import Extent, Unfamiliar
 from explorer.reading.frames import is_frame, to_pandas
+from explorer.reading.raw import clean_names
 from explorer.reading.typed import TypedColumns, typed_columns
 
 __all__ = ["TypedColumns", "typed_columns"]
+
+E = TypeVar("E", bound=BaseEstimator)
 
 # Unlike a filter of warnings, this holds for one thread.
 _IS_CHECKING = ContextVar("is_checking", default=True)
@@ -34,21 +39,37 @@ _UNSCALED_METRICS = ("chi2", "intersection")
 class Gate:
     """What a fitted estimator knows of its training table."""
 
+    #: The names of the columns in use.
+    columns: list[str]
     extent: Extent
     #: None if X was an array, or held predictions.
     encoder: TablePreprocessor | None
-    #: What was decided in reading X, for `notes_`.
-    notes: list[str]
+    #: Whether some model is the user's own, and gets X as it was given.
+    passes_given: bool
     #: Whether X had text, dates or gaps, so that `encoder` does more than choose columns.
     encodes: bool = False
-    #: Whether some model is the user's own, and gets X as it was given.
-    passes_given: bool = False
+    #: What was decided in reading X, and the part of it that needs a warning.
+    notes: list[str] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
+
+    @property
+    def changes_columns(self) -> bool:
+        """Whether the built-in models read anything other than X's own columns."""
+        encoder = self.encoder
+        return encoder is not None and (self.encodes or len(self.columns) < encoder.n_features_in_)
+
+    def read(self, X: Any) -> Any:
+        """New rows, typed if no model needs them as given. Warns of those beyond training."""
+        rows = X if self.passes_given or self.encoder is None else self.encoder.typed(X)
+        for warning in self.unfamiliar(rows).warning:
+            warnings.warn(warning, stacklevel=_callers_level())
+        return rows
 
     def unfamiliar(self, X: Any) -> Unfamiliar:
         """Which of the new rows lie beyond the training rows."""
         if _IS_CHECKING.get():
             try:
-                rows = numbered(X) if self.encoder is None else self.encoder.typed(X)
+                rows = _named(X, self.columns) if self.encoder is None else self.encoder.typed(X)
                 return self.extent.beyond(rows)
             except (ValueError, TypeError):
                 # What is wrong with such rows is for the user's models to say, if anything is.
@@ -56,18 +77,10 @@ class Gate:
                     raise
         return Unfamiliar(np.zeros(np.shape(X)[0], bool))
 
-    def warn_of(self, X: Any) -> None:
-        for warning in self.unfamiliar(X).warning:
-            warnings.warn(warning, stacklevel=5)
-
 
 def gate_of(estimator: Any) -> Gate | None:
     """None unless the estimator was fitted through a gate."""
     return getattr(estimator, "_gate", None)
-
-
-def reading_notes(estimator: Any) -> list[str]:
-    return [] if (gate := gate_of(estimator)) is None else list(gate.notes)
 
 
 @contextmanager
@@ -97,7 +110,7 @@ def admit(
     typed = typed_columns(X, ask=is_read)
     assert typed is not None
     typed = typed.keeping([typed.name_of(column) for column in use])
-    if is_read and typed.features.shape[1] == 0:
+    if typed.features.shape[1] == 0:
         typed = typed.keeping(typed.uninformative)
     if is_read and typed.features.shape[1] == 0:
         raise ValueError(f"No feature is left in X. {' '.join(typed.warnings)}")
@@ -113,18 +126,25 @@ def fit_gate(
     is_read: bool = True,
     passes_given: bool = False,
 ) -> Gate | None:
-    """Whatever is counted or measured comes from `rows` alone. Warns of columns that are lost."""
+    """Whatever is counted or measured comes from `rows` alone."""
     if typed.features.shape[1] == 0:
         return None
     encodes = not typed.is_plain
     encoder = TablePreprocessor(standardise and encodes).fit_typed(typed, rows)
-    if rows is None or len(rows) == len(typed.features):
-        extent = Extent.of(typed.features, y)
+    told = (typed.notes, typed.warnings) if is_read else ([], [])
+    extent = _extent(typed.features, y, rows)
+    return Gate(encoder.columns_, extent, encoder, passes_given, encodes, *told)
+
+
+def watching_gate(X: Any, rows: np.ndarray) -> Gate | None:
+    """For a table that is not typed, a gate that only checks the range of new rows."""
+    if is_frame(X):
+        names = clean_names(X.columns)
+    elif isinstance(X, np.ndarray) and X.ndim == 2 and X.dtype.kind in "iuf":
+        names = [f"x{i + 1}" for i in range(X.shape[1])]  # as the reader calls them
     else:
-        extent = Extent.of(typed.features.iloc[rows], np.asarray(y)[rows])
-    for warning in typed.warnings if is_read else ():
-        warnings.warn(warning, stacklevel=5)
-    return Gate(extent, encoder, typed.notes if is_read else [], encodes, passes_given)
+        return None
+    return Gate(names, _extent(_named(X, names), None, rows), None, passes_given=True)
 
 
 def with_harmless_columns(typed: TypedColumns) -> TypedColumns:
@@ -137,11 +157,19 @@ def can_standardise(estimator: Any) -> bool:
     return getattr(estimator, "metric", None) not in _UNSCALED_METRICS
 
 
+def encoded(gate: Gate, typed: TypedColumns) -> np.ndarray:
+    """The training rows as numbers. Plain numbers stay exactly as they are."""
+    assert gate.encoder is not None
+    if gate.encodes:
+        return gate.encoder.matrix(typed.features)
+    return check_array(typed.features, dtype=np.float64)
+
+
 def training_numbers(
     estimator: BaseEstimator, X: Any, y: Any, use: Collection[Any] = ()
 ) -> tuple[np.ndarray, TypedColumns | None]:
     """X for the `fit` of an estimator that reads only numbers, and a frame's typed columns."""
-    estimator._gate, estimator.notes_ = None, []
+    estimator._gate = None
     vars(estimator).pop("feature_names_", None)
     are_distances = getattr(estimator, "metric", None) == "precomputed"
     if are_distances or (typed := admit(estimator, X, use)) is None:
@@ -149,11 +177,8 @@ def training_numbers(
     typed = with_harmless_columns(typed)
     estimator._gate = gate = fit_gate(typed, y, standardise=can_standardise(estimator))
     assert gate is not None and gate.encoder is not None
-    estimator.notes_ = list(gate.notes)
     estimator.feature_names_ = gate.encoder.get_feature_names_out().tolist()
-    if gate.encodes:
-        return gate.encoder.transform(typed.features), typed
-    return check_array(typed.features, dtype=np.float64), typed
+    return encoded(gate, typed), typed
 
 
 def new_numbers(estimator: BaseEstimator, X: Any) -> np.ndarray:
@@ -164,12 +189,20 @@ def new_numbers(estimator: BaseEstimator, X: Any) -> np.ndarray:
         return validate_data(estimator, X, dtype=np.float64, reset=False)
     if not (is_frame(X) or gate.encodes):
         matrix = validate_data(estimator, X, dtype=np.float64, reset=False)
-        return matrix[:, gate.encoder.positions_]
-    rows = gate.encoder.typed(X)
-    if rows.empty:
-        raise ValueError(f"X needs at least one row; got shape {rows.shape}.")
-    gate.warn_of(rows)
-    return gate.encoder.transform(rows)
+        return matrix[:, gate.encoder.positions_] if gate.changes_columns else matrix
+    if len(X) == 0:
+        raise ValueError(f"X needs at least one row; got shape {np.shape(X)}.")
+    return gate.encoder.matrix(gate.read(X))
+
+
+def behind_gate(estimator: E) -> E:
+    """A fitted copy that takes arrays of the numbers which its gate would have made."""
+    bare = copy.copy(estimator)
+    if (gate := gate_of(estimator)) is not None and gate.encoder and not gate.passes_given:
+        bare.n_features_in_ = len(gate.encoder.get_feature_names_out())
+    bare._gate = None
+    vars(bare).pop("feature_names_in_", None)
+    return bare
 
 
 def in_training_order(estimator: BaseEstimator, X: Any) -> Any:
@@ -185,8 +218,21 @@ def in_training_order(estimator: BaseEstimator, X: Any) -> Any:
     return X[names]
 
 
-def numbered(X: Any) -> pd.DataFrame:
-    """A frame under names that are text; for an array x1, x2, …, as the reader calls them."""
+def _extent(frame: pd.DataFrame, y: Any, rows: np.ndarray | None) -> Extent:
+    if rows is None or len(rows) == len(frame):
+        return Extent.of(frame, y)
+    return Extent.of(frame.iloc[rows], None if y is None else np.asarray(y)[rows])
+
+
+def _named(X: Any, names: list[str]) -> pd.DataFrame:
     if is_frame(X):
-        return to_pandas(X).rename(columns=str)
-    return pd.DataFrame(X, columns=[f"x{i + 1}" for i in range(np.shape(X)[1])], copy=False)
+        return to_pandas(X).set_axis(names, axis=1)
+    return pd.DataFrame(X, columns=names, copy=False)
+
+
+def _callers_level() -> int:
+    """The `stacklevel` of the user's own line, which is at another depth for each method."""
+    frame, level = sys._getframe(1), 1
+    while frame.f_back and frame.f_globals.get("__name__", "").startswith("explorer."):
+        frame, level = frame.f_back, level + 1
+    return level

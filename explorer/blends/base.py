@@ -21,7 +21,7 @@ from explorer.base.foreign import RequestsMetadata, is_frozen, tags_of
 from explorer.base.indexing import take_rows
 from explorer.base.members import NamedVoters, entries, is_named
 from explorer.base.rows import read_rows, row_labels, row_weights
-from explorer.base.tables import typed_columns
+from explorer.base.tables import gate_of
 from explorer.blends.calibration import each_class
 from explorer.blends.crossfit import cross_fit, describe
 from explorer.blends.evidence import Evidence, gather
@@ -41,7 +41,7 @@ from explorer.blends.rivals import model_answers
 from explorer.blends.rows import Training
 from explorer.blends.scoring import Metric, ScoredRows
 from explorer.blends.suspects import frozen_notes, precomputed_notes
-from explorer.blends.tables import keepsakes, read_features, reader_of
+from explorer.blends.tables import admit_features, gate_for, keepsakes, new_features, reader_of
 from explorer.blends.weighing import Weighing, best_fraction, nested_answers
 from explorer.datasets.dependence import Dependence
 from explorer.keeping import ListsWhatToKeep, NotSaved
@@ -196,7 +196,7 @@ class Blend(ListsWhatToKeep, NamedVoters, RequestsMetadata, BaseEstimator):
 
     def voter_outputs(self, X: ArrayLike) -> np.ndarray:
         """Each model's predictions (rows x models), or probabilities (rows x models x classes)."""
-        table = self._features(X)
+        table = self._read_rows(X)
         outputs = self._models.outputs(table)
         return outputs[..., 0] if self._models.classes is None else each_class(outputs)
 
@@ -219,19 +219,18 @@ class Blend(ListsWhatToKeep, NamedVoters, RequestsMetadata, BaseEstimator):
         self, X: Any, y: Any, weights: Any, groups: Any, progress: Progress | None
     ) -> list[str]:
         self._reader = reader_of(self.voters)
-        table = read_features(self, X, self._reader, reset=True)
+        table, typed = admit_features(self, X, self._reader)
         target, index = getattr(y, "name", None), row_labels(y, X)
         y, classes = self._read_target(y)
         check_consistent_length(table, y)
         weights = row_weights(weights, len(y))
         usable = np.arange(len(y)) if weights is None else np.flatnonzero(weights)
         features = None if self._reader == PRECOMPUTED else table
-        typed = typed_columns(features, ask=False)
         rows = read_rows(
             self.cv, features, typed, y, classes is not None, groups, usable=usable, index=index
         )
         seed = fixed_seed(self.random_state)
-        whole = Training(table, y, classes, weights, rows.dependence.groups, usable, seed)
+        whole = Training(table, y, classes, weights, rows.dependence.groups, usable, seed, typed)
         training = self._learning_rows(whole)
         dependence = rows.dependence
         if len(training.rows) < len(usable):
@@ -256,8 +255,10 @@ class Blend(ListsWhatToKeep, NamedVoters, RequestsMetadata, BaseEstimator):
             self._evidence = replace(self._evidence, X=take_rows(table, self._evidence.rows))
         self.voter_names_, self.scored_rows_ = self._models.names, self._evidence.rows
         self._keep_held_out(training, dependence)
+        self._gate = gate = gate_for(X, training, getattr(self._models, "is_encoded", None))
+        needed = table if gate is None or gate.passes_given else training.features
         self._example_rows, self._reading_rules = keepsakes(
-            table, training.rows, target, self._reader
+            needed, training.rows, target, self._reader
         )
         self._weigh(stage(progress, 0.95, 1))
         notes += self._scoring_notes
@@ -341,7 +342,7 @@ class Blend(ListsWhatToKeep, NamedVoters, RequestsMetadata, BaseEstimator):
 
     def _sums(self, X: Any) -> np.ndarray:
         """The weighted sum of the models' predictions (rows x outputs)."""
-        table = self._features(X)
+        table = self._read_rows(X)
         cells = max(self.weights_.size * self.intercept_.size, min(np.prod(table.shape[1:]), 100))
         sums = []
         for rows in blocks(np.arange(table.shape[0]), int(cells)):
@@ -357,7 +358,12 @@ class Blend(ListsWhatToKeep, NamedVoters, RequestsMetadata, BaseEstimator):
 
     def _features(self, X: Any) -> Any:
         check_is_fitted(self)
-        return read_features(self, X, self._reader, reset=False)
+        return new_features(self, X, self._reader)
+
+    def _read_rows(self, X: Any) -> Any:
+        """The `_features`, typed once for all the encoders. Warns of unfamiliar rows."""
+        table, gate = self._features(X), gate_of(self)
+        return table if gate is None else gate.read(table)
 
     @property
     def _weighing(self) -> Weighing:

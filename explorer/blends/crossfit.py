@@ -154,10 +154,11 @@ def _run(
 
     def tasks() -> Iterator[Any]:
         for number, (fit, held, is_kept) in enumerate(jobs):
-            inputs = {False: (replace(training, rows=fit), take_rows(training.X, held))}
+            inputs = {False: (replace(training, rows=fit, typed=None), take_rows(training.X, held))}
             if any(member.is_encoded for member in members):
                 encoder, encoded = encode(training, fit)
-                unseen = encoder.transform(inputs[False][1]) if len(held) else encoded.X[:0]
+                others = take_rows(training.features, held)
+                unseen = encoder.transform(others) if len(held) else encoded.X[:0]
                 inputs[True] = encoded, unseen
                 encoders.extend([encoder] if is_kept else [])
             for outcome in (one for one in outcomes if one.error is None):

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from explorer.base.tables import typed_columns
+from explorer.base.indexing import take_rows
 from explorer.blends.rows import Training
 from explorer.datasets import make_preprocessor
 from explorer.reading.cells import factorised, level_key, level_text
@@ -40,10 +40,10 @@ class Encoder:
 
     def transform(self, X: Any) -> np.ndarray:
         if not self.long_columns:
-            return self.preprocessor.transform(X)
+            return self.preprocessor.matrix(X)
         rows = self.preprocessor.typed(X)
         means = [one(rows) for one in self.long_columns]
-        return np.hstack([self.preprocessor.transform(rows), *means])
+        return np.hstack([self.preprocessor.matrix(rows), *means])
 
 
 def encode(training: Training, rows: np.ndarray) -> tuple[Encoder, Training]:
@@ -55,12 +55,12 @@ def encode(training: Training, rows: np.ndarray) -> tuple[Encoder, Training]:
     weights = None if training.weights is None else training.weights[rows]
     if weights is not None and not np.any(weights % 1) and weights.mean() <= _MOST_REPEATS:
         rows, weights = rows.repeat(weights.astype(int)), None
-    preprocessor = make_preprocessor()
-    if (typed := typed_columns(training.X, ask=False)) is None:
-        table = preprocessor.fit(training.X[rows]).typed(training.X[rows])
+    preprocessor, table = make_preprocessor(), take_rows(training.features, rows)
+    if training.typed is None:
+        table = preprocessor.fit(table).typed(table)
     else:
-        table = preprocessor.fit_typed(typed, rows).typed(typed.features.iloc[rows])
-    X, y = preprocessor.transform(table), training.y[rows]
+        table = preprocessor.fit_typed(training.typed, rows).typed(table)
+    X, y = preprocessor.matrix(table), training.y[rows]
     order = np.lexsort([y, (X * np.random.default_rng(0).normal(size=X.shape[1])).sum(axis=1)])
     full = [i for i, (levels, _) in preprocessor.levels_.items() if len(levels) == MAX_LEVELS]
     found = [pair for i in full if (pair := _level_means(table, i, training, rows))]
@@ -72,6 +72,7 @@ def encode(training: Training, rows: np.ndarray) -> tuple[Encoder, Training]:
         weights=None if weights is None else weights[order] / weights.mean(),
         groups=None if training.groups is None else training.groups[rows[order]],
         rows=np.arange(len(rows)),
+        typed=None,
     )
 
 

@@ -14,6 +14,7 @@ from explorer.base.checks import is_between, listed
 from explorer.base.indexing import take_rows
 from explorer.base.labels import encode_labels, require_two_classes
 from explorer.base.members import is_named
+from explorer.base.tables import gate_of
 from explorer.blends.base import Blend
 from explorer.blends.decisions import Tuner
 from explorer.blends.intervals import Errors, latest_coverage_note
@@ -320,10 +321,14 @@ class BlendRegressor(RegressorMixin, Blend):
 
         They are cross-conformal, from the out-of-fold errors. New rows must be drawn as the
         training rows were, with no drift. The coverage is then approximate, and is an average over
-        rows: it is not promised for any one row or group.
+        rows: it is not promised for any one row or group. Rows that `predict` warns of, as beyond
+        the training rows, get an infinite interval.
         """
         predicted = self.predict(X)
-        return self._errors.around(predicted, self.coverage if coverage is None else coverage)
+        ends = self._errors.around(predicted, self.coverage if coverage is None else coverage)
+        if (gate := gate_of(self)) is not None:
+            ends[gate.unfamiliar(self._features(X)).rows] = -np.inf, np.inf
+        return ends
 
     def _note_on_time(self, times: np.ndarray) -> str | None:
         evidence = self._evidence

@@ -7,6 +7,7 @@ import numpy as np
 
 from explorer.base.checks import listed
 from explorer.base.folds import Folds, lacking_class_note
+from explorer.base.tables import TypedColumns
 from explorer.datasets.folding import group_folds
 
 _FEWEST_PARTS, _USUAL_PARTS, MOST_PARTS = 3, 5, 10
@@ -23,6 +24,13 @@ class Training:
     groups: np.ndarray | None
     rows: np.ndarray
     seed: int
+    #: A frame's columns, typed once for all the folds.
+    typed: TypedColumns | None = None
+
+    @property
+    def features(self) -> Any:
+        """What the encoders read."""
+        return self.X if self.typed is None else self.typed.features
 
     @property
     def n_outputs(self) -> int:

@@ -92,7 +92,8 @@ def _forest_error(training: Training, rows: np.ndarray) -> float:
     if len(training.X.shape) != 2 or training.X.shape[1] > _FOREST_COLUMNS:
         return 0.05
     rows = rows[:: len(rows) // _FOREST_ROWS + 1]
-    X, truth = make_preprocessor().fit_transform(take_rows(training.X, rows)), training.truth(rows)
+    table, truth = take_rows(training.features, rows), training.truth(rows)
+    X = make_preprocessor().fit(table).matrix(table)
     forest = ExtraTreesRegressor(
         50, max_features=0.5, bootstrap=True, oob_score=True, random_state=0
     )

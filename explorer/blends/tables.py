@@ -1,5 +1,7 @@
-"""X as a blend's models get it: checked, and otherwise as the user gave it."""
+"""X as a blend's models get it: typed for the pool, and for others as the user gave it."""
 
+from collections.abc import Collection
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -7,11 +9,24 @@ import pandas as pd
 from scipy.sparse import issparse
 from sklearn.utils.validation import validate_data
 
-from explorer.base.checks import listed
 from explorer.base.indexing import as_table, take_rows
 from explorer.base.members import entries, is_named
+from explorer.base.tables import (
+    Gate,
+    TypedColumns,
+    admit,
+    fit_gate,
+    gate_of,
+    in_training_order,
+    typed_columns,
+    watching_gate,
+)
 from explorer.blends.members import POOL, PRECOMPUTED
+from explorer.blends.rows import Training
+from explorer.reading import roles
+from explorer.reading.frames import is_frame
 from explorer.reading.rules import rules_of
+from explorer.reading.table import aside_notes
 
 _EXAMPLES = 16
 _MOST_DENSE_CELLS = 200_000_000
@@ -24,10 +39,54 @@ def reader_of(voters: Any) -> str | None:
     return POOL if any(is_named(model, POOL) for _, model in entries(voters)) else None
 
 
-def read_features(blend: Any, X: Any, reader: str | None, reset: bool) -> Any:
+def admit_features(blend: Any, X: Any, reader: str | None) -> tuple[Any, TypedColumns | None]:
+    """X, checked, and its typed columns if it is a frame of features."""
+    if reader == PRECOMPUTED:
+        return _checked(blend, _without(X, _no_predictions(X)), reader, reset=True), None
+    if (typed := admit(blend, X, is_read=reader == POOL)) is not None:
+        return X, typed
+    return _checked(blend, X, reader, reset=True), None
+
+
+def gate_for(given: Any, training: Training, is_encoded: list[bool] | None) -> Gate | None:
+    """`is_encoded` says which models read the encoded table. It is None for predictions."""
+    if training.typed is not None and is_encoded is not None:
+        how = {"is_read": any(is_encoded), "passes_given": not all(is_encoded)}
+        return fit_gate(training.typed, training.y, training.rows, **how)
+    gate = watching_gate(training.X, training.rows)
+    if gate is not None and (aside := _no_predictions(given)):
+        return replace(gate, notes=aside_notes(aside), warnings=aside_notes(aside))
+    return gate
+
+
+def new_features(blend: Any, X: Any, reader: str | None) -> Any:
     """A frame's columns are matched by name, in any order."""
-    if hasattr(X, "columns") and not reset and hasattr(blend, "feature_names_in_"):
-        X = _in_training_order(X, blend.feature_names_in_.tolist())
+    gate = gate_of(blend)
+    if gate is None or gate.passes_given or not is_frame(X):
+        return _checked(blend, in_training_order(blend, X), reader, reset=False)
+    if 0 in X.shape:
+        raise ValueError(f"X needs at least one row and one column; got shape {X.shape}.")
+    return X  # the encoders find their own columns, and need none that was set aside
+
+
+def _no_predictions(X: Any) -> dict[str, str]:
+    """Why each id or fold number among predictions is set aside, as in a file of them."""
+    if not is_frame(X):
+        return {}
+    names = [name for name in X.columns if isinstance(name, str) and roles.may_name_rows(name)]
+    typed = typed_columns(X[names], ask=False) if names else None
+    found = {} if typed is None else typed.reasons
+    is_label = ("an identifier", roles.SAVED_INDEX)
+    reasons = {name: found[name] for name in names if found.get(name) in is_label}
+    folds = [name for name in names if name in found and roles.FOLD.fullmatch(name)]
+    return reasons | dict.fromkeys(folds, roles.FOLD_NUMBER)
+
+
+def _without(X: Any, names: Collection[str]) -> Any:
+    return X[[name for name in X.columns if name not in names]] if names else X
+
+
+def _checked(blend: Any, X: Any, reader: str | None, reset: bool) -> Any:
     table = as_table(X)
     if reader == PRECOMPUTED and issparse(table):
         raise TypeError("Precomputed predictions must be dense, and X is sparse.")
@@ -58,12 +117,3 @@ def keepsakes(
     except TypeError:  # Cells such as lists, which no file of rows could hold.
         return examples, None
     return examples, rules | {"target": None if target is None else str(target)}
-
-
-def _in_training_order(X: Any, names: list[str]) -> Any:
-    given = list(X.columns)
-    if given == names or not all(isinstance(name, str) for name in given):
-        return X
-    if absent := [name for name in names if name not in given]:
-        raise ValueError(f"X lacks columns that the blend was fitted on: {listed(absent)}.")
-    return X[names]

@@ -10,7 +10,7 @@ from explorer.cli.options import answers_as_flags, file_options, read_file
 from explorer.cli.output import say
 from explorer.cli.time_left import timed_progress
 from explorer.datasets import Dataset, load_dataset, read_rows
-from explorer.experiments.predictions import holds_predictions, predictions_csv
+from explorer.experiments.predictions import holds_predictions, judged_by, predictions_csv
 from explorer.model_files.archive import holds_model, model_file
 from explorer.reading.reader import Rows
 from explorer.studies.plan import built_in_options
@@ -86,6 +86,7 @@ def check_csv(out: Path, inputs: list[Any], contents: str = "Predictions") -> No
 def write_predictions(
     out: Path, model: Any, rows: Rows, target: str, radius: float | None = None, source: str = ""
 ) -> None:
+    rows = judged_by(model, rows)
     with timed_progress() as progress:
         text = predictions_csv(
             model, rows, target, progress, math.inf if radius is None else radius
@@ -93,7 +94,8 @@ def write_predictions(
     # Without the byte-order mark, Excel misreads accents.
     write_file(out, text.encode("utf-8-sig"), is_earlier_output=holds_predictions)
     for note in rows.notes:
-        say(f"Note: {source}: {note}" if source else f"Note: {note}")
+        kind = "Warning" if rows.unfamiliar and note in rows.unfamiliar.warning else "Note"
+        say(f"{kind}: {source}: {note}" if source else f"{kind}: {note}")
     say(f"Wrote {len(rows.X):,} predictions to {out}")
 
 

@@ -84,7 +84,7 @@ class TablePreprocessor(ListsWhatToKeep, TransformerMixin, BaseEstimator):
 
     def fit(self, X: Any, y: Any = None) -> "TablePreprocessor":
         if (typed := typed_columns(X)) is None:
-            vars(self).pop("feature_names_in_", None)
+            self.__dict__.pop("feature_names_in_", None)
             frame = _as_frame(X)
             return self._learn(frame, _names(frame))
         # A column may be constant in one fold alone, and the folds should be equally wide.
@@ -138,6 +138,10 @@ class TablePreprocessor(ListsWhatToKeep, TransformerMixin, BaseEstimator):
         return self
 
     def transform(self, X: Any) -> np.ndarray:
+        return self.matrix(X)
+
+    def matrix(self, X: Any) -> np.ndarray:
+        """As `transform`, but an array even where scikit-learn is set to return frames."""
         frame = self.typed(X)
         numbers = self._numbers(frame)
         with np.errstate(over="ignore"):
@@ -165,10 +169,13 @@ class TablePreprocessor(ListsWhatToKeep, TransformerMixin, BaseEstimator):
             columns = np.array(list(input_features), dtype=object)[self.positions_].tolist()
         return np.array([name for name, _ in self._outputs(columns)], dtype=object)
 
-    def outputs_of(self, column: str) -> list[int]:
-        """The positions of the outputs that come from one of `columns_`."""
-        own = self.columns_.index(column)
-        return [at for at, (_, source) in enumerate(self._outputs(self.columns_)) if source == own]
+    def outputs_by_name(self) -> dict[str, list[int]]:
+        """Each output's position, and for each column of X the positions of all that it gives."""
+        outputs = self._outputs(self.columns_)
+        of_columns: dict[str, list[int]] = {}
+        for position, (_, source) in enumerate(outputs):
+            of_columns.setdefault(self.columns_[source], []).append(position)
+        return {name: [position] for position, (name, _) in enumerate(outputs)} | of_columns
 
     def _outputs(self, columns: list[str]) -> list[tuple[str, int]]:
         """Each output's name, and the position in `columns_` that it comes from."""

@@ -9,11 +9,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from explorer.base.tables import gate_of, in_training_order, unchecked_rows
 from explorer.blends.base import Blend
-from explorer.experiments.model_file import page_model
+from explorer.experiments.model_file import PageModel, page_model
 from explorer.progress import Progress, silent, stage
+from explorer.reading.extent import Extent
 from explorer.reading.raw import clean_names
 from explorer.reading.reader import Rows
+from explorer.reading.rules import rules_of
 from explorer.studies.holdout import COVERAGE
 from explorer.studies.safe_csv import safe_csv
 
@@ -27,15 +30,34 @@ _INTERVAL = re.compile(r"[\d.]+% interval ")
 def page_predictions(settings: Any, rows: Rows, progress: Progress) -> str:
     found = page_model(settings, stage(progress, 0, 0.5))
     target = str(settings.upload.data.y.name)
+    rows = _beyond_training(found, rows)
     return predictions_csv(found.model, rows, target, stage(progress, 0.5, 1), found.radius)
 
 
+def judged_for_page(settings: Any, rows: Rows, progress: Progress) -> Rows:
+    """For the model on screen, which learned from only part of the table."""
+    return _beyond_training(page_model(settings, progress), rows)
+
+
+def _beyond_training(found: PageModel, rows: Rows) -> Rows:
+    training = found.prepared.data.take(found.prepared.train)
+    return rows.judged(Extent.from_json(rules_of(training)["extent"]).beyond(rows.X))
+
+
+def judged_by(model: Any, rows: Rows) -> Rows:
+    """A model that knows its own training rows has the last word on which rows are unfamiliar."""
+    gate = gate_of(model)
+    return rows if gate is None else rows.judged(gate.unfamiliar(in_training_order(model, rows.X)))
+
+
+@unchecked_rows()  # the rows were judged as a whole, and go through in batches
 def predictions_csv(
     pipeline: Any, rows: Rows, target: str, progress: Progress = silent, radius: float = np.inf
 ) -> str:
     """The file's own columns, then the prediction, and each class's probability or an interval.
 
-    The interval is the model's own, or else the prediction ± a finite ``radius``.
+    The interval is the model's own, or else the prediction ± a finite ``radius``. It is
+    infinite for unfamiliar rows.
     """
     classes = pipeline.classes_ if hasattr(pipeline, "predict_proba") else []
     has_interval = hasattr(pipeline, "predict_interval") or np.isfinite(radius)
@@ -52,6 +74,10 @@ def predictions_csv(
             columns += list(pipeline.predict_interval(X, coverage=coverage).T)
         elif has_interval:
             columns += [columns[0] - radius, columns[0] + radius]
+        if has_interval and rows.unfamiliar is not None:
+            is_beyond = rows.unfamiliar.rows[batch]
+            columns[-2] = np.where(is_beyond, -np.inf, columns[-2])
+            columns[-1] = np.where(is_beyond, np.inf, columns[-1])
         answers = pd.DataFrame(dict(zip(names, columns, strict=True)), given.index)
         text = safe_csv(pd.concat([given, answers], axis=1))
         # Clean names hold no line break, so the header is exactly the first line.

@@ -12,11 +12,12 @@ from sklearn.utils.validation import check_is_fitted
 
 from explorer.base.fitting import fit_whole
 from explorer.base.rows import row_labels, table_already_checked
+from explorer.base.tables import gate_of
 from explorer.graphs.folds import RoutesGroups, as_cv, plan_folds
 from explorer.graphs.graph import Affine, Graph, collapse
 from explorer.graphs.linear import LinearTrainer
 from explorer.graphs.nodes import describe_nodes
-from explorer.graphs.permutations import SEARCHES, first_order, search
+from explorer.graphs.permutations import SEARCHES, first_order, ordered_columns, search
 from explorer.graphs.shallow import (
     TunedLinearSVR,
     TunedRidge,
@@ -76,8 +77,10 @@ class FeatureGraphRegressor(ListsWhatToKeep, RoutesGroups, RegressorMixin, BaseE
         The shallow model that the graph started from: the tuned SVR, or ridge for neural nodes.
     C_ : float or None
         None for neural nodes.
+    feature_names_ : list of str
+        After a fit on a frame, the features that the graph reads, once X is encoded.
     notes_ : list of str
-        How the folds were made, and the warnings of `fit`.
+        How X was read, how the folds were made, and the warnings of `fit`.
 
     Examples
     --------
@@ -128,10 +131,10 @@ class FeatureGraphRegressor(ListsWhatToKeep, RoutesGroups, RegressorMixin, BaseE
 
     def _fit(self, given: Any, y: Any, groups: Any, progress: Progress | None) -> list[str]:
         index = row_labels(y, given)
-        X, y = training_data(self, given, y)
-        rows, folds = plan_folds(self, given, X, y, groups, index)
-        names = getattr(self, "feature_names_in_", None)
-        order = first_order(self.permutation, X, self.group_size, names)
+        X, y, typed = training_data(self, given, y, ordered_columns(self.permutation, given))
+        rows, folds = plan_folds(self, given, typed, X, y, groups, index)
+        gate = gate_of(self)
+        order = first_order(self.permutation, X, self.group_size, gate.encoder if gate else None)
         seed = self.random_state
         if not isinstance(seed, Integral):
             seed = check_random_state(seed).randint(2**31)

@@ -9,7 +9,7 @@ from sklearn.utils.metadata_routing import get_routing_for_object
 from explorer.base.folds import Folds, fold_count
 from explorer.base.indexing import as_table
 from explorer.base.rows import TrainingRows, read_rows
-from explorer.base.tables import typed_columns
+from explorer.base.tables import TypedColumns
 from explorer.datasets.folding import Fold, IndependentRows
 
 
@@ -27,11 +27,16 @@ class RoutesGroups:
 
 
 def plan_folds(
-    estimator: Any, given: Any, X: np.ndarray, y: np.ndarray, groups: Any, index: Any = None
+    estimator: Any,
+    given: Any,
+    typed: TypedColumns | None,
+    X: np.ndarray,
+    y: np.ndarray,
+    groups: Any,
+    index: Any = None,
 ) -> tuple[TrainingRows, Folds | int]:
     """The rows, and their folds or the number of shuffled ones. `given` is X as `fit` got it."""
     table = as_table(given)
-    typed = typed_columns(table, ask=False)
     rows = read_rows(estimator.cv, table, typed, y, False, groups, index=index)
     seed = estimator.random_state if isinstance(estimator.random_state, Integral) else 0
     folds = rows.folds(estimator, X, np.arange(len(y)), int(seed))

@@ -7,10 +7,12 @@ from typing import Any
 import numpy as np
 from scipy.special import betainc
 
+from explorer.datasets.preprocessing import TablePreprocessor
 from explorer.graphs.scaling import z_scores
 from explorer.graphs.tree import Tree, build_tree
 from explorer.grouping import correlation_order
 from explorer.progress import Progress, stage
+from explorer.reading.frames import is_frame, to_pandas
 
 PERMUTATIONS = ("identity", "random", "correlated", "decorrelated", "swaps")
 SEARCHES = ("random", "swaps")
@@ -25,12 +27,23 @@ class Trial:
     kept: bool
 
 
+def ordered_columns(permutation: Any, X: Any) -> list[Any]:
+    """The columns of X that the user's own order lists, and that must therefore stay."""
+    if np.ndim(permutation) != 1 or not is_frame(X):
+        return []
+    if names := [entry for entry in permutation if isinstance(entry, str)]:
+        return names
+    # Otherwise positions count the encoded features, as `order_` does.
+    are_numbers = all(dtype.kind in "biuf" for dtype in to_pandas(X).dtypes)
+    return list(permutation) if are_numbers and len(permutation) == X.shape[1] else []
+
+
 def first_order(
-    permutation: Any, X: np.ndarray, group_size: int, names: np.ndarray | None
+    permutation: Any, X: np.ndarray, group_size: int, encoder: TablePreprocessor | None
 ) -> np.ndarray:
     """The order that `permutation` names, or from which its search starts."""
     if not isinstance(permutation, str):
-        return _explicit_order(permutation, X.shape[1], names)
+        return _explicit_order(permutation, X.shape[1], encoder)
     if permutation not in PERMUTATIONS:
         raise ValueError(
             f"permutation must be one of {', '.join(PERMUTATIONS)}, or an order of the features; "
@@ -41,11 +54,13 @@ def first_order(
     return correlation_order(X, group_size, decorrelate=permutation == "decorrelated")
 
 
-def _explicit_order(permutation: Any, n_features: int, names: np.ndarray | None) -> np.ndarray:
+def _explicit_order(
+    permutation: Any, n_features: int, encoder: TablePreprocessor | None
+) -> np.ndarray:
     order = np.asarray(permutation)
     if order.ndim == 1 and order.dtype.kind in "OU":
-        positions = {name: j for j, name in enumerate([] if names is None else names)}
-        order = np.array([positions.get(entry, entry) for entry in order.tolist()])
+        known = {} if encoder is None else encoder.outputs_by_name()
+        order = np.array([j for entry in order.tolist() for j in known.get(entry, [entry])])
     if order.dtype.kind not in "iu" or order.ndim != 1 or sorted(order) != list(range(n_features)):
         raise ValueError(
             f"An explicit permutation must list each of the {n_features} features once, by "

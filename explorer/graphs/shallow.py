@@ -1,6 +1,6 @@
 """Tuned shallow models: the linear SVR that a graph starts from, and its rivals."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 from numbers import Real
 from typing import Any, Self
@@ -12,10 +12,11 @@ from sklearn.base import BaseEstimator, RegressorMixin
 from sklearn.linear_model import LinearRegression, RidgeCV
 from sklearn.svm import SVR
 from sklearn.utils import check_random_state
-from sklearn.utils.validation import check_is_fitted, validate_data
+from sklearn.utils.validation import check_is_fitted, check_X_y
 
 from explorer.base.fitting import fit_whole
 from explorer.base.rows import row_labels
+from explorer.base.tables import TypedColumns, new_numbers, training_numbers
 from explorer.datasets.folding import Fold
 from explorer.graphs.folds import RoutesGroups, plan_folds, sample_folds
 from explorer.graphs.kernels import Basis, KernelModel, rbf
@@ -37,10 +38,14 @@ RBF_TUNING_ROWS = 1_500
 _OWN_SOLVER_ROWS = 5_000
 
 
-def training_data(estimator: BaseEstimator, X: ArrayLike, y: Any) -> tuple[np.ndarray, np.ndarray]:
-    X, y = validate_data(estimator, X, y, dtype=np.float64, y_numeric=True, ensure_min_samples=2)
+def training_data(
+    estimator: BaseEstimator, X: ArrayLike, y: Any, use: Collection[Any] = ()
+) -> tuple[np.ndarray, np.ndarray, TypedColumns | None]:
+    """X and y as numbers, and a frame's typed columns. No column of `use` is set aside."""
+    numbers, typed = training_numbers(estimator, X, y, use)
+    numbers, y = check_X_y(numbers, y, y_numeric=True, ensure_min_samples=2, estimator=estimator)
     try:
-        return np.asarray(X), np.array(y, dtype=np.float64)
+        return numbers, np.array(y, dtype=np.float64), typed
     except ValueError:
         raise ValueError(
             f"A regression target must be numeric; got values such as {str(y[0])!r}. "
@@ -50,7 +55,7 @@ def training_data(estimator: BaseEstimator, X: ArrayLike, y: Any) -> tuple[np.nd
 
 def new_data(estimator: BaseEstimator, X: ArrayLike) -> np.ndarray:
     check_is_fitted(estimator)
-    return validate_data(estimator, X, dtype=np.float64, reset=False)
+    return new_numbers(estimator, X)
 
 
 def _grid(name: str, value: Any, default: Sequence[float]) -> np.ndarray:
@@ -84,12 +89,16 @@ class LeastSquares(_Linear):
         return LinearRegression()
 
     def fit(self, X: ArrayLike, y: ArrayLike, *, progress: Progress | None = None) -> Self:
-        X, y = training_data(self, X, y)
+        return fit_whole(self, X, y)
+
+    def _fit(self, X: Any, y: Any) -> list[str]:
+        X, y, _ = training_data(self, X, y)
         mean, scale = location_and_scale(X)
         model = self._model().fit((X - mean) / scale, y)
         self.coef_ = model.coef_ / scale
         self.intercept_ = float(model.intercept_ - self.coef_ @ mean)
-        return self
+        self.notes_: list[str] = []
+        return []
 
 
 class TunedRidge(LeastSquares):
@@ -125,8 +134,8 @@ class TunedLinearSVR(RoutesGroups, _Linear):
 
     def _fit(self, given: Any, y: Any, groups: Any, progress: Progress | None) -> list[str]:
         index = row_labels(y, given)
-        X, y = training_data(self, given, y)
-        rows, all_folds = plan_folds(self, given, X, y, groups, index)
+        X, y, typed = training_data(self, given, y)
+        rows, all_folds = plan_folds(self, given, typed, X, y, groups, index)
         self.notes_ = rows.notes
         grid, epsilon = _grid("C", self.C, PAPER_C_GRID), check_epsilon(self.epsilon)
         errors = np.zeros(len(grid))
@@ -198,8 +207,8 @@ class TunedRBFSVR(ListsWhatToKeep, RoutesGroups, RegressorMixin, BaseEstimator):
 
     def _fit(self, given: Any, y: Any, groups: Any, progress: Progress | None) -> list[str]:
         index = row_labels(y, given)
-        X, y = training_data(self, given, y)
-        rows, all_folds = plan_folds(self, given, X, y, groups, index)
+        X, y, typed = training_data(self, given, y)
+        rows, all_folds = plan_folds(self, given, typed, X, y, groups, index)
         self.notes_ = rows.notes
         progress, epsilon = progress or silent, check_epsilon(self.epsilon)
         costs = _grid("C", self.C, RBF_C_GRID)

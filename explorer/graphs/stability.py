@@ -9,6 +9,7 @@ from sklearn.base import clone
 from sklearn.utils import check_random_state
 
 from explorer.base.rows import table_already_checked
+from explorer.base.tables import typed_columns
 from explorer.graphs.estimator import FeatureGraphRegressor
 from explorer.graphs.folds import as_cv, plan_folds
 from explorer.graphs.graph import path_weights
@@ -81,7 +82,7 @@ def leave_one_out(
     rows = np.sort(check_random_state(random_state).permutation(len(target))[:max_refits])
 
     with table_already_checked():
-        _, folds = plan_folds(graph, X, train, target, groups)
+        _, folds = plan_folds(graph, X, typed_columns(X, ask=False), train, target, groups)
     fixed = clone(graph).set_params(permutation=graph.order_, C=graph.C_ or "auto", cv=as_cv(folds))
     linear = hasattr(graph, "coef_")
     scale = location_and_scale(train)[1]

@@ -9,7 +9,7 @@ import pandas as pd
 from sklearn.pipeline import Pipeline
 
 from explorer.base.indexing import as_table, take_rows
-from explorer.base.tables import unchecked_rows
+from explorer.base.tables import gate_of, unchecked_rows
 from explorer.datasets import Dataset
 from explorer.datasets.preprocessing import TablePreprocessor
 from explorer.keeping import ListsWhatToKeep
@@ -156,6 +156,9 @@ def _first_step(model: Any) -> Any:
     for name in ("best_estimator_", "preprocessor_"):
         if getattr(model, name, None) is not None:
             return _first_step(getattr(model, name))
+    gate = gate_of(model)
+    if gate and gate.encoder and not (gate.passes_given or hasattr(model, "_reading_rules")):
+        return gate.encoder
     return model
 
 

@@ -72,6 +72,7 @@ HOMES = {
     "votes.ClassifierVoter": "votes.voters.classifiers.ClassifierVoter",
     "votes.Curves": "votes.tuning.Curves",
     "votes.CvxpyProgram": "votes.program.CvxpyProgram",
+    "votes.EncodedVoters": "votes.voters.encoded.EncodedVoters",
     "votes.Evidence": "votes.evidence.Evidence",
     "votes.FittedClassifier": "base.foreign.classifiers.FittedClassifier",
     "votes.Fold": "votes.evidence.Fold",

@@ -38,7 +38,9 @@ class Subject:
         return X
 
     def feature_names(self) -> list[str]:
-        names = getattr(self.model, "feature_names_in_", None)
+        names = getattr(
+            self.model, "feature_names_", getattr(self.model, "feature_names_in_", None)
+        )
         if names is None:
             for step in self.steps:
                 known = hasattr(step, "get_feature_names_out")

@@ -12,6 +12,7 @@ from numpy.typing import ArrayLike
 from scipy import sparse
 from sklearn.utils import _safe_indexing
 
+from explorer.base.tables import unchecked_rows
 from explorer.blends.base import Blend
 from explorer.blends.path import merits_path
 from explorer.experiments.vote.surface import (
@@ -85,7 +86,8 @@ def plot_surface(
     plane = _plane(subject, X, features)
     kept = np.sort(np.random.default_rng(0).permutation(len(plane.places))[:_MOST_ROWS])
     places, truth = plane.places[kept].T, None if truth is None else np.asarray(truth)[kept]
-    shades = _scores(plane.model, plane.grid, mus)
+    with unchecked_rows():
+        shades = _scores(plane.model, plane.grid, mus)
     rows = _scores(subject.model, subject.features(_safe_indexing(X, kept)), mus)
 
     def draw(at: int) -> hv.Overlay:
@@ -190,7 +192,8 @@ def _plane(subject: Subject, X: Any, features: Sequence[str | int] | None) -> _P
             typical = column.quantile(0.5, "lower") if name in numeric else column.mode().iloc[0]
             grid[name] = pd.Series(typical, grid.index, column.dtype)
     grid[chosen[0]], grid[chosen[1]] = cell_centres(bounds, _SHAPE).T
-    rows = subject.features(grid if hasattr(X, "columns") else grid.to_numpy())
+    with unchecked_rows():
+        rows = subject.features(grid if hasattr(X, "columns") else grid.to_numpy())
     names = [str(name) if hasattr(X, "columns") else f"x{name}" for name in chosen]
     title = "Predictions" if table.shape[1] == 2 else "A slice through typical values"
     return _Plane(subject.model, rows, places, bounds, names, title)

@@ -61,7 +61,8 @@ class Dataset:
     def __post_init__(self) -> None:
         check_task(self.task)
         object.__setattr__(self, "X", self.X.copy(deep=False))
-        mark_as_chosen(self.X)
+        if _CHOSEN not in self.X.attrs:
+            mark_as_chosen(self.X)
         if self.aside.shape[1] == 0:
             object.__setattr__(self, "aside", pd.DataFrame(index=self.X.index))
         if not len(self.X) == len(self.y) == len(self.aside):

@@ -17,11 +17,11 @@ from explorer.reading.levels import GAP, coded, level_counts, level_positions
 from explorer.reading.limits import MAX_LISTED_LEVELS
 from explorer.reading.raw import counted
 
-_CHANCE = 1e-5  # that rows like the training rows are named for their number alone
-_STRAY_SHARE = 0.005  # of the new rows, which may be far out or new without a word
+_CHANCE = 1e-4  # that any column of numbers is named, in rows like the training rows
 _TAIL_SHARE, _TAIL_ROWS = 0.05, 5
-_FAR_TAILS, _FAR_SPAN = 3.0, 0.1
-_ABSURD = 30.0  # times as far as is far
+_TAIL_POWER = 3  # a heavy tail, as of incomes, to be on the safe side
+_NEAR_FUTURE = 3.0  # in tails: about a sixth of the training period
+_STRAY_SHARE = 0.005  # of the new rows, which may bring a new level without a word
 _COMMON_LEVEL = 5  # rows
 _MOST_SENTENCES = 5
 _ADVICE = (
@@ -53,7 +53,7 @@ class Unfamiliar:
 
 @dataclass(frozen=True, eq=False)
 class Extent:
-    """`bounds` has four rows: the lowest and highest values, then those that are far beyond."""
+    """`bounds` has four rows: the lowest and highest values, then where their tails begin."""
 
     n_rows: int
     numbers: list[str]
@@ -83,10 +83,13 @@ class Extent:
 
     @classmethod
     def from_json(cls, stored: dict[str, Any]) -> Self:
-        return cls(**stored | {"bounds": np.array(stored["bounds"], float).reshape(4, -1)})
+        fields: dict[str, Any] = stored | {"bounds": np.array(stored["bounds"], float)}
+        return cls(**fields)
 
     def as_json(self) -> dict[str, Any]:
-        return vars(self) | {"bounds": np.where(np.isnan(self.bounds), None, self.bounds).tolist()}
+        bounds = self.bounds.astype(object)
+        bounds[np.isnan(self.bounds)] = None
+        return vars(self) | {"bounds": bounds.tolist()}
 
     def beyond(self, frame: pd.DataFrame) -> Unfamiliar:
         """For new rows whose columns have the training rows' names and types."""
@@ -101,26 +104,42 @@ class Extent:
 
     def _out_of_range(self, frame: pd.DataFrame) -> list[tuple[str, np.ndarray, str]]:
         values = _values(frame, self.numbers, self.dates)
-        low, high, far_low, far_high = self.bounds
+        low, high = self.bounds[:2]
         rounding = 1e-6 * (high - low) + 1e-12 * np.abs(high)
         outside = (values < low - rounding) | (values > high + rounding)
         found = []
         for i in np.flatnonzero(outside.any(axis=0)):
-            column, name = values[:, i], self.numbers[i]
-            rows = outside[:, i] & ((column < far_low[i]) | (column > far_high[i]))
-            reach = _ABSURD * max(low[i] - far_low[i], far_high[i] - high[i])
-            # Like rows lie beyond an end as often as the most extreme of all rows is one of them.
-            log_chance = outside[:, i].sum() * np.log(len(frame) / (len(frame) + self.n_rows))
-            if log_chance < np.log(_CHANCE / len(self.numbers)) and name not in self.dates:
-                rows = outside[:, i]
-            elif rows.mean() < _STRAY_SHARE:
-                rows &= (reach > 0) & ((column < low[i] - reach) | (column > high[i] + reach))
-            if rows.any():
-                furthest = column[rows][np.argmax(np.abs(column[rows] - low[i] / 2 - high[i] / 2))]
-                first, last, example = (self._text(name, x) for x in (low[i], high[i], furthest))
+            name, rows = self.numbers[i], np.flatnonzero(outside[:, i])
+            excess = _excess(values[rows, i], *self.bounds[:, i])
+            if name in self.dates:
+                rows, excess = rows[excess > _NEAR_FUTURE], excess[excess > _NEAR_FUTURE]
+            order = np.argsort(-excess)
+            if count := self._count_surprising(excess[order], len(frame)):
+                is_beyond = np.zeros(len(frame), bool)
+                is_beyond[rows[order[:count]]] = True
+                shown = low[i], high[i], values[rows[order[0]], i]
+                first, last, example = (self._text(name, value) for value in shown)
                 where = f"outside the training range, {first} to {last}, such as {example}"
-                found.append((name, rows, f"{quoted([name])} {where}"))
+                found.append((name, is_beyond, f"{quoted([name])} {where}"))
         return found
+
+    def _count_surprising(self, excess: np.ndarray, n_new: int) -> int:
+        """How many of the rows outside the range, furthest first, chance does not explain.
+
+        If λ of the new rows are expected beyond a point that no training row reached, then c or
+        more lie there with probability (λ / (1 + λ))^c.
+        """
+        usual, counts = n_new / self.n_rows, np.arange(1, len(excess) + 1)
+        # A training tail that is short by luck puts every row far out, so distance is not counted
+        # anew for each row: in all it counts at most twice.
+        powers = _TAIL_POWER * (2 - 1 / counts) / counts
+        log_expected = np.log(usual) - powers * np.log1p(excess)
+        log_chances = -np.logaddexp(0, -log_expected) * counts
+        if log_chances.min(initial=0) > np.log(_CHANCE / len(self.numbers)):
+            return 0
+        count = int(np.flatnonzero(log_chances == log_chances.min())[-1]) + 1
+        are_strays = len(excess) - count <= 1 + 4 * usual
+        return max(count, int(np.sum(excess > 1))) if are_strays else len(excess)
 
     def _with_new_levels(self, frame: pd.DataFrame) -> list[tuple[str, np.ndarray, str]]:
         found, gaps = [], gap_words(None)
@@ -150,24 +169,30 @@ def _values(frame: pd.DataFrame, names: list[str], dates: list[str]) -> np.ndarr
     values = block.to_numpy(float, na_value=np.nan)
     if dates:
         values = np.column_stack([values, *(in_days(frame[name]) for name in dates)])
-    return np.where(np.isfinite(values), values, np.nan)
+    return np.where(np.isinf(values), np.nan, values) if np.isinf(values).any() else values
 
 
 def _bounds(values: np.ndarray) -> np.ndarray:
-    """What is far depends on the tail: incomes thin out slowly, and ages end abruptly."""
-    ordered, columns = np.sort(values, axis=0), np.arange(values.shape[1])  # NaN sorts last
-    last = np.count_nonzero(~np.isnan(values), axis=0) - 1
-    tail = np.minimum(np.maximum(_TAIL_SHARE * last, _TAIL_ROWS), last).astype(int)
-    low, inner_low, inner_high, high = (ordered[i, columns] for i in (0, tail, last - tail, last))
+    low, high = np.fmin.reduce(values), np.fmax.reduce(values)
+    ordered = np.sort(values[:: len(values) // _SAMPLE_ROWS + 1], axis=0)  # NaN sorts last
+    last, columns = np.count_nonzero(~np.isnan(ordered), axis=0) - 1, np.arange(len(low))
+    # In a column of few values, a tail reaches at least to the next one.
+    least = np.maximum(_TAIL_SHARE * last, _TAIL_ROWS).astype(int)
+    lower, upper = (np.clip((ordered == end).sum(axis=0), least, last) for end in (low, high))
+    return np.array([low, high, ordered[lower, columns], ordered[last - upper, columns]])
+
+
+def _excess(
+    values: np.ndarray, low: float, high: float, inner_low: float, inner_high: float
+) -> np.ndarray:
+    """How far values lie outside the range, in tails: incomes thin out slowly, and ages end."""
     with np.errstate(all="ignore"):
-        least = _FAR_SPAN * (high - low)
-        far_low = low - np.maximum(_FAR_TAILS * (inner_low - low), least)
-        far_high = high + np.maximum(_FAR_TAILS * (high - inner_high), least)
+        least = _TAIL_SHARE * (high - low) or abs(high) or 1.0
+        above = (values - high) / max(high - inner_high, least)
+        below = (low - values) / max(inner_low - low, least)
         # A price in thousands, or its logarithm, is close to the lowest price only by subtraction.
-        by_ratio = low * np.minimum((low / inner_low) ** _FAR_TAILS, 0.1)
-        far_low = np.where(low > 0.1 * least, np.maximum(far_low, by_ratio), far_low)
-    bounds = np.array([low, high, far_low, far_high])
-    return np.where(np.isfinite(bounds), bounds, np.nan)
+        by_ratio = np.log(low / values) / np.log(max(np.divide(inner_low, low), 2))
+        return np.fmax(np.fmax(above, below), np.where((values > 0) & (low > 0), by_ratio, 0))
 
 
 def _has_trend(dates: pd.Series, y: Any) -> bool:

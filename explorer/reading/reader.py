@@ -126,6 +126,12 @@ class Rows:
     notes: list[str]
     unfamiliar: Unfamiliar | None = None
 
+    def judged(self, unfamiliar: Unfamiliar) -> "Rows":
+        """With this verdict, and its warning, in place of the earlier one."""
+        earlier = self.unfamiliar.warning if self.unfamiliar else []
+        notes = [*(note for note in self.notes if note not in earlier), *unfamiliar.warning]
+        return replace(self, notes=notes, unfamiliar=unfamiliar)
+
 
 def read_rows(
     source: Any, like: Dataset | dict[str, Any], *, progress: Progress | None = None, **options: Any
@@ -173,7 +179,8 @@ def read_rows(
         if gaps == X.size and not are_known_words:
             raise ValueError("None of the file's values fit the model's columns. Check the file.")
         notes.append(f"{counted(gaps, 'gap')} treated as in the training rows.")
-    return Rows(X, given, [*notes, *(unfamiliar.warning if unfamiliar else ())], unfamiliar)
+    rows = Rows(X, given, notes)
+    return rows if unfamiliar is None else rows.judged(unfamiliar)
 
 
 def _written_size(column: Any) -> int:

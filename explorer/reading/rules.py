@@ -28,7 +28,8 @@ def spelling_of(X: Any) -> dict[str, Any]:
     beside its numbers. ``worded`` lists the columns of numbers or dates that held words too.
     ``missing`` is the keyword of `read_table`, and ``separator`` the file's.
     """
-    unknown = {"habits": {}, "units": {}, "worded": [], "missing": None, "separator": None}
+    unknown: dict[str, Any] = {"habits": {}, "units": {}, "worded": []}
+    unknown |= {"missing": None, "separator": None}
     return unknown | json.loads(getattr(X, "attrs", {}).get(_ATTRIBUTE, "{}"))
 
 

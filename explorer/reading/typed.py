@@ -128,7 +128,8 @@ def _read(
 ) -> tuple[ColumnReader, dict[str, Any]]:
     """The columns that the reader may change. It would be slow to hand it thousands of numbers."""
     columns = {name: with_own_type(frame[name]) for name in frame.columns[~_are_typed(frame)]}
-    options, kinds = Options(missing=spelling["missing"]), {}
+    options = Options(missing=spelling["missing"])
+    kinds: dict[str, str] = {}
     while True:
         raw = RawTable(columns, format="frame", separator=spelling["separator"])
         reader = ColumnReader(raw, options, kinds, spelling["habits"], spelling["units"])

@@ -5,7 +5,7 @@ from typing import Any, Self
 import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils import check_consistent_length
-from sklearn.utils.validation import check_is_fitted, validate_data
+from sklearn.utils.validation import check_is_fitted
 
 from explorer.base.checks import check_count, fixed_seed
 from explorer.base.fitting import fit_whole
@@ -14,7 +14,7 @@ from explorer.base.foreign import RequestsMetadata
 from explorer.base.indexing import as_table
 from explorer.base.labels import encode_labels, problem_signs, winners
 from explorer.base.rows import read_rows
-from explorer.base.tables import typed_columns
+from explorer.base.tables import new_numbers, training_numbers
 from explorer.keeping import ListsWhatToKeep
 from explorer.progress import Progress, stage
 from explorer.votes.distances import TIE, Metric, Reference
@@ -81,12 +81,12 @@ class TunedRule(ListsWhatToKeep, RequestsMetadata, ClassifierMixin, BaseEstimato
 
     def _fit(self, X: Any, y: Any, groups: Any, progress: Progress | None) -> list[str]:
         given = as_table(X)
-        X = validate_data(self, X, dtype=np.float64)
+        X, typed = training_numbers(self, X, y)
         classes, codes = encode_labels(y)
         check_consistent_length(X, codes)
         rows, signs = np.arange(len(X)), problem_signs(codes, len(classes))
         seed = fixed_seed(self.random_state)
-        training = read_rows(self.cv, given, typed_columns(given, ask=False), codes, True, groups)
+        training = read_rows(self.cv, given, typed, codes, True, groups)
         folds = training.folds(self, X, rows, seed)
         notes = [lacking_class_note(folds, classes, codes)]
         if folds is None:
@@ -117,7 +117,7 @@ class TunedRule(ListsWhatToKeep, RequestsMetadata, ClassifierMixin, BaseEstimato
     def predict(self, X: Any) -> np.ndarray:
         """The majority class. A tie goes to the first class."""
         check_is_fitted(self, "k_")
-        X = validate_data(self, X, dtype=np.float64, reset=False)
+        X = new_numbers(self, X)
         return self.classes_[winners(self._rule.scores(X)[..., -1])]
 
 

@@ -79,7 +79,8 @@ class PMinCqClassifier(_Reweighable):
     build_fraction : float, default=0.5
         The share of rows that builds the voters, with `certified=True` or "holdout".
     preprocessor : transformer, optional
-        Fitted on the building rows only, and applied to all input.
+        Fitted on the building rows only, and applied to all input. Without one, built-in voters
+        get a frame that holds text, dates or gaps through `make_preprocessor`.
     class_weight : dict or "balanced", optional
 
     Attributes

@@ -1,6 +1,7 @@
 """X in the form that a vote's voters read."""
 
-from typing import Any
+from collections.abc import Iterable, Mapping
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy.sparse import issparse
@@ -10,11 +11,125 @@ from sklearn.utils.validation import validate_data
 
 from explorer.base.foreign import nested_estimators, tags_of
 from explorer.base.indexing import as_table, take_columns, take_rows
+from explorer.base.tables import (
+    TypedColumns,
+    admit,
+    can_standardise,
+    encoded,
+    fit_gate,
+    gate_of,
+    in_training_order,
+    new_numbers,
+    with_harmless_columns,
+)
+from explorer.datasets.preprocessing import TablePreprocessor
+from explorer.reading.frames import is_frame
 from explorer.votes.voters.base import Recipe
 from explorer.votes.voters.build import is_classifier_member
 
 
-def read_features(vote: Any, recipe: Recipe, X: Any, reset: bool) -> Any:
+class Features(NamedTuple):
+    """The training rows as the voters get them."""
+
+    X: Any
+    names: list[str]
+    #: What was learned on the way, and so counts for the bounds.
+    preprocessor: Any = None
+    #: Set if the built-in voters read other columns than X's own.
+    encoder: TablePreprocessor | None = None
+
+
+def admit_features(vote: Any, recipe: Recipe, X: Any) -> tuple[Any, TypedColumns | None]:
+    """X, checked, and its typed columns if it is a frame of features."""
+    vote._gate, typed = None, None
+    if "precomputed" not in recipe.members and not _are_distances(recipe):
+        is_read = _reads_frames(vote, recipe)
+        typed = admit(vote, X, _in_views(recipe.views), is_read)
+        if typed is not None and is_read:
+            return X, with_harmless_columns(typed)
+    if vote.preprocessor is not None:
+        return as_table(validate_data(vote, X, skip_check_array=True)), typed
+    return _checked(vote, recipe, X, reset=True), typed
+
+
+def fit_features(
+    vote: Any, recipe: Recipe, X: Any, typed: TypedColumns | None, y: np.ndarray, rows: np.ndarray
+) -> Features:
+    """All of X, through a gate and a preprocessor that learn from the building `rows` alone."""
+    is_read, has_own = _reads_frames(vote, recipe), any(map(is_classifier_member, recipe.members))
+    if typed is not None:
+        how = {"is_read": is_read, "passes_given": has_own or not is_read}
+        vote._gate = fit_gate(typed, y, rows, standardise=can_standardise(vote), **how)
+    if vote.preprocessor is not None:
+        preprocessor, X = fit_preprocessor(vote.preprocessor, X, y, rows)
+        return Features(X, _names(_output_names(preprocessor), X), preprocessor)
+    names, gate = _names(getattr(vote, "feature_names_in_", None), X), vote._gate
+    if typed is None or not is_read:
+        return Features(X, names)
+    if not gate.changes_columns:
+        return Features(X if has_own else encoded(gate, typed), names)
+    if has_own:
+        return Features(X, names, None, gate.encoder)
+    names, learned = gate.encoder.get_feature_names_out().tolist(), gate.encodes
+    return Features(encoded(gate, typed), names, gate.encoder if learned else None, gate.encoder)
+
+
+def new_features(vote: Any, recipe: Recipe, X: Any) -> Any:
+    """New rows as `fit_features` gave the training rows."""
+    gate = gate_of(vote)
+    if gate is not None and not gate.passes_given:
+        return new_numbers(vote, X)
+    if vote.preprocessor_ is None:
+        X = in_training_order(vote, X)
+    elif is_frame(X) and {*getattr(vote, "feature_names_in_", ())} <= {*X.columns}:
+        X = in_training_order(vote, X)  # otherwise the preprocessor may do without some columns
+    if gate is not None and is_frame(X):
+        gate.read(X)
+    if vote.preprocessor_ is not None:
+        return preprocess(vote.preprocessor_, X)
+    if gate is not None and gate.changes_columns and _reads_frames(vote, recipe):
+        return validate_data(vote, as_table(X), reset=False, skip_check_array=True)
+    return _checked(vote, recipe, X, reset=False)
+
+
+def _reads_frames(vote: Any, recipe: Recipe) -> bool:
+    """Whether built-in voters get a frame through the gate.
+
+    The user's own `Voters` get the same matrix and count on its columns, and so do the user's
+    classifiers within views.
+    """
+    families = [member for member in recipe.members if not is_classifier_member(member)]
+    are_alone = len(families) == len(recipe.members) or recipe.views is None
+    are_ours = bool(families) and all(isinstance(family, str) for family in families)
+    return vote.preprocessor is None and are_ours and are_alone
+
+
+def _are_distances(recipe: Recipe) -> bool:
+    return "knn" in recipe.members and recipe.metric == "precomputed"
+
+
+def _in_views(views: Any) -> list[Any]:
+    """The columns that the user's own views list."""
+    if isinstance(views, str) or not isinstance(views, Iterable):
+        return []
+    lists = views.values() if isinstance(views, Mapping) else views
+    return [column for columns in lists if np.ndim(columns) == 1 for column in columns]
+
+
+def _names(names: Any, X: Any) -> list[str]:
+    if names is None:
+        return [f"x{i}" for i in range(X.shape[1] if len(X.shape) > 1 else 0)]
+    return [*map(str, names)]
+
+
+def _output_names(preprocessor: Any) -> Any:
+    try:
+        return preprocessor.get_feature_names_out()
+    except AttributeError:  # A pipeline has the method even if one of its steps does not.
+        return None
+
+
+def _checked(vote: Any, recipe: Recipe, X: Any, reset: bool) -> Any:
     """A matrix of finite numbers for families of voters. The user's classifiers get X as it is."""
     families = [member for member in recipe.members if not is_classifier_member(member)]
     if families == ["precomputed"]:

@@ -7,10 +7,12 @@ import numpy as np
 from scipy.optimize import minimize
 from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, TransformerMixin
 from sklearn.utils import check_consistent_length
-from sklearn.utils.validation import check_is_fitted, validate_data
+from sklearn.utils.validation import check_is_fitted
 
 from explorer.base.checks import check_count
+from explorer.base.fitting import fit_whole
 from explorer.base.labels import encode_labels
+from explorer.base.tables import new_numbers, training_numbers
 from explorer.compiling import kernel
 from explorer.keeping import ListsWhatToKeep
 from explorer.progress import Progress, stage
@@ -64,11 +66,14 @@ class LMNN(ListsWhatToKeep, ClassNamePrefixFeaturesOutMixin, TransformerMixin, B
 
     def fit(self, X: Any, y: Any, *, progress: Progress | None = None) -> Self:
         """Learn the map."""
+        return fit_whole(self, X, y, progress)
+
+    def _fit(self, X: Any, y: Any, progress: Progress | None) -> list[str]:
         trade_off: Any = self.trade_off
         if not (isinstance(trade_off, Real) and 0 < self.trade_off <= 1):
             raise ValueError(f"trade_off must lie in (0, 1]; got {trade_off!r}.")
         max_iter = check_count("max_iter", self.max_iter)
-        X = validate_data(self, X, dtype=np.float64)
+        X, _ = training_numbers(self, X, y)
         _, codes = encode_labels(y)
         check_consistent_length(X, codes)
         targets = target_neighbours(X, codes, check_count("n_neighbors", self.n_neighbors))
@@ -96,12 +101,13 @@ class LMNN(ListsWhatToKeep, ClassNamePrefixFeaturesOutMixin, TransformerMixin, B
         self.components_ = result.x.reshape(rank, rank) @ basis
         self.n_iter_ = max(1, int(result.nit))
         self._n_features_out = rank
-        return self
+        self.notes_: list[str] = []
+        return []
 
     def transform(self, X: Any) -> np.ndarray:
         """Map the rows, so that Euclidean distances between them are the learned ones."""
         check_is_fitted(self, "components_")
-        return validate_data(self, X, dtype=np.float64, reset=False) @ self.components_.T
+        return new_numbers(self, X) @ self.components_.T
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()

@@ -4,7 +4,7 @@ from typing import Any, Self
 
 import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin, clone
-from sklearn.utils.validation import check_is_fitted, validate_data
+from sklearn.utils.validation import check_is_fitted, check_X_y
 
 from explorer.base.checks import fixed_seed
 from explorer.base.fitting import fit_whole
@@ -12,7 +12,7 @@ from explorer.base.foreign import RequestsMetadata
 from explorer.base.indexing import as_table
 from explorer.base.labels import encode_labels, winners
 from explorer.base.rows import read_rows, table_already_checked
-from explorer.base.tables import typed_columns
+from explorer.base.tables import new_numbers, training_numbers
 from explorer.datasets.folding import TableFolds
 from explorer.keeping import ListsWhatToKeep
 from explorer.progress import Progress, stage
@@ -107,9 +107,10 @@ class LMNNPMinCqClassifier(ListsWhatToKeep, RequestsMetadata, ClassifierMixin, B
         return fit_whole(self, X, y, groups, progress)
 
     def _fit(self, given: Any, y: Any, groups: Any, progress: Progress | None) -> list[str]:
-        X, y = validate_data(self, given, y, dtype=np.float64)
+        X, typed = training_numbers(self, given, y)
+        X, y = check_X_y(X, y, estimator=self)
         table, codes, seed = as_table(given), encode_labels(y)[1], fixed_seed(self.random_state)
-        rows = read_rows(self.cv, table, typed_columns(table, ask=False), codes, True, groups)
+        rows = read_rows(self.cv, table, typed, codes, True, groups)
         cv = self.cv
         if rows.is_automatic and rows.dependence.is_beyond_twins:
             cv = TableFolds(rows.folds(self, X, np.arange(len(y)), seed) or [], rows.dependence)
@@ -159,5 +160,5 @@ class LMNNPMinCqClassifier(ListsWhatToKeep, RequestsMetadata, ClassifierMixin, B
 
     def _features(self, X: Any) -> np.ndarray:
         check_is_fitted(self, "classes_")
-        features = validate_data(self, X, dtype=np.float64, reset=False)
+        features = new_numbers(self, X)
         return self.lmnn_._rule.transform(features) if self.uses_lmnn_ else features

@@ -24,7 +24,7 @@ from explorer.progress import Progress, stage
 from explorer.votes.certificates.catalogue import beats_a_constant
 from explorer.votes.certificates.record import record_fit
 from explorer.votes.evidence import Evidence
-from explorer.votes.features import preprocess, read_features
+from explorer.votes.features import new_features
 from explorer.votes.memorising import memorising_note
 from explorer.votes.program import check_margins
 from explorer.votes.training import prepare_training, read_recipe
@@ -274,9 +274,7 @@ class MajorityVote(ListsWhatToKeep, NamedVoters, RequestsMetadata, ClassifierMix
 
     def _features(self, X: ArrayLike) -> Any:
         check_is_fitted(self)
-        if self.preprocessor_ is not None:
-            return preprocess(self.preprocessor_, X)
-        return read_features(self, self._recipe, X, reset=False)
+        return new_features(self, self._recipe, X)
 
     def _decide(self, X: ArrayLike) -> np.ndarray:
         features = self._features(X)

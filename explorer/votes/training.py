@@ -7,7 +7,6 @@ from typing import Any, NamedTuple
 import numpy as np
 from sklearn.utils import check_consistent_length
 from sklearn.utils.class_weight import compute_sample_weight
-from sklearn.utils.validation import validate_data
 
 from explorer.base.checks import (
     check_choice,
@@ -22,12 +21,11 @@ from explorer.base.foreign import takes_weights
 from explorer.base.indexing import as_table
 from explorer.base.labels import encode_labels, require_two_classes
 from explorer.base.rows import TrainingRows, read_rows, row_labels, row_weights
-from explorer.base.tables import typed_columns
 from explorer.datasets.dependence import Dependence
 from explorer.votes.certificates.holdout import split_rows
 from explorer.votes.certificates.record import read_mode
 from explorer.votes.certificates.twins import is_mostly_copies
-from explorer.votes.features import fit_preprocessor, read_features
+from explorer.votes.features import admit_features, fit_features
 from explorer.votes.voters.base import Recipe, Training
 from explorer.votes.voters.build import is_classifier_member, list_members
 
@@ -76,10 +74,7 @@ def prepare_training(
     vote: Any, recipe: Recipe, X: Any, y: Any, sample_weight: Any, groups: Any
 ) -> PreparedFit:
     given, index = X, row_labels(y, X)
-    if vote.preprocessor is None:
-        X = read_features(vote, recipe, X, reset=True)
-    else:
-        X = as_table(validate_data(vote, X, skip_check_array=True))
+    X, typed = admit_features(vote, recipe, X)
     classes, codes = encode_labels(y)
     check_consistent_length(X, codes)
     weights = _row_weights(vote.class_weight, sample_weight, classes[codes])
@@ -88,23 +83,19 @@ def prepare_training(
     seed = fixed_seed(vote.random_state)
 
     features = None if recipe.members == ["precomputed"] else as_table(given)
-    typed = typed_columns(features, ask=False)
     rows = read_rows(vote.cv, features, typed, codes, True, groups, usable=usable, index=index)
     dependence = rows.for_bounds(vote.cv, usable)
     roles, rows = _assign_rows(vote, recipe, rows, usable, seed)
     if len(roles.held_out):
         _require_two_building_classes(classes[np.unique(codes[roles.weighing])])
 
-    names = getattr(vote, "feature_names_in_", None)
-    preprocessor = None
-    if vote.preprocessor is not None:
-        preprocessor, X = fit_preprocessor(vote.preprocessor, X, classes[codes], roles.building)
-        names = _output_names(preprocessor)
-    if names is None:
-        names = [f"x{i}" for i in range(X.shape[1] if len(X.shape) > 1 else 0)]
+    X, names, preprocessor, encoder = fit_features(
+        vote, recipe, X, typed, classes[codes], roles.building
+    )
     training = Training(
         X=X,
-        feature_names=[*map(str, names)],
+        feature_names=names,
+        encoder=encoder,
         classes=classes,
         codes=codes,
         row_weights=weights,
@@ -154,13 +145,6 @@ def _share_groups(training: Training, rows: np.ndarray) -> bool:
     others = np.setdiff1d(rows, training.building)
     is_shared = np.isin(groups[others], groups[training.building])
     return not training.in_time and bool(is_shared.any())
-
-
-def _output_names(preprocessor: Any) -> Any:
-    try:
-        return preprocessor.get_feature_names_out()
-    except AttributeError:  # A pipeline has the method even if one of its steps does not.
-        return None
 
 
 def _row_weights(class_weight: Any, sample_weight: Any, y: np.ndarray) -> np.ndarray | None:

@@ -23,6 +23,7 @@ from sklearn.utils.estimator_checks import check_estimator
 from xgboost import XGBClassifier
 
 from explorer import BlendClassifier, BlendRegressor
+from explorer.base.tables import unchecked_rows
 from explorer.datasets import IndependentRows
 from tests.blends.tables import noisy_numbers, shops
 
@@ -48,6 +49,7 @@ def test_scikit_learn_checks(blend):
     assert {r["check_name"]: r["exception"] for r in results if r["status"] == "failed"} == {}
 
 
+@unchecked_rows()
 def test_the_pool_takes_a_raw_table_and_can_be_extended():
     (X, y), (new, truth) = shops(), shops(seed=1)
     X, y, truth = X.assign(opened=X.opened.astype(str)), np.exp(y / 4), np.exp(truth / 4)

@@ -8,6 +8,7 @@ from sklearn.model_selection import TimeSeriesSplit
 from sklearn.naive_bayes import GaussianNB
 
 from explorer import BlendClassifier, BlendRegressor
+from explorer.base.tables import unchecked_rows
 from explorer.blends import evidence
 from tests.blends.tables import noisy_numbers, noisy_probabilities
 
@@ -39,6 +40,7 @@ def test_a_perfect_model_of_a_target_with_zeros_stays_perfect(scoring):
         lambda y, predicted: np.mean((np.log1p(y) - np.log1p(predicted)) ** 2) ** 0.5,
     ],
 )
+@unchecked_rows()
 def test_your_own_error_of_logarithms_works_as_the_named_one(error):
     P, logs = noisy_numbers(100)
     P, y = 10 * np.exp(P) - 8, np.round(3 * np.exp(logs))
@@ -47,6 +49,7 @@ def test_your_own_error_of_logarithms_works_as_the_named_one(error):
     assert own.predict(P - 50).min() == 0
 
 
+@unchecked_rows()
 def test_a_scorer_that_takes_negative_numbers_gets_them_whatever_its_name():
     P, y = noisy_numbers(100)
     blend = numbers(loss(metrics.mean_tweedie_deviance, power=0)).fit(P, y)

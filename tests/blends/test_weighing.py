@@ -7,6 +7,7 @@ from sklearn import metrics
 from sklearn.model_selection import KFold
 
 from explorer import BlendClassifier, BlendRegressor
+from explorer.base.tables import unchecked_rows
 from explorer.blends import evidence, moments
 from explorer.blends.rivals import greedy_selection
 from explorer.votes import risk_bounds
@@ -97,6 +98,7 @@ def test_a_scoring_function_gets_the_rows_that_it_scores():
 
 
 @pytest.mark.parametrize("name", ["root_mean_squared_log_error", "mean_poisson_deviance"])
+@unchecked_rows()
 def test_a_metric_of_logarithms_gets_positive_predictions(name):
     P, logs = noisy_numbers(100)
     P, y = 10 * np.exp(P) - 8, np.round(10 * np.exp(logs))

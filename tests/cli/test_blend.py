@@ -83,6 +83,43 @@ def test_one_column_is_the_second_class_unless_its_name_says_otherwise(run):
     assert_allclose(load_model("m").weights_, expected.weights_, atol=1e-7)
 
 
+def test_p_0_is_turned_round_and_a_models_number_is_not(run):
+    P, y = noisy_probabilities(90, n_classes=2)
+    for k, (column, place) in enumerate([("p_0", 0), ("model_0", 1), ("proba_class_0", 0)]):
+        table = {"id": range(90), "kind": y, column: P[:, k, place]}
+        pd.DataFrame(table).to_csv(f"{MODELS[k]}.csv", index=False)
+    assert run("blend lgbm.csv knn.csv net.csv --target kind --save m")[0] == 0
+    expected = BlendClassifier("precomputed").fit(P[..., 1], y)
+    assert_allclose(load_model("m").weights_, expected.weights_, atol=1e-6)
+
+
+def test_a_test_file_that_is_still_in_logarithms_is_named(run):
+    P, y = noisy_numbers(90)
+    P, y, ids = 500 + 50 * P, 500 + 50 * y, range(90)
+    pd.DataFrame({"id": ids, "kind": y}).to_csv("labels.csv", index=False)
+    for k, model in enumerate(MODELS):
+        new = np.log(P[:20, k]) if model == "knn" else P[:20, k]
+        pd.DataFrame({"id": ids, "p": P[:, k]}).to_csv(f"{model}_oof.csv", index=False)
+        pd.DataFrame({"id": ids[:20], "p": new}).to_csv(f"{model}_test.csv", index=False)
+    status, out, err = run(f"{JOINED} --test *_test.csv")
+    assert status == 0 and "Warning: 20 of 20 rows have 'knn' outside" in out + err
+    assert np.isinf(pd.read_csv("predictions.csv").iloc[:, -2:]).all(axis=None)
+
+
+@pytest.mark.parametrize("command", ["blend --folds 2", "fit"])
+def test_predict_names_rows_in_another_unit_and_gives_them_no_interval(run, command):
+    X, y = shops(80)
+    X = X.assign(size=50 + X["size"], opened=X["opened"].dt.year)
+    X.assign(sales=y).to_csv("shops.csv", index=False)
+    new = X.dropna()[:10]
+    new.assign(size=new["size"] * ([100] * 3 + [1] * 7)).to_csv("new.csv", index=False)
+    assert run(f"{command} shops.csv --target sales --save m")[0] == 0
+    _, out, err = run("predict m new.csv")
+    assert (out + err).count("3 of 10 rows have 'size' outside the training range") == 1
+    widths = pd.read_csv("predictions.csv").iloc[:, -2:].diff(axis=1).iloc[:, -1]
+    assert np.isinf(widths).tolist() == [True] * 3 + [False] * 7
+
+
 def test_models_are_named_after_their_files_or_folders():
     for files, names in [
         (["oof_lgbm.csv", "cat-v2.oof.csv.gz", "nn_test_1.csv"], ["lgbm", "cat-v2", "nn_1"]),

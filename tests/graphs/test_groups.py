@@ -22,7 +22,7 @@ def test_groups_reach_the_splitter(model):
 
 
 def test_a_number_of_folds_keeps_groups_whole():
-    _, folds = plan_folds(FeatureGraphRegressor(cv=20), X, X, Y, GROUPS.astype(str))
+    _, folds = plan_folds(FeatureGraphRegressor(cv=20), X, None, X, Y, GROUPS.astype(str))
     assert len(folds) == 12
     assert not any(set(GROUPS[fit]) & set(GROUPS[held_out]) for fit, held_out in folds)
     for groups, message in [(GROUPS[1:], "one for each row"), (0 * GROUPS, "one group")]:

@@ -318,8 +318,8 @@ def test_a_family_that_needs_numbers_says_so_and_its_advice_works():
     X, y = moons()
     table = pd.DataFrame({"a": X[:, 0], "b": X[:, 1], "city": WORDS[np.arange(100) % 3]})
     mine = make_pipeline(make_preprocessor(), logistic())
-    with pytest.raises(ValueError, match=r"'knn' voters need.*column 'city'.*make_preprocessor"):
-        PMinCqClassifier([mine, "knn"]).fit(table, y)
+    with pytest.raises(ValueError, match=r"'knn' voters need.*column 2 .*make_preprocessor"):
+        PMinCqClassifier([mine, "knn"]).fit(table.to_numpy(), y)
     with pytest.raises(TypeError, match=r"'knn' voters need.*sparse"):
         PMinCqClassifier([logistic(), "knn"]).fit(sparse.csr_array(X), y)
     neighbours = make_pipeline(make_preprocessor(), PMinCqClassifier("knn", cv=2))

@@ -9,7 +9,15 @@ import numpy as np
 import pandas as pd
 from scipy.sparse import issparse
 from sklearn.base import is_classifier
+from sklearn.pipeline import make_pipeline
 
+from explorer.base.tables import (
+    behind_gate,
+    fit_gate,
+    gate_of,
+    typed_columns,
+    with_harmless_columns,
+)
 from explorer.datasets import Dataset, load_dataset, read_table
 from explorer.experiments.graph.settings import BY_HAND
 from explorer.experiments.opened import Opened
@@ -45,6 +53,9 @@ def model_params(
     if was_fitted and hasattr(first, "n_features_in_"):
         takes_tables = hasattr(first, "feature_names_in_")
     opened = replace(opened, takes_tables=takes_tables, is_fitted=was_fitted)
+    if takes_tables and first is model and not is_classifier(model):
+        opened = _with_encoder(opened, table)
+        model = opened.steps[-1]
 
     notes = []
     if was_fitted and not _learned_from(opened, table):
@@ -89,7 +100,20 @@ def _table(data: Any, y: Any, target: Any, task: str) -> Dataset:
     if not isinstance(X, pd.DataFrame):
         X = pd.DataFrame(X).add_prefix("x")
     labels = pd.Series(np.ravel(y), name=getattr(y, "name", None) or "y")
-    return Dataset(X.reset_index(drop=True), labels, task, name="table")
+    X = X.reset_index(drop=True)
+    if hasattr(data, "columns") and (typed := typed_columns(X, ask=False)) is not None:
+        X.attrs = typed.features.attrs  # so that a refit sets aside what the estimator would
+    return Dataset(X, labels, task, name="table")
+
+
+def _with_encoder(opened: Opened, table: Dataset) -> Opened:
+    """The Graph page and its rivals work on numbers, so a graph's own encoding becomes a step."""
+    graph, gate = opened.estimator, gate_of(opened.estimator)
+    if not opened.is_fitted and (typed := typed_columns(table.X)) is not None:
+        gate = fit_gate(with_harmless_columns(typed), table.y)
+    if gate is None or not gate.changes_columns:
+        return opened
+    return replace(opened, estimator=make_pipeline(gate.encoder, behind_gate(graph)))
 
 
 def _joined(table: Dataset, test: Any) -> Dataset:

@@ -13,7 +13,8 @@ from explorer.app.widgets.files import FilePicker, answer_buttons, bullet_list
 from explorer.app.widgets.prose import Prose
 from explorer.app.widgets.runner import explain
 from explorer.datasets import AmbiguousTable, read_rows
-from explorer.experiments.predictions import page_predictions
+from explorer.experiments.predictions import judged_for_page, page_predictions
+from explorer.progress import Progress, silent
 from explorer.reading.raw import counted
 from explorer.reading.reader import Rows
 
@@ -79,10 +80,16 @@ class Predictions:
 
     def _accept(self, name: str, rows: Rows) -> None:
         self._name, self._rows = name, rows
-        self._problem.object, self._answers.objects = "", []
-        ready = f"{name}: {counted(len(rows.X), 'row')} to predict."
-        self._status.object = f"<p>{escape(ready)}</p>{bullet_list(rows.notes)}"
+        self._answers.objects = []
+        self._tell(rows)
         self._download.visible = True
+
+    def _tell(self, rows: Rows) -> None:
+        warning = rows.unfamiliar.warning if rows.unfamiliar else []
+        ready = f"{self._name}: {counted(len(rows.X), 'row')} to predict."
+        notes = [note for note in rows.notes if note not in warning]
+        self._status.object = f"<p>{escape(ready)}</p>{bullet_list(notes)}"
+        self._problem.object = "".join(f'<p role="alert">{escape(text)}</p>' for text in warning)
 
     def _fail(self, error: Exception) -> None:
         text = error.question if isinstance(error, AmbiguousTable) else explain(error)
@@ -96,8 +103,14 @@ class Predictions:
     def _download_predictions(self) -> None:
         self._problem.object = ""
         file_name = f"{PurePath(self._name).stem}-predictions.csv"
-        self._runner.start(
-            partial(page_predictions, self._page.shown.settings, self._rows),
-            lambda text: self._saver.save({file_name: text}),
-            self._fail,
-        )
+        settings, rows = self._page.shown.settings, self._rows
+
+        def predict(progress: Progress) -> tuple[Rows, str]:
+            text = page_predictions(settings, rows, progress)
+            return judged_for_page(settings, rows, silent), text
+
+        def save(result: tuple[Rows, str]) -> None:
+            self._tell(result[0])
+            self._saver.save({file_name: result[1]})
+
+        self._runner.start(predict, save, self._fail)

@@ -8,11 +8,13 @@ import numpy as np
 import pandas as pd
 from sklearn.pipeline import Pipeline
 
+from explorer.base.tables import behind_gate
 from explorer.experiments.graph.settings import GraphSettings
 from explorer.experiments.preparation import Prepared, prepare
 from explorer.experiments.steps import Made, step_key
 from explorer.graphs import FeatureGraphRegressor, baselines
 from explorer.progress import Progress, silent, stage
+from explorer.reading.dataset import mark_as_chosen
 
 GRAPH_NAME, SVR_NAME, SLOW_RIVAL = "Graph", "Linear SVR", "RBF SVR"
 
@@ -62,9 +64,9 @@ def _fit(prepared: Prepared, arguments: dict[str, Any], progress: Progress) -> A
         graph = feed.opened.last_step(arguments, prepared.folds)
         if not feed.opened.stays_fitted(arguments):
             named = pd.DataFrame(prepared.X_train, columns=prepared.feature_names)
+            mark_as_chosen(named)
             graph.fit(named, prepared.y_train, progress=progress)
-        vars(graph).pop("feature_names_in_", None)  # from here on, its rows are arrays
-        return graph
+        return behind_gate(graph)
     graph = FeatureGraphRegressor(**arguments, cv=prepared.cv)
     return graph.fit(prepared.X_train, prepared.y_train, progress=progress)
 

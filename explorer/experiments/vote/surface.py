@@ -9,6 +9,7 @@ import pandas as pd
 from sklearn.preprocessing import FunctionTransformer
 from sklearn.utils.extmath import randomized_svd
 
+from explorer.base.tables import unchecked_rows
 from explorer.experiments.batches import in_batches
 from explorer.experiments.preparation import Prepared
 from explorer.progress import Progress
@@ -129,7 +130,8 @@ def _plane_in_table(
         table[name] = wanted if is_smooth else nearest
 
     def vote(X: pd.DataFrame) -> np.ndarray:
-        return model.voter_outputs(front.transform(X), problem).astype(np.float32)
+        with unchecked_rows():
+            return model.voter_outputs(front.transform(X), problem).astype(np.float32)
 
     outputs = in_batches(vote, table, prepared, progress)
     return Plane(outputs.reshape(*shape, -1), places, bounds, names, variance)
@@ -140,7 +142,7 @@ def on_features(model: Any) -> Any:
     if model.preprocessor_ is None:
         return model
     bare = copy.copy(model)
-    bare.preprocessor_ = FunctionTransformer()
+    bare.preprocessor_, bare._gate = FunctionTransformer(), None
     return bare
 
 

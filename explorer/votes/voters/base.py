@@ -9,6 +9,7 @@ import numpy as np
 from explorer.base.folds import Folds
 from explorer.base.indexing import take_rows
 from explorer.base.labels import problem_signs
+from explorer.datasets.preprocessing import TablePreprocessor
 from explorer.keeping import ListsWhatToKeep
 from explorer.votes.distances import Metric
 
@@ -44,6 +45,8 @@ class Training:
     #: What a row is judged without: its subject's rows, its copies, or those close in time.
     groups: np.ndarray | None = None
     in_time: bool = False
+    #: From a frame to what the built-in voters read, if that is not its own columns.
+    encoder: TablePreprocessor | None = None
     #: What the user should be told. Any step of the fit may add to it.
     notes: list[str] = field(default_factory=list)
 

@@ -4,6 +4,7 @@ from collections import Counter
 from dataclasses import replace
 from typing import Any
 
+import numpy as np
 from sklearn import config_context
 from sklearn.svm import SVC
 
@@ -13,6 +14,7 @@ from explorer.progress import Progress, stage
 from explorer.voter_families import FAMILIES, Family
 from explorer.votes.voters.base import BuiltVoters, Member, Recipe, Training, Union
 from explorer.votes.voters.classifiers import ClassifierVoter
+from explorer.votes.voters.encoded import EncodedVoters
 from explorer.votes.voters.knn import MAX_K
 from explorer.votes.voters.outside import OutsideVoters, Voters
 from explorer.votes.voters.views import View, find_views, restrict
@@ -70,13 +72,22 @@ def _build_members(training: Training, recipe: Recipe, progress: Progress) -> Bu
     for i, member in enumerate(recipe.members):
         report = stage(progress, i / count, (i + 1) / count)
         if isinstance(member, str):
-            parts.append(FAMILIES[member].build(training, recipe, report))
+            parts.append(_build_family(member, training, recipe, report))
         elif isinstance(member[1], Voters):
             parts.append(OutsideVoters(*member, training, report))
         else:
             parts.append(voter := ClassifierVoter(*member, training, report))
             voter.sharpen_if_timid(training)
     return parts[0] if count == 1 else Union(parts)
+
+
+def _build_family(name: str, training: Training, recipe: Recipe, progress: Progress) -> BuiltVoters:
+    encoder = training.encoder
+    if encoder is None or isinstance(training.X, np.ndarray):
+        return FAMILIES[name].build(training, recipe, progress)
+    names = encoder.get_feature_names_out().tolist()
+    numbers = replace(training, X=encoder.matrix(training.X), feature_names=names)
+    return EncodedVoters(encoder, FAMILIES[name].build(numbers, recipe, progress))
 
 
 def build_svm_views(training: Training, recipe: Recipe, progress: Progress) -> BuiltVoters:

@@ -9,6 +9,7 @@ import numpy as np
 
 from explorer.base.checks import check_count
 from explorer.base.indexing import take_columns
+from explorer.datasets.preprocessing import TablePreprocessor
 from explorer.grouping import feature_groups
 from explorer.votes.voters.base import BuiltVoters, Training
 
@@ -54,12 +55,15 @@ class View(BuiltVoters):
 
 def find_views(views: Any, group_size: int | None, training: Training) -> dict[str, np.ndarray]:
     """Each view's name and column positions, from a grouping strategy or the user's lists."""
-    if isinstance(views, str):
+    is_users = not isinstance(views, str)
+    if not is_users:
         default = -(-len(training.feature_names) // N_VIEWS)
         size = max(default, 2) if group_size is None else check_count("group_size", group_size)
         views = feature_groups(training.building_matrix(), size, views, training.seed)
     if not isinstance(views, Mapping):
         views = {f"view {v + 1}": columns for v, columns in enumerate(views)}
+    if is_users and training.encoder is not None:
+        views = {name: _encoded(columns, training.encoder) for name, columns in views.items()}
     if not views:
         raise ValueError("views is empty. Give at least one list of columns.")
     return {
@@ -71,6 +75,15 @@ def find_views(views: Any, group_size: int | None, training: Training) -> dict[s
 def restrict(training: Training, columns: np.ndarray) -> Training:
     names = [training.feature_names[column] for column in columns]
     return replace(training, X=take_columns(training.X, columns), feature_names=names)
+
+
+def _encoded(columns: Any, encoder: TablePreprocessor) -> Any:
+    """For columns of the frame, by name or position, all the features that they give."""
+    if np.ndim(columns) != 1:
+        return columns
+    outputs, given = encoder.outputs_by_name(), dict(enumerate(encoder.feature_names_in_))
+    names = [given.get(column, str(column)) for column in columns]
+    return [feature for name in names for feature in outputs.get(name, [name])]
 
 
 def _positions(view: str, columns: Any, names: list[str]) -> np.ndarray:
