@@ -11,6 +11,8 @@ from explorer.votes.voters.base import BuiltVoters
 class EncodedVoters(BuiltVoters):
     """Voters that see the rows through `encoder`."""
 
+    _kept = ("encoder", "voters")
+
     def __init__(self, encoder: TablePreprocessor, voters: BuiltVoters) -> None:
         self.encoder, self.voters = encoder, voters
         self.names, self.families, self.covered = voters.names, voters.families, voters.covered
@@ -26,3 +28,6 @@ class EncodedVoters(BuiltVoters):
 
     def prior_shape(self) -> np.ndarray:
         return self.voters.prior_shape()
+
+    def turn_into_arrays(self) -> None:
+        self.voters.turn_into_arrays()
