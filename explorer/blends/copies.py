@@ -10,7 +10,6 @@ from sklearn.dummy import DummyClassifier
 from threadpoolctl import ThreadpoolController
 
 from explorer.base.arrays.functions import TreeSum
-from explorer.base.arrays.models import ArrayRegressor
 from explorer.base.foreign import FittedClassifier, fit_classifier, fit_estimator
 from explorer.base.indexing import take_rows
 from explorer.base.members import frozen_classes
@@ -40,13 +39,17 @@ def fit_copy(member: Member, training: Training) -> Any:
             model = DummyClassifier()
         labels = training.y if member.is_ours else classes[training.y]
         fitted = fit_classifier(model, training.X, labels, rows, training.weights, training.groups)
-    return in_arrays(replace(fitted, classes=classes[fitted.classes])) if member.is_ours else fitted
+    if not member.is_ours:
+        return fitted
+    return _rounded(in_arrays(replace(fitted, classes=classes[fitted.classes])))
 
 
 def _rounded(copy: Any) -> Any:
-    if isinstance(copy, ArrayRegressor) and isinstance(copy.function, TreeSum):
-        return ArrayRegressor(copy.function.rounded())
-    return copy
+    """A forest's probabilities stay exact: there are few distinct ones, and 0 must remain 0."""
+    if isinstance(copy, FittedClassifier):
+        return replace(copy, model=_rounded(copy.model)) if copy.model.gives_logits else copy
+    is_trees = isinstance(getattr(copy, "function", None), TreeSum)
+    return replace(copy, function=copy.function.rounded()) if is_trees else copy
 
 
 def outputs_of(copy: Any, X: Any, classes: np.ndarray | None) -> np.ndarray:

@@ -58,10 +58,8 @@ def test_trees_predict_as_scikit_learns_do_with_gaps_too(seed, n_classes, gaps, 
         ]
     for model in models:
         assert_same(as_arrays(model.fit(X, y)), model, new)
-        if not n_classes:
-            assert_allclose(
-                as_arrays(model).function.rounded()(new)[:, 0], model.predict(new), atol=1e-6
-            )
+        exact = as_arrays(model).function
+        assert_allclose(exact.rounded()(new), exact(new), atol=1e-6)
     if n_classes:
         voters = [DecisionTreeClassifier(**options).fit(X[at:], y[at:]) for at in (0, 55)]
         votes = np.column_stack([tree.predict(new) for tree in voters])

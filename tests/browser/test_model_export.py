@@ -29,3 +29,14 @@ def test_the_exported_model_predicts_the_same_from_the_command_line(
         assert "90% interval from" in written
     else:
         assert_allclose(written.filter(like="probability"), on_screen.predict_proba(X))
+
+
+def test_the_menu_says_when_a_model_keeps_rows_and_offers_a_full_file(tab, tmp_path):
+    tab.open(page="vote", dataset="iris", voters="knn")
+    tab.export("Model").save_as(default := tmp_path / "default.model")
+    tab.page.get_by_text("encoded training rows").wait_for()
+    tab.export("Model with its rows").save_as(full := tmp_path / "full.model")
+    vote = explorer.load_model(full)[-1]
+    assert vote.with_mu(vote.mu_max_).mu_ == vote.mu_max_
+    with pytest.raises(ValueError, match="Model with its rows"):
+        explorer.load_model(default)[-1].with_mu(vote.mu_max_)

@@ -209,6 +209,7 @@ def test_predict_asks_for_trust_and_reads_rows_for_a_model_without_names(run):
     [
         ("blend iris --scoring auc", "get_scorer_names"),
         ("blend iris --refit", "needs --save"),
+        ("blend iris --full", "needs --save"),
         ("blend iris --save nowhere/m", "does not exist"),
         ("blend iris --id id", "goes with files of predictions"),
         ("blend labels.csv lgbm_oof.csv --save labels.csv", "overwrite the input"),
@@ -218,3 +219,15 @@ def test_predict_asks_for_trust_and_reads_rows_for_a_model_without_names(run):
 def test_mistakes_are_caught_before_the_work(run, three_classes, line, message):
     status, out, err = run(line)
     assert (status, out) == (1, "") and message in err
+
+
+@pytest.mark.parametrize("command", ["fit iris --voters knn", "blend iris --folds 2"])
+def test_full_keeps_what_another_mu_needs(run, command):
+    said = run(f"{command} --save m")[1]
+    assert ("encoded training rows" in " ".join(said.split())) == ("knn" in command)
+    assert "encoded" not in run(f"{command} --save all --full")[1]
+    default, full = (load_model(name) for name in ("m", "all"))
+    default, full = (getattr(model, "steps", [(0, model)])[-1][1] for model in (default, full))
+    assert_allclose(full.with_mu(default.mu_).weights_, default.weights_)
+    with pytest.raises(ValueError, match="--full"):
+        default.with_mu(default.mu_)

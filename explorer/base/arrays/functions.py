@@ -33,14 +33,13 @@ class TreeSum:
         return self.trees(X) / self.divisor + self.intercepts
 
     def rounded(self) -> "TreeSum":
-        """Of one output, with leaves of 24 bits around their mean. A file holds half as much."""
+        """With leaves of 24 bits around their mean, which take half the room in a file."""
         centre = self.trees.values.mean()
         digits, powers = np.frexp(self.trees.values - centre)
         values = np.ldexp(digits.astype(np.float32).astype(float), powers)
         trees = TreeArrays(**self.trees.__getstate__() | {"values": values})
-        return TreeSum(
-            trees, self.divisor, self.intercepts + centre * len(trees.sizes) / self.divisor
-        )
+        shift = centre * len(trees.sizes) / (trees.n_groups * self.divisor)
+        return TreeSum(trees, self.divisor, self.intercepts + shift)
 
 
 @dataclass(frozen=True, eq=False)
