@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from explorer.base.indexing import take_rows
+from explorer.blends.pool import LARGE
 from explorer.blends.rows import Training
 from explorer.datasets import make_preprocessor
 from explorer.reading.cells import factorised, level_key, level_text
@@ -53,7 +54,9 @@ def encode(training: Training, rows: np.ndarray) -> tuple[Encoder, Training]:
     sorted, so that models which draw them at random do not depend on the order of the table.
     """
     weights = None if training.weights is None else training.weights[rows]
-    if weights is not None and not np.any(weights % 1) and weights.mean() <= _MOST_REPEATS:
+    # On a large table boosting stops early, judged on rows that must have no copies.
+    most = min(_MOST_REPEATS * len(rows), LARGE)
+    if weights is not None and not np.any(weights % 1) and weights.sum() <= most:
         rows, weights = rows.repeat(weights.astype(int)), None
     preprocessor, table = make_preprocessor(), take_rows(training.features, rows)
     if training.typed is None:
@@ -91,7 +94,8 @@ def _level_means(
         np.add.at(sums, codes[kept], truth[kept] - truth[kept].mean(axis=0))
         return sums / (np.bincount(codes[kept], minlength=len(sums))[:, None] + _SHRINKAGE)
 
-    fold = np.random.default_rng(training.seed).permutation(len(training.y))[rows] % _INNER_FOLDS
+    owners = rows if training.groups is None else pd.factorize(training.groups)[0][rows]
+    fold = np.random.default_rng(training.seed).permutation(len(training.y))[owners] % _INNER_FOLDS
     unseen = np.empty(truth.shape)
     for index in np.unique(fold):
         unseen[fold == index] = means(fold != index)[codes[fold == index]]

@@ -22,9 +22,11 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer, SplineTransformer
 
 from explorer.base.arrays import as_arrays
+from explorer.base.folds import Folds
 from explorer.base.foreign import FittedClassifier, fit_estimator
 from explorer.base.logistic import logistic_regression
 from explorer.base.rounding import widened
+from explorer.datasets.folding import group_folds
 from explorer.graphs import FeatureGraphRegressor
 
 LARGE = 10_000  # rows
@@ -51,10 +53,12 @@ class WithinRange(RegressorMixin, BaseEstimator):
     def __init__(self, regressor: Any) -> None:
         self.regressor = regressor
 
-    def fit(self, X: np.ndarray, y: np.ndarray, sample_weight: Any = None) -> Self:
+    def fit(
+        self, X: np.ndarray, y: np.ndarray, sample_weight: Any = None, groups: Any = None
+    ) -> Self:
         overshoot = _OVERSHOOT * np.ptp(y)
         self.range_ = widened(y.min() - overshoot, y.max() + overshoot)
-        self.regressor_ = fit_estimator(self.regressor, X, y, sample_weight)
+        self.regressor_ = fit_estimator(self.regressor, X, y, sample_weight, groups)
         return self
 
     def predict(self, X: np.ndarray) -> np.ndarray:
@@ -67,14 +71,27 @@ class OnLogScale(RegressorMixin, BaseEstimator):
     def __init__(self, regressor: Any) -> None:
         self.regressor = regressor
 
-    def fit(self, X: np.ndarray, y: np.ndarray, sample_weight: Any = None) -> Self:
+    def fit(
+        self, X: np.ndarray, y: np.ndarray, sample_weight: Any = None, groups: Any = None
+    ) -> Self:
         logs = np.log(y)
         self.range_ = widened(logs.min(), logs.max())
-        self.regressor_ = fit_estimator(self.regressor, np.arcsinh(X), logs, sample_weight)
+        self.regressor_ = fit_estimator(self.regressor, np.arcsinh(X), logs, sample_weight, groups)
         return self
 
     def predict(self, X: np.ndarray) -> np.ndarray:
         return np.exp(np.clip(self.regressor_.predict(np.arcsinh(X)), *self.range_))
+
+
+@dataclass(frozen=True)
+class _Halves:
+    """Two shuffled folds, which keep groups whole if there are any."""
+
+    seed: int
+
+    def split(self, X: np.ndarray, y: np.ndarray, groups: np.ndarray | None = None) -> Folds:
+        whole = [] if groups is None else group_folds(groups, np.zeros(len(y), int), 2, self.seed)
+        return whole or list(KFold(2, shuffle=True, random_state=self.seed).split(X))
 
 
 def default_pool(y: np.ndarray, has_classes: bool) -> dict[str, PoolModel]:
@@ -220,7 +237,7 @@ def _landmarks(points: np.ndarray, rng: np.random.Generator) -> np.ndarray:
 
 def _graph(X: np.ndarray, y: np.ndarray, seed: int, sweeps: int) -> Any:
     # The blend's folds judge it again, so a quick graph does as well as a thorough one.
-    folds = KFold(2, shuffle=True, random_state=seed)
+    folds = _Halves(seed)
     return FeatureGraphRegressor("residual", C=1.0, cv=folds, max_sweeps=sweeps, random_state=seed)
 
 

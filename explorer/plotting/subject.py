@@ -7,10 +7,9 @@ from typing import Any
 import holoviews as hv
 import numpy as np
 from numpy.typing import ArrayLike
-from sklearn.frozen import FrozenEstimator
-from sklearn.pipeline import Pipeline
 from sklearn.utils.validation import check_is_fitted
 
+from explorer.base.foreign import unwrap
 from explorer.blends.base import Blend
 from explorer.graphs import FeatureGraphRegressor
 from explorer.shortening import shorten_all
@@ -82,21 +81,11 @@ class Subject:
 
 def subject_of(model: Any, *kinds: str) -> Subject:
     """Look inside pipelines and searches for a fitted estimator of one of these `KINDS`."""
-    steps = []
-    while True:
-        if isinstance(model, Pipeline):
-            steps += [step for _, step in model.steps[:-1] if hasattr(step, "transform")]
-            model = model[-1]
-        elif isinstance(model, FrozenEstimator):
-            model = model.estimator
-        elif isinstance(model, LMNNPMinCqClassifier):
-            check_is_fitted(model)
-            steps.append(model)
-            model = model.vote_
-        elif hasattr(model, "best_estimator_"):
-            model = model.best_estimator_
-        else:
-            break
+    steps, model = unwrap(model)
+    if isinstance(model, LMNNPMinCqClassifier):
+        check_is_fitted(model)
+        steps.append(model)
+        model = model.vote_
     for kind in kinds:
         if isinstance(model, KINDS[kind]):
             check_is_fitted(model)

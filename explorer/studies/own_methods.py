@@ -13,6 +13,7 @@ from sklearn.frozen import FrozenEstimator
 from sklearn.pipeline import Pipeline
 from sklearn.utils import _safe_indexing
 
+from explorer.base.foreign import estimator_name
 from explorer.studies.cells import Key, Outcome, Split
 
 
@@ -47,7 +48,7 @@ def own_methods(
     methods: dict[str, OwnMethod] = {}
     for name, estimator in estimators:
         _check(estimator)
-        label = wanted = " ".join(str(name or "").split()) or _class_name(estimator)
+        label = wanted = " ".join(str(name or "").split()) or estimator_name(estimator)
         number = 1
         while label in taken or label in methods:
             number += 1
@@ -131,14 +132,9 @@ def _check(estimator: Any) -> None:
         )
     if any(isinstance(part, FrozenEstimator) for part in parts(estimator)):
         raise ValueError(
-            f"{_class_name(estimator)} holds a FrozenEstimator, which may have seen a study's test "
+            f"{estimator_name(estimator)} holds a FrozenEstimator, which may have seen a study's test "
             "rows. Pass it unfrozen: it is then fitted anew on each split."
         )
-
-
-def _class_name(estimator: Any) -> str:
-    last = estimator[-1] if isinstance(estimator, Pipeline) else estimator
-    return type(last).__name__
 
 
 def parts(value: Any) -> Iterator[Any]:

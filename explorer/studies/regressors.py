@@ -11,6 +11,7 @@ from sklearn.neural_network import MLPRegressor
 from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.preprocessing import StandardScaler
 
+from explorer.base.foreign import unwrap
 from explorer.datasets import IndependentRows
 from explorer.graphs import FeatureGraphRegressor, TunedLinearSVR, TunedRBFSVR, leave_one_out
 from explorer.graphs.shallow import LeastSquares, TunedRidge
@@ -51,7 +52,8 @@ class Regressors:
         return self._unfitted(method).fit(self._split.X_train, self._split.y_train)
 
     def _scored(self, model: Any, change: float = np.nan) -> Outcome:
-        split, last = self._split, model[-1] if isinstance(model, Pipeline) else model
+        split = self._split
+        _, last = unwrap(model)
         tuned = {name: getattr(last, f"{name}_", None) for name in ("C", "gamma")}
         if hasattr(last, "nodes_"):
             tuned["layers"] = last.nodes_[-1].layer

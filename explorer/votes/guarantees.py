@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
-from sklearn.pipeline import Pipeline
 from sklearn.utils.validation import check_is_fitted
 
+from explorer.base.foreign.nesting import deciding_chain, unwrap
 from explorer.keeping import NotKept
 from explorer.votes import bounds
 from explorer.votes.certificates.case import Case
@@ -167,19 +167,16 @@ def _larger(
 
 def _unwrap(model: Any) -> tuple[Any, Verdict]:
     """The model inside pipelines and searches, and what these do to its bounds."""
-    if isinstance(model, Pipeline):
-        inner, verdict = _unwrap(model[-1])
-        if all(step in (None, "passthrough") for _, step in model.steps[:-1]):
-            return inner, verdict
+    steps, inner = unwrap(model)
+    if any(hasattr(part, "best_estimator_") for part in deciding_chain(model)):
+        return inner, (False, "The search chose the settings by looking at every row.")
+    if steps:
         return inner, (
             False,
             "The pipeline's earlier steps were fitted on the weighing rows. Pass them as the "
             "vote's preprocessor instead.",
         )
-    if hasattr(model, "best_estimator_"):
-        reason = "The search chose the settings by looking at every row."
-        return _unwrap(model.best_estimator_)[0], (False, reason)
-    return model, PROVEN
+    return inner, PROVEN
 
 
 def _tightest(case: Case, found: dict[str, Bound], delta: float) -> Bound:

@@ -2,7 +2,13 @@
 
 from explorer.base.foreign.classifiers import FittedClassifier, fit_classifier
 from explorer.base.foreign.metadata import RequestsMetadata, fit_estimator, takes_weights
-from explorer.base.foreign.nesting import estimator_name, is_frozen, nested_estimators, tags_of
+from explorer.base.foreign.nesting import (
+    estimator_name,
+    is_frozen,
+    nested_estimators,
+    tags_of,
+    unwrap,
+)
 
 __all__ = [
     "FittedClassifier",
@@ -14,4 +20,5 @@ __all__ = [
     "nested_estimators",
     "tags_of",
     "takes_weights",
+    "unwrap",
 ]

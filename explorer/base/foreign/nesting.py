@@ -46,13 +46,27 @@ def deciding_chain(model: Any) -> list[Any]:
     return [model]
 
 
+def unwrap(model: Any) -> tuple[list[Any], Any]:
+    """Look inside pipelines, fitted searches and frozen models.
+
+    Returns the steps that the rows pass first, and the model that they reach.
+    """
+    steps: list[Any] = []
+    while True:
+        if isinstance(model, Pipeline):
+            steps += [step for _, step in model.steps[:-1] if hasattr(step, "transform")]
+            model = model[-1]
+        elif isinstance(model, FrozenEstimator):
+            model = model.estimator
+        elif hasattr(model, "best_estimator_"):
+            model = model.best_estimator_
+        else:
+            return steps, model
+
+
 def estimator_name(estimator: Any) -> str:
     """The name of its class, or of the one that it freezes or ends in."""
-    if isinstance(estimator, FrozenEstimator):
-        return estimator_name(estimator.estimator)
-    if isinstance(estimator, Pipeline):
-        return estimator_name(estimator[-1])
-    return type(estimator).__name__
+    return type(unwrap(estimator)[1]).__name__
 
 
 def tags_of(estimator: Any) -> Tags:
