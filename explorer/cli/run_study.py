@@ -13,7 +13,7 @@ from explorer.cli.output import complain, print_table, progress_bar, say
 from explorer.datasets import Dataset, sample_rows
 from explorer.plots.compare.folder import JOURNAL, claimed, write_study
 from explorer.studies.catalogue import PROTOCOLS, split_list
-from explorer.studies.cells import Key, Outcome
+from explorer.studies.cells import Key, Outcome, own_table_warnings
 from explorer.studies.journal import read_journal
 from explorer.studies.plan import Loader, Plan, Study, built_in_options, make_plan, own_name
 from explorer.studies.results import collect
@@ -101,6 +101,8 @@ def _loader(path: Path, given: dict[str, Any], task: str) -> Loader:
         data = read_file(path, given, task)
         for note in data.notes:
             complain(f"{path.name}: {note}", "Note")
+        for doubt in own_table_warnings(data):
+            complain(f"{path.name}: {doubt}", "Warning")
         return data
 
     max_rows = given["max_rows"]

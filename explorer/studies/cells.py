@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from explorer.datasets import Dataset, make_preprocessor, split_rows
+from explorer.datasets.splits import dependence_under, doubts_about
 
 STABILITY_ROWS = 50
 
@@ -65,3 +66,14 @@ def make_split(data: Dataset, key: Key) -> Split:
 def tuned_text(**values: float) -> str:
     """Tuned values in full precision, as "C=4.0; gamma=0.25"."""
     return "; ".join(f"{name}={np.asarray(value).item()!r}" for name, value in values.items())
+
+
+def own_table_warnings(data: Dataset) -> list[str]:
+    """For a table of the user's, which the papers' random splits may not suit."""
+    doubts = doubts_about(data)
+    if rule := dependence_under(data).rule:
+        doubts.append(
+            f"A study splits rows at random, as the papers do, but a fair split would {rule}. Its "
+            "errors may be far too low. The fit and blend commands split to suit the table."
+        )
+    return doubts

@@ -132,8 +132,8 @@ def _check(estimator: Any) -> None:
         )
     if any(isinstance(part, FrozenEstimator) for part in parts(estimator)):
         raise ValueError(
-            f"{estimator_name(estimator)} holds a FrozenEstimator, which may have seen a study's test "
-            "rows. Pass it unfrozen: it is then fitted anew on each split."
+            f"{estimator_name(estimator)} holds a FrozenEstimator, which may have seen a study's "
+            "test rows. Pass it unfrozen: it is then fitted anew on each split."
         )
 
 

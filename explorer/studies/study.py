@@ -10,6 +10,7 @@ import pandas as pd
 
 from explorer.datasets import Dataset, read_table
 from explorer.studies.catalogue import PROTOCOLS
+from explorer.studies.cells import own_table_warnings
 from explorer.studies.latex import to_latex
 from explorer.studies.own_methods import own_methods, split_methods
 from explorer.studies.plan import Loader, Study, make_plan, own_name
@@ -138,7 +139,14 @@ def _tables(
 def _loader(name: str, source: Any, task: str) -> Loader:
     if callable(source):
         return lambda seed: _as_dataset(name, source(seed), task)
-    read = cache(lambda: _as_dataset(name, source, task))
+
+    @cache
+    def read() -> Dataset:
+        data = _as_dataset(name, source, task)
+        for doubt in own_table_warnings(data):
+            warnings.warn(f"{name}: {doubt}", stacklevel=2)
+        return data
+
     return lambda seed: read()
 
 

@@ -131,7 +131,7 @@ def test_copies_stay_together_with_one_note(model, made_folds):
 
 @pytest.mark.parametrize("route", ["frame", "index", "dataset", "pipeline"])
 def test_the_rows_of_an_identifier_stay_together(model, made_folds, route):
-    table, y = patients(20, 4)
+    table, y = patients(21, 4)
     given, fitted = table, model
     if route == "index":
         given = table.set_index("patient_id")
@@ -154,7 +154,7 @@ def test_folds_follow_a_date_that_matters(model, made_folds):
 
 @pytest.mark.parametrize("cv", [KFold(3), IndependentRows(3)], ids=repr)
 def test_the_users_own_folds_are_obeyed(model, made_folds, cv):
-    table, y = patients(20, 4)
+    table, y = patients(21, 4)
     model.set_params(cv=cv).fit(table, y)
     assert not are_apart(made_folds[0] or [], table.patient_id)
     assert not any("The folds" in note for note in model.notes_)

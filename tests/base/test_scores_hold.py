@@ -140,7 +140,7 @@ def test_repeated_rows_never_reach_early_stopping(monkeypatch):
     lengths, encode = [], encoding.encode
 
     def recording(*arguments):
-        encoder, rows = encode(*arguments)
+        _, rows = encode(*arguments)
         lengths.append(len(rows.y))
         raise InterruptedError
 

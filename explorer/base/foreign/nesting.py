@@ -73,5 +73,5 @@ def tags_of(estimator: Any) -> Tags:
     """Its scikit-learn tags, or the plainest ones if it declares none."""
     try:
         return get_tags(estimator)
-    except AttributeError:
+    except (AttributeError, TypeError):  # The second is for a class in place of an instance.
         return Tags(estimator_type=None, target_tags=TargetTags(required=True))

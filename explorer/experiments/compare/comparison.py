@@ -16,7 +16,7 @@ from explorer.experiments.compare.background import POOL, Check, TaskLost
 from explorer.experiments.compare.settings import CompareSettings
 from explorer.experiments.preparation import live_row_limit
 from explorer.progress import Progress, silent
-from explorer.studies.cells import Key, Outcome
+from explorer.studies.cells import Key, Outcome, own_table_warnings
 from explorer.studies.plan import Study, make_plan
 from explorer.studies.results import Results, collect
 from explorer.studies.summary import Pair, Summary
@@ -155,9 +155,10 @@ def _sample(data: Dataset, seed: int) -> Dataset:
 def _upload_notes(data: Dataset) -> tuple[str, ...]:
     at_random = "A study splits at random: a group or time split chosen elsewhere is not used."
     if len(data.y) <= (limit := live_row_limit(data)):
-        return (at_random,)
+        return (at_random, *own_table_warnings(data))
     return (
         at_random,
+        *own_table_warnings(data),
         f"Each split samples {limit:,} of the {len(data.y):,} rows of {data.name}. "
         "The command line takes them all, unless it is given --max-rows.",
     )

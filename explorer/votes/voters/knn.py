@@ -24,6 +24,7 @@ class NeighbourVoters(BuiltVoters):
     _kept = ("_reference", "_signs", "_mean")
 
     _groups: np.ndarray | None = None
+    _group_size = 1.0
 
     @staticmethod
     def count(n_voters: int | str | None, n_rows: int, n_features: int = 0) -> int:
@@ -38,6 +39,8 @@ class NeighbourVoters(BuiltVoters):
         self._leave_out = training.leave_out
         if training.groups is not None:
             self._groups = pd.factorize(training.groups)[0]
+        if self._groups is not None and not training.in_time:
+            self._group_size = len(rows) / len(np.unique(self._groups[rows]))
         self._n_voters = recipe.n_voters
         self.names = [f"{k + 1}-NN" for k in range(self.count(self._n_voters, len(rows)))]
         self.families = ["k-NN"] * len(self.names)
@@ -65,4 +68,5 @@ class NeighbourVoters(BuiltVoters):
         return np.arange(len(self.names)) < self.count(self._n_voters, n_rows)
 
     def prior_shape(self) -> np.ndarray:
-        return 1 / np.arange(1, len(self.names) + 1)
+        """1/k. With groups, the first few neighbours are one subject, and share its mass."""
+        return 1 / (self._group_size + np.arange(len(self.names)))
