@@ -14,8 +14,9 @@ from explorer.base.checks import check_groups, check_sample_weight
 from explorer.base.folds import Folds, fold_count, given_folds
 from explorer.base.indexing import take_rows
 from explorer.base.tables import TypedColumns
-from explorer.datasets.dependence import Dependence, EncodedRows, find_dependence
+from explorer.datasets.dependence import Dependence, find_dependence
 from explorer.datasets.doubts import table_doubts
+from explorer.datasets.encoded_rows import EncodedRows
 from explorer.datasets.folding import IndependentRows, TableFolds, dependent_folds
 from explorer.reading.extra_columns import LostRows, recall_aside
 
@@ -60,8 +61,6 @@ class TrainingRows:
         if self.table is None:
             return self
         table, aside = self.table, self.aside
-        if isinstance(table, EncodedRows) and table.dependence is not None:
-            return replace(self, dependence=table.dependence)
         if len(rows) < len(self.y):
             table, aside = take_rows(table, rows), None if aside is None else aside.iloc[rows]
         found = find_dependence(table, self.y[rows], self.has_classes, aside)
@@ -103,7 +102,7 @@ class TrainingRows:
         return self.y[rows] if self.has_classes else np.zeros(len(rows), np.intp)
 
 
-def read_rows(
+def examine_rows(
     cv: Any,
     X: Any,
     typed: TypedColumns | None,
@@ -121,6 +120,8 @@ def read_rows(
     """
     usable = np.arange(len(y)) if usable is None else usable
     aside, warnings = None, []
+    if isinstance(X, EncodedRows):
+        typed = X.source
     if typed is not None:
         X, aside = typed.features, typed.aside
         try:

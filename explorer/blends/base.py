@@ -18,9 +18,9 @@ from explorer.base.checks import check_choice, fixed_seed, is_between, listed
 from explorer.base.fitting import fit_whole
 from explorer.base.folds import fold_count
 from explorer.base.foreign import RequestsMetadata, is_frozen, tags_of
-from explorer.base.indexing import take_rows
+from explorer.base.indexing import as_table, take_rows
 from explorer.base.members import NamedVoters, entries, is_named
-from explorer.base.rows import read_rows, row_labels, row_weights
+from explorer.base.rows import examine_rows, row_labels, row_weights
 from explorer.base.tables import gate_of
 from explorer.blends.calibration import each_class
 from explorer.blends.crossfit import cross_fit, describe
@@ -225,8 +225,8 @@ class Blend(ListsWhatToKeep, NamedVoters, RequestsMetadata, BaseEstimator):
         check_consistent_length(table, y)
         weights = row_weights(weights, len(y))
         usable = np.arange(len(y)) if weights is None else np.flatnonzero(weights)
-        features = None if self._reader == PRECOMPUTED else table
-        rows = read_rows(
+        features = None if self._reader == PRECOMPUTED else as_table(X)
+        rows = examine_rows(
             self.cv, features, typed, y, classes is not None, groups, usable=usable, index=index
         )
         seed = fixed_seed(self.random_state)

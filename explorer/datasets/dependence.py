@@ -84,15 +84,6 @@ class Dependence:
         )
 
 
-class EncodedRows(np.ndarray):
-    """The preprocessor's numbers, which tell the next step of a pipeline how their rows depend.
-
-    The identifiers and dates are gone by then. A slice or a copy tells nothing.
-    """
-
-    dependence: Dependence | None = None
-
-
 def find_dependence(
     X: Any, y: np.ndarray, has_classes: bool, aside: pd.DataFrame | None = None
 ) -> Dependence:

@@ -14,6 +14,7 @@ from explorer.datasets.date_parts import (
     part_names,
     varying_parts,
 )
+from explorer.datasets.encoded_rows import with_source
 from explorer.keeping import ListsWhatToKeep
 from explorer.reading.cells import gap_codes, gap_words, with_own_type
 from explorer.reading.dataset import quoted
@@ -83,7 +84,18 @@ class TablePreprocessor(ListsWhatToKeep, TransformerMixin, BaseEstimator):
         self.standardise = standardise
 
     def fit(self, X: Any, y: Any = None) -> "TablePreprocessor":
-        if (typed := typed_columns(X)) is None:
+        return self._fit(X, typed_columns(X))
+
+    def fit_transform(self, X: Any, y: Any = None) -> np.ndarray:
+        """With a target, as in a pipeline, the next step can see the columns behind the numbers."""
+        typed = typed_columns(X)
+        numbers = self._fit(X, typed).transform(X)
+        if y is None or typed is None or not isinstance(numbers, np.ndarray):
+            return numbers
+        return with_source(numbers, typed)
+
+    def _fit(self, X: Any, typed: TypedColumns | None) -> "TablePreprocessor":
+        if typed is None:
             self.__dict__.pop("feature_names_in_", None)
             frame = _as_frame(X)
             return self._learn(frame, _names(frame))
@@ -92,7 +104,7 @@ class TablePreprocessor(ListsWhatToKeep, TransformerMixin, BaseEstimator):
         if typed.features.shape[1] == 0:  # so these columns were picked to be encoded
             typed = typed.keeping(typed.given)
         for warning in typed.warnings:
-            warnings.warn(warning, stacklevel=2)
+            warnings.warn(warning, stacklevel=3)
         return self.fit_typed(typed)
 
     def fit_typed(self, typed: TypedColumns, rows: np.ndarray | None = None) -> "TablePreprocessor":

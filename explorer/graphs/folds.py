@@ -8,7 +8,7 @@ from sklearn.utils.metadata_routing import get_routing_for_object
 
 from explorer.base.folds import Folds, fold_count
 from explorer.base.indexing import as_table
-from explorer.base.rows import TrainingRows, read_rows
+from explorer.base.rows import TrainingRows, examine_rows
 from explorer.base.tables import TypedColumns
 from explorer.datasets.folding import Fold, IndependentRows
 
@@ -37,7 +37,7 @@ def plan_folds(
 ) -> tuple[TrainingRows, Folds | int]:
     """The rows, and their folds or the number of shuffled ones. `given` is X as `fit` got it."""
     table = as_table(given)
-    rows = read_rows(estimator.cv, table, typed, y, False, groups, index=index)
+    rows = examine_rows(estimator.cv, table, typed, y, False, groups, index=index)
     seed = estimator.random_state if isinstance(estimator.random_state, Integral) else 0
     folds = rows.folds(estimator, X, np.arange(len(y)), int(seed))
     return rows, folds or fold_count(estimator) or 0

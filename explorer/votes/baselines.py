@@ -13,7 +13,7 @@ from explorer.base.folds import fold_count, lacking_class_note, stratified_folds
 from explorer.base.foreign import RequestsMetadata
 from explorer.base.indexing import as_table
 from explorer.base.labels import encode_labels, problem_signs, winners
-from explorer.base.rows import read_rows
+from explorer.base.rows import examine_rows
 from explorer.base.tables import new_numbers, training_numbers
 from explorer.keeping import ListsWhatToKeep
 from explorer.progress import Progress, stage
@@ -86,7 +86,7 @@ class TunedRule(ListsWhatToKeep, RequestsMetadata, ClassifierMixin, BaseEstimato
         check_consistent_length(X, codes)
         rows, signs = np.arange(len(X)), problem_signs(codes, len(classes))
         seed = fixed_seed(self.random_state)
-        training = read_rows(self.cv, given, typed, codes, True, groups)
+        training = examine_rows(self.cv, given, typed, codes, True, groups)
         folds = training.folds(self, X, rows, seed)
         notes = [lacking_class_note(folds, classes, codes)]
         if folds is None:

@@ -11,7 +11,7 @@ from explorer.base.fitting import fit_whole
 from explorer.base.foreign import RequestsMetadata
 from explorer.base.indexing import as_table
 from explorer.base.labels import encode_labels, winners
-from explorer.base.rows import read_rows, table_already_checked
+from explorer.base.rows import examine_rows, table_already_checked
 from explorer.base.tables import new_numbers, training_numbers
 from explorer.datasets.folding import TableFolds
 from explorer.keeping import ListsWhatToKeep
@@ -110,7 +110,7 @@ class LMNNPMinCqClassifier(ListsWhatToKeep, RequestsMetadata, ClassifierMixin, B
         X, typed = training_numbers(self, given, y)
         X, y = check_X_y(X, y, estimator=self)
         table, codes, seed = as_table(given), encode_labels(y)[1], fixed_seed(self.random_state)
-        rows = read_rows(self.cv, table, typed, codes, True, groups)
+        rows = examine_rows(self.cv, table, typed, codes, True, groups)
         cv = self.cv
         if rows.is_automatic and rows.dependence.is_beyond_twins:
             cv = TableFolds(rows.folds(self, X, np.arange(len(y)), seed) or [], rows.dependence)

@@ -20,7 +20,7 @@ from explorer.base.folds import PLAIN_SPLITTERS, lacking_class_note
 from explorer.base.foreign import takes_weights
 from explorer.base.indexing import as_table
 from explorer.base.labels import encode_labels, require_two_classes
-from explorer.base.rows import TrainingRows, read_rows, row_labels, row_weights
+from explorer.base.rows import TrainingRows, examine_rows, row_labels, row_weights
 from explorer.datasets.dependence import Dependence
 from explorer.votes.certificates.holdout import split_rows
 from explorer.votes.certificates.record import read_mode
@@ -83,7 +83,7 @@ def prepare_training(
     seed = fixed_seed(vote.random_state)
 
     features = None if recipe.members == ["precomputed"] else as_table(given)
-    rows = read_rows(vote.cv, features, typed, codes, True, groups, usable=usable, index=index)
+    rows = examine_rows(vote.cv, features, typed, codes, True, groups, usable=usable, index=index)
     dependence = rows.for_bounds(vote.cv, usable)
     roles, rows = _assign_rows(vote, recipe, rows, usable, seed)
     if len(roles.held_out):
