@@ -72,7 +72,8 @@ def test_a_pipeline_that_picks_columns_gets_the_table_as_it_is():
     for column in ("colour", 1):
         picker = make_column_transformer((OneHotEncoder(), [column]))
         model = make_pipeline(picker, DecisionTreeClassifier())
-        study = run_study("votes", ["mine"], [model], own={"mine": (X, colour == "red")})
+        with pytest.warns(UserWarning, match="mine: The target follows almost exactly"):
+            study = run_study("votes", ["mine"], [model], own={"mine": (X, colour == "red")})
         assert study.rows["error"].tolist() == [0]
 
 

@@ -287,12 +287,12 @@ def test_other_containers_give_the_same_vote(form):
     assert_allclose(vote.fit(form(X), y).decision_function(form(X)), expected, atol=1e-6)
 
 
-@pytest.mark.filterwarnings("ignore:The target follows")
 def test_polars_columns_keep_their_names():
     X, y = moons()
     table = pl.DataFrame({"a": X[:, 0], "b": X[:, 1], "word": WORDS[y]})
     encode = make_column_transformer((OneHotEncoder(), ["word"]))
-    vote = PMinCqClassifier(make_pipeline(encode, logistic())).fit(table, pl.Series(y))
+    with pytest.warns(UserWarning, match="follows almost exactly from the column 'word'"):
+        vote = PMinCqClassifier(make_pipeline(encode, logistic())).fit(table, pl.Series(y))
     assert vote.score(table, y) == 1
     pick = make_pipeline(make_column_transformer((StandardScaler(), ["b"])), logistic())
     vote = PMinCqClassifier([pick, "stumps"], views=[["a", "b"]]).fit(table.drop("word"), y)
