@@ -81,7 +81,8 @@ class Ghosts:
         self._pinned = {name: self._scale(name, data_of) for name in _COORDINATES}
         self._own_plot = _with_same_axes(self._plot, self._pinned)
         for ghost in self._behind.values():
-            draw(self._own_plot, ghost.data_source, ghost.glyph.clone())
+            source = ColumnDataSource(dict(ghost.data_source.data))
+            draw(self._own_plot, source, ghost.glyph.clone())
         for model in self._own_plot.references():
             model.syncable = False
         self.apart = None
@@ -89,9 +90,7 @@ class Ghosts:
     def unpin(self) -> None:
         self._pinned, self._own_plot, self.apart = {}, None, None
         self._fit_ranges()
-        for ghost in self._behind.values():
-            # Axes that fit their data would go on making room for an invisible ghost.
-            ghost.data_source.data = {column: [] for column in ghost.data_source.data}
+        self._clear_behind()
 
     def place(self, data_of: DataOf, other_table: bool) -> None:
         """Decide where the ghosts go, now that the plot shows another result.
@@ -103,6 +102,11 @@ class Ghosts:
             pinned.means_the_same(live) and not (other_table and pinned.squeezes(live))
             for pinned, live in pairs
         )
+        if self.apart and fit_together:
+            for ghost, kept in zip(self._behind.values(), self.apart.renderers, strict=True):
+                ghost.data_source.data = dict(kept.data_source.data)
+        elif not (self.apart or fit_together):
+            self._clear_behind()
         self.apart = None if fit_together else self._own_plot
         self._fit_ranges()
 
@@ -124,6 +128,11 @@ class Ghosts:
         if self._pinned and (extent := self._pinned[name].extent):
             return min(start, extent[0]), max(end, extent[1])
         return start, end
+
+    def _clear_behind(self) -> None:
+        """Axes that fit their data would go on making room for an invisible ghost."""
+        for ghost in self._behind.values():
+            ghost.data_source.data = {column: [] for column in ghost.data_source.data}
 
     def _fit_ranges(self) -> None:
         for name in _COORDINATES:

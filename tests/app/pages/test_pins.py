@@ -92,11 +92,13 @@ def test_other_voters_get_a_plot_with_their_own_axis():
     np.testing.assert_array_equal(apart.renderers[0].data_source.data["weight"], heights)
     behind = [r for r in weights.plots[0].renderers if r.data_source.name == "pinned weights"]
     assert [r.visible for r in (*behind, *apart.renderers)] == [False, True]
+    assert len(behind[0].data_source.data["weight"]) == 0  # or it would still stretch the y axis
     assert own_plot(card(board, "against_mu")) is None
 
     page.param.update(voters="knn", prior="uniform")
     page.current()
     assert own_plot(weights) is None and behind[0].visible
+    np.testing.assert_array_equal(behind[0].data_source.data["weight"], heights)
 
 
 def test_axes_make_room_for_a_ghost_and_give_it_back():
