@@ -256,6 +256,8 @@ class Dashboard(NotebookViewer):
 
 
 def _mention_unsuited_upload(page: Page) -> None:
+    if "datasets" in page.names() and page.upload is not None and not page.private:
+        page.remark(f"To compare methods on {page.upload.data.name}, choose it under “Datasets”.")
     if isinstance(page, DataSettings) and page.upload is not None and not page.private:
         table = page.upload.data
         if page.task not in (None, table.task):

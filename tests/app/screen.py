@@ -16,7 +16,10 @@ def headline(page):
     """The headline numbers of the page's newest display, by label."""
     if not page.boards:
         page.__panel__()
-    text = page.boards[-1].headline.text if page.boards else ""
+    return numbers_in(page.boards[-1].headline.text if page.boards else "")
+
+
+def numbers_in(text):
     pairs = re.findall(r'class="label">(.*?)</span><span class="value">(.*?)</span>', text)
     return {html.unescape(label): html.unescape(value) for label, value in pairs}
 

@@ -10,6 +10,21 @@ from explorer import read_table
 
 SEED = int(os.environ.get("WALK_SEED", "0"))
 PAGES = ("vote", "prior", "guarantees", "graph", "stability")
+STARTS = {
+    "vote": "dataset=moons&n_samples=60",
+    "prior": "m=50",
+    "guarantees": "dataset=moons&n_samples=80&voters=stumps&draws=3&draw_size=40",
+    "graph": "dataset=power_sum&n_samples=40&n_features=6",
+    "stability": "view=vote&dataset=iris&n_train=20&n_refits=5",
+    "blend": "dataset=iris&voters=simple",
+    "compare": "datasets=iris&methods=nn,mincq&repeats=1",
+    "data": "dataset=iris",
+    "lessons": "lesson=margins",
+}
+"""For every page, a link to a result that is quick to compute."""
+TASKS = ("classification", "regression")
+SLOW_VIEWS = ("depth", "strategies", "order", "rivals")
+_SMALL_TABLES = ("moons", "iris", "wine", "haberman", "drawing", "power_sum", "diabetes", "upload")
 _TYPED = {
     "mu": ["auto", "paper", "0.001", "0.05", "0.9"],
     "custom_prior": ["3 2 1", "1 0 2 0", "x"],
@@ -17,6 +32,7 @@ _TYPED = {
     "listed_views": ["size\nage", ""],
     "order": ["1,0", "2,0,1", ""],
     "cost": ["auto", "1", "100"],
+    "threshold": ["auto", "0.2"],
     "seed": ["0", "1", "2"],
     "n_voters": ["0", "1", "7", "600"],
     "n_prototypes": ["0", "1", "12"],
@@ -32,7 +48,7 @@ def steps(default):
 
 def random_change(page, rng):
     """A setting whose control is on screen, and a text for it."""
-    views = ["view"] * 2 if len(page.views) > 1 else []
+    views = ["view"] * 2 if "view" in page.names() else []
     offered = [name for name in (*page.essential, *page.advanced, *views) if page.offers(name)]
     name = rng.choice(offered + ["dataset"] * 2 * ("dataset" in offered))
     parameter = page.param[name]
@@ -49,7 +65,30 @@ def random_change(page, rng):
     return name, ""
 
 
+def quick_change(page, rng):
+    """A setting and a new value for it that takes little time; None if none turns up."""
+    for _ in range(50):
+        name, text = random_change(page, rng)
+        settings = page.snapshot()
+        settings.set_from_text(name, text)
+        value = getattr(settings, name)
+        slow = {
+            "dataset": value not in _SMALL_TABLES,
+            "view": value in SLOW_VIEWS,
+            "voters": value in ("auto", "mixed", "trees"),
+            "study": True,
+        }
+        is_large = name in ("n_samples", "n_train", "n_refits", "draws") and value > 160
+        if value != getattr(page, name) and not (slow.get(name) or is_large):
+            return name, value
+    return None
+
+
 def awkward_table(task, rng):
+    return read_table(awkward_frame(task, rng), "y", task=task)
+
+
+def awkward_frame(task, rng):
     """Gaps, categories, dates and subjects; sometimes tiny, one column, or a rare class."""
     n = rng.choice([12, 40, 150])
     numbers = np.random.default_rng(rng.randrange(1000))
@@ -67,4 +106,4 @@ def awkward_table(task, rng):
     if task == "classification":
         cuts = rng.choice([[0], [-0.5, 0.5], [0, np.sort(noisy)[-2]]])
         noisy = np.array(["low", "mid", "high"])[np.digitize(noisy, np.sort(cuts), right=True)]
-    return read_table(table.assign(y=noisy), "y", task=task)
+    return table.assign(y=noisy)

@@ -180,10 +180,11 @@ class LivePage(Page):
         return [self.describe(moving) if moving else self.describe(), *self.notices]
 
     def describe(self, without: Collection[str] = ()) -> str:
-        """The essential settings in one line, to label a pinned or exported result."""
-        names = [n for n in self.essential if self.relevant(n) and n not in without]
-        names = [n for n in names if self.offers(n) or n in self.hidden]
-        return self.listed([name for name in names if getattr(self, name) is not False])
+        """The essential settings on screen in one line, to label a pinned or exported result."""
+        settings = self.on_screen or self.asked
+        names = [n for n in self.essential if settings.relevant(n) and n not in without]
+        names = [n for n in names if self.offers(n) or n in self.hidden or not self.relevant(n)]
+        return self.listed([n for n in names if getattr(settings, n) is not False], settings)
 
     def refresh(self) -> None:
         if not self._stages:
@@ -200,7 +201,7 @@ class LivePage(Page):
             self.runner.start(self._work(self._draft), self._arrive, self.fail)
 
     def publish_link(self) -> None:
-        self.link = self.link_values(self.on_screen if self._may_stay() else self.asked)
+        self.link = self.link_values(self.on_screen if self.may_stay() else self.asked)
 
     def is_settled(self) -> bool:
         """Whether a result is on screen, with no other on its way or refused."""
@@ -241,7 +242,7 @@ class LivePage(Page):
         if isinstance(error, NoUpload) and self.visitor.wanted_file:
             name = self.visitor.wanted_file[0]
             self.error = f"This link needs the file {name}. Upload it on the Data page."
-        if self.shown is not None and self._may_stay():
+        if self.shown is not None and self.may_stay():
             self.error += " The plots still show the last settings that worked."
         self.publish_link()
 
@@ -266,7 +267,7 @@ class LivePage(Page):
 
         def veil(*_: object) -> None:
             lasting = self.failure is not None or self.runner.report is not None
-            stage.veil(not self._may_stay(), self.is_stale(), lasting)
+            stage.veil(not self.may_stay(), self.is_stale(), lasting)
 
         self.bind(veil, (*self.watched(), "failure"))
         self.runner.param.watch(veil, ["busy", "report"])
@@ -277,7 +278,7 @@ class LivePage(Page):
         export = export_menu(self, self.side_runner())
         return [self._pinning.button(), *export, *super().actions()]
 
-    def _may_stay(self) -> bool:
+    def may_stay(self) -> bool:
         """Whether the last result may be seen: not under another view's tab, nor once sealed."""
         if self.shown is None:
             return True

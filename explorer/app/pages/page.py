@@ -179,8 +179,8 @@ class Page(NotebookViewer, Form):
     def usual_tables(self) -> Collection[str]:
         return [self.param.dataset.default] if "dataset" in self.names() else []
 
-    def listed(self, names: Sequence[str]) -> str:
-        return "; ".join(f"{self.param[name].label}: {self.in_words(name)}" for name in names)
+    def listed(self, names: Sequence[str], settings: Settings | None = None) -> str:
+        return "; ".join(f"{self.param[n].label}: {self.in_words(n, settings)}" for n in names)
 
     def remark(self, text: str) -> None:
         """Show a notice until the next change of settings."""

@@ -31,9 +31,11 @@ class Pinning:
         )
 
         def update() -> None:
-            button.param.update(label="Unpin" if page.pin else "Pin", disabled=page.shown is None)
+            in_sight = page.shown is not None and page.may_stay()
+            label = "Unpin" if in_sight and page.pin else "Pin"
+            button.param.update(label=label, disabled=not in_sight)
 
-        page.bind(update, ("pinned", "shown"))
+        page.bind(update, ("pinned", "asked", "shown"))
         return button
 
     def ghost_behind(self, shown: Shown) -> Pin | None:

@@ -61,7 +61,9 @@ class StabilityExplorer(LivePage, StabilitySettings):
 
     def slider_end(self, name: str) -> float:
         end = super().slider_end(name)
-        return min(end, _most_rows(self.shown)) if name == "n_train" and self.shown else end
+        if name == "n_train" and self.shown:
+            return min(end, max(_most_rows(self.shown), self.n_train))
+        return end
 
     def _remember(self, _: object) -> None:
         self._by_task[self.task_of(self.dataset)] = self.shown.settings

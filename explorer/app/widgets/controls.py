@@ -120,7 +120,10 @@ class Control:
             value = f"{value:.6g}" if isinstance(value, float) else page.to_text(name)
         update = {"value": value}
         if self._slides:
-            update["end"] = page.slider_end(name)
+            update["end"] = end = page.slider_end(name)
+        if isinstance(self.widget, pmui.IntSlider):  # a browser's slider stops only at its steps
+            step = page.param[name].step or 1
+            update["step"] = 1 if (end - self.widget.start) % step else step
         if isinstance(self.widget, pmui.Select):
             options = dict(page.choices(name) or {})
             if value not in options.values():
