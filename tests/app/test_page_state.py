@@ -48,6 +48,7 @@ def test_a_view_chosen_during_the_first_run_gets_its_own_answer():
     visit = Visit("?page=stability&training=residual&seed=802").set("view", "depth").wait()
     assert (visit.tabs.active, visit.link["view"], visit.numbers()) == (1, "depth", None)
     assert "choose another training" in visit.page.error
+    assert (visit.set("view", "graph").page.error, visit.link["view"]) == ("", "graph")
 
 
 def test_a_cancelled_table_goes_nowhere():

@@ -69,7 +69,7 @@ class Walker:
         was_settled = self.home != "data" and visit.page.is_settled()
         visit.go_to(self.rng.choice([name for name in PAGES if name != self.home]))
         visit.go_to(self.home)
-        assert visit.page.link_values() == before, "the page lost a setting"
+        assert whole_numbers(visit.page.link_values()) == whole_numbers(before), "a setting is lost"
         assert not was_settled or visit.wait().pinned_numbers() == pinned, "the pin was lost"
 
     def elsewhere(self):
@@ -90,11 +90,12 @@ class Walker:
 
     def reload(self):
         visit = self.visit
-        before = visit.link if visit.numbers() and not visit.page.runner.busy else None
+        before, has_result = visit.link, visit.numbers() and not visit.page.runner.busy
         visit.open(visit.dashboard.link)
-        if "file" in visit.link:
+        if "file" in before:
             visit.wait().upload("mine.csv", self.file).go_to(self.home)
-        assert before is None or visit.wait().link == before, "the link opens something else"
+        if has_result:
+            assert whole_numbers(visit.wait().link) == whole_numbers(before), "a reload differs"
 
     def export(self):
         page = self.visit.page
@@ -110,6 +111,11 @@ class Walker:
             self.visit.do(self.visit.dashboard.current.forward)
         else:
             self.change()
+
+
+def whole_numbers(link):
+    """A link may write 0 as 0.0."""
+    return {name: text.removesuffix(".0") for name, text in link.items()}
 
 
 def check(visit):

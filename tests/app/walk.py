@@ -1,12 +1,14 @@
 """Random choices over a page's controls, and tables of every awkward kind to make them on."""
 
 import os
+from contextlib import suppress
 
 import numpy as np
 import pandas as pd
 import param
 
 from explorer import read_table
+from explorer.experiments.settings import Refused
 
 SEED = int(os.environ.get("WALK_SEED", "0"))
 PAGES = ("vote", "prior", "guarantees", "graph", "stability")
@@ -70,7 +72,8 @@ def quick_change(page, rng):
     for _ in range(50):
         name, text = random_change(page, rng)
         settings = page.snapshot()
-        settings.set_from_text(name, text)
+        with suppress(Refused):
+            settings.set_from_text(name, text)
         value = getattr(settings, name)
         slow = {
             "dataset": value not in _SMALL_TABLES,

@@ -122,7 +122,7 @@ class Tab:
         return self
 
     def wait_for_plots(self):
-        self.page.locator(".number:visible").first.wait_for()
+        self.page.locator(".number").first.wait_for()
         self.page.wait_for_function("Bokeh.documents.at(-1).is_idle")
 
     def go_to(self, label):

@@ -33,6 +33,13 @@ def test_cancel_keeps_a_drag_and_the_slider_of_rows_ends_at_the_last(tab):
     expect(tab.page.get_by_text(CANCELLED)).to_be_visible()
     assert (tab.numbers(), tab.page.url, field.input_value()) == before
 
+    rows.press("Home")
+    tab.wait_for(n_train=10)
+    tab.click("Reset")
+    expect(rows).to_have_value("50")
+    rows.press("Home")  # the same release once more
+    tab.wait_for(n_train=10)
+
 
 def test_a_first_run_can_be_cancelled_run_again_and_left_for_another_view(tab):
     slow = {"dataset": "concrete", "n_train": 300, "n_refits": 200, "training": "residual"}

@@ -3,6 +3,7 @@
 import random
 import time
 from contextlib import suppress
+from functools import lru_cache
 from urllib.parse import parse_qsl
 
 from playwright.sync_api import TimeoutError as NotThere
@@ -15,9 +16,9 @@ from tests.app.visit import studies_in_this_process
 from tests.browser.driver import TIMEOUT
 
 
-def reopen(tab):
+def reopen(address):
     """The page that the address opens in this process, which shares no cache with the server."""
-    link = read_link(tab.page.url)
+    link = read_link(address)
     page = page_class(link.page)()
     assert page.open_link(link.values) == []
     with studies_in_this_process():
@@ -25,30 +26,34 @@ def reopen(tab):
     return link.page, getattr(page, "live", page)
 
 
+_reopened = lru_cache(1)(reopen)  # for looking at, not for changing
+
+
 def disagreement(tab, home):
     """What is on screen that the address does not describe; None if there is nothing."""
-    name, twin = reopen(tab)
-    selected = tab.page.locator("[role=tab][aria-selected=true]").all_text_contents()
+    name, twin = _reopened(tab.page.url)
+    selected = tab.page.locator("[role=tab][aria-selected=true]:visible").all_text_contents()
     views = [twin.in_words("view")] if "view" in twin.names() and twin.offers("view") else []
     if [name, *selected] != [home, home.title(), *views]:
         return name, selected
     for setting in twin.essential:
         menu = tab.control(setting).get_by_role("combobox")
-        if twin.offers(setting) and twin.choices(setting):
-            if menu.all_inner_texts() != [twin.in_words(setting)]:
-                return setting, menu.all_inner_texts()
+        is_a_menu = twin.offers(setting) and twin.choices(setting)
+        if is_a_menu and menu.all_inner_texts() != [twin.in_words(setting)]:
+            return setting, menu.all_inner_texts()
     if "mu" in twin.essential and twin.offers("mu"):
         mu = twin.mu if isinstance(twin.mu, str) else f"{twin.mu:.6g}"
         if tab.control("mu").locator("input").input_value() != mu:
             return "mu", mu
     if name == "data":
-        return (
-            None
-            if tab.page.locator("h3, h2", has_text=twin.shown.name).count()
-            else twin.shown.name
-        )
+        return None if tab.page.locator("h2", has_text=twin.shown.name).count() else twin.shown.name
     numbers, expected = tab.numbers(), headline(twin)
     return None if numbers.items() >= expected.items() else (numbers, expected)
+
+
+def wait_for_numbers(tab):
+    tab.page.locator(".number").first.wait_for(state="attached")  # a lesson may hide them all
+    tab.page.wait_for_function("Bokeh.documents.at(-1).is_idle")
 
 
 def check(tab, home, taken):
@@ -60,7 +65,7 @@ def check(tab, home, taken):
 
 def choose(tab, home, rng):
     """An entry of a menu, or a view, that has a result."""
-    _, twin = reopen(tab)
+    _, twin = reopen(tab.page.url)
     for _ in range(20 * any(map(twin.offers, twin.names()))):
         name, value = walk.quick_change(twin, rng)
         if name in (*twin.essential, "view") and (menu := twin.choices(name)):
@@ -107,13 +112,14 @@ def reload(tab, home, rng):
     drag(tab, home, rng)
     check(tab, home, "a drag")
     tab.page.reload()
-    tab.wait_for_plots()
+    wait_for_numbers(tab)
 
 
 def test_controls_tab_address_and_numbers_describe_one_fresh_result(tab):
     rng, steps = random.Random(walk.SEED), []
     for home in PAGES:
-        tab.open(home, **dict(parse_qsl(walk.STARTS[home])))
+        tab.open(home, plots=False, **dict(parse_qsl(walk.STARTS[home])))
+        wait_for_numbers(tab)
         taken = []
         for _ in range(walk.steps(1)):
             if not steps:

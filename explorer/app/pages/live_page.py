@@ -198,6 +198,9 @@ class LivePage(Page):
             self._show(Shown(view, self.asked, ready))
         else:
             self._draft_runner.stop()
+            if self.failure is not None or self.shown is None:
+                self.param.update(failure=None, error="")
+                self.publish_link()
             self.runner.start(self._work(self._draft), self._arrive, self.fail)
 
     def publish_link(self) -> None:
@@ -244,6 +247,9 @@ class LivePage(Page):
             self.error = f"This link needs the file {name}. Upload it on the Data page."
         if self.shown is not None and self.may_stay():
             self.error += " The plots still show the last settings that worked."
+        with self.redrawing():  # a drag during the run went unheard
+            for frames in filter(None, (board.frames for board in self.boards)):
+                frames.jump(frames.index)
         self.publish_link()
 
     def on_cancel(self) -> None:

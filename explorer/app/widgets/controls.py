@@ -2,12 +2,14 @@
 
 import re
 from collections.abc import Callable, Sequence
+from contextlib import nullcontext
 from itertools import groupby
 from typing import Any
 
 import panel as pn
 import panel_material_ui as pmui
 import param
+from panel.util import edit_readonly
 
 from explorer.experiments.settings import FOLDED, Refused, Settings
 
@@ -120,7 +122,9 @@ class Control:
             value = f"{value:.6g}" if isinstance(value, float) else page.to_text(name)
         update = {"value": value}
         if self._slides:
-            update["end"] = end = page.slider_end(name)
+            end = page.slider_end(name)
+            # A release at the value of the last one would be no change, and go unheard.
+            update.update(end=end, value_throttled=value)
         if isinstance(self.widget, pmui.IntSlider):  # a browser's slider stops only at its steps
             step = page.param[name].step or 1
             update["step"] = 1 if (end - self.widget.start) % step else step
@@ -131,7 +135,8 @@ class Control:
             # The widget keeps its old label where only the label of its value changes.
             label = next(label for label, option in options.items() if option == value)
             update.update(options=options, value_label=label)
-        self._show(**update)
+        with edit_readonly(self.widget) if self._slides else nullcontext():
+            self._show(**update)
 
     def _build(self, parameter: param.Parameter) -> Any:
         common = {"label": parameter.label, "description": parameter.doc, "size": "small", **LOOK}
