@@ -20,12 +20,11 @@ from sklearn.utils.validation import check_array, validate_data
 
 from explorer.base.checks import listed
 from explorer.datasets.preprocessing import TablePreprocessor
+from explorer.keeping import ListsWhatToKeep
 from explorer.reading.extent import Extent, Unfamiliar
 from explorer.reading.frames import is_frame, to_pandas
 from explorer.reading.raw import clean_names
 from explorer.reading.typed import TypedColumns, typed_columns
-
-__all__ = ["TypedColumns", "typed_columns"]
 
 E = TypeVar("E", bound=BaseEstimator)
 
@@ -36,13 +35,16 @@ _UNSCALED_METRICS = ("chi2", "intersection")
 
 
 @dataclass(frozen=True, eq=False)
-class Gate:
+class Gate(ListsWhatToKeep):
     """What a fitted estimator knows of its training table."""
+
+    # Not the notes, which may quote a cell.
+    _kept = ("columns", "extent", "encoder", "passes_given", "encodes")
 
     #: The names of the columns in use.
     columns: list[str]
     extent: Extent
-    #: None if X was an array, or held predictions.
+    #: None if the gate only checks new rows.
     encoder: TablePreprocessor | None
     #: Whether some model is the user's own, and gets X as it was given.
     passes_given: bool
@@ -123,7 +125,6 @@ def fit_gate(
     rows: np.ndarray | None = None,
     *,
     standardise: bool = True,
-    is_read: bool = True,
     passes_given: bool = False,
 ) -> Gate | None:
     """Whatever is counted or measured comes from `rows` alone."""
@@ -131,20 +132,27 @@ def fit_gate(
         return None
     encodes = not typed.is_plain
     encoder = TablePreprocessor(standardise and encodes).fit_typed(typed, rows)
-    told = (typed.notes, typed.warnings) if is_read else ([], [])
     extent = _extent(typed.features, y, rows)
-    return Gate(encoder.columns_, extent, encoder, passes_given, encodes, *told)
+    return Gate(
+        encoder.columns_, extent, encoder, passes_given, encodes, typed.notes, typed.warnings
+    )
 
 
-def watching_gate(X: Any, rows: np.ndarray) -> Gate | None:
-    """For a table that is not typed, a gate that only checks the range of new rows."""
+def watching_gate(X: Any, typed: TypedColumns | None, y: Any, rows: np.ndarray) -> Gate | None:
+    """A gate that only checks new rows, for predictions, arrays and the user's own models."""
     if is_frame(X):
         names = clean_names(X.columns)
     elif isinstance(X, np.ndarray) and X.ndim == 2 and X.dtype.kind in "iuf":
         names = [f"x{i + 1}" for i in range(X.shape[1])]  # as the reader calls them
     else:
         return None
-    return Gate(names, _extent(_named(X, names), None, rows), None, passes_given=True)
+    frame = _named(X, names)
+    if typed is not None:
+        # What such a model makes of identifiers, and of numbers written as text, is not known.
+        was_text = dict(zip(names, (dtype.kind == "O" for dtype in frame.dtypes), strict=True))
+        dtypes = typed.features.dtypes.items()
+        frame = frame[[name for name, dtype in dtypes if (dtype.kind == "O") == was_text[name]]]
+    return Gate(names, _extent(frame, y, rows), None, passes_given=True)
 
 
 def with_harmless_columns(typed: TypedColumns) -> TypedColumns:

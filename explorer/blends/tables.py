@@ -50,11 +50,11 @@ def admit_features(blend: Any, X: Any, reader: str | None) -> tuple[Any, TypedCo
 
 def gate_for(given: Any, training: Training, is_encoded: list[bool] | None) -> Gate | None:
     """`is_encoded` says which models read the encoded table. It is None for predictions."""
-    if training.typed is not None and is_encoded is not None:
-        how = {"is_read": any(is_encoded), "passes_given": not all(is_encoded)}
-        return fit_gate(training.typed, training.y, training.rows, **how)
-    gate = watching_gate(training.X, training.rows)
-    if gate is not None and (aside := _no_predictions(given)):
+    typed, y, rows = training.typed, training.y, training.rows
+    if typed is not None and is_encoded and any(is_encoded):
+        return fit_gate(typed, y, rows, passes_given=not all(is_encoded))
+    gate = watching_gate(training.X, typed, y, rows)
+    if gate is not None and is_encoded is None and (aside := _no_predictions(given)):
         return replace(gate, notes=aside_notes(aside), warnings=aside_notes(aside))
     return gate
 
@@ -112,8 +112,5 @@ def keepsakes(
         return examples, None
     frame = examples if reader == PRECOMPUTED else X
     frame = frame if isinstance(frame, pd.DataFrame) else frame.to_pandas()
-    try:
-        rules = rules_of(frame)
-    except TypeError:  # Cells such as lists, which no file of rows could hold.
-        return examples, None
+    rules = rules_of(frame)
     return examples, rules | {"target": None if target is None else str(target)}

@@ -203,20 +203,19 @@ class TablePreprocessor(ListsWhatToKeep, TransformerMixin, BaseEstimator):
         """X's columns that are in use, in the training order."""
         frame = _as_frame(X)
         names = _names(frame)
-        if names == self.columns_ and len(names) == self.n_features_in_:
-            return frame
         if not (is_frame(X) and hasattr(self, "feature_names_in_")):
             return self._by_position(frame)
         if names == self.columns_:
             return frame
         position = {name: i for i, name in enumerate(names)}
         absent = [name for name in self.columns_ if name not in position]
-        if absent and frame.columns.tolist() == list(range(len(names))):
-            if self.columns_[0].isdecimal() and len(names) == len(self.columns_):
-                return frame
+        numbers = [str(i) for i in range(len(names))] if absent else None
+        if numbers in (names, self.feature_names_in_.tolist()):  # so one of the two has no names
             # The reader names the columns of a table without a header x1, x2, ...
             position = {f"x{i + 1}": i for i in range(len(names))}
-            absent = [name for name in self.columns_ if name not in position]
+            if not position.keys() >= set(self.columns_):
+                return frame if len(names) == len(self.columns_) else self._by_position(frame)
+            absent = []
         if absent:
             raise ValueError(f"X lacks columns that the model was fitted on: {quoted(absent)}.")
         return frame.iloc[:, [position[name] for name in self.columns_]]
@@ -226,7 +225,7 @@ class TablePreprocessor(ListsWhatToKeep, TransformerMixin, BaseEstimator):
             raise ValueError(
                 f"X has {frame.shape[1]} features, but the model expects {self.n_features_in_}."
             )
-        return frame.iloc[:, self.positions_]
+        return frame if len(self.columns_) == frame.shape[1] else frame.iloc[:, self.positions_]
 
     def _with_types(self, frame: pd.DataFrame) -> pd.DataFrame:
         kinds = np.array([dtype.kind for dtype in frame.dtypes.tolist()])[self.numeric_]

@@ -179,7 +179,13 @@ def _bounds(values: np.ndarray) -> np.ndarray:
     # In a column of few values, a tail reaches at least to the next one.
     least = np.maximum(_TAIL_SHARE * last, _TAIL_ROWS).astype(int)
     lower, upper = (np.clip((ordered == end).sum(axis=0), least, last) for end in (low, high))
-    return np.array([low, high, ordered[lower, columns], ordered[last - upper, columns]])
+    bounds = np.array([low, high, ordered[lower, columns], ordered[last - upper, columns]])
+    # Rounded outwards, so that a saved model holds nobody's exact value here.
+    with np.errstate(all="ignore"):
+        step = 10 ** (np.floor(np.log10(high - low)) - 2)
+        outwards = np.array([[-1], [1], [-1], [1]])
+        rounded = outwards * np.ceil(np.round(outwards * bounds / step, 6)) * step + 0.0
+    return np.where(np.isfinite(rounded), rounded, bounds)
 
 
 def _excess(

@@ -5,7 +5,7 @@ from typing import Any
 
 import pandas as pd
 
-from explorer.reading.cells import kind_of, level_text, with_own_type
+from explorer.reading.cells import factorised, kind_of, level_text, with_own_type
 from explorer.reading.dataset import Dataset
 from explorer.reading.extent import Extent
 from explorer.reading.limits import MAX_LISTED_LEVELS
@@ -54,8 +54,7 @@ def rules_of(like: Dataset | pd.DataFrame | dict[str, Any]) -> dict[str, Any]:
     levels = {
         name: [*map(level_text, distinct)]
         for name, kind in kinds.items()
-        if kind == "category"
-        and len(distinct := columns[name].dropna().unique()) <= MAX_LISTED_LEVELS
+        if kind == "category" and len(distinct := factorised(columns[name])[1]) <= MAX_LISTED_LEVELS
     }
     rules = {"version": RULES_VERSION, "kinds": kinds, "levels": levels, **spelling_of(X)}
     if not isinstance(like, Dataset):

@@ -20,6 +20,7 @@ from explorer.base.tables import (
     gate_of,
     in_training_order,
     new_numbers,
+    watching_gate,
     with_harmless_columns,
 )
 from explorer.datasets.preprocessing import TablePreprocessor
@@ -53,13 +54,24 @@ def admit_features(vote: Any, recipe: Recipe, X: Any) -> tuple[Any, TypedColumns
 
 
 def fit_features(
-    vote: Any, recipe: Recipe, X: Any, typed: TypedColumns | None, y: np.ndarray, rows: np.ndarray
+    vote: Any,
+    recipe: Recipe,
+    given: Any,
+    X: Any,
+    typed: TypedColumns | None,
+    y: np.ndarray,
+    rows: np.ndarray,
 ) -> Features:
-    """All of X, through a gate and a preprocessor that learn from the building `rows` alone."""
+    """All of X, through a gate and a preprocessor that learn from the building `rows` alone.
+
+    `given` is what `admit_features` made X and `typed` of.
+    """
     is_read, has_own = _reads_frames(vote, recipe), any(map(is_classifier_member, recipe.members))
-    if typed is not None:
-        how = {"is_read": is_read, "passes_given": has_own or not is_read}
-        vote._gate = fit_gate(typed, y, rows, standardise=can_standardise(vote), **how)
+    if typed is not None and is_read:
+        standardise = can_standardise(vote)
+        vote._gate = fit_gate(typed, y, rows, standardise=standardise, passes_given=has_own)
+    elif typed is not None:
+        vote._gate = watching_gate(given, typed, y, rows)
     if vote.preprocessor is not None:
         preprocessor, X = fit_preprocessor(vote.preprocessor, X, y, rows)
         return Features(X, _names(_output_names(preprocessor), X), preprocessor)
@@ -87,7 +99,7 @@ def new_features(vote: Any, recipe: Recipe, X: Any) -> Any:
         gate.read(X)
     if vote.preprocessor_ is not None:
         return preprocess(vote.preprocessor_, X)
-    if gate is not None and gate.changes_columns and _reads_frames(vote, recipe):
+    if gate is not None and gate.changes_columns:
         return validate_data(vote, as_table(X), reset=False, skip_check_array=True)
     return _checked(vote, recipe, X, reset=False)
 

@@ -90,7 +90,7 @@ def prepare_training(
         _require_two_building_classes(classes[np.unique(codes[roles.weighing])])
 
     X, names, preprocessor, encoder = fit_features(
-        vote, recipe, X, typed, classes[codes], roles.building
+        vote, recipe, given, X, typed, classes[codes], roles.building
     )
     training = Training(
         X=X,

@@ -121,6 +121,7 @@ def test_plain_numbers_stay_as_they_are(name):
     numbers = pd.DataFrame({"one": 1, "miles": FILE.X["miles"].fillna(0), "bhp": FILE.X["power"]})
     expected = clone(estimator).fit(numbers.to_numpy(), y).predict(numbers.to_numpy())
     assert_allclose(estimator.fit(numbers, y).predict(numbers), expected)
+    assert_allclose(estimator.predict(pd.DataFrame(numbers.to_numpy())), expected)
     numbered = numbers.assign(car_id=X["rownames"])
     assert_allclose(estimator.fit(numbered, y).predict(numbered), expected)
 
