@@ -10,6 +10,7 @@ import param
 from bokeh.models import CustomJS
 from panel.util import edit_readonly
 
+from explorer.app.pages.choices import Choice
 from explorer.app.pages.live_page import PAGE_FOR_TASK, LivePage
 from explorer.app.pages.page import Page, Visitor
 from explorer.app.pages.registry import PAGES, page_class
@@ -22,7 +23,7 @@ from explorer.app.widgets.runner import served_document
 from explorer.app.widgets.stage import Pin, View
 from explorer.app.widgets.theme import FOLLOW_THE_SWITCH, THEMES
 from explorer.experiments.data.own_file import OwnFile
-from explorer.experiments.preparation import UPLOAD, DataSettings
+from explorer.experiments.preparation import OWN_SPLIT, SOURCE, UPLOAD, DataSettings
 from explorer.experiments.seal import SEAL, Sealable
 
 # Panel would drop the answer to a click that came before the first paint.
@@ -177,25 +178,21 @@ class Dashboard(NotebookViewer):
         page.pins.update(left.pins)
         if isinstance(page, Sealable):
             page.sealed = self._sealed
-        before = page.asked
-        travelled, sources = {}, {}
-        for choice in self._choices.suiting(before, since=left.n_choices):
-            travelled |= choice.values
-            sources |= dict.fromkeys(choice.values, choice.page)
-        page.given = before.snapshot(**travelled)
-        page.remarks = []
+        before, page.remarks = page.asked, []
         if len({left.fingerprint, page.fingerprint} - {None}) == 2:  # another upload
             page.ask(before, before.dependents({"dataset"}))
+        if requested.get("dataset") != UPLOAD:
+            requested = {name: requested[name] for name in requested if name not in OWN_SPLIT}
+        choices = [*self._choices.suiting(before, left.n_choices), Choice(requested, source, 0)]
+        by_name = {name: choice for choice in choices for name in choice.values}
         remarks = page.remarks
-        page.param.update(travelled | requested)
-        sources |= dict.fromkeys(requested, source)
-        taken = [name for name in page.changed_since(before) if name in sources]
-        if pages := sorted({sources[name].title() for name in taken}):
-            plural = "s" * (len(pages) > 1)
-            remarks = [
-                f"From the {' and '.join(pages)} page{plural}: {page.listed(taken)}.",
-                *remarks,
-            ]
+        page.param.update({name: choice.values[name] for name, choice in by_name.items()})
+        # What a page asks for repeats one result. Only its table is the visitor's choice.
+        page.given = page.snapshot(**{n: getattr(before, n) for n in requested if n in SOURCE})
+        if taken := [name for name in page.changed_since(before) if name in by_name]:
+            pages = sorted({by_name[name].page.title() for name in taken})
+            origin = " and ".join(pages) + (" pages" if len(pages) > 1 else " page")
+            remarks = [f"From the {origin}: {page.listed(taken)}.", *remarks]
         page.remarks = list(dict.fromkeys([*remarks, *page.remarks]))
 
     def _on_theme(self, event: param.parameterized.Event) -> None:
@@ -251,7 +248,7 @@ class Dashboard(NotebookViewer):
         self._document.session_context.session.request_expiration()
 
     def _reset(self) -> None:
-        self._choices.forget(self.current.asked)
+        self._choices.forget_tables()
         self.current.reset()
 
 

@@ -38,10 +38,13 @@ DRAWING = "drawing"
 LIVE_CELLS = 1_000_000
 _FEWEST_LIVE_ROWS = 200
 _SPLIT = ("test_fraction", "split", "split_column")
+# The settings that name a table, that split it, and that decide how many training rows it has.
+SOURCE = ("dataset", "n_samples", "noise", "n_features", "power", "points")
+SPLIT = (*_SPLIT, "seed")
 ROWS = ("dataset", "n_samples", *_SPLIT)
-"""The settings that decide how many training rows there are."""
-TABLE = (*ROWS, "noise", "n_features", "power", "points", "seed")
-"""Those that decide what the rows are."""
+TABLE = (*SOURCE, *SPLIT)
+OWN_SPLIT = ("split", "split_column")
+"""How the visitor's own table is split. Nothing but their own choice may undo it."""
 _DRAWINGS = ResultCache(64 * MEGABYTE)  # apart, since the shared cache may be kept on disk
 
 

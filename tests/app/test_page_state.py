@@ -115,6 +115,8 @@ def test_an_upload_keeps_its_groups_whichever_table_was_chosen_last():
     visit.do(visit.page.param.update, {"split": "group", "split_column": "ward"}).wait()
     visit.set("dataset", "iris").go_to("blend").set("dataset", "upload")
     assert (visit.page.split, visit.page.split_column) == ("group", "ward")
+    visit.click("Reset").do(lambda: visit.dashboard.go_to("vote", dataset="iris", split="random"))
+    assert visit.set("dataset", "upload").page.split == visit.go_to("data").page.split == "group"
 
 
 def test_a_prior_travels_between_pages_with_the_same_voters():

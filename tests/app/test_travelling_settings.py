@@ -28,13 +28,13 @@ def test_a_page_says_what_it_took_over_and_only_once():
     assert (dashboard.current.alpha, dashboard.current.remarks) == (2, [])
 
 
-def test_what_one_page_asks_of_another_goes_no_further_than_its_table_and_split():
+def test_what_one_page_asks_of_another_goes_no_further_than_its_table():
     dashboard = Dashboard("?page=prior")
     dashboard.go_to("graph", dataset="diabetes", training="layered", test_fraction=0.407)
     assert "Share of test rows: 0.407" in dashboard.current.remarks[0]
     dashboard.page = "stability"
     page = dashboard.current
-    assert (page.dataset, page.test_fraction, page.training) == ("diabetes", 0.407, "rescaled")
+    assert (page.dataset, page.test_fraction, page.training) == ("diabetes", 0.5, "rescaled")
 
 
 @pytest.mark.parametrize("name", ["vote", "guarantees"])

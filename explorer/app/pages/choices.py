@@ -1,14 +1,14 @@
-"""What travels between one visitor's pages: the table with its split, and a prior."""
+"""What travels between one visitor's pages: the table, its split, and a prior."""
 
 from collections.abc import Collection, Hashable
 from dataclasses import dataclass
 from typing import Any
 
-from explorer.experiments.preparation import TABLE, UPLOAD, DataSettings
+from explorer.experiments.preparation import SOURCE, SPLIT, DataSettings
 from explorer.experiments.prior.medians import PriorShape
 from explorer.experiments.settings import Settings
 
-_OWN_SPLIT = ("split", "split_column")
+_TASKS = ("classification", "regression")
 
 
 @dataclass(frozen=True)
@@ -18,15 +18,13 @@ class Choice:
     values: dict[str, Any]
     page: str
     number: int
-    fingerprint: str | None
 
 
 class Choices:
-    """The latest choice of a table for each task, and of a prior for each family of voters."""
+    """The latest split, table for each task, and prior for each family of voters."""
 
     def __init__(self) -> None:
-        self.page = ""
-        """The name of the page that the visitor is on."""
+        self.page = ""  # the one that the visitor is on
         self.count = 0
         self._latest: dict[Hashable, Choice] = {}
 
@@ -34,62 +32,48 @@ class Choices:
         """Keep what the visitor has changed. A page's ``usual_tables`` are no choice at first."""
         old = _travelling(before)
         for topic, values in _travelling(after).items():
-            if (values, after.fingerprint) == (old.get(topic), before.fingerprint):
-                continue
             latest = self._latest.get(topic)
-            if values.get("dataset") in usual_tables and not _names_a_table(latest):
-                values = {name: values[name] for name in values.keys() & {"seed", "test_fraction"}}
-            fingerprint = after.fingerprint if "dataset" in values else None
-            if latest is None or (latest.values, latest.fingerprint) != (values, fingerprint):
+            is_known = values == latest.values if latest else values.get("dataset") in usual_tables
+            if not is_known and values != old.get(topic):
                 self.count += 1
-                self._latest[topic] = Choice(values, self.page, self.count, fingerprint)
+                self._latest[topic] = Choice(values, self.page, self.count)
 
-    def forget(self, settings: Settings) -> None:
-        """Drop the choices that a page with these settings takes."""
-        taken = self.suiting(settings)
-        self._latest = {topic: c for topic, c in self._latest.items() if c not in taken}
+    def forget_tables(self) -> None:
+        self._latest = {topic: c for topic, c in self._latest.items() if topic not in _TASKS}
 
-    def suiting(self, settings: Settings, since: int = 0) -> list[Choice]:
+    def table(self, task: str, settings: Settings) -> Choice | None:
+        """The latest table for a task, unless it was an upload that another has replaced."""
+        choice = self._latest.get(task)
+        return choice if choice and choice.values.get("upload") in (None, settings.upload) else None
+
+    def suiting(self, settings: Settings, since: int) -> list[Choice]:
         """What a page with these settings takes, of the choices after the first ``since``."""
         found = []
         if isinstance(settings, DataSettings):
-            tasks = [settings.task] if settings.task else ["classification", "regression"]
-            tables = [self.table(task, settings) for task in tasks]
-            own_task = settings.task_of(settings.dataset)
-            named = [table for table in tables if table and _names_a_table(table)]
-            found += [self._latest.get("own split"), self._latest.get(None)]
-            found += [self.table(own_task, settings), *sorted(named, key=lambda c: c.number)[-1:]]
+            tables = [
+                self.table(task, settings) for task in _TASKS if settings.task in (None, task)
+            ]
+            latest = max(filter(None, tables), key=lambda table: table.number, default=None)
+            found += [latest, *map(self._latest.get, SPLIT)]
         if isinstance(settings, PriorShape):
-            prior = self._latest.get(("prior", _voters(settings)))
-            if prior and prior.values["prior"] in settings.param.prior.objects:
-                found += [prior] * (prior.values != _prior(settings))
-        new = {choice.number: choice for choice in found if choice and choice.number > since}
-        return [new[number] for number in sorted(new)]
-
-    def table(self, task: str | None, settings: DataSettings) -> Choice | None:
-        """The latest table for a task, unless it was an upload that another has replaced."""
-        choice = self._latest.get(task)
-        upload = settings.upload and settings.upload.data.fingerprint
-        return choice if choice and choice.fingerprint in (None, upload) else None
+            prior = self._latest.get(_voters(settings))
+            is_new = prior is not None and prior.values != _prior(settings)
+            if prior and is_new and prior.values["prior"] in settings.param.prior.objects:
+                found.append(prior)
+        return [choice for choice in found if choice and choice.number > since]
 
 
 def _travelling(settings: Settings) -> dict[Hashable, dict[str, Any]]:
     """The values that travel, by what they are a choice of."""
     topics: dict[Hashable, dict[str, Any]] = {}
     if isinstance(settings, DataSettings):
-        table = {name: getattr(settings, name) for name in TABLE if settings.applies(name)}
-        # An upload keeps its groups or its order in time, whichever table was chosen last.
-        topics["own split"] = {name: getattr(settings, name) for name in _OWN_SPLIT}
-        if settings.dataset == UPLOAD and settings.upload is None:
-            del table["dataset"]  # the split waits for the file, whose task is not yet known
-        topics[settings.task_of(settings.dataset)] = table
+        table = {name: getattr(settings, name) for name in SOURCE if settings.applies(name)}
+        own = {"upload": settings.upload} if settings.private else {}
+        topics[settings.task_of(settings.dataset)] = table | own
+        topics |= {name: {name: getattr(settings, name)} for name in SPLIT}
     if isinstance(settings, PriorShape):
-        topics["prior", _voters(settings)] = _prior(settings)
+        topics[_voters(settings)] = _prior(settings)
     return topics
-
-
-def _names_a_table(choice: Choice | None) -> bool:
-    return choice is not None and "dataset" in choice.values
 
 
 def _voters(settings: PriorShape) -> str:

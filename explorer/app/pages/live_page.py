@@ -14,7 +14,7 @@ import param
 from explorer.app.pages.page import Page
 from explorer.app.pages.pinning import Pinning
 from explorer.app.runtime.jobs import SlowJob
-from explorer.app.widgets.controls import listen, small_button, tab_strip
+from explorer.app.widgets.controls import small_button, view_tabs
 from explorer.app.widgets.export import export_menu
 from explorer.app.widgets.runner import served_document
 from explorer.app.widgets.stage import Draft, Pin, Shown, Stage, View
@@ -183,7 +183,7 @@ class LivePage(Page):
         """The essential settings on screen in one line, to label a pinned or exported result."""
         settings = self.on_screen or self.asked
         names = [n for n in self.essential if settings.relevant(n) and n not in without]
-        names = [n for n in names if self.offers(n) or n in self.hidden or not self.relevant(n)]
+        names = [n for n in names if self.offers(n) or n in self.hidden]
         return self.listed([n for n in names if getattr(settings, n) is not False], settings)
 
     def refresh(self) -> None:
@@ -277,7 +277,7 @@ class LivePage(Page):
 
         self.bind(veil, (*self.watched(), "failure"))
         self.runner.param.watch(veil, ["busy", "report"])
-        tabs = [self._view_tabs()] if len(self.views) > 1 else []
+        tabs = [view_tabs(self)] if len(self.views) > 1 else []
         return [self._offer_of_other_page(), *tabs, stage.slot]
 
     def actions(self) -> list[Any]:
@@ -336,23 +336,6 @@ class LivePage(Page):
         self._pinning.follow_seal(shown)
         if isinstance(self.shown, Draft) and not self._draft_runner.busy:
             self._finish_draft()
-
-    def _view_tabs(self) -> Any:
-        def views() -> dict[str, Any]:
-            return dict(self.choices("view") or {})
-
-        def choose(at: int | None) -> None:
-            if at is not None:
-                self.view = list(views().values())[at]
-
-        def update() -> None:
-            active = list(views().values()).index(self.view)
-            show(items=list(views()), active=active, visible=self.offers("view"))
-
-        tabs = tab_strip(list(views()), 0, css_classes=["views"])
-        show = listen(tabs, choose, "active")
-        self.bind(update)
-        return tabs
 
     def _offer_of_other_page(self) -> pn.Row:
         row = pn.Row()

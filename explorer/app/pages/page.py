@@ -22,7 +22,7 @@ from explorer.app.widgets.prose import Prose
 from explorer.app.widgets.runner import Runner, explain, served_document
 from explorer.app.widgets.stage import Pin, View
 from explorer.experiments.data.own_file import reading_text
-from explorer.experiments.preparation import UPLOAD
+from explorer.experiments.preparation import OWN_SPLIT, UPLOAD
 from explorer.experiments.seal import SEAL, without_seal
 from explorer.experiments.settings import Settings
 
@@ -133,8 +133,9 @@ class Page(NotebookViewer, Form):
         self.ask(settings, (outdated | settings.off_the_menu(self.asked)).difference(named))
 
     def reset(self) -> None:
-        """Put every setting back to its default, but never break the seal on the test rows."""
-        self.param.update(without_seal(self.settings_type().values()))
+        """Put every setting back to its default, but for the seal and an upload's split."""
+        defaults = without_seal(self.settings_type().values())
+        self.param.update({name: defaults[name] for name in defaults if name not in OWN_SPLIT})
 
     def link_values(self, settings: Settings | None = None) -> dict[str, str]:
         """Every setting that has an effect, defaults too, as a later default may differ."""

@@ -5,7 +5,7 @@ from typing import Any
 
 from explorer.app.pages.live_page import LivePage
 from explorer.app.widgets.stage import Shown, View
-from explorer.experiments.preparation import TABLE
+from explorer.experiments.preparation import SOURCE
 from explorer.experiments.settings import Settings
 from explorer.experiments.stability import exports
 from explorer.experiments.stability.graph import StabilitySettings, run_depth, run_graph_stability
@@ -16,7 +16,7 @@ from explorer.plots.stability.vote import VoteStabilityBoard
 _VIEW_FOR_TASK = {"regression": "graph", "classification": "vote"}
 _TASK_FOR_VIEW = {view: task for task, view in _VIEW_FOR_TASK.items()}
 _USUAL_TABLES = {"regression": "power_sum", "classification": "wdbc"}
-_WITH_THE_TABLE = (*TABLE, "n_train", *StabilitySettings.chosen_for)
+_WITH_THE_TABLE = (*SOURCE, "n_train", *StabilitySettings.chosen_for)
 
 
 class StabilityExplorer(LivePage, StabilitySettings):
@@ -83,11 +83,11 @@ class StabilityExplorer(LivePage, StabilitySettings):
         task = _TASK_FOR_VIEW[settings.view]
         earlier = self._by_task.get(task)
         if earlier is None or settings.task_of(earlier.dataset) != task:
-            earlier = self.settings_type(dataset=_USUAL_TABLES[task], seed=settings.seed)
+            earlier = self.settings_type(dataset=_USUAL_TABLES[task])
         values = {name: getattr(earlier, name) for name in _WITH_THE_TABLE}
         if chosen := self.visitor.choices.table(task, settings):
             values |= chosen.values
-        kept = {*named, "split", "split_column"} - {"dataset"}
+        kept = set(named) - {"dataset"}
         settings = settings.snapshot(**{name: values[name] for name in values.keys() - kept})
         self.ask(settings, settings.dependents(settings.differences(earlier)) - kept)
 

@@ -251,6 +251,27 @@ def folded(title: str, build: Callable[[], Any]) -> pn.Column:
     return section
 
 
+def view_tabs(page: Form) -> pmui.TabMenu:
+    """The control of the setting ``view``."""
+
+    def views() -> dict[str, Any]:
+        return dict(page.choices("view") or {})
+
+    def choose(at: int | None) -> None:
+        if at is not None:
+            page.view = list(views().values())[at]
+
+    def update(*_: object) -> None:
+        active = list(views().values()).index(page.view)
+        show(items=list(views()), active=active, visible=page.offers("view"))
+
+    tabs = tab_strip(list(views()), 0, css_classes=["views"])
+    show = listen(tabs, choose, "active")
+    update()
+    page.param.watch(update, list(page.watched()))
+    return tabs
+
+
 def tab_strip(labels: Sequence[str], active: int, **options: Any) -> pmui.TabMenu:
     look = {
         **options.pop("sx", {}),
