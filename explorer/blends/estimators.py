@@ -316,17 +316,20 @@ class BlendRegressor(RegressorMixin, Blend):
         """The weighted sum of the models' predictions, plus `intercept_`."""
         return self._answer(self._sums(X))
 
-    def predict_interval(self, X: ArrayLike, coverage: float | None = None) -> np.ndarray:
+    def predict_interval(
+        self, X: ArrayLike, coverage: float | None = None, *, extrapolate: bool = False
+    ) -> np.ndarray:
         """The two ends (rows x 2) of intervals that hold about `coverage` of new targets.
 
         They are cross-conformal, from the out-of-fold errors. New rows must be drawn as the
         training rows were, with no drift. The coverage is then approximate, and is an average over
         rows: it is not promised for any one row or group. Rows that `predict` warns of, as beyond
-        the training rows, get an infinite interval.
+        the training rows, get an infinite interval. With `extrapolate` they get one of the usual
+        width, for which nothing vouches.
         """
         predicted = self.predict(X)
         ends = self._errors.around(predicted, self.coverage if coverage is None else coverage)
-        if (gate := gate_of(self)) is not None:
+        if not extrapolate and (gate := gate_of(self)) is not None:
             ends[gate.unfamiliar(self._features(X)).rows] = -np.inf, np.inf
         return ends
 

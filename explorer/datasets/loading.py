@@ -14,7 +14,7 @@ from explorer.datasets import synthetic
 from explorer.datasets.catalogue import CATALOGUE, DOWNLOADABLE
 from explorer.datasets.synthetic import Table
 from explorer.reading import limits
-from explorer.reading.dataset import Dataset
+from explorer.reading.dataset import Dataset, mark_as_chosen
 
 _RANGES = {
     "n_samples": (4, limits.MAX_ROWS),
@@ -88,9 +88,9 @@ def _described(name: str, table: Table) -> Dataset:
     gaps = int(X.isna().to_numpy().sum())
     notes = [f"{gaps:,} gaps are filled with the training rows' medians."] if gaps else []
     # Copying gathers the columns into one block, which makes row selection quick.
-    return Dataset(
-        X.copy(), y.rename("target"), entry.task, notes, name, entry.description, entry.credit
-    )
+    X = X.copy()
+    mark_as_chosen(X)
+    return Dataset(X, y.rename("target"), entry.task, notes, name, entry.description, entry.credit)
 
 
 def _generate(name: str, options: dict[str, Any]) -> Table:

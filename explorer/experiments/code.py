@@ -168,12 +168,13 @@ def _opened_lines(settings: DataSettings, opened: Opened, seed: int | Code) -> l
     if not opened.takes_tables:
         parts = ["train", *["test"] * (settings.relevant("sealed") and not settings.sealed)]
         lines += [f"X_{part} = np.asarray(X_{part})" for part in parts]
-    chained = len(opened.steps) > 1
+    is_pipeline = hasattr(opened.estimator, "steps") and not opened.encodes_itself
+    chained = is_pipeline and len(opened.steps) > 1
     front = "FrozenEstimator(steps[:-1])" if opened.is_fitted else "clone(steps[:-1])"
     return [
         *lines,
         'steps = getattr(model, "best_estimator_", model)',
-        f"last = {'steps[-1]' if hasattr(opened.estimator, 'steps') else 'steps'}",
+        f"last = {'steps[-1]' if is_pipeline else 'steps'}",
         f"front = {front if chained else 'FunctionTransformer()'}",
     ]
 

@@ -27,6 +27,7 @@ class Opened:
     is_fitted : whether it learned from exactly those rows, and so can be shown as it is.
     start : the settings that describe it.
     own : the settings whose controls cannot hold its values.
+    encodes_itself : whether the user gave only the last step, and the first is its own encoding.
     """
 
     estimator: Any
@@ -36,6 +37,7 @@ class Opened:
     start: Mapping[str, Any] = field(default_factory=dict)
     own: frozenset[str] = frozenset()
     notes: tuple[str, ...] = ()
+    encodes_itself: bool = False
 
     @property
     def steps(self) -> list[Any]:

@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike
 from scipy import sparse
 from sklearn.utils import _safe_indexing
 
-from explorer.base.tables import unchecked_rows
+from explorer.base.tables import gate_of, unchecked_rows
 from explorer.blends.base import Blend
 from explorer.blends.path import merits_path
 from explorer.experiments.vote.surface import (
@@ -26,6 +26,7 @@ from explorer.plots.palette import BLUE, GREY, MARKERS, ORANGE, PALETTE, RED
 from explorer.plots.vote.surface import VOTE_SHADES
 from explorer.plotting.sheet import CLEAR, Sheet
 from explorer.plotting.subject import Subject, along_mu, subject_of, target_of
+from explorer.reading.frames import is_frame
 from explorer.shortening import shorten_all
 
 _SHAPE = (90, 120)
@@ -83,6 +84,9 @@ def plot_surface(
     if subject.kind == "blend" and np.ndim(X) != 2:
         raise ValueError("A surface needs a table of rows x columns.")
     X = X if hasattr(X, "columns") or sparse.issparse(X) else np.asarray(X)
+    gate = gate_of(subject.model)
+    if gate and gate.encoder and not (gate.passes_given or subject.steps) and is_frame(X):
+        X = gate.encoder.typed(X)  # so that numbers written as text are axes, and ids are not
     plane = _plane(subject, X, features)
     kept = np.sort(np.random.default_rng(0).permutation(len(plane.places))[:_MOST_ROWS])
     places, truth = plane.places[kept].T, None if truth is None else np.asarray(truth)[kept]

@@ -24,7 +24,7 @@ class Dataset:
     ----------
     X : DataFrame of shape (n_rows, n_features)
         Raw features: gaps, categories and dates are kept for `make_preprocessor`.
-        No estimator sets any of them aside.
+        No estimator sets aside any that `read_table` or `load_dataset` put here.
     y : Series of shape (n_rows,)
         The labels as given, or numbers. It has no gaps.
     task : "classification" or "regression"
@@ -61,8 +61,6 @@ class Dataset:
     def __post_init__(self) -> None:
         check_task(self.task)
         object.__setattr__(self, "X", self.X.copy(deep=False))
-        if _CHOSEN not in self.X.attrs:
-            mark_as_chosen(self.X)
         if self.aside.shape[1] == 0:
             object.__setattr__(self, "aside", pd.DataFrame(index=self.X.index))
         if not len(self.X) == len(self.y) == len(self.aside):

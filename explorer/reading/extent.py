@@ -149,9 +149,8 @@ class Extent:
             rows = is_new[codes]
             if rows.any() and self._are_too_many(rows, self.novelty[name]):
                 new = quoted([texts[code] for code in pd.unique(codes[rows])], 4)
-                found.append(
-                    (name, rows, f"a level of {quoted([name])} that training lacked: {new}")
-                )
+                what = f"a new label in {quoted([name])}, counted as no known level: {new}"
+                found.append((name, rows, what))
         return found
 
     def _are_too_many(self, is_new: np.ndarray, novelty: float) -> bool:

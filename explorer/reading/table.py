@@ -14,7 +14,7 @@ from explorer.progress import Progress
 from explorer.reading import limits, roles
 from explorer.reading.cells import ZERO_PADDED, kind_of, level_key, matching
 from explorer.reading.columns import ColumnReader
-from explorer.reading.dataset import Dataset, quoted
+from explorer.reading.dataset import Dataset, mark_as_chosen, quoted
 from explorer.reading.raw import Options, RawTable, counted
 from explorer.reading.rules import remember_spelling
 from explorer.reading.tasks import check_task
@@ -155,6 +155,7 @@ class Table:
         X = frame[features].copy()
         notes += encoding_notes(X)
         remember_spelling(X, self.spelling)
+        mark_as_chosen(X)
         keywords = {"target": label, "task": task, "use": used, "ignore": ignored}
         keywords |= asdict(self.options)
         return Dataset(

@@ -32,7 +32,7 @@ class TypedColumns:
     reasons: dict[str, str]  # why each column of `aside` is there
     given: list[str]  # the names of all the columns of X, in their order
     remarks: list[str]  # the reader's, about the cells
-    is_told: bool  # whether X is a `Dataset`'s, whose own notes have said it all
+    is_told: bool  # whether X came from `read_table`, whose notes have said it all
 
     @property
     def notes(self) -> list[str]:
@@ -83,7 +83,7 @@ class TypedColumns:
 def typed_columns(X: Any, ask: bool = True) -> TypedColumns | None:
     """The columns of a pandas or polars frame; None for anything else.
 
-    None is set aside that a `Dataset` has among its features. A column that can be read in two
+    None is set aside that `read_table` chose as a feature. A column that can be read in two
     ways raises `AmbiguousTable` or, without `ask`, stays text.
 
     >>> cars = pd.DataFrame({"car_id": [4, 7, 9], "power": ["74 bhp", "?", "90 bhp"]})

@@ -104,7 +104,7 @@ def test_the_gate_is_saved_with_the_model(fitted, tmp_path):
     save_model(fitted, tmp_path / "m")
     loaded = load_model(tmp_path / "m")
     assert_allclose(loaded.predict(X).astype(float), fitted.predict(X).astype(float), rtol=1e-6)
-    with pytest.warns(UserWarning, match="level of 'code' that training lacked: 'B7'"):
+    with pytest.warns(UserWarning, match="new label in 'code', counted as no known level: 'B7'"):
         loaded.predict(X.assign(code="B7"))
 
 

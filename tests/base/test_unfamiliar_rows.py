@@ -83,3 +83,5 @@ def test_a_blend_gives_such_rows_an_infinite_interval(voters, shape):
         ends = blend.predict_interval(shape(np.vstack([X[:3], [[600, 200]]])))
     assert [one.filename for one in caught] == [__file__]
     np.testing.assert_allclose(ends, [*usual, [-np.inf, np.inf]])
+    with pytest.warns(UserWarning, match="1 of 1 row has"):
+        assert np.isfinite(blend.predict_interval(shape([[600, 200]]), extrapolate=True)).all()

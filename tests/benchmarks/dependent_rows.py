@@ -55,7 +55,7 @@ def measure(X, y, train, test):
             "new rows": -blend.evaluate(X.iloc[test], y.iloc[test]),
         }
         if not has_classes:
-            low, high = blend.predict_interval(X.iloc[test]).T
+            low, high = blend.predict_interval(X.iloc[test], extrapolate=True).T
             found["90% cover"] = np.mean((low <= y.iloc[test]) & (y.iloc[test] <= high))
     return found
 

@@ -133,6 +133,27 @@ def test_own_table_stays_text_and_private_and_predicts_a_second_file(tab, new_ta
     other.wait_for(page="vote", dataset="drawing")
 
 
+def test_a_second_file_in_another_unit_is_named_and_gets_no_interval(tab):
+    rng = np.random.default_rng(0)
+    table = pd.DataFrame({"cost": rng.uniform(20, 90, 80), "weight": rng.normal(size=80)})
+    table = table.assign(price=2 * table["cost"] + rng.normal(size=80))
+    open_data(tab)
+    upload(tab, "goods.csv", table.to_csv(index=False).encode())
+    expect_table(tab, "goods.csv")
+    press(tab, "Fit a graph")
+    tab.wait_for(page="graph", dataset="upload")
+    press(tab, "Predict a second file")
+    second = table.iloc[:6, :2].assign(cost=[5000, 6000, 50, 60, 70, 40])
+    upload(tab, "new.csv", second.to_csv(index=False).encode())
+    alert = tab.page.locator(".predictions").get_by_role("alert")
+    expect(alert).to_contain_text("2 of 6 rows have 'cost' outside the training range")
+    with tab.page.expect_download() as saved:
+        press(tab, "Download predictions")
+    ends = pd.read_csv(saved.value.path())["90% interval to"]
+    assert np.isinf(ends).tolist() == [True, True, False, False, False, False]
+    expect(alert).to_contain_text("2 of 6 rows")
+
+
 _KEEP_SOCKET = """
 const Native = WebSocket
 window.WebSocket = class extends Native { constructor(...a) { super(...a); window.socket = this } }

@@ -37,7 +37,7 @@ def line_blend(**params):
     return BlendRegressor([Ridge()], cv=3, **params).fit(*noisy_numbers(40))
 
 
-@pytest.mark.filterwarnings("error", "ignore:.*that training lacked")
+@pytest.mark.filterwarnings("error", "ignore:.*a new label in")
 @pytest.mark.parametrize("name", CLASSIFIERS | REGRESSORS)
 def test_every_estimator_comes_back_and_reads_a_file_as_its_table_was_read(name):
     model, data = fitted(name)

@@ -100,10 +100,7 @@ def _table(data: Any, y: Any, target: Any, task: str) -> Dataset:
     if not isinstance(X, pd.DataFrame):
         X = pd.DataFrame(X).add_prefix("x")
     labels = pd.Series(np.ravel(y), name=getattr(y, "name", None) or "y")
-    X = X.reset_index(drop=True)
-    if hasattr(data, "columns") and (typed := typed_columns(X, ask=False)) is not None:
-        X.attrs = typed.features.attrs  # so that a refit sets aside what the estimator would
-    return Dataset(X, labels, task, name="table")
+    return Dataset(X.reset_index(drop=True), labels, task, name="table")
 
 
 def _with_encoder(opened: Opened, table: Dataset) -> Opened:
@@ -113,7 +110,8 @@ def _with_encoder(opened: Opened, table: Dataset) -> Opened:
         gate = fit_gate(with_harmless_columns(typed), table.y)
     if gate is None or not gate.changes_columns:
         return opened
-    return replace(opened, estimator=make_pipeline(gate.encoder, behind_gate(graph)))
+    steps = make_pipeline(gate.encoder, behind_gate(graph))
+    return replace(opened, estimator=steps, encodes_itself=True)
 
 
 def _joined(table: Dataset, test: Any) -> Dataset:

@@ -80,7 +80,7 @@ report("Precision", "Recall", unseen, y_train.iloc[blend.scored_rows_])
 """
 _THRESHOLD_TESTED = 'report("Test precision", "Test recall", blend.predict_proba(X_test), y_test)'
 _INTERVALS = """
-low, high = blend.predict_interval(X_test).T
+low, high = blend.predict_interval(X_test, extrapolate=True).T  # finite for every test row
 print(f"Test rows held: {np.mean((low <= y_test) & (y_test <= high)):.1%}")
 print("Mean width:", rounded(np.mean(high - low)))
 print("Test RMSE:", rounded(np.sqrt(np.mean((blend.predict(X_test) - y_test) ** 2))))

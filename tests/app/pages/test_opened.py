@@ -159,3 +159,16 @@ def test_what_cannot_be_opened_is_named():
         VoteExplorer(PMinCqClassifier())
     with pytest.raises(ValueError, match="same columns"):
         VoteExplorer(PMinCqClassifier(), NUMBERS, LABELS, test=(TABLE, LABELS))
+
+
+@pytest.mark.filterwarnings("ignore:Set aside")
+@pytest.mark.parametrize("is_fitted", [True, False])
+def test_a_graph_that_encodes_its_own_frame(is_fitted):
+    X, graph = TABLE.assign(row_id=range(90)), FeatureGraphRegressor(C=1)
+    if is_fitted:
+        graph.fit(X, TARGET)
+    page = GraphExplorer(graph, X, TARGET)
+    assert prepare(page.snapshot()).feature_names == ("a", "b", "c", "d", "code", "kind=q")
+    assert_code_prints_the_screen(page, model=graph, X=X, y=TARGET)
+    if is_fitted:
+        assert_allclose(page.estimator.predict(X), graph.predict(X))
