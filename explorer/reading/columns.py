@@ -34,6 +34,7 @@ from explorer.reading.raw import AmbiguousTable, Options, RawTable, counted
 _MOSTLY = 0.8
 _IP_ADDRESS = r"[12]?\d?\d(?:\.[12]?\d?\d){3}"
 _CODE = r"[A-Za-z]{1,3}-?\d+[A-Za-z]?|\d+[A-Za-z]\d*"
+_HUGE = r".*[eE]\+?30\d"
 _MAX_MERGED_LEVELS = 10_000
 _IN_DAYS = "Durations are counted in days"
 
@@ -115,7 +116,7 @@ class ColumnReader:
         if isinstance(column, pd.Series):
             if (typed := self._already_typed(name, column, wanted)) is not None:
                 return typed
-        elif wanted in (None, "number") and (plain := self._plain_numerals(column)):
+        elif wanted in (None, "number") and (plain := self._plain_numerals(column, wanted)):
             marks = plain.marks
             # A workbook stores numbers without any mark, so they say nothing about its text.
             self._marks |= marks - {"."} if self.raw.format == "workbook" else marks
@@ -151,8 +152,10 @@ class ColumnReader:
             return found
         return self._levels(name, cells)
 
-    def _plain_numerals(self, column: pa.Array) -> numerals.Numerals | None:
+    def _plain_numerals(self, column: pa.Array, wanted: str | None) -> numerals.Numerals | None:
         plain, given = numerals.plain_numerals(column), self.options.decimal
+        if wanted and plain and not plain.parsed.all() and matching(column, _HUGE).any():
+            return None  # in a new row it is a value to warn of, and no gap
         # The quick way gives up on a mark that some cell rules out, though the user may name it.
         return plain if plain and (given is None or given in plain.readings) else None
 

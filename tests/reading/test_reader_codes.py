@@ -71,6 +71,11 @@ def test_codes_match_after_a_spreadsheet_dropped_their_zeros():
         np.testing.assert_array_equal(fitted.transform(data.X[:2].assign(x=cells)), expected)
 
 
+def test_a_huge_number_in_a_second_file_is_named():
+    rows = read_rows(table(["1e300", 3]), read_table(table(range(0, 60, 2))))
+    assert rows.unfamiliar.rows.tolist() == [True, False]
+
+
 def test_one_code_with_a_letter_shows_that_the_padded_numbers_are_codes():
     cells = ["007", "012", "030"] * 10 + ["A12"]
     assert read_table(table(cells)).X["x"].tolist() == cells
