@@ -226,7 +226,9 @@ def _landmarks(points: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     """Random mixtures of a few neighbouring rows. They serve as well as rows, and are nobody's."""
     projections = (points * rng.normal(size=points.shape[1])).sum(axis=1)
     distinct = points[np.unique(projections, return_index=True)[1]]
-    drawn = distinct[rng.permutation(len(distinct))[:_MOST_LANDMARKS]]
+    # With as many mixtures as rows, the rows could be solved for.
+    n_landmarks = int(np.clip(2 * len(points) // 3, 1, _MOST_LANDMARKS))
+    drawn = distinct[rng.permutation(len(distinct))[:n_landmarks]]
     count = min(_ROWS_IN_A_LANDMARK, len(distinct))
     distances = euclidean_distances(drawn, distinct, squared=True)
     nearest = np.sort(np.argpartition(distances, count - 1, axis=1)[:, :count], axis=1)

@@ -15,6 +15,7 @@ from explorer.datasets.preprocessing import TablePreprocessor
 from explorer.keeping import ListsWhatToKeep
 from explorer.model_files.made_up import N_ROWS, is_fitted_preprocessor, tables_like, typical_rows
 from explorer.model_files.walking import parts_of
+from explorer.reading.frames import is_frame, to_pandas
 from explorer.reading.rules import rules_of
 
 # Any other first step may expect text, which must not be read as gaps in a column of numbers.
@@ -33,14 +34,14 @@ Check = dict[str, Any]
 def reading_rules(model: Any, like: Any) -> dict[str, Any] | None:
     """How to read a file of new rows. None if the types of the model's columns are unknown."""
     first = _first_step(model)
-    if isinstance(like, Dataset | pd.DataFrame):
-        return rules_of(like)
+    if isinstance(like, Dataset) or is_frame(like):
+        return rules_of(like if isinstance(like, Dataset) else to_pandas(like))
     if (own := getattr(first, "_reading_rules", _from_its_file(first, "rules"))) is not None:
         return own
     if isinstance(first, TablePreprocessor):
         return rules_of(typical_rows(first))
-    if isinstance(seen := _training_rows(first), pd.DataFrame):
-        return rules_of(seen)
+    if is_frame(seen := _training_rows(first)):
+        return rules_of(to_pandas(seen))
     width = getattr(first, "n_features_in_", 0)
     if not (width and type(first).__module__.startswith(_NUMERIC_STEPS)):
         return None

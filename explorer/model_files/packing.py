@@ -16,6 +16,7 @@ from scipy.interpolate import BSpline
 from scipy.stats.distributions import rv_frozen
 from sklearn.base import BaseEstimator
 
+from explorer.datasets.encoded_rows import EncodedRows
 from explorer.datasets.folding import TableFolds
 from explorer.model_files.frames import (
     SCALARS,
@@ -47,6 +48,8 @@ def unpack(stored: Any) -> Any:
 def _packed(part: Any, pack: Rewrite) -> Record | None:
     if isinstance(part, type | FunctionType):
         return {TAG: "name", "name": name_of(part)} if is_ours(part) else None
+    if isinstance(part, EncodedRows):  # without the table that they came from
+        return pack(np.asarray(part))
     if is_ours(type(part)):
         state = getattr(part, "_asdict", part.__getstate__)() or {}
         if isinstance(part, BaseEstimator):

@@ -100,14 +100,8 @@ def _without_levels_in_names(model: Any) -> Any:
 def _sealed_extent(part: Any, held: set[str]) -> Extent | None:
     if not isinstance(part, Extent):
         return None
-    low, high, far_low, far_high = part.bounds
     levels = _used_levels(part.levels, held)
-    return replace(
-        part,
-        bounds=np.vstack([widened(low, high), widened(far_low, far_high)]),
-        levels=levels,
-        novelty={name: part.novelty[name] for name in levels},
-    )
+    return replace(part, levels=levels, novelty={name: part.novelty[name] for name in levels})
 
 
 def _used_levels(levels: Levels, held: set[str]) -> Levels:

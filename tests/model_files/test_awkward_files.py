@@ -86,6 +86,12 @@ def test_it_is_saved_with_a_check_and_loads_without_asking_for_trust(case, full)
     assert_array_equal(loaded.predict_proba(X), model.predict_proba(X))
 
 
+def test_a_polars_frames_text_column_is_read_as_text_in_new_files():
+    model = own(one_hot("town")).fit(pl.from_pandas(PLAIN), Y)
+    rules = archive.read_model(archive.model_file(model).content, "kept").rules
+    assert rules["kinds"] == {"age": "number", "town": "category"}
+
+
 @pytest.mark.parametrize("frame", [BANDS, DUMMIES, DATES_AND_WORDS])
 def test_such_frames_come_back_as_they_were(frame):
     pd.testing.assert_frame_equal(unpack(pack(frame)), frame)

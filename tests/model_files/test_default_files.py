@@ -55,9 +55,12 @@ def test_a_blend_keeps_its_threshold_leaderboard_and_guarantee(blend):
 def test_a_blend_keeps_its_intervals():
     model, data = fitted("pool")
     loaded = reloaded(model)
+    rows = data.X.assign(mass=data.X.mass * np.linspace(1, 9, len(data.X)))  # some far out
     for coverage in (None, 0.5, 0.873):
-        ends = (one.predict_interval(data.X, coverage) for one in (loaded, model))
-        assert_array_equal(*ends)
+        with pytest.warns(UserWarning, match="outside the training range"):
+            now, then = (one.predict_interval(rows, coverage) for one in (loaded, model))
+        assert_array_equal(now, then)
+        assert 0 < np.isinf(now).mean() < 1
 
 
 @pytest.mark.parametrize("certified", [False, True, "holdout", "out_of_bag"])

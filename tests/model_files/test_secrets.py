@@ -74,17 +74,20 @@ MORE_CLASSIFIERS = {
     "own_forest": lambda: BlendClassifier(
         [of_two_columns(RandomForestClassifier(3, oob_score=True))], cv=FOLDS
     ),
+    "gated_stumps": lambda: vote("stumps", n_voters=60),
+    "own_beside_trees": lambda: vote([of_two_columns(LogisticRegression()), "trees"]),
     "search": lambda: GridSearchCV(encoded(vote("trees")), {}, cv=FOLDS),
 }
 MORE_REGRESSORS = {
     "listed_graph": lambda: encoded(graph("rescaled").set_params(cv=FOLDS)),
+    "gated_graph": lambda: graph("rescaled"),
     "predefined": lambda: BlendRegressor(
         [of_two_columns(Ridge())], cv=PredefinedSplit(np.arange(N_ROWS) % 3)
     ),
 }
 MODELS = CLASSIFIERS | MORE_CLASSIFIERS | REGRESSORS | MORE_REGRESSORS
 WITHOUT_ROWS = {"default", "blend", "out_of_bag", "mincq", "rescaled", "neural", "own_nodes"}
-WITHOUT_ROWS |= {*MORE_CLASSIFIERS, "listed_graph", "predefined"}
+WITHOUT_ROWS |= {*MORE_CLASSIFIERS, *MORE_REGRESSORS}
 
 
 def is_rising(array):
@@ -209,6 +212,15 @@ def test_an_attribute_that_nobody_listed_is_left_out(tmp_path):
     X, _, y = patients(1)
     model = encoded(vote("stumps")).fit(X, y)
     model[0].seen_ = model[-1].seen_ = model[-1]._voters.seen = X
+    saved(model, tmp_path / "kept.model")
+    assert Unpacked(tmp_path / "kept.model").secrets() == []
+
+
+def test_the_table_behind_the_preprocessors_numbers_stays_behind(tmp_path):
+    X, _, y = patients(1)
+    model = encoded(vote("stumps")).fit(X, y)
+    model[-1].views = make_preprocessor().fit_transform(X, y)  # as a step of the user's might keep
+    assert model[-1].views.source is not None
     saved(model, tmp_path / "kept.model")
     assert Unpacked(tmp_path / "kept.model").secrets() == []
 
