@@ -16,4 +16,5 @@ MARKER_SYMBOLS = ("●", "▲", "■", "◆", "▼", "★", "⬢", "✚")
 
 def as_ink(colour: str) -> str:
     """CSS for text in a colour. Mixed with the text around it, it can be read in either theme."""
-    return f"color-mix(in srgb, {colour} 55%, currentColor)"
+    # Chromium does not always mix anew when `currentColor` changes, so this takes Panel's variable.
+    return f"color-mix(in srgb, {colour} 55%, var(--mdc-theme-on-background, CanvasText))"

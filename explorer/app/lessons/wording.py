@@ -13,7 +13,7 @@ p, ul, ol, pre, table { margin: 0 0 7px; }
 ul, ol { padding-left: 22px; }
 pre { overflow-x: auto; }
 th, td { padding: 1px 8px 1px 0; text-align: left; }
-a { color: color-mix(in srgb, #1E88D2 55%, currentColor); }
+a { color: color-mix(in srgb, #1E88D2 55%, var(--mdc-theme-on-background, CanvasText)); }
 img { max-width: 100%; border-radius: 4px; background: #fff; }
 math { font-family: "Cambria Math", "STIX Two Math", "Latin Modern Math", "Noto Sans Math",
   "DejaVu Math TeX Gyre", math; }
