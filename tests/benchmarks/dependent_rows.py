@@ -16,7 +16,7 @@ from sklearn.base import clone
 from explorer import BlendClassifier, BlendRegressor, load_dataset
 from explorer.datasets import IndependentRows
 
-SEEDS = range(5)
+SEEDS = range(3)
 MOST_ROWS = 3000
 #: Table, target, the column of subjects, and the columns that give the target away.
 SUBJECTS = [
@@ -29,10 +29,11 @@ SUBJECTS = [
     ("gapminder/gapminder", "lifeExp", "country", []),
 ]
 COPIED = ["heart", "concrete"]
-#: Table, target, and the columns to keep beside the date.
+#: Table, target, and the columns to keep beside the date; None for all.
 IN_TIME = [
     ("ggplot2/economics", "pce", ["pop", "psavert", "uempmed", "unemploy"]),
     ("modeldata/Chicago", "ridership", ["temp"]),
+    ("modeldata/hotel_rates", "avg_price_per_room", None),
     ("stevedata/DJIA", "value", []),
     ("dslabs/pr_death_counts", "deaths", []),
 ]
@@ -54,6 +55,7 @@ def measure(X, y, train, test):
             "stated": -blend.leaderboard().score["Blend"],
             "new rows": -blend.evaluate(X.iloc[test], y.iloc[test]),
         }
+        found["new rows, if shuffled"] = -shuffled.evaluate(X.iloc[test], y.iloc[test])
         if not has_classes:
             low, high = blend.predict_interval(X.iloc[test], extrapolate=True).T
             found["90% cover"] = np.mean((low <= y.iloc[test]) & (y.iloc[test] <= high))
@@ -75,10 +77,13 @@ def on_copies(name, seed):
 
 
 def on_later_rows(name, target, columns):
-    rows = table(name).dropna(subset=target).sort_values("date").tail(MOST_ROWS)
+    rows = table(name).rename(columns={"arrival_date": "date"}).dropna(subset=target)
+    rows = rows.sample(MOST_ROWS, random_state=0) if columns is None else rows
+    rows = rows.sort_values("date").tail(MOST_ROWS)
+    X = rows.drop(columns=target) if columns is None else rows[["date", *columns]]
     train, test = np.split(np.arange(len(rows)), [round(0.8 * len(rows))])
     train = np.random.default_rng(0).permutation(train)
-    return measure(rows[["date", *columns]], rows[target], train, test)
+    return measure(X, rows[target], train, test)
 
 
 def report(name, runs):
