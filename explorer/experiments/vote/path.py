@@ -84,6 +84,7 @@ class VoteResult:
     knn_k: int
     surface: Surface
     points: Points
+    rows_are_independent: bool
     notes: tuple[str, ...]
 
 
@@ -178,6 +179,7 @@ def run_vote(
         knn_k=knn.k_,
         surface=plane.surface(stops.weights),
         points=_points(fitted, stops, plane.places, margins, test_margins),
+        rows_are_independent=fitted.prepared.dependence.is_independent,
         notes=fitted.notes,
     )
 

@@ -184,6 +184,11 @@ def _noise_note(result: VoteResult) -> str:
     # Laplace's rule, or a split with no mistakes would claim certainty.
     error = (error * n_rows + 1) / (n_rows + 2)
     points = 100 * np.sqrt(error * (1 - error) / n_rows)
+    if not result.rows_are_independent:
+        return (
+            f"One split is noisy: {n_rows:,} independent test rows would give a standard error of "
+            f"about ±{points:.1f} points. These depend on each other, so theirs is larger."
+        )
     return (
         f"One split is noisy: {n_rows:,} test rows give a standard error of about "
         f"±{points:.1f} points. The Compare page averages many splits."
