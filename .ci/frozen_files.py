@@ -9,7 +9,7 @@ import pytest
 
 TESTS = Path(__file__).parent / "tests"
 FROZEN = re.compile(r"/frozen/|version\d|-v\d")
-ONLY_A_BROWSER_READS = {"storage.json"}
+ONLY_A_BROWSER_READS = "storage*.json"  # a student's progress
 opened: set[str] = set()
 
 
@@ -29,7 +29,7 @@ def pytest_sessionfinish(session: pytest.Session) -> None:
         if FROZEN.search(f"/{path.relative_to(TESTS).as_posix()}")
         and path.is_file()
         and path.suffix not in (".py", ".pyc")
-        and path.name not in ONLY_A_BROWSER_READS
+        and not path.match(ONLY_A_BROWSER_READS)
         and str(path) not in opened
     ]
     if unread:
