@@ -227,7 +227,7 @@ def _landmarks(points: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     projections = (points * rng.normal(size=points.shape[1])).sum(axis=1)
     distinct = points[np.unique(projections, return_index=True)[1]]
     # With as many mixtures as rows, the rows could be solved for.
-    n_landmarks = int(np.clip(2 * len(points) // 3, 1, _MOST_LANDMARKS))
+    n_landmarks = int(np.clip(4 * len(points) // 5, 1, _MOST_LANDMARKS))
     drawn = distinct[rng.permutation(len(distinct))[:n_landmarks]]
     count = min(_ROWS_IN_A_LANDMARK, len(distinct))
     distances = euclidean_distances(drawn, distinct, squared=True)
