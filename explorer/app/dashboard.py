@@ -236,11 +236,12 @@ class Dashboard(NotebookViewer):
         page = self.current
         self._visitor.state["data"], self._visitor.wanted_file = file, None
         page.upload = file.upload
-        if "file" in opened.values and self.page == opened.page:
+        if opened.values.keys() & {"file", "saved"} and self.page == opened.page:
             page.open_link(opened.values)
         if "dataset" not in opened.values:  # else the page itself passes its table on
             self._choices.note(DataSettings(), DataSettings(dataset=UPLOAD, upload=file.upload))
-        page.remark(f"The connection broke, and {file.name} is back as you left it.")
+        back = f"The connection broke, and {file.name} is back as you left it."
+        page.remarks = [back, *page.remarks]
 
     def _on_leaving(self, event: Any) -> None:
         """A browser that comes back loads a new page, so this one need not work on, or wait."""

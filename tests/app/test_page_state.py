@@ -168,9 +168,9 @@ def test_a_metric_and_models_that_the_next_table_lacks_go_back_to_the_default():
     visit.upload("b.csv", table(0, numeric=True)).go_to("blend").wait()
     assert (visit.controls()["scoring"].value_label, visit.link["scoring"]) == ("RMSE", "auto")
 
-    visit.set("voters", "precomputed").wait().open(visit.dashboard.link).wait()
-    labels = [visit.controls()[name].value_label for name in ("dataset", "voters")]
-    assert labels == ["Your table (not loaded)", "The columns are predictions"]
+    visit.set("voters", "precomputed").set("scoring", "r2").wait().open(visit.dashboard.link).wait()
+    labels = [visit.controls()[name].value_label for name in ("dataset", "voters", "scoring")]
+    assert labels == ["Your table (not loaded)", "The columns are predictions", "R²"]
     assert "needs the file b.csv" in visit.page.error and visit.numbers() is None
     assert visit.set("dataset", "iris").controls()["voters"].value_label == "The default pool"
 

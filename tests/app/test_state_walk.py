@@ -51,6 +51,12 @@ class Walker:
             assert visit.button("Run"), "Cancel left no way on"
             visit.click("Run")
 
+    def second_thoughts(self):
+        self.drag()
+        self.visit.wait()
+        self.change()
+        self.cancel()
+
     def pin(self):
         visit = self.visit
         button = visit.button("Pin") or visit.button("Unpin")
@@ -160,6 +166,7 @@ def test_controls_tab_link_and_numbers_describe_one_fresh_result(home):
         if not steps:
             steps = ["change", "change", "change", "drag", "drag", "view", "onward", "pin"]
             steps += ["theme", "trip", "elsewhere", "upload", "reload", "export"]
+            steps += ["second_thoughts"] * 2
             rng.shuffle(steps)
         try:
             if not taken and rng.random() < 0.7:

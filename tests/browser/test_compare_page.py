@@ -77,6 +77,8 @@ def test_cancel_keeps_the_table_and_a_saved_study_opens(tab, tmp_path):
     )
 
     tab.export("Offline web page").save_as(tmp_path / "result.html")
+    tab.page.reload()  # as after a broken connection
+    expect(tab.page.get_by_text("A saved study was open here")).to_be_visible()
     tab.page.goto((tmp_path / "result.html").as_uri())
     tab.wait_for_plots()
     assert tab.numbers() == numbers

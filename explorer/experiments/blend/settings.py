@@ -195,7 +195,10 @@ class BlendSettings(DataSettings):
             left_out.add(UPLOAD)
         options = super().choices(name)
         if name == "scoring":
-            (_, usual), *others = (NUMBER_SCORERS if self.is_numeric else CLASS_SCORERS).items()
+            # While a link waits for its file, only the metric tells the task.
+            is_unknown = self.task_of(self.dataset) is None
+            is_numeric = self.scoring in NUMBER_SCORERS if is_unknown else self.is_numeric
+            (_, usual), *others = (NUMBER_SCORERS if is_numeric else CLASS_SCORERS).items()
             options = {usual: "auto", **{label: key for key, label in others}, "your own": OWN}
         elif name == "view":
             mistakes = "Residuals and intervals" if self.is_numeric else "Calibration and threshold"
