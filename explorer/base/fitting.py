@@ -2,16 +2,27 @@
 
 import copy
 import warnings
-from collections.abc import Callable
-from typing import Any, Protocol, TypeVar
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from typing import Any, NamedTuple, Protocol, TypeVar
 
+from explorer.base.rows import TrainingRows
 from explorer.base.tables import gate_of
 
 
+class FitReport(NamedTuple):
+    """The rows, if folds were made of them, and what else the user must be warned of."""
+
+    rows: TrainingRows | None = None
+    warnings: Sequence[str | None] = ()
+
+
 class Fittable(Protocol):
+    notes_: list[str]
+
     @property
-    def _fit(self) -> Callable[..., list[str]]:
-        """Sets the fitted attributes, and returns the notes that are warnings."""
+    def _fit(self) -> Callable[..., FitReport]:
+        """Sets the fitted attributes, but for `notes_`."""
 
 
 F = TypeVar("F", bound=Fittable)
@@ -20,10 +31,17 @@ F = TypeVar("F", bound=Fittable)
 def fit_whole(estimator: F, *arguments: Any) -> F:
     """Run its `_fit` on a copy, so that a fit that fails or is cancelled leaves it as it was."""
     fitted = copy.copy(estimator)
-    warned = fitted._fit(*arguments)
+    rows, own = fitted._fit(*arguments)
+    notes = list(dict.fromkeys(filter(None, own)))
+    warned = list(notes)
+    if rows is not None:
+        notes, warned = [*rows.notes, *notes], [*rows.warnings, *warned]
     if (gate := gate_of(fitted)) is not None:
-        vars(fitted)["notes_"] = [*gate.notes, *vars(fitted)["notes_"]]
-        warned = [*gate.warnings, *warned]
+        notes, warned = [*gate.notes, *notes], [*gate.warnings, *warned]
+        # The scores and intervals are already those of new subjects.
+        subjects = () if rows is None else rows.dependence.subject_columns
+        vars(fitted)["_gate"] = replace(gate, extent=gate.extent.without(subjects))
+    fitted.notes_ = notes
     estimator.__dict__ = fitted.__dict__
     for note in warned:
         warnings.warn(note, stacklevel=3)

@@ -15,7 +15,7 @@ from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_consistent_length, check_is_fitted
 
 from explorer.base.checks import check_choice, fixed_seed, is_between, listed
-from explorer.base.fitting import fit_whole
+from explorer.base.fitting import FitReport, fit_whole
 from explorer.base.folds import fold_count
 from explorer.base.foreign import RequestsMetadata, is_frozen, tags_of
 from explorer.base.indexing import as_table, take_rows
@@ -217,7 +217,7 @@ class Blend(ListsWhatToKeep, NamedVoters, RequestsMetadata, BaseEstimator):
 
     def _fit(
         self, X: Any, y: Any, weights: Any, groups: Any, progress: Progress | None
-    ) -> list[str]:
+    ) -> FitReport:
         self._reader = reader_of(self.voters)
         table, typed = admit_features(self, X, self._reader)
         target, index = getattr(y, "name", None), row_labels(y, X)
@@ -265,10 +265,8 @@ class Blend(ListsWhatToKeep, NamedVoters, RequestsMetadata, BaseEstimator):
         notes.append(None if self.mu_max_ else _NO_SIGNAL)
         if rows.dependence.times is not None:
             notes.append(self._note_on_time(rows.dependence.times))
-        own = [note for note in notes if note]
-        self.notes_ = [*rows.notes, *own]
         stage(progress, 0, 1)(1, "Done")
-        return [*rows.warnings, *own]
+        return FitReport(rows, notes)
 
     def _read_predictions(self, training: Training, parts: np.ndarray) -> list[str]:
         self._models: Any = Precomputed.of(training)

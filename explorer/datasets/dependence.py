@@ -33,6 +33,8 @@ class Dependence:
     has_subjects: bool = False
     #: What follows from this, as the end of "The folds …". Empty if the user chose it.
     rule: str = ""
+    #: The identifiers behind `groups`.
+    subject_columns: tuple[str, ...] = ()
 
     @property
     def is_independent(self) -> bool:
@@ -108,7 +110,7 @@ def find_dependence(
         groups, names = copies, []
     if copies is not None and _splits_up(groups, copies):
         copies = None
-    return Dependence(groups, times, twins, bool(names), _rule(copies, names, date))
+    return Dependence(groups, times, twins, bool(names), _rule(copies, names, date), tuple(names))
 
 
 def _splits_up(groups: Any, codes: np.ndarray) -> bool:

@@ -10,7 +10,7 @@ from sklearn.base import BaseEstimator, RegressorMixin
 from sklearn.utils import check_random_state
 from sklearn.utils.validation import check_is_fitted
 
-from explorer.base.fitting import fit_whole
+from explorer.base.fitting import FitReport, fit_whole
 from explorer.base.rows import row_labels, table_already_checked
 from explorer.base.tables import gate_of
 from explorer.graphs.folds import RoutesGroups, as_cv, plan_folds
@@ -129,7 +129,7 @@ class FeatureGraphRegressor(ListsWhatToKeep, RoutesGroups, RegressorMixin, BaseE
         self._check_parameters()
         return fit_whole(self, X, y, groups, progress)
 
-    def _fit(self, given: Any, y: Any, groups: Any, progress: Progress | None) -> list[str]:
+    def _fit(self, given: Any, y: Any, groups: Any, progress: Progress | None) -> FitReport:
         index = row_labels(y, given)
         X, y, typed = training_data(self, given, y, ordered_columns(self.permutation, given))
         rows, folds = plan_folds(self, given, typed, X, y, groups, index)
@@ -167,8 +167,7 @@ class FeatureGraphRegressor(ListsWhatToKeep, RoutesGroups, RegressorMixin, BaseE
         self.start_, self.C_ = start, C
         self.order_, self.search_ = order, trials
         self.history_, self.nodes_ = self._training.steps, describe_nodes(self._training)
-        self.notes_ = rows.notes
-        return list(rows.warnings)
+        return FitReport(rows)
 
     def predict(self, X: ArrayLike) -> np.ndarray:
         X = new_data(self, X)

@@ -14,7 +14,7 @@ from sklearn.svm import SVR
 from sklearn.utils import check_random_state
 from sklearn.utils.validation import check_is_fitted, check_X_y
 
-from explorer.base.fitting import fit_whole
+from explorer.base.fitting import FitReport, fit_whole
 from explorer.base.rows import row_labels
 from explorer.base.tables import TypedColumns, new_numbers, training_numbers
 from explorer.datasets.folding import Fold
@@ -91,14 +91,13 @@ class LeastSquares(_Linear):
     def fit(self, X: ArrayLike, y: ArrayLike, *, progress: Progress | None = None) -> Self:
         return fit_whole(self, X, y)
 
-    def _fit(self, X: Any, y: Any) -> list[str]:
+    def _fit(self, X: Any, y: Any) -> FitReport:
         X, y, _ = training_data(self, X, y)
         mean, scale = location_and_scale(X)
         model = self._model().fit((X - mean) / scale, y)
         self.coef_ = model.coef_ / scale
         self.intercept_ = float(model.intercept_ - self.coef_ @ mean)
-        self.notes_: list[str] = []
-        return []
+        return FitReport()
 
 
 class TunedRidge(LeastSquares):
@@ -132,11 +131,10 @@ class TunedLinearSVR(RoutesGroups, _Linear):
     ) -> Self:
         return fit_whole(self, X, y, groups, progress)
 
-    def _fit(self, given: Any, y: Any, groups: Any, progress: Progress | None) -> list[str]:
+    def _fit(self, given: Any, y: Any, groups: Any, progress: Progress | None) -> FitReport:
         index = row_labels(y, given)
         X, y, typed = training_data(self, given, y)
         rows, all_folds = plan_folds(self, given, typed, X, y, groups, index)
-        self.notes_ = rows.notes
         grid, epsilon = _grid("C", self.C, PAPER_C_GRID), check_epsilon(self.epsilon)
         errors = np.zeros(len(grid))
         if len(grid) > 1:
@@ -146,7 +144,7 @@ class TunedLinearSVR(RoutesGroups, _Linear):
         # Among values of C that give the same model, rounding must not choose.
         self.C_ = float(grid[np.argmax(errors <= errors.min() * (1 + 1e-6))])
         self.coef_, self.intercept_ = fit_svr(X.T.copy(), y, self.C_, epsilon, 0.0)
-        return list(rows.warnings)
+        return FitReport(rows)
 
 
 def _linear_errors(
@@ -205,11 +203,10 @@ class TunedRBFSVR(ListsWhatToKeep, RoutesGroups, RegressorMixin, BaseEstimator):
     ) -> Self:
         return fit_whole(self, X, y, groups, progress)
 
-    def _fit(self, given: Any, y: Any, groups: Any, progress: Progress | None) -> list[str]:
+    def _fit(self, given: Any, y: Any, groups: Any, progress: Progress | None) -> FitReport:
         index = row_labels(y, given)
         X, y, typed = training_data(self, given, y)
         rows, all_folds = plan_folds(self, given, typed, X, y, groups, index)
-        self.notes_ = rows.notes
         progress, epsilon = progress or silent, check_epsilon(self.epsilon)
         costs = _grid("C", self.C, RBF_C_GRID)
         gammas = _grid("gamma", self.gamma, [gamma / X.shape[1] for gamma in RBF_GAMMA_GRID])
@@ -254,7 +251,7 @@ class TunedRBFSVR(ListsWhatToKeep, RoutesGroups, RegressorMixin, BaseEstimator):
         support = np.union1d(np.flatnonzero(beta), [0])  # a constant target has none
         bumps = replace(bumps, centres=bumps.centres[support])
         self._model = KernelModel(bumps, beta[support], intercept)
-        return list(rows.warnings)
+        return FitReport(rows)
 
     def predict(self, X: ArrayLike) -> np.ndarray:
         X = new_data(self, X)

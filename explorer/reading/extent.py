@@ -4,7 +4,8 @@ Some new rows always fall a little outside the training range, or bring one more
 column is therefore named only if chance does not explain what it holds.
 """
 
-from dataclasses import dataclass, field
+from collections.abc import Collection
+from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
 import numpy as np
@@ -90,6 +91,16 @@ class Extent:
         bounds = self.bounds.astype(object)
         bounds[np.isnan(self.bounds)] = None
         return vars(self) | {"bounds": bounds.tolist()}
+
+    def without(self, names: Collection[str]) -> Self:
+        """In these columns, any new value is to be expected."""
+        is_kept = np.array([name not in names for name in self.numbers], bool)
+        return replace(
+            self,
+            numbers=[name for name in self.numbers if name not in names],
+            bounds=self.bounds[:, is_kept],
+            levels={name: levels for name, levels in self.levels.items() if name not in names},
+        )
 
     def beyond(self, frame: pd.DataFrame) -> Unfamiliar:
         """For new rows whose columns have the training rows' names and types."""

@@ -8,7 +8,7 @@ from sklearn.utils import check_consistent_length
 from sklearn.utils.validation import check_is_fitted
 
 from explorer.base.checks import check_count, fixed_seed
-from explorer.base.fitting import fit_whole
+from explorer.base.fitting import FitReport, fit_whole
 from explorer.base.folds import fold_count, lacking_class_note, stratified_folds
 from explorer.base.foreign import RequestsMetadata
 from explorer.base.indexing import as_table
@@ -79,7 +79,7 @@ class TunedRule(ListsWhatToKeep, RequestsMetadata, ClassifierMixin, BaseEstimato
         """Tune k, then keep all the rows. `groups` go to `cv`."""
         return fit_whole(self, X, y, groups, progress)
 
-    def _fit(self, X: Any, y: Any, groups: Any, progress: Progress | None) -> list[str]:
+    def _fit(self, X: Any, y: Any, groups: Any, progress: Progress | None) -> FitReport:
         given = as_table(X)
         X, typed = training_numbers(self, X, y)
         classes, codes = encode_labels(y)
@@ -110,9 +110,7 @@ class TunedRule(ListsWhatToKeep, RequestsMetadata, ClassifierMixin, BaseEstimato
         self._rule = self._make_rule(X, rows, signs, k, report)
         self.classes_, self.k_ = classes, k
         self.cv_errors_, self.cv_error_ = cv_errors, float(cv_errors[k - 1])
-        own = [note for note in notes if note]
-        self.notes_ = [*training.notes, *own]
-        return [*training.warnings, *own]
+        return FitReport(training, notes)
 
     def predict(self, X: Any) -> np.ndarray:
         """The majority class. A tie goes to the first class."""

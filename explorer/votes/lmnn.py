@@ -10,7 +10,7 @@ from sklearn.utils import check_consistent_length
 from sklearn.utils.validation import check_is_fitted
 
 from explorer.base.checks import check_count
-from explorer.base.fitting import fit_whole
+from explorer.base.fitting import FitReport, fit_whole
 from explorer.base.labels import encode_labels
 from explorer.base.tables import new_numbers, training_numbers
 from explorer.compiling import kernel
@@ -68,7 +68,7 @@ class LMNN(ListsWhatToKeep, ClassNamePrefixFeaturesOutMixin, TransformerMixin, B
         """Learn the map."""
         return fit_whole(self, X, y, progress)
 
-    def _fit(self, X: Any, y: Any, progress: Progress | None) -> list[str]:
+    def _fit(self, X: Any, y: Any, progress: Progress | None) -> FitReport:
         trade_off: Any = self.trade_off
         if not (isinstance(trade_off, Real) and 0 < self.trade_off <= 1):
             raise ValueError(f"trade_off must lie in (0, 1]; got {trade_off!r}.")
@@ -101,8 +101,7 @@ class LMNN(ListsWhatToKeep, ClassNamePrefixFeaturesOutMixin, TransformerMixin, B
         self.components_ = result.x.reshape(rank, rank) @ basis
         self.n_iter_ = max(1, int(result.nit))
         self._n_features_out = rank
-        self.notes_: list[str] = []
-        return []
+        return FitReport()
 
     def transform(self, X: Any) -> np.ndarray:
         """Map the rows, so that Euclidean distances between them are the learned ones."""

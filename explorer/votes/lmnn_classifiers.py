@@ -7,7 +7,7 @@ from sklearn.base import BaseEstimator, ClassifierMixin, clone
 from sklearn.utils.validation import check_is_fitted, check_X_y
 
 from explorer.base.checks import fixed_seed
-from explorer.base.fitting import fit_whole
+from explorer.base.fitting import FitReport, fit_whole
 from explorer.base.foreign import RequestsMetadata
 from explorer.base.indexing import as_table
 from explorer.base.labels import encode_labels, winners
@@ -106,7 +106,7 @@ class LMNNPMinCqClassifier(ListsWhatToKeep, RequestsMetadata, ClassifierMixin, B
         """Validate both methods, then fit the vote under the better metric."""
         return fit_whole(self, X, y, groups, progress)
 
-    def _fit(self, given: Any, y: Any, groups: Any, progress: Progress | None) -> list[str]:
+    def _fit(self, given: Any, y: Any, groups: Any, progress: Progress | None) -> FitReport:
         X, typed = training_numbers(self, given, y)
         X, y = check_X_y(X, y, estimator=self)
         table, codes, seed = as_table(given), encode_labels(y)[1], fixed_seed(self.random_state)
@@ -116,8 +116,8 @@ class LMNNPMinCqClassifier(ListsWhatToKeep, RequestsMetadata, ClassifierMixin, B
             cv = TableFolds(rows.folds(self, X, np.arange(len(y)), seed) or [], rows.dependence)
         with table_already_checked():
             self._fit_parts(X, y, groups, {"cv": cv, "random_state": seed}, progress)
-        self.classes_, self.notes_ = self.vote_.classes_, rows.notes
-        return list(rows.warnings)
+        self.classes_ = self.vote_.classes_
+        return FitReport(rows)
 
     def _fit_parts(
         self,

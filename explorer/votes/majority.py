@@ -12,7 +12,7 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.validation import check_is_fitted
 
 from explorer.base.checks import check_choice, is_between
-from explorer.base.fitting import fit_whole
+from explorer.base.fitting import FitReport, fit_whole
 from explorer.base.folds import fold_count
 from explorer.base.foreign import RequestsMetadata, tags_of
 from explorer.base.foreign.nesting import unfitted
@@ -154,7 +154,7 @@ class MajorityVote(ListsWhatToKeep, NamedVoters, RequestsMetadata, ClassifierMix
 
     def _fit(
         self, X: Any, y: Any, sample_weight: Any, groups: Any, progress: Progress | None
-    ) -> list[str]:
+    ) -> FitReport:
         recipe = read_recipe(self)
         prepared = prepare_training(self, recipe, X, y, sample_weight, groups)
         training = prepared.training
@@ -172,9 +172,7 @@ class MajorityVote(ListsWhatToKeep, NamedVoters, RequestsMetadata, ClassifierMix
         self._apply_prior(stage(progress, built, 1))
         self._apply_mu()
         notes = [*training.notes, memorising_note(voters, training, self._weighing.evidence)]
-        own = list(dict.fromkeys(filter(None, notes)))
-        self.notes_ = [*prepared.rows.notes, *own]
-        return [*prepared.rows.warnings, *own]
+        return FitReport(prepared.rows, notes)
 
     def _kept_state(self) -> dict[str, Any]:
         from explorer.votes.guarantees import bounds_to_save  # which imports this module

@@ -146,7 +146,7 @@ def test_the_rows_of_an_identifier_stay_together(model, made_folds, route):
 
 def test_folds_follow_a_date_that_matters(model, made_folds):
     table, y = in_time(80)
-    y = np.sin(table.day.dt.dayofyear.to_numpy() / 4) if is_classifier(model) else y
+    y = np.sin(table.day.dt.day_of_year.to_numpy() / 4) if is_classifier(model) else y
     model.fit(table, target(model, y))
     assert made_folds[0]
     assert all(table.day[fit].max() < table.day[held].min() for fit, held in made_folds[0])

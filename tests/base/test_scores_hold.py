@@ -1,5 +1,7 @@
 """With default settings, the stated score is the one that new rows will show."""
 
+import warnings
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -167,3 +169,11 @@ def test_a_model_whose_error_cannot_be_unpickled_is_left_out_with_two_jobs():
     X = pd.DataFrame({"a": np.arange(30.0)})
     blend = BlendRegressor([Ridge(), Failing()], n_jobs=2, cv=3).fit(X, X.a**2)
     assert "TwoPartError: out of luck" in blend.left_out_["Failing"]
+
+
+def test_new_subjects_are_no_surprise_after_folds_of_new_subjects():
+    table = r_data("nlme", "Milk").drop(columns="rownames")
+    X, is_new = table.drop(columns="protein"), table.Cow.str.endswith(("1", "5"))
+    blend = BlendRegressor(cv=3).fit(X[~is_new][:400], table.protein[~is_new][:400])
+    with warnings.catch_warnings(action="error"):
+        assert np.isfinite(blend.predict_interval(X[is_new][:40])).all()

@@ -181,7 +181,7 @@ def test_text_that_reads_two_ways_is_asked_about():
 
 def test_a_weekly_pattern_is_learned_from_a_date():
     days = pd.date_range("2021-01-01", periods=400)
-    riders = 20 - 12 * (days.dayofweek > 4) + np.random.default_rng(0).normal(size=400)
+    riders = 20 - 12 * (days.day_of_week > 4) + np.random.default_rng(0).normal(size=400)
     frame = pd.read_csv(io.StringIO(pd.DataFrame({"date": days}).to_csv(index=False)))
     model = make_pipeline(make_preprocessor(), Ridge()).fit(frame[:370], riders[:370])
     assert model.score(frame[370:], riders[370:]) > 0.9
