@@ -1,8 +1,6 @@
 """An estimator's training rows: how they depend on each other, and the folds that allow for it."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
-from contextvars import ContextVar
 from dataclasses import dataclass, field, replace
 from numbers import Integral
 from typing import Any, Self
@@ -15,23 +13,12 @@ from explorer.base.folds import Folds, fold_count, given_folds
 from explorer.base.indexing import take_rows
 from explorer.base.tables import TypedColumns
 from explorer.datasets.dependence import Dependence, find_dependence
-from explorer.datasets.doubts import table_doubts
+from explorer.datasets.doubts import is_table_checked, table_doubts
 from explorer.datasets.encoded_rows import EncodedRows
 from explorer.datasets.folding import IndependentRows, TableFolds, dependent_folds
 from explorer.reading.extra_columns import LostRows, recall_aside
 
 _OVERRULE = "To overrule this, pass groups, a splitter as cv, or cv=IndependentRows()."
-_is_checked: ContextVar[bool] = ContextVar("is_checked", default=False)
-
-
-@contextmanager
-def table_already_checked() -> Iterator[None]:
-    """Fits in here do not warn of the table. The caller does, and knows its columns by name."""
-    token = _is_checked.set(True)
-    try:
-        yield
-    finally:
-        _is_checked.reset(token)
 
 
 @dataclass(frozen=True, eq=False)
@@ -143,7 +130,7 @@ def examine_rows(
     # Whether new rows will come from new subjects or later dates is more than the table can say.
     if rows.dependence.is_beyond_twins and rows.dependence.rule:
         warnings.append(_rule_note(rows.dependence.rule))
-    if not _is_checked.get():
+    if not is_table_checked():
         warnings += _doubts(rows, usable, index)
     return replace(rows, warnings=tuple(warnings))
 

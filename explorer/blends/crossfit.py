@@ -17,11 +17,11 @@ from explorer.base.folds import Folds, lacking_class_note
 from explorer.base.foreign import takes_weights
 from explorer.base.indexing import take_rows
 from explorer.base.members import frozen_classes
-from explorer.base.rows import table_already_checked
 from explorer.blends.copies import fit_copy, outputs_of
 from explorer.blends.encoding import encode
 from explorer.blends.members import Member
 from explorer.blends.rows import MOST_PARTS, Training
+from explorer.datasets.doubts import table_already_checked
 from explorer.keeping import NotKept
 from explorer.processes import end_with
 from explorer.progress import Progress, stage

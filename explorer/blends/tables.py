@@ -24,7 +24,7 @@ from explorer.base.tables import (
 from explorer.blends.members import POOL, PRECOMPUTED
 from explorer.blends.rows import Training
 from explorer.reading import roles
-from explorer.reading.frames import is_frame
+from explorer.reading.frames import is_frame, to_pandas
 from explorer.reading.rules import rules_of
 from explorer.reading.table import aside_notes
 
@@ -70,7 +70,7 @@ def new_features(blend: Any, X: Any, reader: str | None) -> Any:
 
 
 def _no_predictions(X: Any) -> dict[str, str]:
-    """Why each id or fold number among predictions is set aside, as in a file of them."""
+    """Why each id, fold number or date among predictions is set aside, as in a file of them."""
     if not is_frame(X):
         return {}
     names = [name for name in X.columns if isinstance(name, str) and roles.may_name_rows(name)]
@@ -79,7 +79,8 @@ def _no_predictions(X: Any) -> dict[str, str]:
     is_label = ("an identifier", roles.SAVED_INDEX)
     reasons = {name: found[name] for name in names if found.get(name) in is_label}
     folds = [name for name in names if name in found and roles.FOLD.fullmatch(name)]
-    return reasons | dict.fromkeys(folds, roles.FOLD_NUMBER)
+    dates = [name for name, dtype in to_pandas(X.head(1)).dtypes.items() if dtype.kind == "M"]
+    return reasons | dict.fromkeys(folds, roles.FOLD_NUMBER) | dict.fromkeys(dates, "a date")
 
 
 def _without(X: Any, names: Collection[str]) -> Any:

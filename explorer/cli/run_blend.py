@@ -7,7 +7,6 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from explorer.base.rows import table_already_checked
 from explorer.blends import BlendClassifier, BlendRegressor
 from explorer.blends.joining import join_new, join_training
 from explorer.blends.keyed import find_column
@@ -26,6 +25,7 @@ from explorer.cli.output import print_rows, say
 from explorer.cli.split_notes import report_split
 from explorer.cli.time_left import timed_progress
 from explorer.datasets import Dataset, sample_rows, split_rows
+from explorer.datasets.doubts import table_already_checked
 from explorer.datasets.splits import cv_under
 from explorer.experiments.model_file import fitted_on
 from explorer.progress import Progress, stage

@@ -4,7 +4,6 @@ import math
 from pathlib import Path
 from typing import Any
 
-from explorer.base.rows import table_already_checked
 from explorer.cli.files import (
     check_outputs,
     load_table,
@@ -17,6 +16,7 @@ from explorer.cli.output import complain, print_rows, say
 from explorer.cli.split_notes import report_split
 from explorer.cli.time_left import timed_progress
 from explorer.datasets import Dataset, sample_rows
+from explorer.datasets.doubts import table_already_checked
 from explorer.datasets.splits import dependence_under
 from explorer.experiments.model_file import fitted_on
 from explorer.graphs import FeatureGraphRegressor

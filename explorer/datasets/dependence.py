@@ -11,12 +11,13 @@ import pandas as pd
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
-from explorer.datasets.drift import find_time, time_blocks
+from explorer.datasets.drift import find_time, has_one_early_class, time_blocks
 from explorer.datasets.identifiers import named_identifiers, unnamed_identifiers
 from explorer.datasets.twins import MOST_IN_A_GROUP, Twins, find_twins
 from explorer.reading.dataset import quoted
 
 _FEWEST_JOINED_GROUPS = 20
+_MOST_OF_A_SUBJECT = 0.5  # An identifier that fills more of the table stands for "unknown".
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,6 +36,8 @@ class Dependence:
     rule: str = ""
     #: The identifiers behind `groups`.
     subject_columns: tuple[str, ...] = ()
+    #: Of a dependence that no folds can allow for.
+    warning: str | None = None
 
     @property
     def is_independent(self) -> bool:
@@ -93,7 +96,7 @@ def find_dependence(
     twins = find_twins(X, y, has_classes)
     copies = None
     if twins and twins.move_scores:
-        copies = _without_common_values(twins.codes)
+        copies = _as_groups(twins.codes, MOST_IN_A_GROUP)
     if not isinstance(X, pd.DataFrame):
         return Dependence(copies, twins=twins, rule=_rule(copies, [], None))
 
@@ -101,24 +104,39 @@ def find_dependence(
     columns = pd.concat([part.reset_index(drop=True) for part in parts], axis=1)
     columns.attrs = {}
     named = named_identifiers(columns, columns.shape[1] - X.shape[1])
-    groups, names = _joined(
-        named or unnamed_identifiers(columns, y, copies), y, has_classes, copies
-    )
+    identifiers = named or unnamed_identifiers(columns, y, copies)
+    groups, names = _joined(identifiers, y, has_classes, copies)
     date, times = find_time(columns, y, has_classes, groups) or (None, None)
+    warning = None
+    if times is not None and has_classes and has_one_early_class(times, y):
+        warning = (
+            f"The target moves with {quoted([date])}, but the earlier rows hold only one class, so "
+            "the folds cannot follow time. Shuffled ones may make every score far too good."
+        )
+        date = times = None
     if times is not None and not named:
         # A feature such as a shop's name is there to forecast the same shops with.
         groups, names = copies, []
     if copies is not None and _splits_up(groups, copies):
         copies = None
-    return Dependence(groups, times, twins, bool(names), _rule(copies, names, date), tuple(names))
+    subjects = [_subjects(name, identifiers[name]) for name in names]
+    rule = _rule(copies, subjects, date)
+    return Dependence(groups, times, twins, bool(names), rule, tuple(names), warning)
+
+
+def _subjects(name: str, codes: np.ndarray) -> str:
+    text = f"the rows of each {quoted([name])}"
+    if np.bincount(codes[codes >= 0]).max() > _MOST_OF_A_SUBJECT * len(codes):
+        text += " (but for the value that fills most of the table)"
+    return text
 
 
 def _splits_up(groups: Any, codes: np.ndarray) -> bool:
     return bool(pd.Series(groups).groupby(codes).nunique().max() > 1)
 
 
-def _rule(copies: np.ndarray | None, identifiers: list[str], date: str | None) -> str:
-    together = [f"the rows of each {quoted([name])}" for name in identifiers]
+def _rule(copies: np.ndarray | None, subjects: list[str], date: str | None) -> str:
+    together = list(subjects)
     if copies is not None:
         repeats = len(copies) - len(np.unique(copies))
         together.append(f"equal rows ({repeats:,} of the {len(copies):,} repeat another)")
@@ -128,12 +146,9 @@ def _rule(copies: np.ndarray | None, identifiers: list[str], date: str | None) -
     return ", and ".join(rules)
 
 
-def _without_common_values(codes: np.ndarray) -> np.ndarray:
-    """Rows with a gap (−1), or with a value that fills much of the table, are each on their own."""
-    sizes = np.bincount(codes + 1)
-    # Five subjects cannot each have less than a fifth of the rows.
-    most = max(MOST_IN_A_GROUP * len(codes), 4 * len(codes) / len(sizes))
-    is_alone = (codes < 0) | (sizes[codes + 1] > most)
+def _as_groups(codes: np.ndarray, most: float) -> np.ndarray:
+    """Rows with a gap (−1), or with a value that fills over `most` of the table, are each alone."""
+    is_alone = (codes < 0) | (np.bincount(codes + 1)[codes + 1] > most * len(codes))
     return pd.factorize(np.where(is_alone, -1 - np.arange(len(codes)), codes))[0]
 
 
@@ -146,7 +161,7 @@ def _joined(
     says most of the target comes first, and the others follow while enough groups are left.
     """
     values = pd.factorize(y)[0] if has_classes else y
-    coded = {name: _without_common_values(codes) for name, codes in identifiers.items()}
+    coded = {name: _as_groups(codes, _MOST_OF_A_SUBJECT) for name, codes in identifiers.items()}
     groups, names = None, []
     for name in sorted(coded, key=lambda name: _disagreement(coded[name], values, has_classes)):
         joined = coded[name] if groups is None else _linked(groups, coded[name])

@@ -1,6 +1,8 @@
 """Warnings of what a table cannot settle: a column that gives the target away, and wild targets."""
 
 from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 from typing import Any
 
 import numpy as np
@@ -12,7 +14,22 @@ from explorer.reading.dataset import quoted
 _FEWEST_ROWS, _FEWEST_OF_A_CLASS = 40, 10
 _FIRST_LOOK, _SECOND_LOOK = 120, 2_000  # rows
 _SLIPS = 0.01
-_WILD_FACTOR, _MOST_WILD = 10, 0.05
+_WILD_FACTOR, _MOST_WILD, _FEWEST_VALUES = 10, 0.05, 6
+_is_checked: ContextVar[bool] = ContextVar("is_checked", default=False)
+
+
+@contextmanager
+def table_already_checked() -> Iterator[None]:
+    """Fits in here do not warn of the table. The caller does, and knows its columns by name."""
+    token = _is_checked.set(True)
+    try:
+        yield
+    finally:
+        _is_checked.reset(token)
+
+
+def is_table_checked() -> bool:
+    return _is_checked.get()
 
 
 def leak_note(X: Any, y: np.ndarray, has_classes: bool, dependence: Dependence) -> str | None:
@@ -37,7 +54,9 @@ def leak_note(X: Any, y: np.ndarray, has_classes: bool, dependence: Dependence) 
             suspects = suspects[_follow_numbers(values, target, slips, dependence.times is None)]
         if not len(suspects):
             return None
-    if len(suspects) > max(1, (X.shape[1] - 1) // 2):  # The target is easy from any side.
+    if len(suspects) > min(
+        X.shape[1] - 1, max(2, X.shape[1] // 2)
+    ):  # The target is easy from any side.
         return None
     if isinstance(X, pd.DataFrame):
         names = quoted(list(X.columns[suspects]))
@@ -52,17 +71,14 @@ def leak_note(X: Any, y: np.ndarray, has_classes: bool, dependence: Dependence) 
 
 def wild_target_note(y: np.ndarray, index: pd.Index | None = None) -> str | None:
     """Name the few numbers that lie over ten times as far from the median as any other."""
-    most = int(_MOST_WILD * len(y))
-    if not most:
+    if len(values := np.unique(y)) < _FEWEST_VALUES:
         return None
-    distances = np.abs(y - np.median(y))
-    farthest = np.argpartition(-distances, most)[: most + 1]
-    farthest = farthest[np.argsort(-distances[farthest], kind="stable")]
-    ordered = distances[farthest]
-    gaps = np.flatnonzero((ordered[:-1] > _WILD_FACTOR * ordered[1:]) & (ordered[1:] > 0))
+    # Distinct values are counted, since one code for a gap may stand in many rows.
+    ordered = np.sort(np.abs(values - np.median(y)))[::-1][: int(_MOST_WILD * len(values)) + 2]
+    gaps = np.flatnonzero(ordered[:-1] > _WILD_FACTOR * ordered[1:])
     if not len(gaps):
         return None
-    wild = np.sort(farthest[: gaps[-1] + 1])
+    wild = np.flatnonzero(np.abs(y - np.median(y)) >= ordered[gaps[-1]])
     rest = np.delete(y, wild)
     shown = ", ".join(f"{y[row]:.8g} in {_row_name(row, index)}" for row in wild[:3].tolist())
     more = f", and {len(wild) - 3:,} more as wild" if len(wild) > 3 else ""
@@ -158,6 +174,8 @@ def table_doubts(
     X: Any, y: np.ndarray, has_classes: bool, dependence: Dependence, index: pd.Index | None = None
 ) -> Iterator[str]:
     """`index` names the rows."""
+    if dependence.warning:
+        yield dependence.warning
     if note := leak_note(X, y, has_classes, dependence):
         yield note
     if not has_classes and (note := wild_target_note(y, index)):

@@ -8,6 +8,10 @@ from scipy.special import fdtrc, ndtr
 
 # A birthday says how old someone is, and not when the row was recorded.
 _BIRTH = re.compile(r"(?i)birth|(?<![a-z])(?:born|dob)(?![a-z])|geburt|naissance|nacimiento")
+# Such as 20200131, Unix seconds or a spreadsheet's serial number. A "time" may be a duration.
+_DATE = re.compile(
+    r"(?i:(?<![a-z])(?:date|datetime|timestamp|datum)$|^date[\s_.])|[a-z]Date$|ed_at$"
+)
 _FEWEST_ROWS, _FEWEST_DATES = 24, 4
 _BLOCKS = 10
 _CHANCE = 1e-4
@@ -19,21 +23,24 @@ def find_time(
 ) -> tuple[str, np.ndarray] | None:
     """The name of the date that explains most, and each row's rank in it: −1 without a date."""
     found, most = None, _LEAST_SHARE
-    for position in np.flatnonzero([dtype.kind == "M" for dtype in columns.dtypes]):
-        name = str(columns.columns[position])
+    for position, (name, dtype) in enumerate(zip(map(str, columns), columns.dtypes, strict=True)):
+        if not (dtype.kind == "M" or (dtype.kind in "iuf" and _DATE.search(name))):
+            continue
         ranks = pd.factorize(columns.iloc[:, position], sort=True)[0]
         dated = np.flatnonzero(ranks >= 0)
         if _BIRTH.search(name) or len(dated) < len(y) / 2:
-            continue
-        # Where each class was collected in its own period, earlier rows could teach nothing.
-        earlier = dated[ranks[dated] < np.quantile(ranks[dated], 0.8)]
-        if has_classes and len(pd.unique(y[earlier])) < 2:
             continue
         own = None if groups is None else groups[dated]
         share = _share_explained(ranks[dated], _signals(y[dated], has_classes), own)
         if share > most:
             found, most = (name, ranks), share
     return found
+
+
+def has_one_early_class(ranks: np.ndarray, y: np.ndarray) -> bool:
+    """Then earlier rows can teach nothing, as where each class was collected in its own period."""
+    is_early = (ranks >= 0) & (ranks < np.quantile(ranks[ranks >= 0], 0.8))
+    return len(pd.unique(y[is_early])) < 2
 
 
 def time_blocks(ranks: np.ndarray, n_blocks: int = _BLOCKS) -> np.ndarray:

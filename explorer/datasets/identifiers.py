@@ -28,18 +28,21 @@ def named_identifiers(columns: pd.DataFrame, n_aside: int) -> dict[str, np.ndarr
     found = {}
     for position, name in enumerate(map(str, columns.columns)):
         has_id, is_subject = is_named_as_id(name), is_named_as_subject(name)
-        is_aside = position < n_aside and not _NO_SUBJECT.fullmatch(name)
-        if not (has_id or is_subject or is_aside) or not is_repeating_code(
-            columns.iloc[:, position]
-        ):
+        column = columns.iloc[:, position]
+        is_aside = position < n_aside and (
+            column.dtype.kind == "O" or not _NO_SUBJECT.fullmatch(name)
+        )
+        if not (has_id or is_subject or is_aside) or not is_repeating_code(column, has_id):
             continue
-        codes = pd.factorize(columns.iloc[:, position])[0]
-        if not (has_id or is_subject or 2 <= len(codes) / (codes.max() + 1) <= _MOST_ROWS_EACH):
+        codes = pd.factorize(column)[0]
+        n_values = codes.max() + 1
+        if not (has_id or is_subject or 2 <= len(codes) / n_values <= _MOST_ROWS_EACH):
             continue
-        is_sure = has_id and (is_subject or name.casefold() == "id")
-        is_enough = codes.max() + 1 >= (_FEWEST_SURE if is_sure else _FEWEST_NAMED)
+        is_sure = is_subject or name.casefold() == "id"
         # A "household" that is mostly 1 or 2 is its size.
-        if is_enough and (has_id or _is_spread(codes)):
+        if n_values >= (_FEWEST_SURE if is_sure else _FEWEST_NAMED) and (
+            has_id or _is_spread(codes)
+        ):
             found[name] = codes
     return found
 
@@ -80,7 +83,8 @@ def unnamed_identifiers(
 
 
 def _is_spread(codes: np.ndarray) -> bool:
-    return bool(np.bincount(codes[codes >= 0]).max() <= MOST_IN_A_GROUP * len(codes))
+    sizes = np.bincount(codes[codes >= 0])
+    return bool(sizes.max() <= max(MOST_IN_A_GROUP * len(codes), 1.5 * sizes.mean()))
 
 
 def _pairs(codes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

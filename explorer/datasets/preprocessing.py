@@ -14,11 +14,14 @@ from explorer.datasets.date_parts import (
     part_names,
     varying_parts,
 )
+from explorer.datasets.doubts import is_table_checked
 from explorer.datasets.encoded_rows import with_source
+from explorer.datasets.identifiers import named_identifiers
 from explorer.keeping import ListsWhatToKeep
 from explorer.reading.cells import gap_codes, gap_words, with_own_type
 from explorer.reading.dataset import quoted
 from explorer.reading.dates import in_days
+from explorer.reading.extra_columns import remember_aside
 from explorer.reading.frames import is_frame, to_pandas
 from explorer.reading.levels import coded, common_levels, level_counts, level_positions
 from explorer.reading.limits import MAX_INDICATORS, MAX_LEVELS
@@ -90,9 +93,12 @@ class TablePreprocessor(ListsWhatToKeep, TransformerMixin, BaseEstimator):
         """With a target, as in a pipeline, the next step can see the columns behind the numbers."""
         typed = typed_columns(X)
         numbers = self._fit(X, typed).transform(X)
-        if y is None or typed is None or not isinstance(numbers, np.ndarray):
+        if y is None or typed is None:
             return numbers
-        return with_source(numbers, typed)
+        if isinstance(numbers, pd.DataFrame):
+            dates = typed.features.select_dtypes(["datetime", "datetimetz"])
+            remember_aside(numbers, pd.concat([typed.aside, dates], axis=1))
+        return with_source(numbers, typed) if isinstance(numbers, np.ndarray) else numbers
 
     def _fit(self, X: Any, typed: TypedColumns | None) -> "TablePreprocessor":
         if typed is None:
@@ -105,6 +111,14 @@ class TablePreprocessor(ListsWhatToKeep, TransformerMixin, BaseEstimator):
             typed = typed.keeping(typed.given)
         for warning in typed.warnings:
             warnings.warn(warning, stacklevel=3)
+        repeating = list(named_identifiers(typed.aside, typed.aside.shape[1]))
+        if repeating and not is_table_checked():
+            warnings.warn(
+                f"Rows share values of {quoted(repeating)}. A vote, blend or graph keeps such rows "
+                "together only as the very next step of a pipeline. Otherwise pass it groups, or "
+                "give it the frame itself.",
+                stacklevel=3,
+            )
         return self.fit_typed(typed)
 
     def fit_typed(self, typed: TypedColumns, rows: np.ndarray | None = None) -> "TablePreprocessor":

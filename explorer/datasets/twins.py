@@ -14,7 +14,8 @@ from scipy.sparse import issparse
 _BLOCK_CELLS = 2**20
 _FEWEST_DISTINCT = 20
 _STANDARD_ERRORS = 3
-_FEW_COPIES = 0.04  # of the rows
+_FEW_COPIES, _FEW_IN_A_CLASS = 0.04, 0.2  # of the rows
+_MOST_SERIALS, _MOST_TRIED = 3, 60  # columns
 #: A value that fills more of the table than a fold does is a common value, and no record.
 MOST_IN_A_GROUP = 0.2
 
@@ -27,15 +28,21 @@ class Twins:
     excess: float
     #: The share that chance explains.
     by_chance: float = 0.0
-
-    @property
-    def move_scores(self) -> bool:
-        """Where many rows are equal by chance, correlated columns explain a few more."""
-        return self.excess >= _FEW_COPIES + min(self.by_chance, _FEW_COPIES)
+    #: Whether they are enough to move a score, in the whole table or in one class.
+    move_scores: bool = True
 
 
 def find_twins(X: Any, y: np.ndarray, has_classes: bool) -> Twins | None:
     """None unless clearly more rows repeat, target and all, than chance explains."""
+    if (twins := _twins(X, y, has_classes)) is not None:
+        return twins
+    # Copies of a record may each have a number or a time of loading of their own.
+    if (rest := _without_serials(X)) is None or (twins := _twins(rest, y, has_classes)) is None:
+        return None
+    return twins if twins.move_scores and twins.by_chance < twins.excess / 10 else None
+
+
+def _twins(X: Any, y: np.ndarray, has_classes: bool) -> Twins | None:
     rng = np.random.default_rng(0)
     hashes = _combined(_cell_hashes(X), len(y))
     codes, distinct = pd.factorize(hashes)
@@ -43,25 +50,59 @@ def find_twins(X: Any, y: np.ndarray, has_classes: bool) -> Twins | None:
         return None
     labels = pd.factorize(y)[0]
     target = pd.util.hash_array(labels)
-    counts = _counts(hashes + target)
-    if np.gcd.reduce(counts) > 1:  # The whole table was pasted several times.
+    sizes = _sizes(hashes + target)
+    if np.gcd.reduce(sizes) > 1:  # The whole table was pasted several times.
         return Twins(codes, 1.0)
 
-    if X.ndim == 1 or X.shape[1] == 1:
+    strata = labels if has_classes else np.zeros(len(y), np.intp)
+    if X.ndim > 1 and X.shape[1] > 1:
+        blocks = (_shuffled(block, strata, rng) for block in _cell_hashes(X))
+        shuffled_sizes = _sizes(_combined(blocks, len(y)) + target)
+    elif not has_classes:
+        shuffled_sizes = _sizes(rng.permutation(hashes) + target)
+    elif len(distinct) >= len(y) / 4:
         # Shuffling a single column within classes changes nothing. Texts seldom repeat by chance.
-        if has_classes and len(distinct) < len(y) / 4:
-            return None
-        alone_by_chance = len(y) if has_classes else _alone(rng.permutation(hashes) + target)
+        shuffled_sizes = np.ones(len(y))
     else:
-        strata = labels if has_classes else np.zeros(len(y), np.intp)
-        shuffled = (_shuffled(block, strata, rng) for block in _cell_hashes(X))
-        alone_by_chance = _alone(_combined(shuffled, len(y)) + target)
-    lost = alone_by_chance - np.count_nonzero(counts == 1)
-    # Rows find twins in pairs, which doubles the variance of a count.
-    noise = np.sqrt(2 * min(alone_by_chance, len(y) - alone_by_chance))
-    if lost <= _STANDARD_ERRORS * noise:
         return None
-    return Twins(codes, lost / len(y), 1 - alone_by_chance / len(y))
+
+    # The whole table first, and then each class: a rare one may have been oversampled.
+    n_rows, with_twin, by_chance = (
+        np.append(marked.sum(), np.bincount(strata, marked))
+        for marked in (np.ones(len(y)), sizes > 1, shuffled_sizes > 1)
+    )
+    # Rows find twins in pairs, which doubles the variance of a count.
+    noise = np.sqrt(2 * np.minimum(by_chance, n_rows - by_chance))
+    is_clear = with_twin - by_chance > _STANDARD_ERRORS * noise
+    excess, chance = (with_twin - by_chance) / n_rows, by_chance / n_rows
+    # Where many rows are equal by chance, correlated columns explain a few more.
+    few = np.append(_FEW_COPIES, np.full(len(n_rows) - 1, _FEW_IN_A_CLASS))
+    is_many = is_clear & (excess >= few + np.minimum(chance, few))
+    if not (is_clear[0] or is_many.any()):
+        return None
+    return Twins(codes, float(excess[0]), float(chance[0]), bool(is_many.any()))
+
+
+def _without_serials(X: Any) -> Any:
+    """X without its few columns of whole numbers, dates or words that never repeat, if any."""
+    if not (isinstance(X, pd.DataFrame | np.ndarray) and X.ndim == 2):
+        return None
+    frame = X if isinstance(X, pd.DataFrame) else pd.DataFrame(X, copy=False)
+    is_float = np.array([dtype.kind == "f" for dtype in frame.dtypes], bool)
+    first_rows = frame.iloc[:_FEWEST_DISTINCT].loc[:, is_float].to_numpy(float, na_value=np.nan)
+    may_be = ~is_float
+    may_be[is_float] = np.all(first_rows == np.round(first_rows), axis=0)
+    if may_be.sum() > _MOST_TRIED:
+        may_be[_MOST_TRIED // 2 : -_MOST_TRIED // 2] = False
+    serials = [i for i in np.flatnonzero(may_be) if _never_repeats(frame.iloc[:, i])]
+    if not 0 < len(serials) <= min(_MOST_SERIALS, X.shape[1] - 2):
+        return None
+    return frame.iloc[:, np.delete(np.arange(X.shape[1]), serials)]
+
+
+def _never_repeats(column: pd.Series) -> bool:
+    values = column.map(str) if column.dtype == object else column
+    return values.iloc[:200].is_unique and values.is_unique
 
 
 def fresh_rows(codes: np.ndarray, rows: np.ndarray, seen: np.ndarray) -> np.ndarray:
@@ -70,12 +111,10 @@ def fresh_rows(codes: np.ndarray, rows: np.ndarray, seen: np.ndarray) -> np.ndar
     return is_first & ~np.isin(codes[rows], codes[seen])
 
 
-def _counts(hashes: np.ndarray) -> np.ndarray:
-    return np.bincount(pd.factorize(hashes)[0])
-
-
-def _alone(hashes: np.ndarray) -> int:
-    return int(np.count_nonzero(_counts(hashes) == 1))
+def _sizes(hashes: np.ndarray) -> np.ndarray:
+    """For each row, how many have its hash."""
+    codes = pd.factorize(hashes)[0]
+    return np.bincount(codes)[codes]
 
 
 def _shuffled(block: np.ndarray, strata: np.ndarray, rng: np.random.Generator) -> np.ndarray:

@@ -8,8 +8,8 @@ from typing import Any, ClassVar, Self, TypeVar
 
 import param
 
-from explorer.base.rows import table_already_checked
 from explorer.datasets import Dataset
+from explorer.datasets.doubts import table_already_checked
 from explorer.experiments.cache import MEGABYTE, SHARED, ResultCache
 from explorer.experiments.opened import Opened
 from explorer.experiments.steps import Made, step_key

@@ -11,8 +11,9 @@ from sklearn.utils import check_random_state
 from sklearn.utils.validation import check_is_fitted
 
 from explorer.base.fitting import FitReport, fit_whole
-from explorer.base.rows import row_labels, table_already_checked
+from explorer.base.rows import row_labels
 from explorer.base.tables import gate_of
+from explorer.datasets.doubts import table_already_checked
 from explorer.graphs.folds import RoutesGroups, as_cv, plan_folds
 from explorer.graphs.graph import Affine, Graph, collapse
 from explorer.graphs.linear import LinearTrainer

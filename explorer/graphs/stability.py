@@ -8,8 +8,8 @@ from numpy.typing import ArrayLike
 from sklearn.base import clone
 from sklearn.utils import check_random_state
 
-from explorer.base.rows import table_already_checked
 from explorer.base.tables import typed_columns
+from explorer.datasets.doubts import table_already_checked
 from explorer.graphs.estimator import FeatureGraphRegressor
 from explorer.graphs.folds import as_cv, plan_folds
 from explorer.graphs.graph import path_weights

@@ -54,6 +54,10 @@ class Cells:
 
 def with_own_type(column: pd.Series) -> pd.Series:
     """Numbers and dates that are Python objects, as databases give them, in pandas' own types."""
+    if isinstance(column.dtype, pd.PeriodDtype):
+        return column.dt.to_timestamp()
+    if holds_categories_of_dates(column.dtype):
+        return column.astype(column.dtype.categories.dtype)
     if column.dtype != object:
         return column
     held = pd.api.types.infer_dtype(column)
@@ -62,6 +66,10 @@ def with_own_type(column: pd.Series) -> pd.Series:
     if held == "date":
         return pd.to_datetime(column, utc=True)
     return column.infer_objects()
+
+
+def holds_categories_of_dates(dtype: object) -> bool:
+    return isinstance(dtype, pd.CategoricalDtype) and dtype.categories.dtype.kind == "M"
 
 
 def kind_of(column: pd.Series) -> str:

@@ -15,12 +15,16 @@ _MONTH = rf"(?i:({'|'.join(_MONTHS)})(?:r?uary|ch|il|e|y|ust|t|t?ember|ober)?)"
 _YEAR_FIRST = r"\d{4}(?:[-/.]\d\d?[-/.]\d\d?|-\d\d)"
 _YEAR_LAST = r"\d\d?[-/.]\d\d?[-/.]\d{4}|\d\d?/\d\d?/\d\d|\d\d[-.]\d\d[-.]\d\d"
 _NAMED = rf"(?:\d\d?[- ]?{_MONTH}[- ]?|{_MONTH} \d\d?,? )(?:\d\d)?\d\d|{_MONTH}[- ]\d{{4}}"
+_WEEKDAY = r"(?i:(?:mon|tues?|wed(?:nes)?|thu(?:rs?)?|fri|sat(?:ur)?|sun)(?:day)?,? )"
+_QUARTER = r"\d{4}[- ]?[Qq][1-4]"
 _BATCH = 5_000
 _DURATION = r"(?:(?P<days>-?\d{1,9}) days?,? \+?)?(?P<h>\d{1,9}):(?P<m>\d\d):(?P<s>\d\d(?:\.\d+)?)"
 
 
 def look_like_dates(values: pa.Array) -> np.ndarray:
-    return matching(values, f"(?:{_YEAR_FIRST}|{_YEAR_LAST}|{_NAMED}){_TIME}")
+    return matching(
+        values, f"(?:{_YEAR_FIRST}|{_YEAR_LAST}|{_WEEKDAY}?(?:{_NAMED})){_TIME}|{_QUARTER}"
+    )
 
 
 def day_order(values: pa.Array) -> tuple[set[bool], str | None]:
@@ -46,6 +50,8 @@ def read_dates(values: pa.Array, day_first: bool) -> np.ndarray:
     texts, left = pc.ascii_upper(values), np.flatnonzero(look_like_dates(values))
     # pandas is quick and strict only with a known format, so every date is put year first.
     for pattern, replacement in (
+        (f"^{_WEEKDAY}", ""),
+        *((rf"^(\d{{4}})[- ]?Q{q + 1}$", rf"\1-{3 * q + 1}-1") for q in range(4)),
         (r"^(\d\d?)[-/.](\d\d?)[-/.](\d+)", r"\3-\2-\1" if day_first else r"\3-\1-\2"),
         (rf"^(\d\d?)[- ]?{_MONTH}[- ]?(\d+)", r"\3-\2-\1"),
         (rf"^{_MONTH} (\d\d?),? (\d+)", r"\3-\1-\2"),
@@ -54,7 +60,7 @@ def read_dates(values: pa.Array, day_first: bool) -> np.ndarray:
         (r"^(69|[7-9]\d)-", r"19\1-"),
         (r"^\d\d-", r"20\0"),
         (r"^([^: ]+-\d+):", r"\1 "),
-        (r", | UTC$", " "),
+        (r", | (?:UTC|GMT)$", " "),
     ):
         texts = pc.replace_substring_regex(texts, pattern, replacement)
     for number, month in enumerate(_MONTHS, 1):

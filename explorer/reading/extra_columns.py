@@ -19,11 +19,12 @@ class LostRows(ValueError):
     """The rows no longer match those that were read. The message names the columns."""
 
 
-def is_repeating_code(column: pd.Series) -> bool:
+def is_repeating_code(column: pd.Series, with_fractions: bool = False) -> bool:
     """Whether it holds words or whole numbers, of over two kinds, that recur in other rows."""
     if column.dtype.kind not in "iufO":
         return False
-    if column.dtype.kind == "f" and np.any(column.to_numpy(float, na_value=np.nan) % 1 > 0):
+    must_be_whole = column.dtype.kind == "f" and not with_fractions
+    if must_be_whole and np.any(column.to_numpy(float, na_value=np.nan) % 1 > 0):
         return False
     codes = pd.factorize(column)[0]
     sizes = np.bincount(codes[codes >= 0])

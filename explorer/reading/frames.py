@@ -9,6 +9,7 @@ import pyarrow as pa
 
 from explorer.progress import Progress
 from explorer.reading import limits
+from explorer.reading.cells import holds_categories_of_dates, with_own_type
 from explorer.reading.confined import unpacked
 from explorer.reading.dataset import quoted
 from explorer.reading.raw import RawTable, clean_names
@@ -24,12 +25,21 @@ def to_pandas(frame: Any) -> pd.DataFrame:
 
 
 def index_levels(frame: pd.DataFrame) -> list[pd.Series]:
-    """The levels of the index that mean something: those with a name, and dates."""
-    return [
-        pd.Series(frame.index.get_level_values(i), name=name or "index")
-        for i, name in enumerate(frame.index.names)
-        if name is not None or isinstance(frame.index, pd.DatetimeIndex)
-    ]
+    """The levels of the index that mean something: named ones, dates, and words that recur."""
+    levels = []
+    for position, name in enumerate(frame.index.names):
+        if name is None and isinstance(frame.index, pd.RangeIndex):
+            continue
+        level = with_own_type(
+            pd.Series(frame.index.get_level_values(position), name=name or "index")
+        )
+        if (
+            name is not None
+            or level.dtype.kind == "M"
+            or (level.dtype.kind == "O" and not level.is_unique)
+        ):
+            levels.append(level)
+    return levels
 
 
 def from_frame(source: Any) -> RawTable:
@@ -39,7 +49,10 @@ def from_frame(source: Any) -> RawTable:
     limits.check_shape(*frame.shape)
     levels = index_levels(frame)
     names = clean_names([*frame.columns, *(level.name for level in levels)])
-    columns = [column for _, column in frame.reset_index(drop=True).items()] + levels
+    columns = [
+        with_own_type(column) if holds_categories_of_dates(column.dtype) else column
+        for _, column in frame.reset_index(drop=True).items()
+    ] + levels
     return RawTable(
         dict(zip(names, columns, strict=True)),
         format="frame",

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from explorer.reading import roles
-from explorer.reading.cells import with_own_type
+from explorer.reading.cells import holds_categories_of_dates, with_own_type
 from explorer.reading.columns import ColumnReader
 from explorer.reading.dataset import chosen_columns, mark_as_chosen
 from explorer.reading.frames import index_levels, is_frame, to_pandas
@@ -146,6 +146,7 @@ def _are_typed(frame: pd.DataFrame) -> np.ndarray:
     dtypes = frame.dtypes.tolist()
     kinds = np.array([dtype.kind if isinstance(dtype, np.dtype) else "" for dtype in dtypes])
     is_category = np.array([isinstance(dtype, pd.CategoricalDtype) for dtype in dtypes], bool)
+    is_category &= ~np.array([*map(holds_categories_of_dates, dtypes)], bool)
     are_typed = np.isin(kinds, list("iubM")) | is_category
     if (is_float := kinds == "f").any():
         floats = (frame if is_float.all() else frame.loc[:, is_float]).to_numpy(float)

@@ -33,7 +33,7 @@ def load_methods() -> None:
 
 def run_task(task: Task) -> dict[Key, Outcome]:
     """An outcome for every key: a method that fails does not take the others with it."""
-    from explorer.base.rows import table_already_checked
+    from explorer.datasets.doubts import table_already_checked
     from explorer.studies.classifiers import Classifiers
     from explorer.studies.regressors import LeftOut, Regressors
 

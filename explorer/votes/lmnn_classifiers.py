@@ -11,8 +11,9 @@ from explorer.base.fitting import FitReport, fit_whole
 from explorer.base.foreign import RequestsMetadata
 from explorer.base.indexing import as_table
 from explorer.base.labels import encode_labels, winners
-from explorer.base.rows import examine_rows, table_already_checked
+from explorer.base.rows import examine_rows
 from explorer.base.tables import new_numbers, training_numbers
+from explorer.datasets.doubts import table_already_checked
 from explorer.datasets.folding import TableFolds
 from explorer.keeping import ListsWhatToKeep
 from explorer.progress import Progress, stage

@@ -7,7 +7,7 @@ import numpy as np
 from sklearn.base import clone
 from sklearn.neighbors import KNeighborsClassifier
 
-from explorer.base.rows import table_already_checked
+from explorer.datasets.doubts import table_already_checked
 from explorer.progress import Progress, silent, stage
 from explorer.votes.baselines import TunedKNeighborsClassifier
 from explorer.votes.voters.build import traits

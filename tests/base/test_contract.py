@@ -129,7 +129,7 @@ def test_copies_stay_together_with_one_note(model, made_folds):
     assert sum("80 of the 120 repeat" in note for note in model.notes_) == 1
 
 
-@pytest.mark.parametrize("route", ["frame", "index", "dataset", "pipeline"])
+@pytest.mark.parametrize("route", ["frame", "index", "dataset", "pipeline", "pandas pipeline"])
 def test_the_rows_of_an_identifier_stay_together(model, made_folds, route):
     table, y = patients(21, 4)
     given, fitted = table, model
@@ -139,6 +139,8 @@ def test_the_rows_of_an_identifier_stay_together(model, made_folds, route):
         given = read_table(table, y=y).X
     elif route == "pipeline":
         fitted = make_pipeline(make_preprocessor(), model)
+    elif route == "pandas pipeline":
+        fitted = make_pipeline(make_preprocessor().set_output(transform="pandas"), model)
     with pytest.warns(UserWarning, match="each 'patient_id'.*IndependentRows"):
         fitted.fit(given, y)
     assert are_apart(made_folds[0], table.patient_id)
@@ -205,3 +207,8 @@ def test_equal_weights_are_none(ensemble):
     model = ensemble([LogisticRegression()])
     plain = answers(model.fit(X, Y > 0), X)
     assert_allclose(answers(model.fit(X, Y > 0, np.full(60, 5)), X), plain)
+
+
+def test_nullable_labels_come_back_as_they_went_in(ensemble):
+    model = ensemble([GaussianNB()]).fit(X, pd.Series(Y > 0, dtype="boolean"))
+    assert model.predict(X).dtype == bool

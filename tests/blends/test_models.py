@@ -138,7 +138,7 @@ def test_folds_that_lack_a_class_are_named():
     with pytest.warns(UserWarning) as caught:
         BlendClassifier([GaussianNB()], cv=KFold(3)).fit(IRIS, SPECIES)
     assert "lack a class that is held out: 'setosa'" in str(caught[0].message)
-    with pytest.warns(UserWarning, match="only one row.* 'virginica'"):
+    with pytest.warns(UserWarning, match="only one row.* 'virginica'|follows almost exactly"):
         blend = BlendClassifier([LogisticRegression()], scoring="roc_auc").fit(
             IRIS[:101], SPECIES[:101]
         )

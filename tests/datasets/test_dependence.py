@@ -152,3 +152,57 @@ def test_a_wild_target_is_named_by_its_row():
     X, y = pd.DataFrame(rng.normal(size=(500, 2))), rng.normal(50, 5, 500)
     y[17] = 999_999
     assert "999999 in row 17 " in doubts_about(read_table(X, y=y))[0]
+
+
+def test_copies_within_a_rare_class_are_found():
+    rng = np.random.default_rng(0)
+    rows = np.concatenate([np.arange(3000), np.arange(30), np.arange(30)])
+    found = find_dependence(rng.normal(size=(3000, 4))[rows], 1 * (rows < 30), True)
+    assert len(np.unique(found.groups)) == 3000
+
+
+@pytest.mark.parametrize("serial", [np.arange(600), pd.date_range("2024", periods=600, freq="s")])
+def test_copies_with_a_serial_number_of_their_own_are_found(serial):
+    X, y = copied_noise()
+    found = find_dependence(pd.DataFrame(X).assign(loaded=serial), y, True)
+    assert len(np.unique(found.groups)) == 200
+
+
+def test_few_heavy_and_unusual_subjects_stay_whole():
+    X, y = patients()
+    heavy = X.assign(patient_id=np.maximum(X.patient_id, 1020))
+    few = X.rename(columns={"patient_id": "subject"}).assign(subject=X.patient_id % 8)
+    fractions = X.assign(patient_id=X.patient_id / 10)
+    in_index = X.drop(columns="patient_id").set_axis([f"P{who}" for who in X.patient_id])
+    for table, n_groups in ((heavy, 40), (few, 8), (fractions, 60), (in_index, 60)):
+        assert len(np.unique(dependence_under(read_table(table, y=y)).groups)) == n_groups
+
+
+@pytest.mark.parametrize(
+    "written",
+    [
+        lambda days: days.dt.strftime("%Y%m%d"),
+        lambda days: days.astype("int64") // 10**6,
+        lambda days: days.dt.strftime("%A, %B %d, %Y"),
+        lambda days: days.dt.strftime("%a, %d %b %Y 10:30:00 GMT"),
+        lambda days: days.astype("category"),
+        lambda days: days.dt.to_period("D"),
+        lambda days: [f"{1900 + day // 4}Q{day % 4 + 1}" for day in days.dt.day_of_year],
+    ],
+)
+def test_time_is_followed_however_it_is_written(written):
+    X, y = in_time()
+    data = read_table(pd.DataFrame({"date": written(X.day), "dose": X.dose}), y=y)
+    assert np.array_equal(dependence_under(data).times, X.day.rank() - 1)
+
+
+def test_a_class_that_only_comes_last_gets_a_warning():
+    X, _ = in_time()
+    late = (X.day.rank() > 250) & (X.dose > -1)
+    assert "folds cannot follow time" in doubts_about(read_table(X, y=late))[0]
+
+
+def test_a_code_for_a_gap_in_many_targets_is_named():
+    rng = np.random.default_rng(0)
+    y = np.where(rng.random(600) < 0.1, -9999, rng.normal(50, 5, 600).round())
+    assert "is -9999 in row" in doubts_about(read_table(rng.normal(size=(600, 2)), y=y))[0]
