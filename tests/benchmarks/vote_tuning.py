@@ -32,7 +32,7 @@ def main():
     table = []
     for name in (name for name in PAPER_CLASSIFICATION if name not in DOWNLOADABLE):
         data = load_dataset(name)
-        train, _ = split_rows(data)
+        train, _ = split_rows(data, by="random")
         X, y = make_preprocessor().fit_transform(data.X.iloc[train]), data.y.iloc[train]
         folds = list(StratifiedKFold(10, shuffle=True, random_state=0).split(X, y))
         search = GridSearchCV(KNeighborsClassifier(), {"n_neighbors": range(1, 11)}, cv=folds)
