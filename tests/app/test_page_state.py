@@ -85,6 +85,8 @@ def test_a_margin_that_is_set_with_the_table_or_fixed_by_a_teacher_holds():
     page = VoteExplorer("iris", mu=0.05)
     page.param.update(dataset="wine", mu=0.05)
     assert page.mu == 0.05
+    with pytest.warns(UserWarning, match="back at auto instead of 0.05"):
+        page.dataset = "iris"
     page = Dashboard(f"?page=vote&{STARTS['vote']}&mu=0.05&hide=mu").current
     page.noise = 0.3
     assert (page.mu, page.remarks) == (0.05, [])

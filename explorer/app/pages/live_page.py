@@ -218,6 +218,9 @@ class LivePage(Page):
         if self._stages:
             self.opens_on_a_result = False  # the visitor's own choice gets its own answer
         super().revise(settings, named)
+        if not (self._stages or self.visitor.go_to):  # a script has no page to read them on
+            for remark in self.remarks:
+                warnings.warn(remark, stacklevel=2)
 
     def _work(self, run: Callable[[Settings, Progress], Shown]) -> Callable[[Progress], _Outcome]:
         """The job that runs what was asked or, if that gives no result, the nearest that does."""
