@@ -15,7 +15,7 @@ from explorer import load_dataset
 def tables(run):
     """A table with a subject column and one category, and new rows in another column order."""
     data = load_dataset("moons", n_samples=160, noise=0.1)
-    table = data.X.assign(site=["[red]", "b"] * 80, subject=np.arange(160) // 20, outcome=data.y)
+    table = data.X.assign(site=["[red]", "b"] * 80, subject=np.arange(160) // 40, outcome=data.y)
     table.to_csv("mine.csv", index=False)
     table[["subject", "site", "x2", "x1"]].assign(memo="=1+1").to_csv("new.csv", index=False)
     Path("unclear.csv").write_text("a;y\n" + "1,234;x\n2,500;z\n" * 9, encoding="utf-8")
