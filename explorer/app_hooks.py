@@ -5,16 +5,16 @@ import os
 import sys
 from typing import Any
 
-from explorer.app.runtime.compiler import start_compiler
+from explorer.server.compiler import start_compiler
 
 _COMPILER = start_compiler()  # before the imports below, which take seconds
 gc.set_threshold(50_000)  # by default, building one page sets it off a hundred times
 
-from explorer.app.serving.arrival import expect_visitors  # noqa: E402
-from explorer.app.serving.entrance import guard_entrance  # noqa: E402
-from explorer.app.warm_up import load_pages, prepare_server  # noqa: E402
-from explorer.experiments.compare.background import POOL  # noqa: E402
-from explorer.processes import end_with  # noqa: E402
+from explorer.pages.compare.compute.background import POOL  # noqa: E402
+from explorer.server.arrival import expect_visitors  # noqa: E402
+from explorer.server.entrance import guard_entrance  # noqa: E402
+from explorer.server.warm_up import load_pages, prepare_server  # noqa: E402
+from explorer.utils.processes import end_with  # noqa: E402
 
 _FIRST_PROCESS = os.getpid()
 guard_entrance()

@@ -2,7 +2,7 @@
 
 import panel as pn
 
-from explorer.app.serving.arrival import serve_visitor
+from explorer.server.arrival import serve_visitor
 
 pn.extension()  # names no extension, so that the browser loads none that the pages do not use
 serve_visitor()

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from explorer.processes import child_environment
+from explorer.utils.processes import child_environment
 
 WATCH = Path(__file__).parents[1] / ".ci" / "deprecations.py"
 PROGRAM = """

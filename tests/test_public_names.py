@@ -1,4 +1,4 @@
-"""`tests.app.screen` makes the same check of every exported program that a test runs."""
+"""`tests.pages.screen` makes the same check of every exported program that a test runs."""
 
 import json
 from importlib import import_module
@@ -7,9 +7,9 @@ import pytest
 from scipy import stats
 
 import explorer
-from explorer.app.pages.majority import MajorityExplorer
-from explorer.experiments.compare.background import POOL
-from explorer.experiments.settings import Upload
+from explorer.pages.compare.compute.background import POOL
+from explorer.pages.computing.settings import Upload
+from explorer.pages.majority.page import MajorityExplorer
 from explorer.studies import majority_error, run_study
 from explorer.studies.tasks import run_task
 from tests.public import PUBLIC, private_imports
@@ -19,8 +19,8 @@ from tests.test_docs import PAGES, ROOT, examples
 def test_every_listed_name_exists_and_an_unlisted_one_is_caught():
     assert all(getattr(import_module(module), name) for module, name in PUBLIC)
     assert {("explorer", name) for name in explorer.__all__} <= PUBLIC
-    assert private_imports("from explorer.experiments.vote.fit import fit_vote")
-    assert private_imports("import explorer.experiments.vote.fit")
+    assert private_imports("from explorer.pages.vote.compute.fit import fit_vote")
+    assert private_imports("import explorer.pages.vote.compute.fit")
 
 
 def test_docs_and_notebooks_import_only_public_names():

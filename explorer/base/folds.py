@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 from sklearn import model_selection
 
-from explorer.base.checks import check_count, listed
 from explorer.datasets.folding import Fold, IndependentRows
+from explorer.utils.checks import check_count, listed
 
 Folds = list[Fold]
 

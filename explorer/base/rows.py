@@ -8,7 +8,6 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
-from explorer.base.checks import check_groups, check_sample_weight
 from explorer.base.folds import Folds, fold_count, given_folds
 from explorer.base.indexing import take_rows
 from explorer.base.tables import TypedColumns
@@ -17,6 +16,7 @@ from explorer.datasets.doubts import is_table_checked, table_doubts
 from explorer.datasets.encoded_rows import EncodedRows
 from explorer.datasets.folding import IndependentRows, TableFolds, dependent_folds
 from explorer.reading.extra_columns import LostRows, recall_aside
+from explorer.utils.checks import check_groups, check_sample_weight
 
 _OVERRULE = "To overrule this, pass groups, a splitter as cv, or cv=IndependentRows()."
 

@@ -18,13 +18,13 @@ import pandas as pd
 from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_array, validate_data
 
-from explorer.base.checks import listed
 from explorer.datasets.preprocessing import TablePreprocessor
-from explorer.keeping import ListsWhatToKeep
 from explorer.reading.extent import Extent, Unfamiliar
 from explorer.reading.frames import is_frame, to_pandas
 from explorer.reading.raw import clean_names
 from explorer.reading.typed import TypedColumns, typed_columns
+from explorer.utils.checks import listed
+from explorer.utils.keeping import ListsWhatToKeep
 
 E = TypeVar("E", bound=BaseEstimator)
 

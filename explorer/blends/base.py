@@ -14,7 +14,6 @@ from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_consistent_length, check_is_fitted
 
-from explorer.base.checks import check_choice, fixed_seed, is_between, listed
 from explorer.base.fitting import FitReport, fit_whole
 from explorer.base.folds import fold_count
 from explorer.base.foreign import RequestsMetadata, is_frozen, tags_of
@@ -44,10 +43,11 @@ from explorer.blends.suspects import frozen_notes, precomputed_notes
 from explorer.blends.tables import admit_features, gate_for, keepsakes, new_features, reader_of
 from explorer.blends.weighing import Weighing, best_fraction, nested_answers
 from explorer.datasets.dependence import Dependence
-from explorer.keeping import ListsWhatToKeep, NotSaved
-from explorer.progress import Progress, stage
-from explorer.votes.priors import make_prior
-from explorer.votes.program import check_margins
+from explorer.solver.priors import make_prior
+from explorer.solver.program import check_margins
+from explorer.utils.checks import check_choice, fixed_seed, is_between, listed
+from explorer.utils.keeping import ListsWhatToKeep, NotSaved
+from explorer.utils.progress import Progress, stage
 from explorer.votes.voters.ready import family_of
 
 _WEIGHING_PARAMETERS = ("prior", "mu", "scoring", "positive", "pos_label", "threshold", "coverage")

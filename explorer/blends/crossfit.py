@@ -12,7 +12,6 @@ import numpy as np
 import pandas as pd
 from sklearn.utils.parallel import Parallel, delayed
 
-from explorer.base.checks import listed
 from explorer.base.folds import Folds, lacking_class_note
 from explorer.base.foreign import takes_weights
 from explorer.base.indexing import take_rows
@@ -22,9 +21,10 @@ from explorer.blends.encoding import encode
 from explorer.blends.members import Member
 from explorer.blends.rows import MOST_PARTS, Training
 from explorer.datasets.doubts import table_already_checked
-from explorer.keeping import NotKept
-from explorer.processes import end_with
-from explorer.progress import Progress, stage
+from explorer.utils.checks import listed
+from explorer.utils.keeping import NotKept
+from explorer.utils.processes import end_with
+from explorer.utils.progress import Progress, stage
 
 
 @dataclass(frozen=True, eq=False)

@@ -10,7 +10,6 @@ from numpy.typing import ArrayLike
 from sklearn.base import ClassifierMixin, RegressorMixin
 from sklearn.utils import check_array, column_or_1d
 
-from explorer.base.checks import is_between, listed
 from explorer.base.indexing import take_rows
 from explorer.base.labels import encode_labels, require_two_classes
 from explorer.base.members import is_named
@@ -23,9 +22,10 @@ from explorer.blends.program import FRACTIONS
 from explorer.blends.rows import Training
 from explorer.blends.scoring import Metric
 from explorer.datasets.dependence import Dependence
-from explorer.votes.certificates.holdout import certify, split_rows
-from explorer.votes.certificates.provenance import Verdict, audit, weakest
-from explorer.votes.certificates.twins import fresh_among
+from explorer.utils.checks import is_between, listed
+from explorer.votes.bounds.holdout import certify, split_rows
+from explorer.votes.bounds.provenance import Verdict, audit, weakest
+from explorer.votes.bounds.twins import fresh_among
 
 _CHANGED = "It holds if these settings were chosen without looking at this bound."
 

@@ -15,7 +15,7 @@ from explorer.blends.program import FRACTIONS
 from explorer.blends.rivals import RIVALS, cross_validate, model_answers
 from explorer.blends.scoring import Metric, ScoredRows
 from explorer.blends.weighing import Weighing
-from explorer.progress import Progress, silent, stage
+from explorer.utils.progress import Progress, silent, stage
 
 BLEND, CONSTANT = "Blend", "Constant"
 _QUANTILES = np.linspace(0, 1, 11)

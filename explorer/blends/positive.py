@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.metrics import brier_score_loss, d2_brier_score, get_scorer
 
-from explorer.base.checks import listed
+from explorer.utils.checks import listed
 
 _SAME_FOR_EITHER_CLASS = (brier_score_loss, d2_brier_score)
 _LIKELIHOOD_RATIOS = ("positive_likelihood_ratio", "neg_negative_likelihood_ratio")

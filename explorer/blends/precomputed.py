@@ -6,13 +6,12 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
-from explorer.base.checks import listed
 from explorer.base.indexing import take_rows
 from explorer.blends.rows import Training
+from explorer.reading.class_columns import class_suffix, class_texts, sum_tolerance
+from explorer.utils.checks import listed
 
-_SEPARATORS = "_:.-= "
 _ROUNDING = 1e-6
-_SUM_TOLERANCE = 0.02  # Files often keep two decimals.
 _SAMPLE_ROWS = 2_000
 
 
@@ -101,27 +100,6 @@ class Precomputed:
         return shares.clip(0, 1)
 
 
-def class_suffix(header: str, labels: list[str]) -> tuple[str, int] | None:
-    """From "lgbm_setosa" to "lgbm" and that class's position. The longest label that fits wins."""
-    for position in sorted(range(len(labels)), key=lambda i: -len(labels[i])):
-        stem = header[: len(header) - len(labels[position])]
-        ending = header[len(stem) :]
-        is_apart = (
-            not stem or stem[-1] in _SEPARATORS or (stem[-1].isalpha() and ending.isdecimal())
-        )
-        if is_apart and ending.casefold() == labels[position].casefold():
-            return stem.rstrip(_SEPARATORS), position
-    return None
-
-
-def class_texts(classes: np.ndarray) -> list[str]:
-    """As they are written in a header, where the class 1.0 is 1."""
-    return [
-        str(int(label) if isinstance(label, float) and label.is_integer() else label)
-        for label in classes.tolist()
-    ]
-
-
 def _headers(columns: list[Any], classes: np.ndarray | None) -> list[str]:
     """The columns' names, if they say more than their positions: ("lgbm", 2) is "lgbm_2"."""
     if all(isinstance(name, tuple) for name in columns):
@@ -157,10 +135,6 @@ def _class_columns(
     totals = pd.DataFrame(sample).apply(pd.to_numeric, errors="coerce").to_numpy(float)
     totals = totals[:, list(found.values())].sum(axis=2)
     return found if np.mean(np.abs(totals - 1) <= sum_tolerance(classes)) > 0.99 else None
-
-
-def sum_tolerance(classes: np.ndarray) -> float:
-    return _SUM_TOLERANCE * np.sqrt(len(classes) / 2)
 
 
 def _cells(X: Any) -> np.ndarray:

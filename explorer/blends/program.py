@@ -11,8 +11,8 @@ import numpy as np
 from scipy.special import softmax
 
 from explorer.blends.moments import Moments
-from explorer.votes.path import solve
-from explorer.votes.program import largest_margin
+from explorer.solver.path import solve
+from explorer.solver.program import largest_margin
 
 #: The shares of μ_max among which μ is chosen.
 FRACTIONS = np.concatenate([np.geomspace(0.002, 0.02, 4)[:-1], np.geomspace(0.02, 0.4, 12)])

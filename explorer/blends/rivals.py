@@ -7,7 +7,7 @@ from sklearn.linear_model import LinearRegression, LogisticRegression
 
 from explorer.blends.calibration import each_class
 from explorer.blends.evidence import Evidence
-from explorer.progress import Progress
+from explorer.utils.progress import Progress
 
 _ROUNDS = 100
 _RIVAL_ROWS = 10_000

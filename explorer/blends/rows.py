@@ -5,10 +5,10 @@ from typing import Any
 
 import numpy as np
 
-from explorer.base.checks import listed
 from explorer.base.folds import Folds, lacking_class_note
 from explorer.base.tables import TypedColumns
 from explorer.datasets.folding import group_folds
+from explorer.utils.checks import listed
 
 _FEWEST_PARTS, _USUAL_PARTS, MOST_PARTS = 3, 5, 10
 

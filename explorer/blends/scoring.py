@@ -12,12 +12,12 @@ import numpy as np
 from sklearn.exceptions import UndefinedMetricWarning
 from sklearn.metrics import average_precision_score, get_scorer, get_scorer_names
 
-from explorer.base.checks import listed
 from explorer.base.indexing import take_rows
 from explorer.blends.evidence import Evidence
 from explorer.blends.positive import scores_one_class, with_pos_label
 from explorer.blends.rows import Training
 from explorer.blends.stand_ins import GivenClasses, GivenNumbers
+from explorer.utils.checks import listed
 
 LOG_LOSS, RMSE = "neg_log_loss", "neg_root_mean_squared_error"
 _MEANS_OVER_CLASSES = ("_macro", "_ovr", "_ovo", "balanced_accuracy", "average_precision")

@@ -6,11 +6,11 @@ import numpy as np
 from scipy.optimize import linear_sum_assignment
 from sklearn.ensemble import ExtraTreesRegressor
 
-from explorer.base.checks import listed
 from explorer.base.indexing import take_rows
 from explorer.blends.evidence import Evidence
 from explorer.blends.rows import Training
 from explorer.datasets import make_preprocessor
+from explorer.utils.checks import listed
 
 _FEWEST_ROWS, _FOREST_ROWS, _FOREST_COLUMNS = 50, 2_000, 2_000
 # On its own training rows, a forest has about a seventh of its error on new ones.

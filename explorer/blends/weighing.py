@@ -10,7 +10,7 @@ from explorer.blends.decisions import Tuner
 from explorer.blends.evidence import Evidence
 from explorer.blends.program import FRACTIONS, Box, solve_lines
 from explorer.blends.scoring import Metric
-from explorer.progress import Progress, silent, stage
+from explorer.utils.progress import Progress, silent, stage
 
 Finish = Callable[[np.ndarray], np.ndarray]
 """From a weighted sum (rows x outputs) to numbers, or to probabilities (rows x classes)."""

@@ -14,16 +14,16 @@ from pathlib import Path
 import segno
 from platformdirs import user_cache_path, user_data_path
 
-from explorer.app.classroom.room import Room
-from explorer.app.classroom.routes import room_routes
-from explorer.app.classroom.store import AnswerStore
-from explorer.app.lessons.answer_form import ROOM_VARIABLE
-from explorer.app.lessons.lesson import Lesson
-from explorer.app.lessons.library import FOLDER_VARIABLE, TOLD, Library, load_library
-from explorer.app.serving.routes import add_routes
-from explorer.app.site.folder import Site
 from explorer.cli.output import complain, say
-from explorer.writing import check_writable
+from explorer.server.routes import add_routes
+from explorer.teaching.classroom.room import Room
+from explorer.teaching.classroom.routes import room_routes
+from explorer.teaching.classroom.store import AnswerStore
+from explorer.teaching.lessons.answer_form import ROOM_VARIABLE
+from explorer.teaching.lessons.lesson import Lesson
+from explorer.teaching.lessons.library import FOLDER_VARIABLE, TOLD, Library, load_library
+from explorer.teaching.site.folder import Site
+from explorer.utils.writing import check_writable
 
 _NAME = "ensemble-explorer"
 _REHEARSALS: list[subprocess.Popen[bytes]] = []

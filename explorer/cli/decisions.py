@@ -6,11 +6,11 @@ from typing import Any
 import numpy as np
 from sklearn.metrics import make_scorer
 
-from explorer.base.checks import listed
 from explorer.blends import BlendClassifier
 from explorer.blends.positive import cost
 from explorer.cli.options import number_or_word
 from explorer.datasets import Dataset
+from explorer.utils.checks import listed
 
 
 def decision_arguments(data: Dataset, given: dict[str, Any]) -> dict[str, Any]:

@@ -10,11 +10,11 @@ from explorer.cli.options import answers_as_flags, file_options, read_file
 from explorer.cli.output import say
 from explorer.cli.time_left import timed_progress
 from explorer.datasets import Dataset, load_dataset, read_rows
-from explorer.experiments.predictions import holds_predictions, judged_by, predictions_csv
 from explorer.model_files.archive import holds_model, model_file
+from explorer.pages.computing.predictions import holds_predictions, judged_by, predictions_csv
 from explorer.reading.reader import Rows
 from explorer.studies.plan import built_in_options
-from explorer.writing import check_writable, write_file
+from explorer.utils.writing import check_writable, write_file
 
 _CSV_SUFFIXES = (".csv", ".txt", "")
 

@@ -6,7 +6,7 @@ from typer import Argument, Option
 
 from explorer.cli import options
 from explorer.cli.options import under
-from explorer.voter_families import FAMILIES
+from explorer.votes.families import FAMILIES
 
 _VOTE, _GRAPH, _TEST = "Classification: a majority vote", "Regression: a feature graph", "Testing"
 _SECOND = "Reading the file to predict (worked out if left out)"

@@ -7,7 +7,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 from explorer.cli.output import complain, say
-from explorer.writing import write_file
+from explorer.utils.writing import write_file
 
 
 def merge(
@@ -18,9 +18,9 @@ def merge(
     out: Annotated[Path, Option(help="The CSV file to write.")] = Path("answers.csv"),
 ) -> None:
     """Merge the answers that students saved on the published site into one CSV file."""
-    from explorer.app.classroom.hand_in import merge_answers
-    from explorer.app.classroom.rows import answers_csv
     from explorer.cli.files import check_csv
+    from explorer.teaching.classroom.hand_in import merge_answers
+    from explorer.teaching.classroom.rows import answers_csv
 
     check_csv(out, [], "Answers")
     merged = merge_answers(sources)
@@ -35,7 +35,7 @@ def merge(
 
 def _was_merged(path: Path) -> bool:
     """A CSV with the room's own answers, or with the teacher's marks, is worth a backup."""
-    from explorer.app.classroom.rows import COLUMNS
+    from explorer.teaching.classroom.rows import COLUMNS
 
     with path.open(encoding="utf-8-sig", newline="") as file:
         rows = csv.DictReader(file)

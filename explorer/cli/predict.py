@@ -75,9 +75,9 @@ def _load(path: Path, trusted: list[str], check: bool) -> Any:
 def _read(saved: Any, files: list[Path], target: str, given: dict[str, Any]) -> Any:
     from dataclasses import replace
 
-    from explorer.blends.joining import join_new
     from explorer.datasets import read_rows
     from explorer.model_files.examples import as_fitted
+    from explorer.reading.joining import join_new
     from explorer.reading.raw import Options
 
     model, settings = saved.model, options.file_options(given)

@@ -19,11 +19,11 @@ def publish(
     ] = None,
 ) -> int:
     """Write the lessons as a website that needs no Python and no network."""
-    from explorer.app.lessons.library import load_library
-    from explorer.app.site.folder import Site
-    from explorer.app.site.recorder import check_lesson
     from explorer.cli.classroom import say_notes
     from explorer.reading.raw import counted
+    from explorer.teaching.lessons.library import load_library
+    from explorer.teaching.site.folder import Site
+    from explorer.teaching.site.recorder import check_lesson
 
     library = load_library(lessons)
     if unknown := [name for name in only or () if name not in library.lessons | library.broken]:

@@ -4,14 +4,14 @@ import sys
 from pathlib import Path
 
 from explorer.cli.output import complain, say
-from explorer.processes import work_in_background_for
+from explorer.utils.processes import work_in_background_for
 
 
 def rehearse(folder: Path | None) -> None:
-    from explorer.app.lessons.library import load_library
-    from explorer.app.serving.shared_results import keep_results_on_disk
-    from explorer.app.site.folder import Site
-    from explorer.app.site.recorder import check_lesson
+    from explorer.server.shared_results import keep_results_on_disk
+    from explorer.teaching.lessons.library import load_library
+    from explorer.teaching.site.folder import Site
+    from explorer.teaching.site.recorder import check_lesson
 
     keep_results_on_disk()  # where the live lessons then find them
     library = load_library()

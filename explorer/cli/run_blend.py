@@ -8,8 +8,6 @@ import numpy as np
 import pandas as pd
 
 from explorer.blends import BlendClassifier, BlendRegressor
-from explorer.blends.joining import join_new, join_training
-from explorer.blends.keyed import find_column
 from explorer.blends.scoring import Metric
 from explorer.cli.decisions import decision_arguments, decision_sentence
 from explorer.cli.files import (
@@ -27,9 +25,11 @@ from explorer.cli.time_left import timed_progress
 from explorer.datasets import Dataset, sample_rows, split_rows
 from explorer.datasets.doubts import table_already_checked
 from explorer.datasets.splits import cv_under
-from explorer.experiments.model_file import fitted_on
-from explorer.progress import Progress, stage
+from explorer.pages.computing.model_file import fitted_on
+from explorer.reading.joining import join_new, join_training
+from explorer.reading.keyed import find_column
 from explorer.reading.raw import Options
+from explorer.utils.progress import Progress, stage
 
 
 def run_blend(given: dict[str, Any]) -> None:

@@ -18,13 +18,13 @@ from explorer.cli.time_left import timed_progress
 from explorer.datasets import Dataset, sample_rows
 from explorer.datasets.doubts import table_already_checked
 from explorer.datasets.splits import dependence_under
-from explorer.experiments.model_file import fitted_on
 from explorer.graphs import FeatureGraphRegressor
-from explorer.shortening import shorten_all
+from explorer.pages.computing.model_file import fitted_on
 from explorer.studies.holdout import COVERAGE, Holdout, hold_out, is_exchangeable, refit, weights_of
 from explorer.studies.tables import number
-from explorer.voter_families import FAMILIES
+from explorer.utils.shortening import shorten_all
 from explorer.votes import PMinCqClassifier
+from explorer.votes.families import FAMILIES
 
 SHOWN_WEIGHTS = 20
 _SLOW_SVM_ROWS = 4000

@@ -11,7 +11,7 @@ import typer
 from explorer.cli.options import read_file
 from explorer.cli.output import complain, print_table, progress_bar, say
 from explorer.datasets import Dataset, sample_rows
-from explorer.plots.compare.folder import JOURNAL, claimed, write_study
+from explorer.pages.compare.saving import JOURNAL, claimed, write_study
 from explorer.studies.catalogue import PROTOCOLS, split_list
 from explorer.studies.cells import Key, Outcome, own_table_warnings
 from explorer.studies.journal import read_journal

@@ -91,7 +91,7 @@ def serve(
 
 def panel_arguments(address: str, port: int, origins: list[str]) -> list[str]:
     arguments = ["serve", str(PACKAGE), "--address", address, "--port", str(port)]
-    arguments += ["--log-level", "warning", "--plugins", "explorer.app.serving.routes"]
+    arguments += ["--log-level", "warning", "--plugins", "explorer.server.routes"]
     return arguments + [f"--allow-websocket-origin={origin}" for origin in origins]
 
 
@@ -122,7 +122,7 @@ def _password_flags(password: str | None) -> list[str]:
     # An empty variable is more likely a slip than a wish to let everyone in.
     if password is None and PASSWORD_VARIABLE not in os.environ:
         return []
-    from explorer.app.serving.password import require_password
+    from explorer.server.password import require_password
 
     return require_password(password or "")
 

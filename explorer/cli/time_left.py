@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 from explorer.cli.output import complain, progress_bar
-from explorer.progress import Progress
+from explorer.utils.progress import Progress
 
 _SETTLING_SECONDS, _WORTH_SAYING_SECONDS, _SECONDS_BETWEEN_LINES = 3, 5, 30
 

@@ -1,8 +1,9 @@
 """Built-in datasets, the reader for users' tables, preprocessing and splits."""
 
 # ruff: noqa: F401 (the imports are for type checkers)
-from importlib import import_module
 from typing import TYPE_CHECKING
+
+from explorer.utils.lazy import loader
 
 if TYPE_CHECKING:
     from explorer.datasets.catalogue import list_datasets
@@ -31,8 +32,5 @@ _HOMES = {
 __all__ = list(_HOMES)
 
 if not TYPE_CHECKING:
-
-    def __getattr__(name: str) -> object:
-        if name not in _HOMES:
-            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-        return getattr(import_module(f"explorer.{_HOMES[name]}"), name)
+    __getattr__ = loader(__name__, _HOMES)
+    __dir__ = __all__.copy

@@ -15,9 +15,9 @@ from urllib.error import HTTPError, URLError
 
 import pandas as pd
 
-from explorer import writing
 from explorer.datasets.catalogue import DOWNLOADABLE
 from explorer.datasets.synthetic import Table
+from explorer.utils import writing
 
 DATA_DIR_VARIABLE = "ENSEMBLE_EXPLORER_DATA"
 OPENML = "https://www.openml.org"

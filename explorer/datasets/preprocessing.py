@@ -17,7 +17,6 @@ from explorer.datasets.date_parts import (
 from explorer.datasets.doubts import is_table_checked
 from explorer.datasets.encoded_rows import with_source
 from explorer.datasets.identifiers import named_identifiers
-from explorer.keeping import ListsWhatToKeep
 from explorer.reading.cells import gap_codes, gap_words, with_own_type
 from explorer.reading.dataset import quoted
 from explorer.reading.dates import in_days
@@ -29,6 +28,7 @@ from explorer.reading.new_cells import read_as_trained
 from explorer.reading.raw import clean_names
 from explorer.reading.rules import spelling_of
 from explorer.reading.typed import TypedColumns, typed_columns
+from explorer.utils.keeping import ListsWhatToKeep
 
 # A new value counts as at most this many times the largest in training. Trees read 32-bit floats.
 _FURTHEST = 1e6

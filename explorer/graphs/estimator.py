@@ -29,8 +29,8 @@ from explorer.graphs.shallow import (
 from explorer.graphs.task import Task
 from explorer.graphs.trainings import TRAININGS
 from explorer.graphs.tree import build_tree
-from explorer.keeping import ListsWhatToKeep
-from explorer.progress import Progress, stage
+from explorer.utils.keeping import ListsWhatToKeep
+from explorer.utils.progress import Progress, stage
 
 NODES = ("svr", "neural")
 

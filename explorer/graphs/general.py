@@ -24,7 +24,7 @@ from explorer.graphs.linear import FLAT, scale_fit
 from explorer.graphs.neural import fit_network, imitate
 from explorer.graphs.task import Rule, Task
 from explorer.graphs.tree import Tree
-from explorer.progress import Progress, silent
+from explorer.utils.progress import Progress, silent
 
 
 @dataclass(frozen=True, eq=False)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from explorer.progress import Progress, silent
+from explorer.utils.progress import Progress, silent
 
 Kernel = Callable[[np.ndarray], np.ndarray]
 

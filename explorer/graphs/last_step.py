@@ -10,7 +10,7 @@ from explorer.graphs.graph import Graph
 from explorer.graphs.kernels import Basis, KernelModel, matern
 from explorer.graphs.relevance import learn_relevance
 from explorer.graphs.scaling import location_and_scale
-from explorer.progress import Progress, stage
+from explorer.utils.progress import Progress, stage
 
 CENTRES = 1_200
 _RELEVANCE_ROWS = 300

@@ -19,7 +19,7 @@ from explorer.graphs.newton import combine, compiled, dot
 from explorer.graphs.svr import fit_svr
 from explorer.graphs.task import Rule, Task
 from explorer.graphs.tree import Tree
-from explorer.progress import Progress, silent
+from explorer.utils.progress import Progress, silent
 
 UNSCALED, BY_SHARE, BY_LEAST_SQUARES = range(3)
 

@@ -7,7 +7,7 @@ unknowns end with the intercept, and `basis` (unknowns x rows) maps them to pred
 
 import numpy as np
 
-from explorer.compiling import kernel
+from explorer.utils.compiling import kernel
 
 compiled = kernel(fastmath=True, error_model="numpy")
 inner = kernel(inner=True, fastmath=True, error_model="numpy")

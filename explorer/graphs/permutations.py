@@ -7,12 +7,12 @@ from typing import Any
 import numpy as np
 from scipy.special import betainc
 
+from explorer.base.grouping import correlation_order
 from explorer.datasets.preprocessing import TablePreprocessor
 from explorer.graphs.scaling import z_scores
 from explorer.graphs.tree import Tree, build_tree
-from explorer.grouping import correlation_order
-from explorer.progress import Progress, stage
 from explorer.reading.frames import is_frame, to_pandas
+from explorer.utils.progress import Progress, stage
 
 PERMUTATIONS = ("identity", "random", "correlated", "decorrelated", "swaps")
 SEARCHES = ("random", "swaps")

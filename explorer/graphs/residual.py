@@ -29,7 +29,7 @@ from explorer.graphs.scaling import location_and_scale
 from explorer.graphs.svr import fit_svr
 from explorer.graphs.task import Task
 from explorer.graphs.tree import Tree
-from explorer.progress import Progress, silent, stage
+from explorer.utils.progress import Progress, silent, stage
 
 N_FOLDS = 5
 JUDGING_ROWS = 4_000

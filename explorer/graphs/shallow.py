@@ -23,8 +23,8 @@ from explorer.graphs.kernels import Basis, KernelModel, rbf
 from explorer.graphs.scaling import location_and_scale, target_scale
 from explorer.graphs.smo import solve_kernel_svr
 from explorer.graphs.svr import fit_svr
-from explorer.keeping import ListsWhatToKeep
-from explorer.progress import Progress, silent, stage
+from explorer.utils.keeping import ListsWhatToKeep
+from explorer.utils.progress import Progress, silent, stage
 
 PAPER_C_GRID = tuple(2.0**power for power in range(-2, 6))
 RBF_C_GRID = tuple(4.0**power for power in range(-1, 5))

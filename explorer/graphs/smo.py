@@ -13,7 +13,7 @@ import numpy as np
 from sklearn.exceptions import ConvergenceWarning
 
 from explorer.graphs.newton import compiled, inner
-from explorer.progress import Progress, silent
+from explorer.utils.progress import Progress, silent
 
 TOLERANCE = 1e-3
 _BLOCKED = 1e30

@@ -18,7 +18,7 @@ from explorer.graphs.scaling import location_and_scale, target_scale
 from explorer.graphs.shallow import new_data
 from explorer.graphs.svr import fit_svr
 from explorer.graphs.trainings import TRAININGS
-from explorer.progress import Progress, silent, stage
+from explorer.utils.progress import Progress, silent, stage
 
 
 @dataclass(frozen=True, eq=False)

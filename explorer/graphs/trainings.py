@@ -8,7 +8,7 @@ from explorer.graphs.general import GeneralTrainer
 from explorer.graphs.linear import BY_LEAST_SQUARES, BY_SHARE, UNSCALED, LinearTrainer
 from explorer.graphs.residual import ResidualTrainer
 from explorer.graphs.task import Rule, Task
-from explorer.progress import Progress
+from explorer.utils.progress import Progress
 
 
 @dataclass(frozen=True)

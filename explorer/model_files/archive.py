@@ -15,7 +15,6 @@ from sklearn.exceptions import InconsistentVersionWarning
 from sklearn.utils.validation import check_is_fitted
 
 from explorer import __version__
-from explorer.base.checks import DamagedArrays
 from explorer.model_files.examples import (
     difference,
     made_up_check,
@@ -31,7 +30,8 @@ from explorer.model_files.schema import Body, portable
 from explorer.model_files.sealing import held_texts, sealed_model, sealed_rules
 from explorer.model_files.trust import UntrustedModel, foreign, is_gone
 from explorer.model_files.version1 import turn_into_arrays
-from explorer.writing import check_writable, write_file
+from explorer.utils.checks import DamagedArrays
+from explorer.utils.writing import check_writable, write_file
 
 FORMAT, VERSION = "ensemble-explorer model", 2
 _HEADER, _BODY = "model.json", "model.skops"

@@ -12,11 +12,11 @@ from explorer.base.indexing import as_table, take_rows
 from explorer.base.tables import gate_of, unchecked_rows
 from explorer.datasets import Dataset
 from explorer.datasets.preprocessing import TablePreprocessor
-from explorer.keeping import ListsWhatToKeep
 from explorer.model_files.made_up import N_ROWS, is_fitted_preprocessor, tables_like, typical_rows
 from explorer.model_files.walking import parts_of
 from explorer.reading.frames import is_frame, to_pandas
 from explorer.reading.rules import rules_of
+from explorer.utils.keeping import ListsWhatToKeep
 
 # Any other first step may expect text, which must not be read as gaps in a column of numbers.
 _NUMERIC_STEPS = (

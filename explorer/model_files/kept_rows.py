@@ -8,7 +8,7 @@ from explorer.base.arrays.functions import Landmarks
 from explorer.base.arrays.models import NearestRows, SupportVectors
 from explorer.graphs.kernels import Basis
 from explorer.model_files.walking import parts_of
-from explorer.votes.distances import Reference
+from explorer.votes.neighbours.distances import Reference
 
 # Where scikit-learn's neighbours, SVMs, Gaussian processes, kernel methods and label spreading
 # keep theirs.

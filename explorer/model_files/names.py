@@ -10,7 +10,7 @@ from typing import Any
 
 from explorer.blends import upgrades
 from explorer.datasets.preprocessing import preprocessor_state
-from explorer.keeping import NotSaved
+from explorer.utils.keeping import NotSaved
 
 #: From each stored name to where it is defined, under `explorer`. A file may name nothing else of
 #: ours, since a model calls the functions that it holds.
@@ -68,43 +68,43 @@ HOMES = {
     "reading.Extent": "reading.extent.Extent",
     "votes.BinaryProblem": "votes.weighing.BinaryProblem",
     "votes.Calibration": "votes.calibration.Calibration",
-    "votes.Certificate": "votes.certificates.holdout.Certificate",
+    "votes.Certificate": "votes.bounds.holdout.Certificate",
     "votes.ClassifierVoter": "votes.voters.classifiers.ClassifierVoter",
     "votes.Curves": "votes.tuning.Curves",
-    "votes.CvxpyProgram": "votes.program.CvxpyProgram",
+    "votes.CvxpyProgram": "solver.program.CvxpyProgram",
     "votes.EncodedVoters": "votes.voters.encoded.EncodedVoters",
     "votes.Evidence": "votes.evidence.Evidence",
     "votes.FittedClassifier": "base.foreign.classifiers.FittedClassifier",
     "votes.Fold": "votes.evidence.Fold",
     "votes.KernelVoters": "votes.voters.kernels.KernelVoters",
-    "votes.Knots": "votes.knots.Knots",
-    "votes.LMNN": "votes.lmnn.LMNN",
-    "votes.LMNNClassifier": "votes.lmnn_classifiers.LMNNClassifier",
-    "votes.LMNNPMinCqClassifier": "votes.lmnn_classifiers.LMNNPMinCqClassifier",
-    "votes.MarginPath": "votes.path.MarginPath",
+    "votes.Knots": "solver.knots.Knots",
+    "votes.LMNN": "votes.neighbours.lmnn.LMNN",
+    "votes.LMNNClassifier": "votes.neighbours.lmnn_classifiers.LMNNClassifier",
+    "votes.LMNNPMinCqClassifier": "votes.neighbours.lmnn_classifiers.LMNNPMinCqClassifier",
+    "votes.MarginPath": "solver.path.MarginPath",
     "votes.MinCqClassifier": "votes.classifier.MinCqClassifier",
-    "votes.NeighbourRule": "votes.baselines.NeighbourRule",
+    "votes.NeighbourRule": "votes.neighbours.baselines.NeighbourRule",
     "votes.NeighbourVoters": "votes.voters.knn.NeighbourVoters",
     "votes.OutsideVoters": "votes.voters.outside.OutsideVoters",
     "votes.PMinCqClassifier": "votes.classifier.PMinCqClassifier",
-    "votes.Program": "votes.program.Program",
+    "votes.Program": "solver.program.Program",
     "votes.ReadyVotes": "votes.voters.ready.ReadyVotes",
     "votes.Recipe": "votes.voters.base.Recipe",
-    "votes.Record": "votes.certificates.record.Record",
-    "votes.Reference": "votes.distances.Reference",
+    "votes.Record": "votes.bounds.record.Record",
+    "votes.Reference": "votes.neighbours.distances.Reference",
     "votes.RefittedVoters": "votes.voters.refitted.RefittedVoters",
     "votes.Stumps": "votes.voters.stumps.Stumps",
-    "votes.SymmetricNeighborsClassifier": "votes.baselines.SymmetricNeighborsClassifier",
-    "votes.SymmetricRule": "votes.baselines.SymmetricRule",
+    "votes.SymmetricNeighborsClassifier": "votes.neighbours.baselines.SymmetricNeighborsClassifier",
+    "votes.SymmetricRule": "votes.neighbours.baselines.SymmetricRule",
     "votes.Training": "votes.voters.base.Training",
     "votes.Trees": "votes.voters.trees.Trees",
-    "votes.TunedKNeighborsClassifier": "votes.baselines.TunedKNeighborsClassifier",
-    "votes.TunedRule": "votes.baselines.TunedRule",
+    "votes.TunedKNeighborsClassifier": "votes.neighbours.baselines.TunedKNeighborsClassifier",
+    "votes.TunedRule": "votes.neighbours.baselines.TunedRule",
     "votes.Union": "votes.voters.base.Union",
     "votes.Validation": "votes.tuning.Validation",
     "votes.View": "votes.voters.views.View",
     "votes.Weighing": "votes.weighing.Weighing",
-    "votes._LearnedRule": "votes.lmnn_classifiers._LearnedRule",
+    "votes._LearnedRule": "votes.neighbours.lmnn_classifiers._LearnedRule",
 }
 #: By stored name: a function from the attributes that any older file holds to today's.
 UPGRADES: dict[str, Callable[[dict[str, Any]], dict[str, Any]]] = {

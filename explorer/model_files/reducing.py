@@ -10,9 +10,9 @@ from sklearn.base import BaseEstimator
 from sklearn.frozen import FrozenEstimator
 
 from explorer.base.foreign.nesting import unfitted
-from explorer.keeping import ListsWhatToKeep
 from explorer.model_files.names import Omitted
 from explorer.model_files.walking import Rewrite, parts_of, rewriter
+from explorer.utils.keeping import ListsWhatToKeep
 
 # Scikit-learn's forests keep these for each training row, and predict without them.
 _ROW_BY_ROW = ("oob_decision_function_", "oob_prediction_", "_sample_weight")

@@ -12,7 +12,7 @@ import holoviews as hv
 import panel as pn
 from bokeh.models import UIElement
 
-from explorer.plots.tabs import send_scripts
+from explorer.plotting.parts.tabs import send_scripts
 
 Plot = TypeVar("Plot", bound=hv.core.Dimensioned)
 

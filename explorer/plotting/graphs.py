@@ -6,14 +6,14 @@ import holoviews as hv
 import numpy as np
 from numpy.typing import ArrayLike
 
-from explorer.experiments.graph.replay import input_effects
 from explorer.graphs.shallow import new_data
-from explorer.plots.graph.tree import GAIN_PALETTE, PALE, UNTOUCHED, positions
-from explorer.plots.markup import DOT, LINE
-from explorer.plots.palette import BLUE, GREEN, GREY, ORANGE, PURPLE, RED
+from explorer.pages.graph.board.tree import GAIN_PALETTE, PALE, UNTOUCHED, positions
+from explorer.pages.graph.compute.replay import input_effects
+from explorer.plotting.parts.markup import DOT, LINE
+from explorer.plotting.parts.palette import BLUE, GREEN, GREY, ORANGE, PURPLE, RED
 from explorer.plotting.sheet import Sheet
 from explorer.plotting.subject import subject_of, target_of
-from explorer.shortening import shorten_all
+from explorer.utils.shortening import shorten_all
 
 _MOST_NAMED_FEATURES = 50
 _MOST_LABELLED_NODES = 10

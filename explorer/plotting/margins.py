@@ -7,9 +7,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from explorer.blends.path import merits_path
-from explorer.experiments.vote.path import MARGIN_EDGES, margin_shares
-from explorer.plots.markup import AREA
-from explorer.plots.palette import BLUE, GREY, RED
+from explorer.pages.vote.compute.path import MARGIN_EDGES, margin_shares
+from explorer.plotting.parts.markup import AREA
+from explorer.plotting.parts.palette import BLUE, GREY, RED
 from explorer.plotting.sheet import Sheet
 from explorer.plotting.subject import along_mu, subject_of
 

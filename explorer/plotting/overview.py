@@ -3,10 +3,10 @@
 import holoviews as hv
 import numpy as np
 
-from explorer.experiments.data.overview import Column
-from explorer.plots.palette import BLUE
+from explorer.pages.data.compute.overview import Column
+from explorer.plotting.parts.palette import BLUE
 from explorer.plotting.sheet import Sheet
-from explorer.shortening import shorten, shorten_all
+from explorer.utils.shortening import shorten, shorten_all
 
 
 def target_plot(target: Column) -> hv.Overlay:

@@ -9,8 +9,8 @@ import numpy as np
 from bokeh import models
 from bokeh.core.property.vectorization import Field, Value
 
-from explorer.plots.board import Board
-from explorer.plots.palette import GREY
+from explorer.plotting.parts.board import Board
+from explorer.plotting.parts.palette import GREY
 from explorer.plotting.sheet import CLEAR, Sheet
 
 _DASHES = {(): "solid", (2, 4): "dotted"}

@@ -9,10 +9,10 @@ import numpy as np
 from bokeh.models import BasicTickFormatter, Legend, LogTickFormatter
 from numpy.typing import ArrayLike
 
-from explorer.plots.markup import AREA, DASHED, DOTTED, LINE, RULE, canvas_text
-from explorer.plots.palette import MARKER_SYMBOLS, MARKERS
-from explorer.plots.style import linear_ticks, log_ticks
 from explorer.plotting.backends import equip_notebook, styled
+from explorer.plotting.parts.markup import AREA, DASHED, DOTTED, LINE, RULE, canvas_text
+from explorer.plotting.parts.palette import MARKER_SYMBOLS, MARKERS
+from explorer.plotting.parts.style import linear_ticks, log_ticks
 
 _POINTS_PER_PIXEL = 0.7
 _MARKERS = dict(zip(MARKERS, "o^sDv*hP", strict=True)) | {"x": "X", "dash": "d"}

@@ -6,11 +6,11 @@ import holoviews as hv
 import numpy as np
 from numpy.typing import ArrayLike
 
-from explorer.experiments.stability.graph import GraphStability
-from explorer.experiments.stability.vote import VoteStability
 from explorer.graphs.stability import Stability, leave_one_out
-from explorer.plots.stability.graph import GraphStabilityBoard
-from explorer.plots.stability.vote import VoteStabilityBoard
+from explorer.pages.stability.board.graph import GraphStabilityBoard
+from explorer.pages.stability.board.vote import VoteStabilityBoard
+from explorer.pages.stability.compute.graph import GraphStability
+from explorer.pages.stability.compute.vote import VoteStability
 from explorer.plotting.screen import board_plot
 from explorer.plotting.subject import along_mu, subject_of, target_of
 from explorer.votes.stability import VoteChanges, vote_changes

@@ -12,7 +12,7 @@ from sklearn.utils.validation import check_is_fitted
 from explorer.base.foreign import unwrap
 from explorer.blends.base import Blend
 from explorer.graphs import FeatureGraphRegressor
-from explorer.shortening import shorten_all
+from explorer.utils.shortening import shorten_all
 from explorer.votes import LMNNPMinCqClassifier
 from explorer.votes.majority import MajorityVote
 

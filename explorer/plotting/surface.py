@@ -15,19 +15,19 @@ from sklearn.utils import _safe_indexing
 from explorer.base.tables import gate_of, unchecked_rows
 from explorer.blends.base import Blend
 from explorer.blends.path import merits_path
-from explorer.experiments.vote.surface import (
+from explorer.pages.vote.board.surface import VOTE_SHADES
+from explorer.pages.vote.compute.surface import (
     Bounds,
     bounds_around,
     cell_centres,
     on_features,
     principal_plane,
 )
-from explorer.plots.palette import BLUE, GREY, MARKERS, ORANGE, PALETTE, RED
-from explorer.plots.vote.surface import VOTE_SHADES
+from explorer.plotting.parts.palette import BLUE, GREY, MARKERS, ORANGE, PALETTE, RED
 from explorer.plotting.sheet import CLEAR, Sheet
 from explorer.plotting.subject import Subject, along_mu, subject_of, target_of
 from explorer.reading.frames import is_frame
-from explorer.shortening import shorten_all
+from explorer.utils.shortening import shorten_all
 
 _SHAPE = (90, 120)
 _MOST_ROWS = 1000

@@ -8,8 +8,8 @@ import holoviews as hv
 import numpy as np
 from numpy.typing import ArrayLike
 
-from explorer.plots.markup import RULE
-from explorer.plots.palette import BLUE, GREEN, GREY, OLIVE, ORANGE, PURPLE, RED, SKY
+from explorer.plotting.parts.markup import RULE
+from explorer.plotting.parts.palette import BLUE, GREEN, GREY, OLIVE, ORANGE, PURPLE, RED, SKY
 from explorer.plotting.sheet import Sheet
 from explorer.plotting.subject import along_mu, subject_of
 from explorer.votes import harmonic_median, median_estimate, risk_bounds

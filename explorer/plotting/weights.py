@@ -6,13 +6,13 @@ import holoviews as hv
 import numpy as np
 from numpy.typing import ArrayLike
 
-from explorer.experiments.blend.scores import Measure
-from explorer.plots.markup import AREA, RULE
-from explorer.plots.palette import BLUE, GREEN, GREY, ORANGE, PALETTE, PURPLE
-from explorer.plots.vote.voter_axis import VoterAxis
+from explorer.pages.blend.compute.scores import Measure
+from explorer.pages.vote.board.voter_axis import VoterAxis
+from explorer.plotting.parts.markup import AREA, RULE
+from explorer.plotting.parts.palette import BLUE, GREEN, GREY, ORANGE, PALETTE, PURPLE
 from explorer.plotting.sheet import CLEAR, Sheet
 from explorer.plotting.subject import Subject, along_mu, subject_of
-from explorer.shortening import shorten_all
+from explorer.utils.shortening import shorten_all
 
 _BAND = f"{GREY}38"
 _MOST_NAMED = 20

@@ -16,10 +16,10 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv as arrow_csv
 
-from explorer.progress import Progress, silent
 from explorer.reading import limits
 from explorer.reading.header import Row
 from explorer.reading.numerals import GAPS, LARGEST, Numerals, plain_numerals
+from explorer.utils.progress import Progress, silent
 
 _FIRST_LINES, _LAST_LINES = 1200, 100
 _SAMPLE_BYTES = 2**16

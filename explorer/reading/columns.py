@@ -9,7 +9,6 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from explorer.progress import Progress, silent
 from explorer.reading import dates, numerals
 from explorer.reading.cells import (
     NO,
@@ -29,6 +28,7 @@ from explorer.reading.cells import (
 )
 from explorer.reading.dataset import quoted
 from explorer.reading.raw import AmbiguousTable, Options, RawTable, counted
+from explorer.utils.progress import Progress, silent
 
 # Of its filled cells, this share must be numbers (or dates) for a column to be read as such.
 _MOSTLY = 0.8

@@ -17,9 +17,9 @@ from typing import IO, Any
 
 import psutil
 
-from explorer.processes import child_environment
-from explorer.progress import Progress
 from explorer.reading import limits
+from explorer.utils.processes import child_environment
+from explorer.utils.progress import Progress
 
 _MAX_SECONDS = 300
 _MAX_LINE = 2**25

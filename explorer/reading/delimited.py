@@ -8,11 +8,11 @@ from collections.abc import Iterator
 from contextlib import suppress
 from itertools import islice
 
-from explorer.progress import Progress, silent
 from explorer.reading import bulk, grid, limits
 from explorer.reading.body import is_value
 from explorer.reading.header import Row
 from explorer.reading.raw import Options, RawTable, counted
+from explorer.utils.progress import Progress, silent
 
 # In order of preference: a comma or a space is the likeliest to be part of a value.
 SEPARATORS = {"\t": "tabs", ";": "semicolons", "|": "bars", ",": "commas", " ": "spaces"}

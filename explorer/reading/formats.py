@@ -7,10 +7,10 @@ import zlib
 from pathlib import Path
 from typing import Any
 
-from explorer.progress import Progress
 from explorer.reading import arff, delimited, frames, libsvm, limits, workbook
 from explorer.reading.decoding import choose_encoding
 from explorer.reading.raw import Options, RawTable
+from explorer.utils.progress import Progress
 
 _READABLE = "Use CSV or other delimited text, Excel, Parquet, ARFF or LIBSVM."
 _NOT_TABLES = {

@@ -7,12 +7,12 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from explorer.progress import Progress
 from explorer.reading import limits
 from explorer.reading.cells import holds_categories_of_dates, with_own_type
 from explorer.reading.confined import unpacked
 from explorer.reading.dataset import quoted
 from explorer.reading.raw import RawTable, clean_names
+from explorer.utils.progress import Progress
 
 
 def is_frame(X: Any) -> bool:

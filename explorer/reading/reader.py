@@ -9,7 +9,6 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from explorer.progress import Progress, silent
 from explorer.reading import limits
 from explorer.reading.cells import level_key, level_text, yes_no_spellings
 from explorer.reading.columns import ColumnReader, yes_no_remark
@@ -20,6 +19,7 @@ from explorer.reading.levels import coded, is_sealed, level_positions
 from explorer.reading.raw import Options, RawTable, clean_names, counted
 from explorer.reading.rules import rules_of
 from explorer.reading.table import Table
+from explorer.utils.progress import Progress, silent
 
 
 def read_table(

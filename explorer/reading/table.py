@@ -10,7 +10,6 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from explorer.progress import Progress
 from explorer.reading import limits, roles
 from explorer.reading.cells import ZERO_PADDED, kind_of, level_key, matching
 from explorer.reading.columns import ColumnReader
@@ -18,6 +17,7 @@ from explorer.reading.dataset import Dataset, mark_as_chosen, quoted
 from explorer.reading.raw import Options, RawTable, counted
 from explorer.reading.rules import remember_spelling
 from explorer.reading.tasks import check_task
+from explorer.utils.progress import Progress
 
 
 @dataclass(frozen=True, eq=False)

@@ -2,12 +2,12 @@
 
 from collections.abc import Iterator
 
-from explorer.progress import Progress
 from explorer.reading import grid
 from explorer.reading.confined import Unpacked, unpacked
 from explorer.reading.dataset import quoted
 from explorer.reading.header import Row
 from explorer.reading.raw import AmbiguousTable, Options, RawTable
+from explorer.utils.progress import Progress
 
 ZIP = b"PK\x03\x04"
 XLS = b"\xd0\xcf\x11\xe0"

@@ -19,10 +19,10 @@ from explorer.datasets import Dataset, make_preprocessor, split_rows
 from explorer.datasets.splits import cv_under, dependence_under
 from explorer.datasets.twins import fresh_rows
 from explorer.graphs import baselines
-from explorer.progress import Progress, silent, stage
-from explorer.studies.importance import column_importance
-from explorer.voter_families import FAMILIES
+from explorer.inspection.importances import column_importance
+from explorer.utils.progress import Progress, silent, stage
 from explorer.votes import TunedKNeighborsClassifier, holdout_bound
+from explorer.votes.families import FAMILIES
 
 COVERAGE = 0.9
 

@@ -11,7 +11,7 @@ from dataclasses import asdict, fields
 from pathlib import Path
 
 from explorer.studies.cells import Key, Outcome
-from explorer.writing import cannot_write
+from explorer.utils.writing import cannot_write
 
 FORMAT = 1
 _MEASURES = [field.name for field in fields(Outcome)]  # a line may hold more

@@ -11,7 +11,7 @@ from explorer.studies.catalogue import PROTOCOLS, Protocol
 from explorer.studies.cells import Key, Outcome
 from explorer.studies.plan import MAX_SEED, Plan, Study, software
 from explorer.studies.readings import Reading
-from explorer.studies.safe_csv import safe_csv
+from explorer.utils.safe_csv import safe_csv
 
 FORMAT = 2
 MAX_FILE_BYTES = 10 * 2**20

@@ -9,12 +9,12 @@ from pathlib import Path
 
 from joblib import Parallel, delayed
 
-from explorer.processes import end_with
 from explorer.studies.cells import Key, Outcome
 from explorer.studies.cluster import run_on_cluster
 from explorer.studies.journal import append_journal, read_journal
 from explorer.studies.plan import Plan
 from explorer.studies.tasks import Task, WorkersLost, run_task
+from explorer.utils.processes import end_with
 
 
 def run_plan(

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from explorer.voter_families import FAMILIES
+from explorer.votes.families import FAMILIES
 
 LIVE_ROWS = 4000
 MAX_PAGE_CLASSES = 30

@@ -1,33 +1,48 @@
 """Weighted majority votes under a prior: P-MinCq, its baselines and its risk bounds."""
 
-from explorer.votes.baselines import SymmetricNeighborsClassifier, TunedKNeighborsClassifier
-from explorer.votes.bounds import holdout_bound
-from explorer.votes.classifier import MinCqClassifier, PMinCqClassifier
-from explorer.votes.guarantees import risk_bounds
-from explorer.votes.lmnn import LMNN
-from explorer.votes.lmnn_classifiers import LMNNClassifier, LMNNPMinCqClassifier
-from explorer.votes.path import margin_path
-from explorer.votes.priors import align_posterior, harmonic_median, make_prior, median_estimate
-from explorer.votes.stability import vote_changes
-from explorer.votes.voters.mixed import mixed_voters
-from explorer.votes.voters.outside import Voters
+# ruff: noqa: F401 (the imports are for type checkers)
+from typing import TYPE_CHECKING
 
-__all__ = [
-    "LMNN",
-    "LMNNClassifier",
-    "LMNNPMinCqClassifier",
-    "MinCqClassifier",
-    "PMinCqClassifier",
-    "SymmetricNeighborsClassifier",
-    "TunedKNeighborsClassifier",
-    "Voters",
-    "align_posterior",
-    "harmonic_median",
-    "holdout_bound",
-    "make_prior",
-    "margin_path",
-    "median_estimate",
-    "mixed_voters",
-    "risk_bounds",
-    "vote_changes",
-]
+from explorer.utils.lazy import loader
+
+if TYPE_CHECKING:
+    from explorer.solver.path import margin_path
+    from explorer.solver.priors import align_posterior, harmonic_median, make_prior, median_estimate
+    from explorer.votes.bounds.formulas import holdout_bound
+    from explorer.votes.bounds.guarantees import risk_bounds
+    from explorer.votes.classifier import MinCqClassifier, PMinCqClassifier
+    from explorer.votes.neighbours.baselines import (
+        SymmetricNeighborsClassifier,
+        TunedKNeighborsClassifier,
+    )
+    from explorer.votes.neighbours.lmnn import LMNN
+    from explorer.votes.neighbours.lmnn_classifiers import LMNNClassifier, LMNNPMinCqClassifier
+    from explorer.votes.stability import vote_changes
+    from explorer.votes.voters.mixed import mixed_voters
+    from explorer.votes.voters.outside import Voters
+
+# Loaded on first use, so that the command's help can list the families of voters at once.
+_HOMES = {
+    "LMNN": "votes.neighbours.lmnn",
+    "LMNNClassifier": "votes.neighbours.lmnn_classifiers",
+    "LMNNPMinCqClassifier": "votes.neighbours.lmnn_classifiers",
+    "MinCqClassifier": "votes.classifier",
+    "PMinCqClassifier": "votes.classifier",
+    "SymmetricNeighborsClassifier": "votes.neighbours.baselines",
+    "TunedKNeighborsClassifier": "votes.neighbours.baselines",
+    "Voters": "votes.voters.outside",
+    "align_posterior": "solver.priors",
+    "harmonic_median": "solver.priors",
+    "holdout_bound": "votes.bounds.formulas",
+    "make_prior": "solver.priors",
+    "margin_path": "solver.path",
+    "median_estimate": "solver.priors",
+    "mixed_voters": "votes.voters.mixed",
+    "risk_bounds": "votes.bounds.guarantees",
+    "vote_changes": "votes.stability",
+}
+__all__ = list(_HOMES)
+
+if not TYPE_CHECKING:
+    __getattr__ = loader(__name__, _HOMES)
+    __dir__ = __all__.copy

@@ -4,9 +4,9 @@ from typing import Any
 
 from sklearn.utils.validation import check_is_fitted
 
-from explorer.progress import Progress, stage
-from explorer.votes.distances import Metric
+from explorer.utils.progress import Progress, stage
 from explorer.votes.majority import MajorityVote
+from explorer.votes.neighbours.distances import Metric
 
 
 class _Reweighable(MajorityVote):

@@ -6,7 +6,7 @@ from itertools import chain
 
 import numpy as np
 
-from explorer.progress import Progress
+from explorer.utils.progress import Progress
 from explorer.votes.voters.base import BuiltVoters, Training
 
 _BLOCK_BYTES = 2**24

@@ -11,7 +11,6 @@ from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.validation import check_is_fitted
 
-from explorer.base.checks import check_choice, is_between
 from explorer.base.fitting import FitReport, fit_whole
 from explorer.base.folds import fold_count
 from explorer.base.foreign import RequestsMetadata, tags_of
@@ -19,14 +18,15 @@ from explorer.base.foreign.nesting import unfitted
 from explorer.base.indexing import take_rows
 from explorer.base.labels import winners
 from explorer.base.members import NamedVoters
-from explorer.keeping import ListsWhatToKeep
-from explorer.progress import Progress, stage
-from explorer.votes.certificates.catalogue import beats_a_constant
-from explorer.votes.certificates.record import record_fit
+from explorer.solver.program import check_margins
+from explorer.utils.checks import check_choice, is_between
+from explorer.utils.keeping import ListsWhatToKeep
+from explorer.utils.progress import Progress, stage
+from explorer.votes.bounds.catalogue import beats_a_constant
+from explorer.votes.bounds.record import record_fit
 from explorer.votes.evidence import Evidence
 from explorer.votes.features import new_features
 from explorer.votes.memorising import memorising_note
-from explorer.votes.program import check_margins
 from explorer.votes.training import prepare_training, read_recipe
 from explorer.votes.tuning import (
     FRACTIONS,
@@ -175,7 +175,7 @@ class MajorityVote(ListsWhatToKeep, NamedVoters, RequestsMetadata, ClassifierMix
         return FitReport(prepared.rows, notes)
 
     def _kept_state(self) -> dict[str, Any]:
-        from explorer.votes.guarantees import bounds_to_save  # which imports this module
+        from explorer.votes.bounds.guarantees import bounds_to_save  # which imports this module
 
         state = super()._kept_state()
         if "_weighing" in vars(self):

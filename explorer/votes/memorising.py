@@ -3,9 +3,9 @@
 import numpy as np
 from sklearn.ensemble import ExtraTreesClassifier
 
-from explorer.base.checks import listed
 from explorer.base.indexing import take_rows
 from explorer.base.labels import winners
+from explorer.utils.checks import listed
 from explorer.votes.evidence import Evidence
 from explorer.votes.voters.base import BuiltVoters, Training, numbers
 from explorer.votes.voters.ready import ReadyVotes

@@ -8,8 +8,8 @@ from sklearn.base import clone
 from sklearn.neighbors import KNeighborsClassifier
 
 from explorer.datasets.doubts import table_already_checked
-from explorer.progress import Progress, silent, stage
-from explorer.votes.baselines import TunedKNeighborsClassifier
+from explorer.utils.progress import Progress, silent, stage
+from explorer.votes.neighbours.baselines import TunedKNeighborsClassifier
 from explorer.votes.voters.build import traits
 
 _MAX_PROBES = 500

@@ -8,7 +8,13 @@ import numpy as np
 from sklearn.utils import check_consistent_length
 from sklearn.utils.class_weight import compute_sample_weight
 
-from explorer.base.checks import (
+from explorer.base.folds import PLAIN_SPLITTERS, lacking_class_note
+from explorer.base.foreign import takes_weights
+from explorer.base.indexing import as_table
+from explorer.base.labels import encode_labels, require_two_classes
+from explorer.base.rows import TrainingRows, examine_rows, row_labels, row_weights
+from explorer.datasets.dependence import Dependence
+from explorer.utils.checks import (
     check_choice,
     check_count,
     check_sample_weight,
@@ -16,15 +22,9 @@ from explorer.base.checks import (
     is_between,
     listed,
 )
-from explorer.base.folds import PLAIN_SPLITTERS, lacking_class_note
-from explorer.base.foreign import takes_weights
-from explorer.base.indexing import as_table
-from explorer.base.labels import encode_labels, require_two_classes
-from explorer.base.rows import TrainingRows, examine_rows, row_labels, row_weights
-from explorer.datasets.dependence import Dependence
-from explorer.votes.certificates.holdout import split_rows
-from explorer.votes.certificates.record import read_mode
-from explorer.votes.certificates.twins import is_mostly_copies
+from explorer.votes.bounds.holdout import split_rows
+from explorer.votes.bounds.record import read_mode
+from explorer.votes.bounds.twins import is_mostly_copies
 from explorer.votes.features import admit_features, fit_features
 from explorer.votes.voters.base import Recipe, Training
 from explorer.votes.voters.build import is_classifier_member, list_members

@@ -9,10 +9,10 @@ import numpy as np
 from joblib import cpu_count
 
 from explorer.base.labels import winners
-from explorer.progress import Progress
+from explorer.solver.path import solve
+from explorer.solver.program import Program, largest_margin
+from explorer.utils.progress import Progress
 from explorer.votes.evidence import Evidence, Fold
-from explorer.votes.path import solve
-from explorer.votes.program import Program, largest_margin
 
 FRACTIONS = np.geomspace(1e-4, 1, 100)
 PAPER_GRID = np.geomspace(1e-4, 0.5, 14)

@@ -8,13 +8,13 @@ import numpy as np
 
 from explorer.base.folds import folds_within, stratified_folds
 from explorer.datasets.folding import Fold
-from explorer.progress import Progress, stage
-from explorer.votes.bounds import best_of_four, divergence
+from explorer.solver.path import solve
+from explorer.solver.priors import family_prior, learn_prior, make_prior
+from explorer.solver.program import Program
+from explorer.utils.progress import Progress, stage
+from explorer.votes.bounds.formulas import best_of_four, divergence
 from explorer.votes.calibration import Calibration, calibrate
 from explorer.votes.evidence import Evidence, gather_evidence
-from explorer.votes.path import solve
-from explorer.votes.priors import family_prior, learn_prior, make_prior
-from explorer.votes.program import Program
 from explorer.votes.tuning import FRACTIONS, Validation, cross_validate, label_scale, vote_scores
 from explorer.votes.voters.base import BuiltVoters, Training
 

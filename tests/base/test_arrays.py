@@ -13,10 +13,10 @@ from sklearn.tree import DecisionTreeClassifier
 from explorer import BlendClassifier, BlendRegressor, PMinCqClassifier
 from explorer.base.arrays import as_arrays, trees
 from explorer.base.arrays.conversion import tree_nodes, voting_trees
-from explorer.base.checks import DamagedArrays
 from explorer.base.foreign import FittedClassifier
 from explorer.blends import pool
 from explorer.model_files.walking import parts_of
+from explorer.utils.checks import DamagedArrays
 from explorer.votes import mixed_voters
 
 SEEDS = st.integers(0, 2**31 - 1)

@@ -17,7 +17,8 @@ from sklearn.preprocessing import StandardScaler
 from explorer import BlendClassifier, BlendRegressor, PMinCqClassifier, load_dataset
 from explorer.blends import encoding
 from explorer.datasets import IndependentRows, make_preprocessor
-from explorer.votes import neighbours, risk_bounds
+from explorer.votes import risk_bounds
+from explorer.votes.neighbours import counting as neighbours
 from tests.base.tables import copied_noise, in_time, patients
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")

@@ -20,8 +20,8 @@ from sklearn.datasets import make_classification
 from sklearn.preprocessing import scale
 
 from explorer.datasets import load_dataset
+from explorer.solver.path import solve
 from explorer.votes import PMinCqClassifier
-from explorer.votes.path import solve
 from explorer.votes.tuning import PAPER_GRID
 
 CASES = [

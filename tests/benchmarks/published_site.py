@@ -15,8 +15,8 @@ from pathlib import Path
 import numpy as np
 from playwright.sync_api import sync_playwright
 
-from explorer.app.lessons.library import load_library
-from explorer.app.site.folder import Site
+from explorer.teaching.lessons.library import load_library
+from explorer.teaching.site.folder import Site
 from tests.browser.driver import launch
 from tests.browser.site import SiteTab, assert_step_equals_live
 

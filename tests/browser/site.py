@@ -4,8 +4,8 @@ import html
 import re
 from itertools import product
 
-from explorer.app.site.grid import axes_of
-from explorer.app.site.recorder import wait_for, walk
+from explorer.teaching.site.grid import axes_of
+from explorer.teaching.site.recorder import wait_for, walk
 from tests.browser.driver import Tab
 
 _SET_AND_TIME = """async (input, at) => {

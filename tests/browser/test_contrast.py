@@ -7,7 +7,7 @@ import pytest
 from PIL import Image
 from playwright.sync_api import expect
 
-from explorer.app.pages.registry import PAGES
+from explorer.pages.registry import PAGES
 
 LEAST = 4.5
 both_directions = pytest.mark.parametrize("opened_in", ["default", "dark"])

@@ -2,7 +2,7 @@
 
 from playwright.sync_api import expect
 
-from explorer.app.pages.registry import PAGES
+from explorer.pages.registry import PAGES
 from tests.browser.driver import WHITE
 
 

@@ -1,8 +1,8 @@
 from numpy.testing import assert_allclose
 from playwright.sync_api import expect
 
-from explorer.experiments.guarantees.curves import run_guarantees
-from explorer.experiments.guarantees.settings import GuaranteeSettings
+from explorer.pages.guarantees.compute.curves import run_guarantees
+from explorer.pages.guarantees.settings import GuaranteeSettings
 
 
 def row(tab, key):

@@ -1,6 +1,6 @@
 from playwright.sync_api import expect
 
-from explorer.app.lessons.library import load_library
+from explorer.teaching.lessons.library import load_library
 
 LESSONS = load_library().lessons
 _LOWEST_EDGE = """(elements) => Math.max(0, ...elements.map((element) => {

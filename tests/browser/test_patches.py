@@ -1,6 +1,6 @@
 """The repairs made in the browser. Once a fault is no longer found, delete its repair."""
 
-from explorer.app.patches.browser import BrowserFixes
+from explorer.patches.browser import BrowserFixes
 
 _FIND_FAULTS = """async () => {
   const sheet = new (Bokeh.require("core/dom").InlineStyleSheet)("a {}"), text = sheet.el.firstChild

@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 from playwright.sync_api import expect
 
-from explorer.votes.priors import harmonic_median
+from explorer.solver.priors import harmonic_median
 
 
 def test_slider_moves_the_numbers_and_the_link(tab):

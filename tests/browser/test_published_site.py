@@ -14,16 +14,16 @@ import pandas as pd
 import pytest
 from playwright.sync_api import expect
 
-from explorer.app.classroom.hand_in import merge_answers
-from explorer.app.classroom.store import AnswerStore
-from explorer.app.lessons.library import load_library
-from explorer.app.site.recorder import walk
 from explorer.cli import main
+from explorer.teaching.classroom.hand_in import merge_answers
+from explorer.teaching.classroom.store import AnswerStore
+from explorer.teaching.lessons.library import load_library
+from explorer.teaching.site.recorder import walk
 from tests.browser.driver import ROOT, Tab, free_port, running
 from tests.browser.site import SiteTab, assert_step_equals_live, numbers_on
 
-LEAVES = ROOT / "tests/app/lessons/version2"
-FORMAT_1 = ROOT / "tests/app/lessons/version1/10-frozen.md"
+LEAVES = ROOT / "tests/teaching/lessons/version2"
+FORMAT_1 = ROOT / "tests/teaching/lessons/version1/10-frozen.md"
 WORDS = "<img src=x onerror=alert(1)> =μ"
 
 
@@ -98,7 +98,7 @@ def test_progress_survives_a_reload_and_is_handed_in(visit, site, lessons, tmp_p
     tab.page.get_by_label("Your name").fill("Zoë")
     with tab.page.expect_download() as saved:
         tab.click("Save the file")
-    frozen = json.loads((ROOT / "tests/app/classroom/version1/answers-Zoe.json").read_bytes())
+    frozen = json.loads((ROOT / "tests/teaching/classroom/version1/answers-Zoe.json").read_bytes())
     assert json.loads(saved.value.path().read_bytes()).keys() == frozen.keys()
     assert main(["merge", str(saved.value.path()), "--out", str(tmp_path / "all.csv")]) == 0
     table = pd.read_csv(tmp_path / "all.csv")
@@ -300,7 +300,7 @@ def test_no_answer_is_lost_to_a_stopped_server_a_new_room_or_the_next_student(vi
 
 
 def with_storage(tab, sample):
-    stored = (ROOT / "tests/app/classroom/version1" / sample).read_text(encoding="utf-8")
+    stored = (ROOT / "tests/teaching/classroom/version1" / sample).read_text(encoding="utf-8")
     tab.page.add_init_script(f"""
         for (const [name, value] of Object.entries({stored})) {{
             const key = name.replace("PATH", location.pathname.replace("index.html", ""))

@@ -1,4 +1,4 @@
-"""A random walk in the browser. `tests/app/test_state_walk.py` takes the longer ones."""
+"""A random walk in the browser. `tests/pages/test_state_walk.py` takes the longer ones."""
 
 import random
 import time
@@ -8,12 +8,12 @@ from urllib.parse import parse_qsl
 
 from playwright.sync_api import TimeoutError as NotThere
 
-from explorer.app.pages.registry import PAGES, page_class
-from explorer.app.runtime.links import read_link
-from tests.app import walk
-from tests.app.screen import headline
-from tests.app.visit import studies_in_this_process
+from explorer.pages.registry import PAGES, page_class
+from explorer.pages.runtime.links import read_link
 from tests.browser.driver import TIMEOUT
+from tests.pages import walk
+from tests.pages.screen import headline
+from tests.pages.visit import studies_in_this_process
 
 
 def reopen(address):

@@ -5,7 +5,7 @@ from sklearn.pipeline import make_pipeline
 
 from explorer import PMinCqClassifier, load_dataset
 from explorer.datasets import make_preprocessor, split_rows
-from explorer.experiments.drawing import read_points
+from explorer.pages.computing.drawing import read_points
 
 
 def assert_shows_the_library(tab, dataset, **arguments):

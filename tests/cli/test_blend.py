@@ -8,7 +8,7 @@ from numpy.testing import assert_allclose
 from sklearn.linear_model import Ridge
 
 from explorer import BlendClassifier, BlendRegressor, load_model, save_model
-from explorer.blends.joining import model_names
+from explorer.reading.joining import model_names
 from tests.blends.tables import loans, noisy_numbers, noisy_probabilities, shops
 
 MODELS = ["lgbm", "knn", "net"]

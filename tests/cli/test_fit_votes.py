@@ -6,7 +6,7 @@ import pytest
 
 from explorer.cli import run_fit
 from explorer.cli.time_left import timed_progress
-from explorer.voter_families import FAMILIES
+from explorer.votes.families import FAMILIES
 from tests.votes.tables import noisy_votes
 
 

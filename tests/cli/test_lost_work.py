@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 
 from explorer import load_dataset
-from tests.test_writing import disk_of
+from tests.utils.test_writing import disk_of
 
 FIT = "fit mine.csv --target label --voters knn --predict new.csv --out"
 

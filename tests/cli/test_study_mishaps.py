@@ -15,7 +15,7 @@ from joblib.externals.loky import get_reusable_executor
 
 from explorer.studies.journal import read_journal
 from tests.browser.driver import free_port, running, wait_until_ended
-from tests.test_writing import disk_of
+from tests.utils.test_writing import disk_of
 
 SHORT = "study votes --datasets iris --methods nn --repeats 1 --jobs 1 --out out"
 LONG = "study votes --datasets iris --methods nn --repeats 1000 --out out"

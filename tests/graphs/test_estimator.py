@@ -8,10 +8,10 @@ from scipy.stats import pearsonr
 from sklearn.model_selection import KFold
 from sklearn.utils.estimator_checks import check_estimator
 
+from explorer.base.grouping import correlation_order
 from explorer.graphs import FeatureGraphRegressor, TunedLinearSVR, TunedRBFSVR
 from explorer.graphs.permutations import adjacent_p_values
 from explorer.graphs.trainings import TRAININGS
-from explorer.grouping import correlation_order
 
 KINDS = [{"training": training} for training in TRAININGS] + [{"node": "neural"}]
 every_kind = pytest.mark.parametrize("kind", KINDS, ids=[*TRAININGS, "neural"])

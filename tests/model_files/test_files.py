@@ -108,7 +108,7 @@ def test_no_function_is_trusted_for_being_near_a_trusted_one():
         "posix.getcwd",
         "sklearn.datasets._base.clear_data_home",
         "sklearn.metrics._scorer.partial",
-        "explorer.writing.write_file",
+        "explorer.utils.writing.write_file",
     ]
     assert foreign([*asked, "sklearn.tree._tree.Tree"]) == asked
     with pytest.raises(ValueError, match="this release lacks"):

@@ -20,11 +20,11 @@ from sklearn.pipeline import make_pipeline
 
 from explorer import BlendClassifier, BlendRegressor, load_model, save_model
 from explorer.datasets import make_preprocessor, read_table
-from explorer.keeping import ListsWhatToKeep
 from explorer.model_files import archive, names
 from explorer.model_files.packing import unpack
 from explorer.model_files.schema import portable
 from explorer.model_files.walking import parts_of
+from explorer.utils.keeping import ListsWhatToKeep
 from tests.model_files.samples import CLASSIFIERS, REGRESSORS, answers, encoded, graph, vote
 
 N_ROWS = 123

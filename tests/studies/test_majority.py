@@ -3,7 +3,7 @@ import itertools
 import numpy as np
 import pytest
 
-from explorer.app.pages.majority import MajorityExplorer
+from explorer.pages.majority.page import MajorityExplorer
 from explorer.studies.majority import error_floor, majority_error, simulate, tally_chances
 
 

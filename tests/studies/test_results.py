@@ -8,7 +8,7 @@ import pytest
 from explorer.datasets import load_dataset
 from explorer.graphs import baselines
 from explorer.graphs.trainings import TRAININGS
-from explorer.plots.compare.tables import study_table_html
+from explorer.pages.compare.board.tables import study_table_html
 from explorer.studies.cells import Outcome
 from explorer.studies.latex import to_latex
 from explorer.studies.plan import Study, make_plan

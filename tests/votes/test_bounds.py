@@ -9,7 +9,8 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 from explorer.datasets import load_dataset, split_rows
-from explorer.votes import PMinCqClassifier, bounds, holdout_bound, risk_bounds
+from explorer.votes import PMinCqClassifier, holdout_bound, risk_bounds
+from explorer.votes.bounds import formulas as bounds
 from tests.votes.tables import moons
 
 PAC_BAYES = {"first_order", "tandem", "c_bound_apart", "theorem_2", "best"}

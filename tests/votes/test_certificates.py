@@ -9,12 +9,13 @@ from sklearn.datasets import load_iris, load_wine
 from sklearn.naive_bayes import GaussianNB
 
 from explorer import load_model, save_model
-from explorer.votes import MinCqClassifier, PMinCqClassifier, bounds, holdout_bound, risk_bounds
-from explorer.votes.certificates import dirichlet as dirichlet_bound
-from explorer.votes.certificates import out_of_bag
-from explorer.votes.certificates.case import Case
-from explorer.votes.certificates.catalogue import BOUNDS
-from explorer.votes.certificates.holdout import certify
+from explorer.votes import MinCqClassifier, PMinCqClassifier, holdout_bound, risk_bounds
+from explorer.votes.bounds import dirichlet as dirichlet_bound
+from explorer.votes.bounds import formulas as bounds
+from explorer.votes.bounds import out_of_bag
+from explorer.votes.bounds.case import Case
+from explorer.votes.bounds.catalogue import BOUNDS
+from explorer.votes.bounds.holdout import certify
 from tests.votes.formulas import work_out
 from tests.votes.tables import moons
 

@@ -5,8 +5,8 @@ from sklearn.neighbors import KNeighborsClassifier
 from explorer import BlendClassifier
 from explorer.datasets import dependence
 from explorer.votes import PMinCqClassifier
-from explorer.votes.certificates import slider
-from explorer.votes.certificates.catalogue import BOUNDS
+from explorer.votes.bounds import slider
+from explorer.votes.bounds.catalogue import BOUNDS
 from tests.votes.coverage import VOTES, simulate
 
 DELTA = 0.2

@@ -5,8 +5,8 @@ from scipy.optimize import approx_fprime
 from scipy.spatial.distance import cdist
 
 from explorer.votes import LMNN, LMNNClassifier, LMNNPMinCqClassifier, TunedKNeighborsClassifier
-from explorer.votes import lmnn as lmnn_module
-from explorer.votes.lmnn import lmnn_loss, target_neighbours
+from explorer.votes.neighbours import lmnn as lmnn_module
+from explorer.votes.neighbours.lmnn import lmnn_loss, target_neighbours
 from tests.votes.tables import halves, moons
 
 

@@ -5,14 +5,10 @@ from scipy.spatial.distance import cdist
 from sklearn.model_selection import GridSearchCV, StratifiedKFold, cross_val_score
 from sklearn.neighbors import KNeighborsClassifier
 
-from explorer.votes import (
-    PMinCqClassifier,
-    SymmetricNeighborsClassifier,
-    TunedKNeighborsClassifier,
-    neighbours,
-)
-from explorer.votes.distances import Reference, nearest
-from explorer.votes.neighbours import neighbour_votes
+from explorer.votes import PMinCqClassifier, SymmetricNeighborsClassifier, TunedKNeighborsClassifier
+from explorer.votes.neighbours import counting as neighbours
+from explorer.votes.neighbours.counting import neighbour_votes
+from explorer.votes.neighbours.distances import Reference, nearest
 from tests.votes.tables import halves, moons
 
 

@@ -48,7 +48,7 @@ from xgboost import XGBClassifier
 from explorer import BlendClassifier
 from explorer.datasets import make_preprocessor
 from explorer.votes import LMNNPMinCqClassifier, PMinCqClassifier, Voters, risk_bounds
-from explorer.votes.certificates.provenance import origin
+from explorer.votes.bounds.provenance import origin
 from tests.votes.tables import moons
 
 X, y = moons(120)

@@ -7,8 +7,8 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 from threadpoolctl import ThreadpoolController
 
-from explorer.base.checks import DamagedArrays
-from explorer.compiling import kernel
+from explorer.utils.checks import DamagedArrays
+from explorer.utils.compiling import kernel
 
 LEAF = -1
 _BLOCK_ROWS = 64

@@ -10,8 +10,8 @@ from explorer.base.folds import Folds
 from explorer.base.indexing import take_rows
 from explorer.base.labels import problem_signs
 from explorer.datasets.preprocessing import TablePreprocessor
-from explorer.keeping import ListsWhatToKeep
-from explorer.votes.distances import Metric
+from explorer.utils.keeping import ListsWhatToKeep
+from explorer.votes.neighbours.distances import Metric
 
 Member = str | tuple[str, Any]
 

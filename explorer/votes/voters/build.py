@@ -10,8 +10,8 @@ from sklearn.svm import SVC
 
 from explorer.base.foreign import estimator_name
 from explorer.base.members import check_instance, check_kind, check_names, entries
-from explorer.progress import Progress, stage
-from explorer.voter_families import FAMILIES, Family
+from explorer.utils.progress import Progress, stage
+from explorer.votes.families import FAMILIES, Family
 from explorer.votes.voters.base import BuiltVoters, Member, Recipe, Training, Union
 from explorer.votes.voters.classifiers import ClassifierVoter
 from explorer.votes.voters.encoded import EncodedVoters

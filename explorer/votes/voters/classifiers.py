@@ -11,7 +11,7 @@ from explorer.base.arrays import as_arrays
 from explorer.base.foreign import FittedClassifier, fit_classifier, is_frozen
 from explorer.base.foreign.classifiers import leads
 from explorer.base.members import frozen_classes, other_labels
-from explorer.progress import Progress
+from explorer.utils.progress import Progress
 from explorer.votes.voters.base import Training
 from explorer.votes.voters.ready import family_of
 from explorer.votes.voters.refitted import RefittedVoters

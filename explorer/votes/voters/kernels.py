@@ -4,8 +4,8 @@ from typing import Any
 
 import numpy as np
 
-from explorer.progress import Progress
-from explorer.votes.distances import Reference
+from explorer.utils.progress import Progress
+from explorer.votes.neighbours.distances import Reference
 from explorer.votes.voters.base import BuiltVoters, Recipe, Training, numbers, voter_budget
 
 MAX_CENTRES = 256

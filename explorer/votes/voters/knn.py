@@ -6,9 +6,9 @@ import numpy as np
 import pandas as pd
 
 from explorer.base.indexing import take_rows
-from explorer.progress import Progress
-from explorer.votes.distances import Reference
-from explorer.votes.neighbours import neighbour_votes
+from explorer.utils.progress import Progress
+from explorer.votes.neighbours.counting import neighbour_votes
+from explorer.votes.neighbours.distances import Reference
 from explorer.votes.voters.base import BuiltVoters, Recipe, Training, numbers, voter_budget
 
 MAX_K = 256  # Above the harmonic prior's median for 100,000 rows.

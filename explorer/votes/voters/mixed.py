@@ -11,7 +11,7 @@ from sklearn.neighbors import KNeighborsClassifier
 from sklearn.svm import SVC
 
 from explorer.base.logistic import logistic_regression
-from explorer.progress import Progress, stage
+from explorer.utils.progress import Progress, stage
 from explorer.votes.voters.base import BuiltVoters, Recipe, Training, Union
 from explorer.votes.voters.classifiers import ClassifierVoter
 from explorer.votes.voters.ready import family_of

@@ -9,8 +9,8 @@ from sklearn.base import BaseEstimator, clone
 
 from explorer.base.foreign import fit_estimator
 from explorer.base.indexing import take_rows
-from explorer.progress import Progress
-from explorer.votes.path import check_votes
+from explorer.solver.path import check_votes
+from explorer.utils.progress import Progress
 from explorer.votes.voters.base import Training, numbers
 from explorer.votes.voters.refitted import RefittedVoters, voter_folds
 

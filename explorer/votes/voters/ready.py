@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from explorer.base.checks import listed
-from explorer.progress import Progress
+from explorer.utils.checks import listed
+from explorer.utils.progress import Progress
 from explorer.votes.voters.base import BuiltVoters, Recipe, Training
 
 _ROUNDING = 1e-6  # Single precision, as many libraries write.

@@ -9,7 +9,7 @@ from sklearn.model_selection import KFold
 from explorer.base.folds import Folds, folds_within, stratified_folds
 from explorer.base.indexing import take_rows
 from explorer.datasets.folding import group_folds
-from explorer.progress import Progress
+from explorer.utils.progress import Progress
 from explorer.votes.voters.base import BuiltVoters, Training
 
 N_FOLDS = 5

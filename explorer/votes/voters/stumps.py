@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from explorer.progress import Progress
+from explorer.utils.progress import Progress
 from explorer.votes.voters.base import BuiltVoters, Recipe, Training, numbers, voter_budget
 
 THRESHOLDS = 10

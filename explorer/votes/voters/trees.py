@@ -11,7 +11,7 @@ from explorer.base.arrays.conversion import voting_trees
 from explorer.base.arrays.trees import single_precision
 from explorer.base.indexing import take_rows
 from explorer.base.labels import problem_signs
-from explorer.progress import Progress, stage
+from explorer.utils.progress import Progress, stage
 from explorer.votes.voters.base import BuiltVoters, Recipe, Training, numbers
 from explorer.votes.voters.refitted import voter_folds
 

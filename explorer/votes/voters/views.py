@@ -7,10 +7,10 @@ from typing import Any
 
 import numpy as np
 
-from explorer.base.checks import check_count
+from explorer.base.grouping import feature_groups
 from explorer.base.indexing import take_columns
 from explorer.datasets.preprocessing import TablePreprocessor
-from explorer.grouping import feature_groups
+from explorer.utils.checks import check_count
 from explorer.votes.voters.base import BuiltVoters, Training
 
 N_VIEWS = 8

@@ -1,1 +1,0 @@
-"""What surrounds the dashboard on a server: its routes, its password, and visitors' arrival."""

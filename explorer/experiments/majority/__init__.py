@@ -1,1 +1,0 @@
-"""The majority simulator's experiment."""

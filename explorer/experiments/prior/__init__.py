@@ -1,1 +1,0 @@
-"""The Prior page's experiments."""

@@ -1,0 +1,1 @@
+"""The page framework, then one folder for each page."""

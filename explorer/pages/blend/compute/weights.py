@@ -1,0 +1,77 @@
+"""The Blend page's main experiment: the weights at every stop of μ, and the leaderboard."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from explorer.pages.blend.compute.fit import FittedBlend, TestRows, fit_blend
+from explorer.pages.blend.compute.scores import Scores, score_blends
+from explorer.pages.blend.settings import BlendSettings
+from explorer.utils.progress import Progress, stage
+
+_EVEN_STOPS = np.arange(1, 41) / 40
+
+
+@dataclass(frozen=True)
+class BlendResult:
+    """``weights`` and ``limits`` are stops x models. The leaderboard is the tuned blend's."""
+
+    scores: Scores
+    names: tuple[str, ...]
+    weights: np.ndarray
+    limits: np.ndarray
+    positive: bool
+    leaderboard: pd.DataFrame
+    agreement: np.ndarray
+    notes: tuple[str, ...]
+
+
+def run_blend(settings: BlendSettings, progress: Progress) -> BlendResult:
+    fitted = fit_blend(settings, stage(progress, 0, 0.8))
+    model = fitted.model
+    inputs = fitted.tuned, fitted.made_test
+    table = settings.cached(_leaderboard, *inputs, progress=stage(progress, 0.8, 0.95))
+    blends = [model]
+    for share in np.unique(np.round([*model.mu_grid_ / model.mu_max_, *_EVEN_STOPS], 12)):
+        progress(0.95 + 0.05 * share, "Evaluating every μ")
+        if not np.isclose(share * model.mu_max_, model.mu_, rtol=1e-6, atol=0):
+            blends.append(model.with_mu(share * model.mu_max_))
+    blends.sort(key=lambda blend: blend.mu_)
+    scores = score_blends(fitted, blends)
+    sign = scores.measure.sign
+    return BlendResult(
+        scores=scores,
+        names=tuple(model.voter_names_),
+        weights=np.array([blend.weights_ for blend in blends]),
+        limits=np.array([blend.scale_ * blend.prior_ for blend in blends]),
+        positive=bool(model.positive),
+        leaderboard=table.assign(score=sign * table["score"], test=sign * table["test"]),
+        agreement=_agreement(model),
+        notes=(*fitted.notes, *_threshold_notes(fitted)),
+    )
+
+
+def _threshold_notes(fitted: FittedBlend) -> list[str]:
+    blend = fitted.tuned.value
+    if not (fitted.decision and blend._metric.asks_for_classes(blend._evidence)):
+        return []
+    return [
+        f"The blend's numbers and curves are at your threshold of {fitted.model.threshold_:.4g}. "
+        "The leaderboard, the best single model and the plain mean keep their own."
+    ]
+
+
+def _leaderboard(blend: Any, test: TestRows, progress: Progress) -> pd.DataFrame:
+    table = blend._leaderboard(test.new_rows, progress)
+    return table.assign(test=np.nan) if test.missing else table
+
+
+def _agreement(blend: Any) -> np.ndarray:
+    """The correlations between the models' out-of-fold errors."""
+    truth = blend._evidence.y
+    if hasattr(blend, "classes_"):
+        truth = np.eye(len(blend.classes_))[truth]
+    errors = (blend.voter_predictions_.swapaxes(0, 1) - truth).reshape(len(blend.weights_), -1)
+    return pd.DataFrame(errors.T).corr().to_numpy()

@@ -1,0 +1,202 @@
+"""Each view of the Blend page as a program and as tables."""
+
+from typing import Any
+
+import pandas as pd
+
+from explorer.pages.blend.compute.fit import simple_models
+from explorer.pages.blend.compute.importance import MOST_ROWS, REPEATS, ImportanceResult
+from explorer.pages.blend.compute.intervals import IntervalResult
+from explorer.pages.blend.compute.scores import Scores
+from explorer.pages.blend.compute.threshold import ThresholdResult
+from explorer.pages.blend.compute.weights import BlendResult
+from explorer.pages.blend.settings import OWN, BlendSettings
+from explorer.pages.computing.code import (
+    Code,
+    call,
+    code,
+    cv_or_code,
+    data_code,
+    import_line,
+    program,
+    source,
+)
+
+_OWN = "$name = $name  # run this where this names what you gave BlendExplorer"
+_DEFAULTS = (("scoring", None), ("prior", "auto"), ("mu", "auto"))
+_FIT = """
+def rounded(value):
+    return f"{float(f'{value:.4g}'):,.9g}"
+
+blend = $blend.fit(X_train, y_train)
+"""
+_KNOWN = """
+known = y_test.isin(blend.classes_)
+X_test, y_test = X_test[known], y_test[known]
+"""
+_LEADERBOARD = """
+leaderboard = blend.with_mu("auto").leaderboard($rows)
+for name, score in leaderboard["score"].items():
+    print($label, f"{name}:", rounded($sign * score))
+"""
+_DECISION = "blend = $changed  # the same probabilities, cut at the page's threshold"
+_SCORES = """
+print(f"Margin μ: {blend.mu_:.3g}")
+cross_validated = np.interp(blend.mu_, blend.mu_grid_, blend.cv_scores_)
+print($label, rounded($sign * cross_validated))
+"""
+_TESTED = """
+models, rivals = (leaderboard[leaderboard["kind"] == kind] for kind in ("model", "rival"))
+print($label, rounded($sign * blend.evaluate(X_test, y_test)))
+print("Best single model:", rounded($sign * models["test"].iloc[0]))
+print("Plain mean:", rounded($sign * rivals["test"]["Plain mean"]))
+"""
+_IMPORTANCE = """
+from sklearn.inspection import permutation_importance
+
+step = -(-len($y) // $most)
+shuffled = permutation_importance(
+    blend,
+    $X.iloc[::step],
+    $y.iloc[::step],
+    scoring=lambda model, X, y: model.evaluate(X, y),
+    n_repeats=$repeats,
+    random_state=$seed,
+)
+for column, loss in zip($X.columns, shuffled.importances_mean):
+    print(f"Importance of {column}: {loss:.3g}")
+"""
+_UNSEEN = "unseen = blend.out_of_fold()"
+_THRESHOLD = """
+threshold = $threshold
+
+def report(precision, recall, probabilities, y):
+    flagged, wanted = probabilities[:, $wanted] >= threshold, y == blend.classes_[$wanted]
+    print(f"{precision}: {wanted[flagged].mean():.1%}")
+    print(f"{recall}: {flagged[wanted].mean():.1%}")
+
+print(f"Threshold: {threshold:.4g}")
+report("Precision", "Recall", unseen, y_train.iloc[blend.scored_rows_])
+"""
+_THRESHOLD_TESTED = 'report("Test precision", "Test recall", blend.predict_proba(X_test), y_test)'
+_INTERVALS = """
+low, high = blend.predict_interval(X_test, extrapolate=True).T  # finite for every test row
+print(f"Test rows held: {np.mean((low <= y_test) & (y_test <= high)):.1%}")
+print("Mean width:", rounded(np.mean(high - low)))
+print("Test RMSE:", rounded(np.sqrt(np.mean((blend.predict(X_test) - y_test) ** 2))))
+"""
+_ASKED = 'print(f"Coverage asked: {100 * blend.coverage:.3g}%")'
+
+
+def blend_program(settings: BlendSettings, result: BlendResult) -> str:
+    plots = "weights(blend)", "margin_path(blend)"
+    return program(*_scored(settings, result.scores), plots=plots)
+
+
+def importance_program(settings: BlendSettings, result: ImportanceResult) -> str:
+    part = "test" if result.tested else "train"
+    rows = {name: Code(f"{name}_{part}") for name in "Xy"}
+    shuffling = code(_IMPORTANCE, **rows, most=MOST_ROWS, repeats=REPEATS, seed=settings.seed)
+    # scikit-learn cannot shuffle one model's probabilities together.
+    return program(
+        *_scored(settings, result.scores), settings.voters != "precomputed" and shuffling
+    )
+
+
+def threshold_program(settings: BlendSettings, result: ThresholdResult) -> str:
+    has_threshold = len(result.classes) == 2 or result.decision
+    threshold = Code("blend.threshold_") if has_threshold else result.thresholds[result.index]
+    tested = not result.missing
+    return program(
+        *_fit(settings, result.arguments, tested),
+        _UNSEEN,
+        _decided(result.decision),
+        code(_THRESHOLD, wanted=result.wanted, threshold=threshold),
+        tested and _THRESHOLD_TESTED,
+    )
+
+
+def intervals_program(settings: BlendSettings, result: IntervalResult) -> str:
+    tested = not result.missing
+    return program(*_fit(settings, result.arguments, tested), _ASKED, tested and code(_INTERVALS))
+
+
+def _scored(settings: BlendSettings, scores: Scores) -> list[str | bool]:
+    label, sign, tested = scores.measure.label, scores.measure.sign, scores.n_test > 0
+    rows = Code("X_test, y_test" if tested else "")
+    return [
+        *_fit(settings, scores.arguments, tested),
+        code(_LEADERBOARD, rows=rows, label=f"Out-of-fold {label},", sign=sign),
+        _decided(scores.decision),
+        code(_SCORES, label=f"Cross-validated {label}:", sign=sign),
+        tested and code(_TESTED, label=f"Blend's test {label}:", sign=sign),
+    ]
+
+
+def _decided(decision: dict[str, Any]) -> str | bool:
+    changed = call("blend.reweigh", mu=Code("blend.mu_"), **decision)
+    return bool(decision) and code(_DECISION, changed=changed)
+
+
+def _fit(settings: BlendSettings, arguments: dict[str, Any], tested: bool) -> list[str | bool]:
+    models: list[str] = []
+    voters = settings.voters
+    if voters == OWN:
+        models, voters = [code(_OWN, name=Code("voters"))], Code("voters")
+    elif voters == "simple":
+        simple = simple_models(settings.is_numeric, settings.seed)
+        piped = "[(name, make_pipeline(make_preprocessor(), m)) for name, m in models.items()]"
+        models = [
+            "\n".join(sorted({import_line(type(m)) for m in simple.values()})),
+            f"models = {source(simple)}\nvoters = {piped}",
+        ]
+        voters = Code("voters")
+    given = {name: value for name, value in arguments.items() if (name, value) not in _DEFAULTS}
+    if settings.scoring == OWN:
+        models, given["scoring"] = [*models, code(_OWN, name=Code("scoring"))], Code("scoring")
+    given["cv"] = cv_or_code(settings, 5)
+    # A blend takes raw rows, and has five folds of its own.
+    unused = ("preprocessor = ",)
+    data = "\n".join(
+        line for line in data_code(settings).split("\n") if not line.startswith(unused)
+    )
+    kind = "BlendRegressor" if settings.is_numeric else "BlendClassifier"
+    fit = code(_FIT, blend=call(kind, voters, **given, random_state=settings.seed))
+    return [data, *models, fit, tested and not settings.is_numeric and code(_KNOWN)]
+
+
+def blend_tables(result: BlendResult) -> dict[str, pd.DataFrame]:
+    scores, names = result.scores, list(result.names)
+    weights = {"weight": result.weights[scores.index], "limit": result.limits[scores.index]}
+    curves = {"mu": scores.mus, "cross_validated": scores.cross_validated, "test": scores.test}
+    agreement = pd.DataFrame(result.agreement, pd.Index(names, name="model"), names)
+    return {
+        "weights": pd.DataFrame({"model": names, **weights}),
+        "curves": pd.DataFrame(curves).assign(metric=scores.measure.label),
+        "leaderboard": result.leaderboard.reset_index().assign(metric=scores.measure.label),
+        "agreement": agreement.reset_index(allow_duplicates=True),
+    }
+
+
+def threshold_tables(result: ThresholdResult) -> dict[str, pd.DataFrame]:
+    curves, groups = {"threshold": result.thresholds}, []
+    for name, rows in (("out_of_fold", result.out_of_fold), ("test", result.test)):
+        curves |= {f"{name}_precision": rows.precision, f"{name}_recall": rows.recall}
+        groups += [(name, *pair) for pair in zip(rows.predicted, rows.observed, strict=True)]
+    calibration = pd.DataFrame(groups, columns=["rows", "predicted", "observed"])
+    thresholds = pd.DataFrame(curves).assign(positive_class=result.classes[result.wanted])
+    return {"thresholds": thresholds, "calibration": calibration}
+
+
+def intervals_tables(result: IntervalResult) -> dict[str, pd.DataFrame]:
+    predicted, reach = result.predicted, result.reach[result.index]
+    rows = {"actual": result.actual, "predicted": predicted}
+    coverage = {"asked": result.coverages, "held": result.held, "mean_width": result.widths}
+    return {
+        "intervals": pd.DataFrame({**rows, "from": predicted - reach, "to": predicted + reach}),
+        "coverage": pd.DataFrame(coverage),
+    }
+
+
+def importance_tables(result: ImportanceResult) -> dict[str, pd.DataFrame]:
+    return {"importance": result.columns.reset_index().assign(metric=result.scores.measure.label)}

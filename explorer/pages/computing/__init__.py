@@ -1,0 +1,1 @@
+"""What every page's computation shares: settings, data, caches and exported programs."""

@@ -1,0 +1,310 @@
+"""Settings: declared once, and written as plain values for links, lessons, code and cache keys."""
+
+import math
+from collections.abc import Callable, Collection, Hashable, Mapping
+from dataclasses import dataclass, field
+from functools import cache
+from typing import Any, ClassVar, Self, TypeVar
+
+import param
+
+from explorer.datasets import Dataset
+from explorer.datasets.doubts import table_already_checked
+from explorer.pages.computing.cache import MEGABYTE, SHARED, ResultCache
+from explorer.pages.computing.opened import Opened
+from explorer.pages.computing.steps import Made, step_key
+from explorer.utils.progress import Progress, silent
+
+T = TypeVar("T")
+
+FOLDED, NOWHERE = 10, 11
+"""The place of a control under "More settings", and of a setting that gets no control."""
+
+
+def use(
+    place: int = FOLDED,
+    when: Callable[[Any], bool] = lambda settings: True,
+    keyword: str = "",
+    meaning: Mapping[Any, Any] | None = None,
+    lapses_with: str = "",
+) -> dict[str, Any]:
+    """The ``metadata`` of a setting: what its type, ``label`` and ``doc`` leave to be said.
+
+    Parameters
+    ----------
+    place : 1 to 9 keeps its control in sight, in that order; or `FOLDED`, or `NOWHERE`.
+    when : whether it has any effect, given the other settings. Only then does it have a control,
+        a key in the link, and a part in the result.
+    keyword : the estimator's argument that it sets, on the page and in the exported program.
+    meaning : the values that the estimator knows as others. None leaves the argument out.
+    lapses_with : for a text that suits one table or one set of voters, the setting that calls for
+        it. That goes back to its default when another change makes the text impossible.
+    """
+    return {
+        "place": place,
+        "when": when,
+        "keyword": keyword,
+        "meaning": meaning or {},
+        "lapses_with": lapses_with,
+    }
+
+
+def slider(start: float, end: float, **options: Any) -> dict[str, Any]:
+    """The keywords of a number whose slider runs over all that it may be."""
+    return {"bounds": (start, end), "softbounds": (start, end), **options}
+
+
+def view_setting(**labels: str) -> param.Selector:
+    """A page's views, by their names in links. They get tabs in place of a control."""
+    objects = {label: name for name, label in labels.items()}
+    return param.Selector(objects=objects, metadata=use(place=NOWHERE))
+
+
+@dataclass(frozen=True, eq=False)
+class Upload:
+    """A visitor's own table. Its results live here, so they go when the visitor does."""
+
+    data: Dataset
+    cache: ResultCache = field(default_factory=lambda: ResultCache(96 * MEGABYTE))
+    opened: Opened | None = None
+
+
+class Refused(ValueError):
+    """A text that a setting cannot take. ``problem`` follows the setting's name or its label."""
+
+    def __init__(self, name: str, problem: str) -> None:
+        super().__init__(f"{name} {problem}")
+        self.problem = problem
+
+
+class Text(param.String):
+    """A string of bounded length, since links and widgets are open to any visitor."""
+
+    __slots__ = ["max_length"]
+
+    def __init__(self, default: str = "", *, max_length: int = 200, **params: Any) -> None:
+        self.max_length = max_length
+        super().__init__(default=default, **params)
+
+    def _validate(self, value: Any) -> None:
+        super()._validate(value)
+        if len(value) > self.max_length:
+            raise ValueError(f"it has {len(value):,} characters; the limit is {self.max_length:,}")
+
+
+class NumberOrWord(param.Parameter):
+    """Subclasses say which numbers and words they take, in ``_validate``."""
+
+    def parse(self, text: str) -> float | str:
+        try:
+            return float(text.replace(",", "."))
+        except ValueError:
+            return text.lower()
+
+
+class Settings(param.Parameterized):
+    """The inputs of an experiment. Every parameter but ``upload`` holds a plain value.
+
+    A parameter's ``label`` names its control and its ``doc`` is the one-sentence explanation.
+    A number with ``softbounds`` gets a slider. Numbers need ``bounds``: a link can ask for
+    anything within them. Its ``metadata``, from `use`, says the rest.
+    """
+
+    places: ClassVar[Mapping[str, int]] = {}
+    """For inherited settings whose controls belong elsewhere on this page."""
+    chosen_for: ClassVar[Mapping[str, Collection[str]]] = {}
+    """For a setting such as μ, those that it depends on. A page resets it when one changes."""
+
+    upload = param.ClassSelector(class_=Upload, precedence=-1, instantiate=False)
+
+    @classmethod
+    def plain_type(cls) -> type[Self]:
+        """The class that declares the settings; a page that mixes it in overrides this."""
+        return cls
+
+    @classmethod
+    def names(cls) -> tuple[str, ...]:
+        declaring: Any = cls.plain_type()
+        return _setting_names(declaring)
+
+    def values(self) -> dict[str, Any]:
+        return {name: getattr(self, name) for name in self.names()}
+
+    def snapshot(self, **changes: Any) -> Self:
+        """An independent copy for a worker thread to read."""
+        return self.plain_type()(**{**self.values(), "upload": self.upload, **changes})
+
+    @classmethod
+    @cache
+    def _use_of(cls, name: str) -> dict[str, Any]:
+        return cls.param[name].metadata or use()
+
+    def applies(self, name: str) -> bool:
+        """Whether a setting's ``when`` holds."""
+        return self._use_of(name)["when"](self)
+
+    def relevant(self, name: str) -> bool:
+        """Whether a setting has any effect, given the others. Override it for a whole view."""
+        return self.applies(name)
+
+    def same_result(self, other: Self) -> bool:
+        return self.key == other.key and (not self.private or self.upload is other.upload)
+
+    def differences(self, earlier: Self) -> set[str]:
+        """The settings that apply and have changed. Another upload is another ``dataset``."""
+        names = {name for name in self.names() if getattr(self, name) != getattr(earlier, name)}
+        if len({self.fingerprint, earlier.fingerprint} - {None}) == 2:
+            names.add("dataset")
+        return {name for name in names if name == "dataset" or self.applies(name)}
+
+    def dependents(self, changed: Collection[str]) -> set[str]:
+        """Those that were `chosen_for` a setting that has changed. A way to tune holds for any."""
+        return {
+            name
+            for name, others in self.chosen_for.items()
+            if not set(others).isdisjoint(changed)
+            and not (
+                isinstance(self.param[name], NumberOrWord) and type(getattr(self, name)) is str
+            )
+        }
+
+    def off_the_menu(self, earlier: Self) -> set[str]:
+        """The settings whose choices have changed, and leave their value out."""
+        menus = {name: self.choices(name) for name in self.names()}
+        return {
+            name
+            for name, menu in menus.items()
+            if menu and getattr(self, name) not in menu.values() and menu != earlier.choices(name)
+        }
+
+    def place_of(self, name: str) -> int:
+        return self.places.get(name, self._use_of(name)["place"])
+
+    def lapsing(self) -> dict[str, str]:
+        """The texts in effect that may lapse, each with the setting that calls for it."""
+        pairs = ((name, self._use_of(name)["lapses_with"]) for name, _ in self.key)
+        return {name: switch for name, switch in pairs if switch}
+
+    def keyword_of(self, name: str) -> str:
+        return self._use_of(name)["keyword"]
+
+    def value_meaning(self, name: str, argument: Any) -> Any:
+        """The setting's value that gives the estimator this argument."""
+        meaning = self._use_of(name)["meaning"]
+        known = {meant: value for value, meant in meaning.items()}
+        return known.get(argument, argument) if isinstance(argument, str) else argument
+
+    def keywords(self) -> dict[str, Any]:
+        """The estimator's arguments, from the settings that declare a ``keyword``."""
+        arguments = {}
+        for name, value in self.key:
+            declared = self._use_of(name)
+            value = declared["meaning"].get(value, value)
+            if declared["keyword"] and value is not None:
+                arguments[declared["keyword"]] = value
+        return arguments
+
+    def choices(self, name: str) -> Mapping[str, Any] | None:
+        """The labels and values on offer for a setting, or None where it takes free input."""
+        parameter = self.param[name]
+        return dict(parameter.get_range()) if isinstance(parameter, param.Selector) else None
+
+    @property
+    def private(self) -> bool:
+        """Whether results depend on the upload."""
+        return self.upload is not None
+
+    @property
+    def fingerprint(self) -> str | None:
+        """The upload's, if results depend on it."""
+        return self.upload.data.fingerprint if self.private else None
+
+    @property
+    def cache(self) -> ResultCache:
+        return self.upload.cache if self.private else SHARED
+
+    @property
+    def key(self) -> tuple[tuple[str, Hashable], ...]:
+        """The settings that have an effect, with their values."""
+        return tuple((name, getattr(self, name)) for name in self.names() if self.relevant(name))
+
+    def made(
+        self,
+        step: Callable[..., T],
+        *inputs: Any,
+        progress: Progress = silent,
+        beside: object = None,
+    ) -> Made[T]:
+        """``step(*inputs, progress)``, computed once for each value of its inputs."""
+        key = step_key(step, *inputs)
+
+        def compute() -> T:
+            with table_already_checked():  # `prepare` does that, with the table's own names
+                return step(*map(_given, inputs), progress)
+
+        return Made(self.cache.get(key, compute, progress, beside), key)
+
+    def cached(self, step: Callable[..., T], *inputs: Any, progress: Progress = silent) -> T:
+        """`made`, for a result that no later step takes."""
+        return self.made(step, *inputs, progress=progress).value
+
+    def to_text(self, name: str) -> str:
+        """A setting as links and lessons write it."""
+        value = getattr(self, name)
+        return str(value).lower() if isinstance(value, bool) else str(value)
+
+    def set_from_text(self, name: str, text: str) -> None:
+        """The inverse of `to_text`. Raises a ValueError that says what the setting takes."""
+        if name not in self.names():
+            raise ValueError(f"there is no setting {name[:40]!r} on this page")
+        parameter = self.param[name]
+        try:
+            setattr(self, name, _parse(parameter, text.strip()))
+        except ValueError as error:
+            shown = text if len(text) <= 40 else f"{text[:40]}…"
+            reason = _expectation(parameter) or error
+            raise Refused(name, f"cannot be {shown!r}: {str(reason).removesuffix('.')}") from None
+
+
+def _given(value: Any) -> Any:
+    """An input as its step receives it: with nothing that its key leaves out."""
+    if isinstance(value, Settings):
+        return value.plain_type()(**dict(value.key), upload=value.upload)
+    return value.value if isinstance(value, Made) else value
+
+
+@cache
+def _setting_names(settings_type: Any) -> tuple[str, ...]:
+    return tuple(name for name in settings_type.param if name not in ("name", "upload"))
+
+
+def _parse(parameter: param.Parameter, text: str) -> Any:
+    if isinstance(parameter, NumberOrWord):
+        return parameter.parse(text)
+    if isinstance(parameter, param.Selector):
+        options, text = {str(option).lower(): option for option in parameter.objects}, text.lower()
+    elif isinstance(parameter, param.Boolean):
+        options, text = {"true": True, "false": False}, text.lower()
+    elif isinstance(parameter, param.Integer):
+        return int(text)
+    elif isinstance(parameter, param.Number):
+        if not math.isfinite(number := float(text.replace(",", "."))):
+            raise ValueError(text)
+        return number
+    else:
+        return text
+    if text not in options:
+        raise ValueError(text)
+    return options[text]
+
+
+def _expectation(parameter: param.Parameter) -> str:
+    if isinstance(parameter, param.Selector):
+        options = [str(option) for option in parameter.objects]
+        return f"choose from {', '.join(options[:8])}{', …' if len(options) > 8 else ''}"
+    if isinstance(parameter, param.Boolean):
+        return "write true or false"
+    if isinstance(parameter, param.Number):
+        kind = "a whole number" if isinstance(parameter, param.Integer) else "a number"
+        return "give {} from {} to {}".format(kind, *parameter.bounds)
+    return ""

@@ -1,0 +1,1 @@
+"""What every page is: its state, its views and its pin."""

@@ -1,0 +1,362 @@
+"""A page that reruns an experiment whenever a setting changes: settings → result → figures."""
+
+import warnings
+from collections.abc import Callable, Collection, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import replace
+from functools import partial
+from typing import Any, ClassVar
+
+import pandas as pd
+import panel as pn
+import param
+
+from explorer.pages.computing.preparation import NoUpload, WrongTask
+from explorer.pages.computing.recovery import (
+    first_that_works,
+    towards_defaults,
+    without_lapsed_texts,
+)
+from explorer.pages.computing.seal import Sealable, is_sealed
+from explorer.pages.computing.settings import Settings
+from explorer.pages.computing.steps import step_key
+from explorer.pages.framework.page import Page
+from explorer.pages.framework.pinning import Pinning
+from explorer.pages.runtime.jobs import SlowJob
+from explorer.pages.widgets.controls import small_button, view_tabs
+from explorer.pages.widgets.export import export_menu
+from explorer.pages.widgets.runner import served_document
+from explorer.pages.widgets.stage import Draft, Pin, Shown, Stage, View
+from explorer.plotting.parts.board import Board, SliderBoard
+from explorer.utils.progress import Progress
+
+PAGE_FOR_TASK = {"classification": "vote", "regression": "graph"}
+_Outcome = tuple[Shown, ValueError | None]
+
+
+class LivePage(Page):
+    """Subclasses name their ``views``. Several need a setting called ``view``."""
+
+    views: ClassVar[Mapping[str, View]]
+
+    shown = param.ClassSelector(class_=Shown, doc="The last good result.")
+    pinned = param.Boolean(False, doc="Whether a result is kept as a ghost behind the current one.")
+    failure = param.ClassSelector(class_=Exception, doc="Why the current settings have no result.")
+
+    def __init__(self, **params: Any) -> None:
+        self._stages: list[Stage] = []
+        self.opens_on_a_result = False
+        """Whether to open on the nearest settings that work, if those asked for do not."""
+        super().__init__(**params)
+        self._pinning = Pinning(self, self._stages, self._compute)
+        self._draft_runner = self.side_runner()
+        self._draft_runner.job_type = SlowJob
+
+    @property
+    def on_screen(self) -> Settings | None:
+        return self.shown and self.shown.settings
+
+    @property
+    def pin(self) -> Pin | None:
+        """That of the view on screen."""
+        return self.pins.get(self.shown.view) if self.shown else None
+
+    @property
+    def result(self) -> Any:
+        """The result of the current settings, waited for if need be."""
+        return self.current().result
+
+    def current(self) -> Shown:
+        """Bring the page up to date with its settings, and return what it shows.
+
+        If they are impossible, this warns and gives the last good result, as the plots do.
+        """
+        if self._is_behind():
+            self.runner.run_now(partial(self._compute, self.asked), self._show, self.fail)
+        if self.failure is not None:
+            if self.shown is None or is_sealed(self) > is_sealed(self.shown.settings):
+                raise self.failure
+            warnings.warn(self.error, stacklevel=3)
+        return self.shown
+
+    def when_current(self, action: Callable[[], None], refuse: Callable[[], None]) -> None:
+        """Like `current`, but off the event loop. ``refuse`` runs if the plots are out of date."""
+
+        def act(shown: Shown | None = None) -> None:
+            if shown is not None:
+                self._show(shown)
+            try:
+                action()
+            except ValueError as error:
+                self.error = str(error)
+
+        if not self.is_settled():
+            refuse()
+        elif self._is_behind():
+            self.runner.start(partial(self._compute, self.asked), act, self.fail)
+        else:
+            act()
+
+    @property
+    def boards(self) -> list[Board]:
+        """The visible board of each display."""
+        return [stage.board for stage in self._stages if stage.board is not None]
+
+    @contextmanager
+    def redrawing(self) -> Iterator[None]:
+        """Make every change to `boards` within this.
+
+        Left to itself, Bokeh sends a change ahead of a board that Panel has yet to send, and in a
+        notebook it sends nothing.
+        """
+        with pn.io.hold(served_document()):
+            yield
+        for stage in self._stages:
+            pn.io.push_notebook(stage.slot)
+
+    def watched(self) -> tuple[str, ...]:
+        return (*super().watched(), "shown")
+
+    def view_of(self, settings: Settings) -> View:
+        return self.views[settings.view] if len(self.views) > 1 else next(iter(self.views.values()))
+
+    def connect(self, board: Board) -> None:
+        """Listen to a new board's slider and signals."""
+        if isinstance(board, SliderBoard):
+            board.frames.on_release(partial(self.adopt_stop, board))
+
+    def adopt_stop(self, board: SliderBoard, at: int) -> None:
+        if not board.stops:
+            return
+        stop = board.stops[at]
+        before = {name: getattr(self, name) for name in stop}
+        if before in board.stops or any(isinstance(value, str) for value in before.values()):
+            self.adopt(board, **stop)
+        else:  # it was out of reach, and the result's notice of that must go
+            self.param.update(stop)
+
+    def adopt(self, board: SliderBoard, **values: Any) -> None:
+        """Take settings that the board already shows, as when its slider is let go."""
+        if self.shown.settings.same_result(self.asked):
+            self.remarks = []
+            settings = self.asked.snapshot(**values)
+            self._show(replace(self.shown, settings=settings, frame=board.frames.index))
+        else:
+            self.param.update(values)
+
+    def in_force(self, shown: Shown) -> dict[str, Any]:
+        """The values that a result has used in place of those that were asked for."""
+        return {}
+
+    def notes(self, shown: Shown) -> list[str]:
+        """What to tell the visitor about a result."""
+        notes = list(getattr(shown.result, "notes", ()))
+        name, fingerprint = self.visitor.wanted_file or ("", "")
+        if name and shown.settings.fingerprint not in (None, fingerprint):
+            notes.append(f"Your table differs from {name}, which the link was made with.")
+        return notes
+
+    def code(self) -> str:
+        """A Python program that prints the numbers on screen."""
+        shown = self.current()
+        return shown.view.program(shown.settings, shown.result)
+
+    def tables(self) -> dict[str, pd.DataFrame]:
+        """The numbers on screen, by the name of their CSV file."""
+        shown = self.current()
+        return shown.view.tables(shown.result)
+
+    def plots(self) -> dict[str, Any]:
+        """The plots on screen, as HoloViews objects by id."""
+        from explorer.plotting.screen import board_plots
+
+        shown = self.current()
+        if self.boards:
+            return board_plots(self.boards[-1])
+        board = shown.view.board()
+        board.show(shown.result)
+        return board_plots(board)
+
+    def subtitle(self) -> list[str]:
+        """The lines above an offline page. Its slider still moves, and speaks for itself."""
+        sliders = [board.frames.name for board in self.boards if board.frames]
+        moving = [name for name in self.essential if self.param[name].label in sliders]
+        return [self.describe(moving) if moving else self.describe(), *self.notices]
+
+    def describe(self, without: Collection[str] = ()) -> str:
+        """The essential settings on screen in one line, to label a pinned or exported result."""
+        settings = self.on_screen or self.asked
+        names = [n for n in self.essential if settings.relevant(n) and n not in without]
+        names = [n for n in names if self.offers(n) or n in self.hidden]
+        return self.listed([n for n in names if getattr(settings, n) is not False], settings)
+
+    def refresh(self) -> None:
+        if not self._stages:
+            return
+        view = self.view_of(self.asked)
+        if self.shown and self.shown.settings.same_result(self.asked):
+            self.runner.stop()
+            self._show(replace(self.shown, settings=self.asked))
+        elif ready := self.asked.cache.peek(step_key(view.experiment, self.asked)):
+            self.runner.stop()
+            self._show(Shown(view, self.asked, ready))
+        else:
+            self._draft_runner.stop()
+            if self.failure is not None or self.shown is None:
+                self.param.update(failure=None, error="")
+                self.publish_link()
+            self.runner.start(self._work(self._draft), self._arrive, self.fail)
+
+    def publish_link(self) -> None:
+        self.link = self.link_values(self.on_screen if self.may_stay() else self.asked)
+
+    def is_settled(self) -> bool:
+        """Whether a result is on screen, with no other on its way or refused."""
+        return self.shown is not None and self.failure is None and not self.runner.busy
+
+    def is_stale(self) -> bool:
+        """Whether the plots are of other settings than the controls, and so must take no input."""
+        return self.shown is not None and not self.shown.settings.same_result(self.asked)
+
+    def revise(self, settings: Settings, named: Collection[str]) -> None:
+        if self._stages:
+            self.opens_on_a_result = False  # the visitor's own choice gets its own answer
+        super().revise(settings, named)
+        if not (self._stages or self.visitor.go_to):  # a script has no page to read them on
+            for remark in self.remarks:
+                warnings.warn(remark, stacklevel=2)
+
+    def _work(self, run: Callable[[Settings, Progress], Shown]) -> Callable[[Progress], _Outcome]:
+        """The job that runs what was asked or, if that gives no result, the nearest that does."""
+        changes = []
+        if self.shown or self.opens_on_a_result:
+            changes.append(without_lapsed_texts(self.asked, self.on_screen))
+        if self.opens_on_a_result and not self.shown:
+            changes += towards_defaults(self.asked)
+        return partial(first_that_works, run, self.asked, changes)
+
+    def _arrive(self, outcome: _Outcome) -> None:
+        asked, (shown, problem) = self.asked, outcome
+        self._show(shown)
+        if problem is not None:
+            instead = self.listed(self.changed_since(asked)) or "its first view"
+            self.remarks = [
+                *self.remarks,
+                f"That gave no result. {self.with_labels(str(problem))} So the page shows "
+                f"{instead} instead.",
+            ]
+
+    def fail(self, error: Exception) -> None:
+        self.failure = error
+        super().fail(error)
+        if isinstance(error, NoUpload) and self.visitor.wanted_file:
+            name = self.visitor.wanted_file[0]
+            self.error = f"This link needs the file {name}. Upload it on the Data page."
+        if self.shown is not None and self.may_stay():
+            self.error += " The plots still show the last settings that worked."
+        with self.redrawing():  # a drag during the run went unheard
+            for frames in filter(None, (board.frames for board in self.boards)):
+                frames.jump(frames.index)
+        self.publish_link()
+
+    def on_cancel(self) -> None:
+        if self.shown is not None:
+            self.ask(self.shown.settings)
+        self.remark("Cancelled." + (" The settings are as they were." if self.shown else ""))
+
+    @property
+    def test_rows_seen(self) -> bool:
+        """Whether this visitor has had test rows of the current table on screen."""
+        return self.table_key() in self.visitor.seen_splits
+
+    def body(self) -> list[Any]:
+        stage = Stage(self.connect)
+        self._stages.append(stage)
+        if served_document() is None:
+            # A notebook's output is complete when its cell ends.
+            self.runner.run_now(self._work(self._compute), self._arrive, self.fail)
+        else:
+            self.refresh()
+
+        def veil(*_: object) -> None:
+            lasting = self.failure is not None or self.runner.report is not None
+            stage.veil(not self.may_stay(), self.is_stale(), lasting)
+
+        self.bind(veil, (*self.watched(), "failure"))
+        self.runner.param.watch(veil, ["busy", "report"])
+        tabs = [view_tabs(self)] if len(self.views) > 1 else []
+        return [self._offer_of_other_page(), *tabs, stage.slot]
+
+    def actions(self) -> list[Any]:
+        export = export_menu(self, self.side_runner())
+        return [self._pinning.button(), *export, *super().actions()]
+
+    def may_stay(self) -> bool:
+        """Whether the last result may be seen: not under another view's tab, nor once sealed."""
+        if self.shown is None:
+            return True
+        same_tab = len(self.views) == 1 or self.shown.settings.view == self.view
+        return same_tab and is_sealed(self.shown.settings) >= is_sealed(self)
+
+    def _is_behind(self) -> bool:
+        """Whether exports need another result than the one that is drawn."""
+        shown = self.shown
+        if shown is None or self.failure is not None or isinstance(shown, Draft):
+            return True
+        return shown.frame is not None or not shown.settings.same_result(self.asked)
+
+    def _compute(self, settings: Settings, progress: Progress) -> Shown:
+        view = self.view_of(settings)
+        return Shown(view, settings, settings.cached(view.experiment, settings, progress=progress))
+
+    def _draft(self, settings: Settings, progress: Progress) -> Shown:
+        view = self.view_of(settings)
+        draft = view.draft and view.draft(settings, progress)
+        return Draft(view, settings, draft) if draft else self._compute(settings, progress)
+
+    def _finish_draft(self) -> None:
+        def finish(whole: Shown) -> None:
+            if whole.settings.same_result(self.asked):
+                self._show(replace(whole, settings=self.asked))
+            else:  # a slider was let go meanwhile
+                self._finish_draft()
+
+        self._draft_runner.start(partial(self._compute, self.asked), finish, self.fail)
+
+    def _show(self, shown: Shown) -> None:
+        """Make this both what is on screen and what is asked."""
+        if not (self.shown and self.shown.result is shown.result):
+            self._draft_runner.stop()
+        if changes := self.in_force(shown):
+            shown = replace(shown, settings=shown.settings.snapshot(**changes))
+        self.note_choices()
+        if isinstance(shown.settings, Sealable) and not is_sealed(shown.settings):
+            self.visitor.seen_splits.add(shown.settings.table_key())
+        ghost, pinned = self._pinning.ghost_behind(shown), shown.view in self.pins
+        messages = {"failure": None, "error": "", "notices": self.notes(shown)}
+        with self.redrawing():
+            for stage in self._stages:
+                stage.show(shown, ghost)
+            self._record(shown.settings, shown=shown, pinned=pinned, **messages)
+            self.publish_link()
+            self._pinning.explain()
+        self._pinning.follow_seal(shown)
+        if isinstance(self.shown, Draft) and not self._draft_runner.busy:
+            self._finish_draft()
+
+    def _offer_of_other_page(self) -> pn.Row:
+        row = pn.Row()
+
+        def update() -> None:
+            go_to = self.visitor.go_to
+            if go_to and isinstance(self.failure, WrongTask):
+                page = PAGE_FOR_TASK[self.failure.task]
+                open_it = partial(go_to, page, dataset=self.dataset)
+                row.objects = [small_button(f"Open it on the {page.title()} page", open_it)]
+            elif go_to and isinstance(self.failure, NoUpload):
+                row.objects = [small_button("Open the Data page", partial(go_to, "data"))]
+            else:
+                row.objects = []
+
+        self.bind(update, ("failure",))
+        return row

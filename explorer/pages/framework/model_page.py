@@ -1,0 +1,89 @@
+"""A page that fits one model, which a notebook can take away."""
+
+from typing import Any
+
+from sklearn.pipeline import Pipeline
+
+from explorer.pages.computing.seal import without_seal
+from explorer.pages.framework.live_page import LivePage
+from explorer.pages.runtime.own_data import data_params
+from explorer.pages.runtime.own_model import model_params
+from explorer.pages.widgets.controls import folded
+
+
+class ModelPage(LivePage):
+    """Takes a built-in dataset's name or the user's own table, after an estimator if there is one.
+
+    Parameters
+    ----------
+    data : str, DataFrame, array, path or Dataset, optional
+        A name from `list_datasets`, or anything that `read_table` reads.
+    y : array-like, optional
+        The target, where ``data`` holds only the features.
+    target : str or int, optional
+        The target's column in ``data``; guessed if not given.
+    estimator : estimator or Pipeline, optional
+        Your own, which may also come first: ``(estimator, X, y)``. A fitted one is shown as it is,
+        on the rows that it learned from. An unfitted one is fitted on the page's training rows.
+    test : (X, y), optional
+        With an estimator, the test rows. All of ``data`` is then for training.
+    **params
+        Any of the page's settings. They are also attributes, and setting one moves the plots.
+    """
+
+    def __init__(
+        self,
+        *given: Any,
+        target: str | int | None = None,
+        estimator: Any = None,
+        test: Any = None,
+        **params: Any,
+    ) -> None:
+        if given and hasattr(given[0], "get_params"):
+            estimator, given = given[0], given[1:]
+        data, y = _data_and_target(
+            *given, **{k: params.pop(k) for k in params.keys() & {"data", "y"}}
+        )
+        if estimator is not None:
+            data = params.pop("dataset", None) if data is None else data
+            params = model_params(self.settings_type(), estimator, data, y, target, test) | params
+        elif test is not None:
+            raise ValueError("test= goes with an estimator. Without one, set test_fraction.")
+        else:
+            params |= data_params(data, y, target, self.task)
+        super().__init__(**params)
+        if self.opened:
+            self.start = dict(self.opened.start)
+
+    @property
+    def estimator(self) -> Pipeline:
+        """A copy of the fitted pipeline on screen. It takes raw rows."""
+        return self.fitted_pipeline()
+
+    @property
+    def model(self) -> Any:
+        """The last step of `estimator`."""
+        return self.estimator[-1]
+
+    def reset(self) -> None:
+        if self.opened:
+            self.param.update(without_seal(self.at_start().values()))
+        else:
+            super().reset()
+
+    def fitted_pipeline(self) -> Pipeline:
+        raise NotImplementedError
+
+    def extra_controls(self) -> list[Any]:
+        def build() -> Any:
+            from explorer.pages.widgets.predictions import Predictions
+
+            return Predictions(self).view
+
+        section = folded("Predict a second file", build)
+        self.bind(lambda: section.param.update(visible=self.private))
+        return [section]
+
+
+def _data_and_target(data: Any = None, y: Any = None) -> tuple[Any, Any]:
+    return data, y

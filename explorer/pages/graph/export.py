@@ -1,0 +1,215 @@
+"""Each view of the Graph page as a program and as tables."""
+
+from dataclasses import asdict
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from explorer.inspection.importances import SQUARED_ERROR, shuffling
+from explorer.pages.computing.code import (
+    CV,
+    FIT,
+    Code,
+    call,
+    code,
+    cv_or_code,
+    data_code,
+    opened_code,
+    program,
+)
+from explorer.pages.computing.preparation import prepare
+from explorer.pages.graph.compute.fit import Scores, fit_arguments
+from explorer.pages.graph.compute.importance import ImportanceResult
+from explorer.pages.graph.compute.orders import OrderResult, StrategiesResult
+from explorer.pages.graph.compute.replay import Replay
+from explorer.pages.graph.compute.theory import ORDERS, BoundsResult, FourFeatures
+from explorer.pages.graph.settings import STRATEGIES
+
+_FIT = """
+def rounded(value):
+    return f"{float(f'{value:.4g}'):,.9g}"
+
+graph = $graph
+pipeline = make_pipeline(preprocessor, graph)$fit
+A_train, predict = preprocessor.transform(X_train), $predict
+print("Order:", *$order)
+print("Graph training MSE:", rounded(np.mean((predict(A_train) - y_train) ** 2)))
+"""
+_TEST = """
+A_test = preprocessor.transform(X_test)
+print("Graph test MSE:", rounded(np.mean((predict(A_test) - y_test) ** 2)))
+for name, rival in $rivals.items():
+    error = np.mean((rival.fit(A_train, y_train).predict(A_test) - y_test) ** 2)
+    print(f"{name}: {rounded(error)}")
+"""
+_RETRAINED = """
+retrained = {step.node for step in graph.history_[:$step] if step.accepted}
+print(f"Nodes retrained: {len(retrained)} of {len(graph.nodes_)}")
+"""
+_BOUNDS = """
+bounds = generalisation_bounds(graph, A_train, y_train, $rows, delta=$delta, norm=$norm)
+print(f"Eq. 3: {rounded(bounds.gap_bound)}")
+print(f"Eq. 4: {rounded(bounds.risk_bound)}")
+"""
+_IMPORTANCE = """
+from sklearn.inspection import permutation_importance
+
+names, found = $names, $shuffle
+for at in np.argsort(-found.importances_mean, kind="stable"):
+    print(f"Rise in MSE, {names[at]}: {rounded(found.importances_mean[at])}")
+"""
+_STRATEGIES = """
+ratios = []
+for seed in $seeds:
+    $data
+    A_train, A_test = preprocessor.fit_transform(X_train, y_train), preprocessor.transform(X_test)
+    models = {
+        name: $graph
+        for name, strategy in $strategies.items()
+    } | $rivals
+    errors = {
+        name: np.mean((rival.fit(A_train, y_train).predict(A_test) - y_test) ** 2)
+        for name, rival in models.items()
+    }
+    ratios.append([error / errors["Linear SVR"] for error in errors.values()])
+for name, ratio in zip(models, np.mean(ratios, axis=0)):
+    print(f"{name}: {ratio:.3f}")
+"""
+_FOUR_FEATURES = """
+X, y = four_features($correlation, seed=$seed)
+for name, order in $orders.items():
+    graph = FeatureGraphRegressor("layered", 2, order, C=1.0).fit(X, y)
+    overlap = np.corrcoef(graph.node_outputs(X)[:, :2].T)[0, 1]
+    print(f"Overlap, {name}: {overlap:z.2f}")
+    print(f"Error, {name}: {1 - graph.score(X, y):.1%}")
+"""
+
+
+def replay_program(settings: Any, result: Replay) -> str:
+    step = result.steps[result.index]
+    staged = [f"lambda A: list(graph.staged_predict(A))[{step}]"] * int(step < result.steps[-1])
+    tested = "" if prepare(settings).no_test_reason else ", X_test, y_test"
+    plots = "graph(pipeline, X_train)", f"training(pipeline{tested})"
+    return program(*_fit(settings, *staged), code(_RETRAINED, step=step), plots=plots)
+
+
+def order_program(settings: Any, result: OrderResult) -> str:
+    return program(*_fit(settings))
+
+
+def importance_program(settings: Any, result: ImportanceResult) -> str:
+    prepared, part = prepare(settings), "test" if result.tested else "train"
+    step, repeats = shuffling(prepared.data.X.iloc[getattr(prepared, part)])
+    rows = Code(f"pipeline, X_{part}[::{step}], y_{part}[::{step}]")
+    how = {"scoring": SQUARED_ERROR, "n_repeats": repeats, "random_state": settings.seed}
+    shuffle = call("permutation_importance", rows, **how)
+    return program(
+        *_fit(settings), code(_IMPORTANCE, shuffle=shuffle, names=list(prepared.data.X.columns))
+    )
+
+
+def bounds_program(settings: Any, result: BoundsResult) -> str:
+    rows = Code("A_train, y_train" if prepare(settings).no_test_reason else "A_test, y_test")
+    bounds = code(_BOUNDS, rows=rows, delta=settings.delta, norm=settings.norm)
+    return program(*_fit(settings), bounds)
+
+
+def strategies_program(settings: Any, result: StrategiesResult) -> str:
+    seed, one = Code("seed"), settings.snapshot(permutation="random", view="tree")
+    parts = {
+        "data": data_code(settings, seed),
+        "graph": _graph(one, permutation=Code("strategy"), random_state=seed)[0],
+        "rivals": _rivals(settings, seed),
+    }
+    return program(code(_STRATEGIES, seeds=result.seeds, strategies=STRATEGIES, **parts))
+
+
+def four_features_program(settings: Any, result: FourFeatures) -> str:
+    correlation = result.correlations[result.index]
+    return program(code(_FOUR_FEATURES, correlation=correlation, seed=settings.seed, orders=ORDERS))
+
+
+def _fit(settings: Any, predict: str = "graph.predict") -> list[str | bool]:
+    graph, fit = _graph(settings)
+    order = (
+        "graph.order_" if settings.opened else "preprocessor.get_feature_names_out()[graph.order_]"
+    )
+    return [
+        data_code(settings),
+        code(_FIT, graph=graph, fit=fit, order=Code(order), predict=Code(predict)),
+        not prepare(settings).no_test_reason
+        and code(_TEST, rivals=_rivals(settings, settings.seed)),
+    ]
+
+
+def _graph(settings: Any, **changes: Any) -> tuple[Code, Code]:
+    """The graph, and the call that fits it."""
+    arguments = fit_arguments(settings, prepare(settings)) | changes
+    if settings.opened:
+        return opened_code(settings, arguments)
+    return call("FeatureGraphRegressor", cv=CV, **arguments), FIT
+
+
+def _rivals(settings: Any, seed: int | Code) -> Code:
+    return call("baselines", cv_or_code(settings, None), random_state=seed)
+
+
+def four_features_tables(result: FourFeatures) -> dict[str, pd.DataFrame]:
+    columns = {"overlap": result.overlap, "error": result.errors}
+    return {"four_features": _long("correlation", result.correlations, "order", ORDERS, columns)}
+
+
+def strategies_tables(result: StrategiesResult) -> dict[str, pd.DataFrame]:
+    columns = {"training_ratio": result.training, "test_ratio": result.test}
+    return {"strategies": _long("method", result.methods, "seed", result.seeds, columns)}
+
+
+def bounds_tables(result: BoundsResult) -> dict[str, pd.DataFrame]:
+    row = {**asdict(result.bounds), "unmet": "; ".join(result.bounds.unmet)}
+    return {"errors": _errors(result.scores), "bounds": pd.DataFrame([row])}
+
+
+def importance_tables(result: ImportanceResult) -> dict[str, pd.DataFrame]:
+    return {"errors": _errors(result.scores), "importance": result.columns.reset_index()}
+
+
+def order_tables(result: OrderResult) -> dict[str, pd.DataFrame]:
+    return {
+        "errors": _errors(result.scores),
+        "order": pd.DataFrame({"feature": result.names}),
+        "search": pd.DataFrame({"error": result.errors}).reset_index(names="trial"),
+        "improvements": pd.DataFrame(map(asdict, result.improvements)),
+    }
+
+
+def replay_tables(result: Replay) -> dict[str, pd.DataFrame]:
+    nodes = [
+        {
+            "node": node.index,
+            "layer": node.layer,
+            "features": ", ".join(result.feature_names[column] for column in node.features),
+            "retrained": node.retrained,
+            "gain": node.gain,
+        }
+        for node in result.nodes
+    ]
+    return {
+        "errors": _errors(result.scores),
+        "nodes": pd.DataFrame(nodes),
+        "history": pd.DataFrame(asdict(result.history)).reset_index(names="step"),
+    }
+
+
+def _errors(scores: Scores) -> pd.DataFrame:
+    errors = pd.DataFrame({"training_mse": scores.training, "test_mse": scores.test})
+    return errors.reset_index(names="model")
+
+
+def _long(
+    outer: str, rows: Any, inner: str, columns: Any, values: dict[str, np.ndarray]
+) -> pd.DataFrame:
+    index = pd.MultiIndex.from_product([list(rows), list(columns)], names=[outer, inner])
+    return pd.DataFrame(
+        {name: table.ravel() for name, table in values.items()}, index
+    ).reset_index()

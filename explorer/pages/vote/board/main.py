@@ -1,0 +1,250 @@
+"""The Vote page's main figures, all driven by the μ slider."""
+
+from functools import partial
+
+import numpy as np
+from bokeh.models import Range1d, Segment, Span, Step
+
+from explorer.pages.vote.board.surface import SurfacePlot
+from explorer.pages.vote.board.voter_axis import VoterAxis, weights_figure
+from explorer.pages.vote.compute.path import MARGIN_EDGES, Stops, VoteResult
+from explorer.plotting.parts.board import Card, SliderBoard
+from explorer.plotting.parts.markup import AREA, DASHED, LINE, RULE, Mark, Number, percent
+from explorer.plotting.parts.palette import BLUE, GREEN, GREY, ORANGE, PURPLE, RED
+from explorer.plotting.parts.style import (
+    add_hover,
+    draw,
+    new_bars,
+    new_figure,
+    new_line,
+    new_source,
+    set_range,
+)
+from explorer.utils.shortening import shorten_all
+
+ENVELOPE = Mark(AREA, f"{GREY}66", "allowed: ±P", "prior")
+_MARGINS_KEY = (
+    Mark(AREA, BLUE, "training, right", "training_margins"),
+    Mark(AREA, RED, "training, wrong", "training_margins"),
+    Mark(LINE, GREY, "test", "test_margins"),
+)
+_BINS = {
+    "left": MARGIN_EDGES[:-1],
+    "right": MARGIN_EDGES[1:],
+    "colour": np.where(MARGIN_EDGES[1:] <= 0, RED, BLUE).tolist(),
+}
+_CURVES = (
+    ("c_bound", PURPLE, "solid"),
+    ("cv_c_bound", PURPLE, "dashed"),
+    ("training_error", GREEN, "solid"),
+    ("cv_class_error", GREEN, "dashed"),
+)
+
+
+def mu_labels(mus: np.ndarray, mu_max: float) -> list[str]:
+    return [f"Drag the margin: μ = {mu:.3g} ({100 * mu / mu_max:.3g}% of μ_max)" for mu in mus]
+
+
+def mu_number(mu: float, mu_max: float) -> Number:
+    return Number(
+        "mu",
+        "Margin μ",
+        f"{mu:.3g}",
+        f"The vote's mean margin on the training rows; the most it can be is μ_max = {mu_max:.3g}.",
+    )
+
+
+class VoteBoard(SliderBoard):
+    def __init__(self) -> None:
+        super().__init__("Margin μ")
+        self.weights = new_source(
+            "left", "right", "colour", "voter", "prior", "weight", "enlarged", name="weights"
+        )
+        self.envelope = new_source("x", "top", "bottom")
+        self.curves = new_source("mu", *(name for name, _, _ in _CURVES), name="curves")
+        self.marker = new_source("mu", name="marker")
+        self.margins = new_source("left", "right", "colour", "training", "test", name="margins")
+        self.surface = self.new_surface()
+        self.cards = [self._weights_card(), self._curves_card(), self._margins_card()]
+        self.arrange(*self.order_cards())
+
+    def new_surface(self) -> SurfacePlot:
+        return SurfacePlot()
+
+    def order_cards(self) -> list[Card]:
+        return [*self.cards, self.surface.card]
+
+    def show(self, result: VoteResult) -> None:
+        stops = result.stops
+        axis = VoterAxis.of(stops.voter_names, stops.voter_families)
+        axis.apply(self._weights_plot.xaxis[0], self._weights_plot.x_range)
+        self.envelope.data = axis.envelope(stops.prior)
+        self.cards[0].update(key=[*axis.key, Mark("□", GREY, "enlarged", "enlarged"), ENVELOPE])
+        self.curves.data = {"mu": stops.mus, **{n: getattr(result, n) for n, _, _ in _CURVES}}
+        set_range(self._curves_plot.x_range, stops.mus[0], 1.15 * stops.mus[-1])
+        highest = np.nanmax([getattr(result, name) for name, _, _ in _CURVES])
+        set_range(self._curves_plot.y_range, 0, 1.02 * max(np.ceil(4 * highest), 1) / 4)
+        tallest = np.nanmax([result.training_margins, result.test_margins])
+        set_range(self._margins_plot.y_range, 0, 1.05 * tallest)
+        self.cards[2].update(key=_MARGINS_KEY[: 2 if stops.no_test_reason else 3])
+
+        used = np.abs(stops.weights) / np.where(stops.prior > 0, stops.prior, np.inf)
+        enlarged = stops.weights / used.max(axis=1, keepdims=True)
+        slots = {**axis.slots(), "prior": stops.prior}
+        self.surface.show(result, self.frames)
+        self.frames.move(self.weights, slots, weight=stops.weights, enlarged=enlarged)
+        self.frames.move(self.marker, mu=stops.mus)
+        self.frames.move(
+            self.margins, _BINS, training=result.training_margins, test=result.test_margins
+        )
+        scope = _scope_note(stops)
+        self.show_note(f"{scope} {_noise_note(result)}".strip(), "" if scope else "test_error")
+        labels = mu_labels(stops.mus, stops.mu_max)
+        self.show_frames(labels, stops.index, partial(_numbers, result), mu=stops.mus.tolist())
+
+    def _weights_card(self) -> Card:
+        plot = self._weights_plot = weights_figure(self.envelope)
+        outline = new_bars("enlarged", GREY, fill_alpha=0, line_color=GREY, line_alpha=0.7)
+        outlines = draw(plot, self.weights, outline, "enlarged")
+        bars = draw(plot, self.weights, new_bars("weight", "colour"))
+        tips = [("voter", "@voter"), ("weight", "@weight"), ("prior", "@prior")]
+        add_hover(plot, [outlines], tips, mode="vline")
+        self.haunt(plot, bars, strong=True)
+        return Card(
+            "weights",
+            "Voter weights",
+            plot,
+            "Raising μ pushes weights against ±P. Outlines are the same vote, enlarged to fit.",
+        )
+
+    def _curves_card(self) -> Card:
+        plot = self._curves_plot = new_figure(
+            "margin μ",
+            "",
+            x_log=True,
+            y_percent=True,
+            x_range=Range1d(1e-4, 1),
+            y_range=Range1d(0, 1),
+        )
+        for column, colour, dash in _CURVES:
+            line = new_line("mu", column, colour, 2.5, dash)
+            self.trace(plot, self.curves, line, column.replace("_class", ""))
+        marker = Segment(x0="mu", x1="mu", y0=0, y1=1, line_color=ORANGE, line_width=2)
+        self.trace(plot, self.marker, marker, "mu")
+        return Card(
+            "against_mu",
+            "Against μ",
+            plot,
+            "Solid lines flatter a small μ. The dashed ones are measured on held-out folds.",
+            (
+                Mark(AREA, PURPLE, "C-bound", "c_bound cv_c_bound"),
+                Mark(AREA, GREEN, "error", "training_error cv_error"),
+                Mark(LINE, GREY, "training", "c_bound training_error"),
+                Mark(DASHED, GREY, "cross-validated", "cv_c_bound cv_error"),
+                Mark(RULE, ORANGE, "μ", "mu"),
+            ),
+        )
+
+    def _margins_card(self) -> Card:
+        plot = self._margins_plot = new_figure(
+            "margin of a row, in units of μ",
+            "share of rows",
+            y_percent=True,
+            x_range=(MARGIN_EDGES[0], MARGIN_EDGES[-1]),
+            y_range=Range1d(0, 1),
+        )
+        bars = new_bars("training", "colour", fill_alpha=0.75)
+        self.trace(plot, self.margins, bars, "training_margins")
+        test = Step(x="left", y="test", mode="after", line_color=GREY, line_width=2)
+        draw(plot, self.margins, test, "test_margins")
+        plot.add_layout(Span(location=0, dimension="height", line_color=GREY))
+        return Card(
+            "margins",
+            "Margins",
+            plot,
+            "Rows at or left of 0 are errors. The narrower the heap at 1, the lower the C-bound.",
+        )
+
+
+def _one_class(stops: Stops) -> str:
+    return shorten_all(stops.classes, 20)[stops.problem]
+
+
+def _scope_note(stops: Stops) -> str:
+    if len(stops.classes) == 2:
+        return ""
+    return f"The plots and the C-bound are for {_one_class(stops)} against the rest."
+
+
+def _noise_note(result: VoteResult) -> str:
+    if result.stops.no_test_reason:
+        return ""
+    n_rows = len(result.stops.test_codes)
+    error = np.mean([result.test_error[result.stops.index], result.mincq_error, result.knn_error])
+    # Laplace's rule, or a split with no mistakes would claim certainty.
+    error = (error * n_rows + 1) / (n_rows + 2)
+    points = 100 * np.sqrt(error * (1 - error) / n_rows)
+    if not result.rows_are_independent:
+        return (
+            f"One split is noisy: {n_rows:,} independent test rows would give a standard error of "
+            f"about ±{points:.1f} points. These depend on each other, so theirs is larger."
+        )
+    return (
+        f"One split is noisy: {n_rows:,} test rows give a standard error of about "
+        f"±{points:.1f} points. The Compare page averages many splits."
+    )
+
+
+def _numbers(result: VoteResult, at: int) -> list[Number]:
+    stops = result.stops
+    untested = stops.no_test_reason
+    one = every = of_one = of_every = ""
+    if len(stops.classes) > 2:
+        one, every = "one class", "all classes"
+        of_one = f" It is for {_one_class(stops)} against the rest, as the plots are."
+        of_every = f" It counts mistakes among all {len(stops.classes)} classes."
+    tests = [
+        Number(
+            "test_error",
+            "P-MinCq test error",
+            percent(result.test_error[at], untested),
+            "The share of unseen rows that the vote gets wrong; optimistic if you pick μ by it."
+            + of_every,
+            every,
+        ),
+        Number(
+            "mincq_error",
+            "MinCq test error",
+            percent(result.mincq_error, untested),
+            "The same voters under a uniform prior, with their own tuned μ." + of_every,
+            every,
+        ),
+        Number(
+            "knn_error",
+            "k-NN test error",
+            percent(result.knn_error, untested),
+            f"One k-NN classifier, with k = {result.knn_k} cross-validated among 1 to 10."
+            + of_every,
+            every,
+        ),
+    ]
+    return [
+        mu_number(stops.mus[at], stops.mu_max),
+        Number(
+            "c_bound",
+            "Training C-bound",
+            percent(result.c_bound[at]),
+            "What the vote minimises: it bounds the training error, but guarantees no more."
+            + of_one,
+            one,
+        ),
+        Number(
+            "cv_error",
+            "Cross-validated error",
+            percent(result.cv_error[at], "too few rows"),
+            "The error on training rows that were held out of the weighing, fold by fold."
+            + of_every,
+            every,
+        ),
+        *(tests if untested != "no test rows" else ()),
+    ]

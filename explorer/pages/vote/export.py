@@ -1,0 +1,171 @@
+"""Each view of the Vote page as a program and as tables."""
+
+from typing import Any
+
+import pandas as pd
+
+from explorer.pages.computing.code import (
+    CV,
+    PREPROCESSOR,
+    Code,
+    call,
+    code,
+    data_code,
+    opened_code,
+    program,
+)
+from explorer.pages.vote.compute.details import CheckResult, RivalsResult, VotersResult, lmnn_rivals
+from explorer.pages.vote.compute.fit import VoteCall
+from explorer.pages.vote.compute.path import (
+    Sketch,
+    Stops,
+    VoteResult,
+    knn_arguments,
+    mincq_settings,
+)
+from explorer.pages.vote.settings import VoteSettings
+
+_FIT = """
+vote = $vote
+pipeline = make_pipeline($steps).fit(X_train, y_train)
+"""
+_OPENED = """
+vote = make_pipeline(front, $vote.set_params(mu="auto"))$fit[-1]
+vote = vote$prior.set_params(criterion=$criterion).with_mu($mu)
+pipeline = make_pipeline(front, vote)
+"""
+_MARGIN = """
+problem = vote.problems_[$problem]
+print(f"Margin μ: {vote.mu_:.3g}")
+"""
+_VOTE = """\
+print(f"Training C-bound: {problem.path.c_bound(vote.mu_):.1%}")
+print(f"Cross-validated error: {vote.cv_error_:.1%}")"""
+_VOTERS = """\
+print(f"Voters: {len(vote.voter_names_)}")
+print(f"Best own margin: {abs(problem.path.voter_margins).max():.3f}")"""
+_VOTERS_TESTED = """
+scores = pipeline.decision_function(X_test).reshape(len(X_test), -1)[:, $problem]
+print(f"Balanced accuracy: {balanced_accuracy_score(y_test, pipeline.predict(X_test)):.1%}")
+print(f"AUC: {roc_auc_score(y_test == problem.positive_class, scores):.3f}")
+"""
+_CHECK = """\
+exact, general = problem.path, problem.path.with_cvxpy()
+gap = abs(problem.outputs @ exact.weights(vote.mu_) - problem.outputs @ general.weights(vote.mu_))
+print(f"C-bound by the path: {exact.c_bound(vote.mu_):.6f}")
+print(f"C-bound by CVXPY: {general.c_bound(vote.mu_):.6f}")
+print(f"Largest gap in margins: {gap.max() / vote.mu_:.0e} μ")"""
+_RIVALS = """
+mincq = vote.with_prior("uniform", mu=$mu)
+rivals = {"P-MinCq": pipeline, "MinCq": make_pipeline(*list(pipeline)[:-1], mincq)}
+for name, rival in $models.items():
+    rivals[name] = make_pipeline(preprocessor, rival).fit(X_train, y_train)
+for name, rival in rivals.items():
+    print(f"{name}$suffix: {1 - rival.score(X_test, y_test):.1%}")
+"""
+
+
+def vote_program(settings: VoteSettings, result: VoteResult) -> str:
+    rivals = not result.stops.no_test_reason and _rivals(settings, " test error")
+    return program(*_fit(settings, result.stops.call), _VOTE, rivals, plots=_plots(result.stops))
+
+
+def drawing_program(settings: VoteSettings, result: Sketch) -> str:
+    if result.vote is None:
+        raise ValueError(" ".join(result.hints))
+    return vote_program(settings, result.vote)
+
+
+def voters_program(settings: VoteSettings, result: VotersResult) -> str:
+    tests = not result.stops.no_test_reason and code(_VOTERS_TESTED, problem=result.stops.problem)
+    return program(*_fit(settings, result.stops.call), _VOTERS, tests)
+
+
+def rivals_program(settings: VoteSettings, result: RivalsResult) -> str:
+    others = {"SNN": call("SymmetricNeighborsClassifier", cv=CV, **knn_arguments(settings))}
+    if "LMNN" in result.methods:
+        others |= lmnn_rivals(result.lmnn_voters, settings.seed, CV)
+    rivals = not result.no_test_reason and _rivals(settings, "", **others)
+    return program(*_fit(settings, result.call), rivals)
+
+
+def check_program(settings: VoteSettings, result: CheckResult) -> str:
+    return program(*_fit(settings, result.stops.call), _CHECK)
+
+
+def _fit(settings: VoteSettings, fitted: VoteCall) -> tuple[Code, ...]:
+    margin = code(_MARGIN, problem=fitted.problem)
+    if opened := settings.opened:
+        changes = dict(fitted.arguments)
+        prior, mu, criterion = map(changes.pop, ("prior", "mu", "criterion"))
+        vote, fit = opened_code(settings, changes)
+        prior = Code("") if settings.prior == opened.start["prior"] else call(".with_prior", prior)
+        fitting = code(_OPENED, vote=vote, fit=fit, prior=prior, mu=mu, criterion=criterion)
+        return data_code(settings), fitting, margin
+    scaling = {"preprocessor": PREPROCESSOR} if fitted.takes_raw_rows else {}
+    vote = call("PMinCqClassifier", cv=CV, **scaling, **fitted.arguments)
+    steps = Code("vote" if scaling else "preprocessor, vote")
+    return data_code(settings), code(_FIT, vote=vote, steps=steps), margin
+
+
+def _plots(stops: Stops) -> tuple[str, ...]:
+    chosen = ", positive_class=problem.positive_class" * (len(stops.classes) > 2)
+    tested = "" if stops.no_test_reason else ", X_test, y_test"
+    return (
+        f"weights(pipeline{chosen})",
+        f"margin_path(pipeline{chosen})",
+        f"margins(pipeline{tested}{chosen})",
+        f"surface(pipeline{tested or ', X_train, y_train'})",
+    )
+
+
+def _rivals(settings: VoteSettings, suffix: str, **others: Any) -> Code:
+    models = {"k-NN": call("TunedKNeighborsClassifier", cv=CV, **knn_arguments(settings)), **others}
+    return code(_RIVALS, mu=mincq_settings(settings).mu, models=models, suffix=Code(suffix))
+
+
+def vote_tables(result: VoteResult) -> dict[str, pd.DataFrame]:
+    names = ("c_bound", "training_error", "cv_c_bound", "cv_error", "test_error")
+    curves = {"mu": result.stops.mus, **{name: getattr(result, name) for name in names}}
+    return {"weights": _weights(result.stops), "curves": pd.DataFrame(curves)}
+
+
+def drawing_tables(result: Sketch) -> dict[str, pd.DataFrame]:
+    points = pd.DataFrame(result.points, columns=["x1", "x2", "class"])
+    return {**(vote_tables(result.vote) if result.vote else {}), "points": points}
+
+
+def voters_tables(result: VotersResult) -> dict[str, pd.DataFrame]:
+    stops = result.stops
+    found = {
+        "weights": _weights(stops).assign(own_margin=result.voter_margins),
+        "agreement": _square(result.agreement, stops.voter_names, "voter"),
+    }
+    if result.confusion is not None:
+        found["confusion"] = _square(result.confusion[stops.index], stops.classes, "true class")
+    return found
+
+
+def rivals_tables(result: RivalsResult) -> dict[str, pd.DataFrame]:
+    errors = {"cv_error": result.cv_errors, "test_error": result.test_errors}
+    return {"rivals": pd.DataFrame({"method": result.methods, "choice": result.tuned, **errors})}
+
+
+def check_tables(result: CheckResult) -> dict[str, pd.DataFrame]:
+    return {"weights": _weights(result.stops).assign(weight_by_cvxpy=result.cvxpy.weights)}
+
+
+def _weights(stops: Stops) -> pd.DataFrame:
+    columns = {
+        "voter": stops.voter_names,
+        "family": stops.voter_families,
+        "prior": stops.prior,
+        "weight": stops.weights[stops.index],
+    }
+    return pd.DataFrame(columns)
+
+
+def _square(values: Any, names: tuple[str, ...], corner: str) -> pd.DataFrame:
+    table = pd.DataFrame(values, columns=list(names))
+    table.insert(0, corner, names, allow_duplicates=True)
+    return table

@@ -1,0 +1,109 @@
+"""A page's views, and the place where one display draws them."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any
+
+import pandas as pd
+import panel as pn
+
+from explorer.plotting.parts.board import Board
+from explorer.utils.progress import Progress
+
+_STALE_CSS = """
+:host(.stale) { opacity: 0.4; transition: opacity 0.15s; }
+:host(.stale)::after { content: ""; position: absolute; inset: 0; z-index: 30; }
+"""
+
+
+@dataclass(frozen=True)
+class View:
+    """One tab of a page: its experiment, the board that draws the result, and its exports.
+
+    ``draft`` gives a quick result to show while the experiment runs, or None if there is no need.
+    """
+
+    experiment: Callable[[Any, Progress], Any]
+    board: Callable[[], Board]
+    program: Callable[[Any, Any], str]
+    tables: Callable[[Any], dict[str, pd.DataFrame]]
+    draft: Callable[[Any, Progress], Any] | None = None
+
+
+@dataclass(frozen=True)
+class Shown:
+    """What is on screen: the settings that describe it, and the result that is drawn.
+
+    A result holds every frame of its slider. ``frame`` is the one on screen, if the visitor has
+    moved on from the result's own; the settings then say so too.
+    """
+
+    view: View
+    settings: Any
+    result: Any
+    frame: int | None = field(default=None, kw_only=True)
+
+
+class Draft(Shown):
+    """A result that lacks its slowest part."""
+
+
+@dataclass(frozen=True)
+class Pin(Shown):
+    """A result kept as a ghost."""
+
+    label: str
+
+
+class Stage:
+    """Only the board of the visible view exists."""
+
+    def __init__(self, connect: Callable[[Board], None]) -> None:
+        self.slot = pn.Column(sizing_mode="stretch_width", min_height=300, stylesheets=[_STALE_CSS])
+        self.board: Board | None = None
+        self._connect = connect
+        self._shown: Shown | None = None
+        self._pin: Pin | None = None
+        self._was_muted = False  # the browser's slider may then be anywhere
+
+    def show(self, shown: Shown, pin: Pin | None) -> None:
+        board, last = self.board, self._shown
+        if board is None or last is None or shown.view is not last.view:
+            if board is not None:
+                board.mute(True)
+            board, last, self._pin = shown.view.board(), None, None
+            self._connect(board)
+        self.board, frames = board, board.frames
+        is_new_pin = pin is not None and pin is not self._pin
+        if frames:
+            is_same = last is not None and last.settings.same_result(shown.settings)
+            frames.keeps_place = is_same and not (self._was_muted or is_new_pin)
+        if pin is not None and is_new_pin:
+            board.show(pin.result)
+            if frames and pin.frame is not None:
+                frames.index = pin.frame
+        self.keep(pin)
+        if last is None or is_new_pin or shown.frame is None:
+            board.show(shown.result)
+        if frames and shown.frame is not None and (self._was_muted or shown.frame != frames.index):
+            frames.jump(shown.frame)
+        self._shown, self._was_muted = shown, False
+        if last is None:
+            self.slot.objects = [pn.pane.Bokeh(board.root, sizing_mode="stretch_width", margin=0)]
+
+    def veil(self, hidden: bool, stale: bool, lasting: bool) -> None:
+        """Stale plots are ignored at once. Dimming lays them all out again, so it waits."""
+        self.slot.param.update(
+            # The browser keeps a style that is only left out.
+            styles={"visibility": "hidden" if hidden else "inherit"},
+            css_classes=["stage", *["stale"] * (stale and lasting)],
+        )
+        self._was_muted |= stale
+        if self.board is not None:
+            self.board.mute(stale)
+
+    def keep(self, pin: Pin | None) -> None:
+        """Turn what the board shows, which must be ``pin``, into ghosts; or drop the ghosts."""
+        if self.board is not None and pin is not self._pin:
+            self.board.pin(pin.label) if pin else self.board.unpin()
+            self._pin = pin

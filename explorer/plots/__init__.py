@@ -1,1 +1,0 @@
-"""Results in, Bokeh figures out."""

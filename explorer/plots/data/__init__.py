@@ -1,1 +1,0 @@
-"""The Data page's figures."""

@@ -1,0 +1,1 @@
+"""Each plot once, as a Bokeh card."""

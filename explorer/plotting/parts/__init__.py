@@ -1,0 +1,1 @@
+"""What every plot is built from: cards, frames, markup, the palette and the style."""

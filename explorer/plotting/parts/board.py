@@ -1,0 +1,336 @@
+"""A board is everything that one view draws: headline numbers, a slider and a grid of cards.
+
+It is made of Bokeh models alone, so the same board serves the dashboard, a notebook and the
+offline page. It is built once, and `Board.show` then only changes data.
+"""
+
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from typing import Any, Literal
+
+from bokeh.models import (
+    Column,
+    ColumnDataSource,
+    Div,
+    GlyphRenderer,
+    InlineStyleSheet,
+    Plot,
+)
+
+from explorer.plotting.parts.frames import Frames
+from explorer.plotting.parts.ghosts import Ghosts
+from explorer.plotting.parts.markup import (
+    CSS,
+    Mark,
+    Number,
+    caption_html,
+    number_labels,
+    numbers_html,
+    template,
+)
+from explorer.plotting.parts.palette import ORANGE
+from explorer.plotting.parts.signal import Signal
+from explorer.plotting.parts.style import draw
+
+NO_NUMBERS = "none"
+"""In place of numbers to focus on."""
+_GRID_CSS = """
+:host { display: grid !important; gap: 8px 18px; align-items: start;
+  grid-template-columns: repeat(auto-fit, minmax(min(100%, max(340px, 34%)), 1fr)) !important; }
+"""
+_TALL = 380
+_PINNED_CSS = (
+    ".number { background: none; border: 1px dashed #8888; } .number .value { font-size: 15px; }"
+)
+_WITHHELD_CSS = """
+[data-id="ID"] :is(.value, .scope, .why) { display: none !important; }
+[data-id="ID"] .label::after { content: "?"; display: block; font-size: 20px; }
+"""
+_HIDDEN_CSS = '[data-id="ID"] { display: none; }'
+_MARKED_CSS = f'[data-id="ID"] {{ outline: 2px solid {ORANGE}; outline-offset: -2px; }}'
+_HEADING = template("""
+<h3{% if marked %} class="marked"{% endif %}>{{ title }}</h3>
+{% for mark, marked in key %}
+  <span class="mark{{ ' marked' if marked else '' }}">
+    <b class="swatch" aria-hidden="true" style="color:{{ mark.colour }}">{{ mark.symbol }}</b>
+    <span>{{ mark.label }}</span>
+  </span>
+{% endfor %}""")
+
+
+def text_block(html: str = "", **options: Any) -> Div:
+    """A Div in the house style. Its text is HTML: escape whatever a user wrote."""
+    return Div(
+        text=html,
+        disable_math=True,
+        stylesheets=[CSS, *options.pop("stylesheets", [])],
+        **{"sizing_mode": "stretch_width", "margin": 0, **options},
+    )
+
+
+class Card:
+    """A plot or a text block, under its title and key, over one sentence on how to read it."""
+
+    def __init__(
+        self,
+        id: str,
+        title: str,
+        content: Any,
+        caption: str,
+        key: Sequence[Mark] = (),
+        wide: bool = False,
+    ) -> None:
+        self.id, self.title, self.key = id, title, key
+        self.plots = [p for p in getattr(content, "children", [content]) if isinstance(p, Plot)]
+        self.hidden: set[str] = set()
+        self.ghost: Mark | None = None
+        self._marked: Collection[str] = ()
+        self._thickened: dict[Any, float] = {}
+        self.wide, self._large = wide, False
+        self._height = content.height if isinstance(content, Plot) else None
+        self.heading, self.caption = text_block(), text_block()
+        self.root = Column(
+            self.heading,
+            content,
+            self.caption,
+            name="card",
+            sizing_mode="stretch_width",
+            styles={"min-width": "0", "grid-column": "1 / -1" if wide else "auto"},
+        )
+        self.update(caption=caption)
+
+    @property
+    def curves(self) -> dict[str, str]:
+        """The label of each curve in the key, by id."""
+        return {name: mark.label for mark in self.key[::-1] for name in mark.curves.split()}
+
+    def focus(self, curves: Collection[str], marked: Collection[str]) -> None:
+        """Draw only these curves, if any is here, and mark this card or curves of it; by id."""
+        self.hidden = set(self.curves) - set(curves) if self.curves.keys() & curves else set()
+        self._marked = marked
+        self.update()
+
+    def show_pinned(self, mark: Mark | None, plots: Sequence[Plot]) -> None:
+        """Put the pinned result in the key, and any ``plots`` of its own under the live one."""
+        if list(plots) != self.root.children[2:-1]:
+            self.root.syncable = True  # or the page's theme does not hear of the new plot
+            self.root.children = [*self.root.children[:2], *plots, self.caption]
+        if mark != self.ghost:
+            self.ghost = mark
+            self.update()
+
+    def enlarge(self, large: bool) -> None:
+        """Give a plot the room of a missing second row, or take it back."""
+        if self._height and self._height < _TALL and large != self._large:
+            self.root.children[1].height = _TALL if large else self._height
+            self._large = large
+
+    def update(
+        self,
+        title: str | None = None,
+        key: Sequence[Mark] | None = None,
+        caption: str | None = None,
+    ) -> None:
+        """Change any of the texts. They are plain text, and may hold users' words."""
+        self.title = self.title if title is None else title
+        self.key = self.key if key is None else key
+        drawn = self.curves.keys() - self.hidden
+        self.shown_key = [m for m in self.key if not m.curves or drawn & set(m.curves.split())]
+        self.shown_key += [self.ghost] if self.ghost else []
+        marks = [(m, any(id in self._marked for id in m.curves.split())) for m in self.shown_key]
+        self.heading.text = _HEADING(title=self.title, marked=self.id in self._marked, key=marks)
+        if caption is not None:
+            self.caption.text = caption_html(caption)
+        for curve in (part for p in self.plots for part in (*p.renderers, *p.center) if part.tags):
+            curve.visible = curve.tags[0] in drawn
+            line = getattr(curve, "glyph", curve)
+            if curve.tags[0] in self._marked and hasattr(line, "line_width"):
+                line.line_width = self._thickened.setdefault(line, line.line_width) + 2.5
+            elif line in self._thickened:
+                line.line_width = self._thickened.pop(line)
+
+
+class Board:
+    """Subclasses build their figures, call `arrange`, and implement `show`."""
+
+    frames: Frames | None = None
+
+    def __init__(self) -> None:
+        self.headline = text_block(name="headline")
+        self.root = Column(sizing_mode="stretch_width", spacing=6, styles={"min-width": "0"})
+        self._pinned = text_block(name="pinned", visible=False, stylesheets=[_PINNED_CSS])
+        self._note = text_block(name="note", visible=False)
+        self._note_follows: dict[str, str] = {}
+        self.arranged: Sequence[Card] = ()
+        self._signals: list[Any] = []
+        self._pinned_numbers = ""
+        self._number_rules: dict[str, list[str]] = {}
+        self._out_of_focus: set[Card] = set()
+        self.ghosts: dict[Plot, Ghosts] = {}
+
+    def arrange(self, *cards: Card) -> None:
+        """Lay the cards out in two columns, or one on a phone."""
+        self.arranged = cards
+        grid = Column(
+            children=[card.root for card in cards],
+            sizing_mode="stretch_width",
+            stylesheets=[InlineStyleSheet(css=_GRID_CSS)],
+        )
+        slider = [self.frames.root] if self.frames else []
+        self.root.children = [self.headline, self._pinned, self._note, *slider, grid]
+        for model in self.root.references():
+            model.syncable = model.name == Signal.TAG
+            self._signals += [model] * model.syncable
+
+    def mute(self, muted: bool) -> None:
+        """Drop what the visitor does on this board, also if it is already on its way."""
+        for model in self._signals:
+            (Signal.muted.add if muted else Signal.muted.discard)(model)
+
+    def names(self, kind: Literal["plot", "number", "curve"]) -> dict[str, str]:
+        """The English name of each thing of a kind, by id. Either will do to choose it."""
+        if kind == "number":
+            return number_labels(self.headline.text)
+        if kind == "plot":
+            return {card.id: card.title for card in self.arranged}
+        return {name: label for card in self.arranged for name, label in card.curves.items()}
+
+    def withhold(self, names: Collection[str]) -> None:
+        """Hide the values of these numbers, and the captions of these plots."""
+        self._style_numbers({_WITHHELD_CSS: self._ids("number", names)})
+        for card in self.arranged:
+            card.caption.visible = card.id not in self._ids("plot", names)
+
+    def focus(
+        self,
+        plots: Collection[str] = (),
+        numbers: Collection[str] = (),
+        curves: Collection[str] = (),
+        marked: Collection[str] = (),
+    ) -> None:
+        """Show only these plots, numbers and curves, and point out the ``marked`` ones.
+
+        Naming none of a kind shows all of it. A plot with none of the ``curves`` keeps its own.
+        """
+        kept = self._ids("number", numbers)
+        narrowed = kept or NO_NUMBERS in numbers
+        hidden = [name for name in self.names("number") if narrowed and name not in kept]
+        self._style_numbers({_HIDDEN_CSS: hidden, _MARKED_CSS: self._ids("number", marked)})
+        chosen = [card for card in self.arranged if card.id in self._ids("plot", plots)]
+        others = set(self.arranged) - set(chosen) if chosen else set()
+        one_row = sum(1 + card.wide for card in chosen) <= 2
+        pointed_out = self._ids("plot", marked) + self._ids("curve", marked)
+        for card in self.arranged:
+            if card in others or card in self._out_of_focus:
+                card.root.visible = card not in others
+            card.enlarge(card in chosen and one_row)
+            card.focus(self._ids("curve", curves), pointed_out)
+        self._out_of_focus = others
+        self._show_ghosts()
+
+    def _ids(self, kind: Any, names: Collection[str]) -> list[str]:
+        return [id for id, name in self.names(kind).items() if id in names or name in names]
+
+    def _style_numbers(self, rules: dict[str, list[str]]) -> None:
+        self._number_rules |= rules
+        self._show_or_hide_note()
+        css = [rule.replace("ID", id) for rule, ids in self._number_rules.items() for id in ids]
+        self.headline.stylesheets = [CSS, *css]
+        self._pinned.stylesheets = [CSS, _PINNED_CSS, *css]
+
+    def _show_ghosts(self) -> None:
+        for card in self.arranged:
+            ghosts = [self.ghosts[plot] for plot in card.plots if plot in self.ghosts]
+            marks = [each.show(card.hidden) for each in ghosts]
+            apart = [each.apart for each in ghosts if each.apart]
+            card.show_pinned(next(filter(None, marks), None), apart)
+
+    def show(self, result: Any) -> None:
+        raise NotImplementedError
+
+    def show_numbers(self, numbers: Iterable[Number]) -> None:
+        """Set headline numbers that no slider moves."""
+        self.headline.text = numbers_html(numbers)
+
+    def show_note(self, text: str, about: str = "", tells: str = "") -> None:
+        """Set the line of plain text under the headline numbers.
+
+        It hides with the number that it is ``about``, and while one that it ``tells`` is withheld.
+        """
+        self._note.text = text and caption_html(text)
+        self._note_follows = {_HIDDEN_CSS: about or tells, _WITHHELD_CSS: tells}
+        self._show_or_hide_note()
+
+    def _show_or_hide_note(self) -> None:
+        unseen = any(self._note_follows.get(css) in ids for css, ids in self._number_rules.items())
+        self._note.visible = bool(self._note.text) and not unseen
+
+    def trace(
+        self, plot: Plot, source: ColumnDataSource, glyph: Any, curve: str = ""
+    ) -> GlyphRenderer:
+        """`draw` marks, and `haunt` them."""
+        self.haunt(plot, renderer := draw(plot, source, glyph, curve))
+        return renderer
+
+    def haunt(self, plot: Plot, *renderers: GlyphRenderer, strong: bool = False) -> None:
+        """Have these marks leave a grey ghost when the result is pinned.
+
+        A ``strong`` ghost is darker and lies on top, for a plot that has grey of its own.
+        """
+        for renderer in renderers:
+            self.ghosts.setdefault(plot, Ghosts(plot)).follow(renderer, strong)
+
+    def pin(self, label: str) -> None:
+        """Keep what is on screen as a ghost behind the results to come."""
+        for ghosts in self.ghosts.values():
+            ghosts.pin(self._data_of)
+        frames, headline = self.frames, self.headline
+        self._pinned_numbers = frames.text_of(headline) if frames else headline.text
+        self._pinned.visible = True
+        self.explain_pin(label)
+        self._show_ghosts()
+
+    def place_ghosts(self, other_table: bool) -> None:
+        """After `show`, make room for the pinned result, which may be of another table."""
+        for ghosts in self.ghosts.values():
+            ghosts.place(self._data_of, other_table)
+        self._show_ghosts()
+
+    def _data_of(self, source: ColumnDataSource) -> dict[str, Any]:
+        return self.frames.data_of(source) if self.frames else dict(source.data)
+
+    def explain_pin(self, label: str) -> None:
+        """Say what sets the pinned result apart."""
+        caption = caption_html(f"Pinned, and drawn in grey: {label}")
+        self._pinned.text = caption + self._pinned_numbers if self._pinned.visible else ""
+
+    def unpin(self) -> None:
+        self._pinned.update(text="", visible=False)
+        for ghosts in self.ghosts.values():
+            ghosts.unpin()
+        self._show_ghosts()
+
+
+class SliderBoard(Board):
+    """Its `show` gives sources to `Frames.move`, and then calls `show_frames`."""
+
+    frames: Frames
+
+    def __init__(self, slider: str, *, playable: bool = False) -> None:
+        super().__init__()
+        self.frames = Frames(slider, playable=playable)
+        self.stops: list[dict[str, Any]] = []
+        """The setting that each frame stands for, which the page adopts at a release."""
+
+    def show_frames(
+        self,
+        labels: Sequence[str],
+        index: int,
+        numbers: Callable[[int], Iterable[Number]],
+        texts: Mapping[Div, Callable[[int], str]] | None = None,
+        **setting: Sequence[Any],
+    ) -> None:
+        """``numbers`` and ``texts`` take a frame's position; ``setting`` has a value for each."""
+        writers = {self.headline: lambda at: numbers_html(numbers(at)), **(texts or {})}
+        frames = range(len(labels))
+        self.stops = [{name: values[at] for name, values in setting.items()} for at in frames]
+        self.frames.load(labels, index, {div: [*map(w, frames)] for div, w in writers.items()})

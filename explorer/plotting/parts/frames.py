@@ -1,0 +1,236 @@
+"""A slider that switches precomputed frames in the browser, with no server behind it."""
+
+import re
+from collections.abc import Callable, Mapping, Sequence
+from itertools import count
+from typing import Any
+
+import numpy as np
+from bokeh.models import ColumnDataSource, CustomJS, CustomJSTickFormatter, Div, Row, Slider, Toggle
+
+from explorer.plotting.parts.signal import Signal
+
+_SHOW_FRAME = """
+const {plan: [plan], ...arrays} = store.data
+const index = Math.min(Math.round(slider.value), plan.labels.length - 1)
+const frame = (name) => {
+  const [values] = arrays[name], width = values.length / plan.labels.length
+  return values.slice(index * width, (index + 1) * width)
+}
+const find = (id) => store.document.get_model_by_id(id)
+for (const {id, columns} of plan.sources) {
+  const source = find(id)
+  for (const {name, array, words, shape} of columns) {
+    const values = frame(array)
+    if (shape.length == 2) source.data[name] = [new arrays[array][0].constructor(values, shape)]
+    else source.data[name] = words.length ? Array.from(values, (at) => words[at]) : values
+  }
+  source.change.emit()
+}
+const write = (model, text) => {
+  // Setting the property aloud would lay out the whole page again on every frame.
+  const element = Bokeh.index.find_one(model)?.markup_el
+  model.setv({text}, {silent: element != null})
+  if (element != null) element.innerHTML = text
+}
+for (const {id, array, words} of plan.texts) {
+  write(find(id), Array.from(frame(array), (at) => words[at]).join(""))
+}
+slider.properties.title.change.emit()
+"""
+
+# Bokeh's slider has no accessible name, and this runs each time that its title is drawn.
+_LABEL = """
+const plan = store.data.plan?.[0], label = plan?.labels[Math.round(tick)] ?? ""
+setTimeout(() => {
+  const view = plan && Bokeh.index.find_one_by_id(plan.slider)
+  const handle = view?.shadow_el.querySelector("[role=slider]")
+  handle?.setAttribute("aria-label", plan.name)
+  handle?.setAttribute("aria-valuetext", label)
+})
+return label
+"""
+
+_PLAY = """
+clearInterval(toggle.timer)
+toggle.label = toggle.active ? "Pause" : "Play"
+if (!toggle.active) return send(Math.round(slider.value))
+if (slider.value >= slider.end) slider.value = 0
+toggle.timer = setInterval(() => {
+  if (slider.value < slider.end && slider.document != null) slider.value += 1
+  else toggle.active = false
+}, Math.min(600, Math.max(50, 15000 / slider.end)))
+"""
+
+_SLIDER_CSS = """
+.bk-slider-title { font-size: 13px; font-weight: 700; white-space: nowrap; overflow: hidden;
+  text-overflow: ellipsis; }
+.noUi-target { background: #8884; border: none; box-shadow: none; }
+.noUi-handle:focus-visible { outline: 2px solid #1E88D2; outline-offset: 2px; }
+@media (max-width: 700px), (pointer: coarse) {
+  .noUi-handle::after { content: ""; display: block !important; position: absolute;
+    background: none; width: 44px; height: 44px; left: calc(50% - 22px); top: calc(50% - 22px); }
+}
+"""
+# White on Bokeh's own blue is too faint.
+_PLAY_CSS = """
+.bk-btn { background: #0b62a4 !important; border-color: #0b62a4 !important; }
+@media (max-width: 700px), (pointer: coarse) { .bk-btn { min-height: 44px; } }
+"""
+# A replay's titles are sentences. Three lines are kept for them, so that the slider holds still.
+_WRAPPED_TITLE_CSS = """
+@media (max-width: 700px) { .bk-slider-title { white-space: normal; min-height: 3lh; } }
+"""
+
+Columns = Mapping[str, Any]
+
+
+class Frames:
+    """Drives sources and texts from arrays whose first axis is the frame."""
+
+    def __init__(self, name: str, *, playable: bool = False) -> None:
+        self.name = name
+        self.index = 0
+        self.n_frames = 0
+        self._store = ColumnDataSource()
+        self.slider = Slider(
+            start=0,
+            end=1,
+            value=0,
+            step=1,
+            name=name,
+            title="",
+            format=CustomJSTickFormatter(args={"store": self._store}, code=_LABEL),
+            tooltips=False,
+            bar_color="#1E88D2",
+            sizing_mode="stretch_width",
+            margin=(2, 12),
+            stylesheets=[_SLIDER_CSS + _WRAPPED_TITLE_CSS * playable],
+        )
+        self._released = Signal()
+        self._listeners: list[Callable[[int], None]] = []
+        self._columns: dict[ColumnDataSource, dict[str, np.ndarray]] = {}
+        self._texts: dict[Div, Sequence[str]] = {}
+        self._next: dict[ColumnDataSource, tuple[Columns, Columns]] = {}
+        self._serial = count()
+        self._labels: Sequence[str] = ()
+        self.keeps_place = False
+        """Whether a `load` of the same frames leaves a drag or a replay where it has got to."""
+
+        show = CustomJS(args={"store": self._store, "slider": self.slider}, code=_SHOW_FRAME)
+        jump = CustomJS(code="cb_obj.value = cb_obj.tags[0] ?? cb_obj.value")
+        self.slider.js_on_change("value", show)
+        self.slider.js_on_change("tags", jump, show)
+        release = self._released.callback("send(Math.round(cb_obj.value_throttled))")
+        self.slider.js_on_change("value_throttled", release)
+        self._released.on(self.release)
+        self.root = Row(self.slider, sizing_mode="stretch_width")
+        if playable:
+            toggle = Toggle(label="Play", width=70, align="center", button_type="primary")
+            toggle.stylesheets = [_PLAY_CSS]
+            play = self._released.callback(_PLAY, toggle=toggle, slider=self.slider)
+            toggle.js_on_change("active", play)
+            self.root.children = [toggle, self.slider]
+
+    def move(self, source: ColumnDataSource, fixed: Columns | None = None, **columns: Any) -> None:
+        """Give a source, at the next `load`, its moving ``columns`` and those that stay ``fixed``.
+
+        A moving column holds numbers or strings, in the shape (frames, rows), or (frames,) for one
+        row, or (frames, height, width) for a one-row image. Every frame has the same number of
+        rows: hide a row with NaN. Floats travel in single precision.
+        """
+        moving = {name: v[:, None] if v.ndim == 1 else v for name, v in columns.items()}
+        self._next[source] = fixed or {}, moving
+
+    def load(self, labels: Sequence[str], index: int, texts: Mapping[Div, Sequence[str]]) -> None:
+        """Replace all frames and show the one at ``index``.
+
+        ``labels`` holds the slider's title in each frame, and ``texts`` each Div's HTML.
+        """
+        self.index, self.n_frames, self._texts = index, len(labels), dict(texts)
+        sources, self._next = self._next, {}
+        self._columns = {source: dict(columns) for source, (_, columns) in sources.items()}
+        for source, (fixed, _) in sources.items():
+            source.data = {**fixed, **self._moving_columns(source)}
+        for div, frames in self._texts.items():
+            div.text = frames[index]
+        self._store.data = self._pack(labels)
+        if self.keeps_place and labels == self._labels:
+            self.slider.tags = [None, next(self._serial)]
+        else:
+            self.jump(index)
+        self._labels = labels
+
+    def jump(self, index: int) -> None:
+        """Move the browser's slider to a frame."""
+        self.index = index
+        self.slider.update(
+            end=max(self.n_frames - 1, 1),
+            disabled=self.n_frames < 2,
+            value=index,
+            # The browser may have moved since Python last set the value; a new tag always lands.
+            tags=[index, next(self._serial)],
+        )
+
+    def on_release(self, listener: Callable[[int], None]) -> None:
+        """Call ``listener`` with the frame at which the visitor lets go or pauses."""
+        self._listeners.append(listener)
+
+    def data_of(self, source: ColumnDataSource) -> dict[str, Any]:
+        """What the browser shows in a source at the frame last released."""
+        return {**source.data, **self._moving_columns(source)}
+
+    def text_of(self, div: Div) -> str:
+        return self._texts[div][self.index] if div in self._texts else div.text
+
+    def release(self, index: object) -> None:
+        """Do what letting go of the slider at this frame does."""
+        if isinstance(index, int) and 0 <= index < self.n_frames:
+            self.index = index
+            for listener in self._listeners:
+                listener(index)
+
+    def _moving_columns(self, source: ColumnDataSource) -> dict[str, Any]:
+        return {
+            name: [values[self.index]] if values.ndim == 3 else values[self.index]
+            for name, values in self._columns.get(source, {}).items()
+        }
+
+    def _pack(self, labels: Sequence[str]) -> dict[str, list[Any]]:
+        arrays: dict[str, list[Any]] = {}
+
+        def add(values: np.ndarray) -> dict[str, Any]:
+            words: list[str] = []
+            if values.dtype.kind in "UO":
+                numbered: dict[str, int] = {}
+                flat = [
+                    numbered.setdefault(word, len(numbered)) for word in values.ravel().tolist()
+                ]
+                values, words = np.array(flat, np.int32), list(numbered)
+            elif values.dtype.itemsize > 4 or values.dtype == bool:
+                values = values.astype(np.float32)
+            name = f"array{len(arrays)}"
+            arrays[name] = [values.ravel()]
+            return {"array": name, "words": words}
+
+        sources = [
+            {
+                "id": source.id,
+                "columns": [
+                    {"name": name, "shape": list(values.shape[1:]), **add(values)}
+                    for name, values in columns.items()
+                ],
+            }
+            for source, columns in self._columns.items()
+        ]
+        texts = [{"id": div.id, **add(_pieces(frames))} for div, frames in self._texts.items()]
+        plan = {"name": self.name, "slider": self.slider.id, "labels": list(labels)}
+        plan.update(sources=sources, texts=texts)
+        return {"plan": [plan], **arrays}
+
+
+def _pieces(frames: Sequence[str]) -> np.ndarray:
+    """Cut HTML before each opening tag, so that what the frames share is sent once."""
+    cut = [re.split(r"(?=<[a-z])", text) for text in frames]
+    width = max(map(len, cut))
+    return np.array([pieces + [""] * (width - len(pieces)) for pieces in cut], dtype=object)

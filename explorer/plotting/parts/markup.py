@@ -1,0 +1,138 @@
+"""Small pieces of HTML. Whatever is passed in stays text."""
+
+import math
+import re
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from html import unescape
+
+from jinja2 import Environment, StrictUndefined
+
+from explorer.utils.shortening import shorten, shorten_all
+
+LINE, DASHED, DOTTED, AREA, DOT, RULE = "━━", "╍╍", "┈┈", "■", "●", "┃"
+
+CSS = """
+:host { font-size: 13px; line-height: 1.3; min-width: 0; }
+.bk-clearfix { display: block !important; }
+h3 { display: inline; font-size: 14px; font-weight: 700; margin: 0 10px 0 0; }
+.mark { display: inline-block; margin-right: 10px; font-size: 12.5px; }
+.marked { outline: 2px solid #E69F00; outline-offset: 1px; border-radius: 3px; }
+.mark b { font-weight: 400; margin-right: 3px; }
+.caption { font-size: 12.5px; opacity: 0.8; overflow-wrap: anywhere; }
+.numbers { display: grid; grid-template-columns: repeat(auto-fit, minmax(105px, 1fr)); gap: 6px; }
+.number { position: relative; padding: 4px 9px; border-radius: 6px; background: #8881;
+  cursor: help; }
+.number .label { display: block; font-size: 12px; opacity: 0.85; }
+.number .value { font-size: 20px; font-weight: 700; font-variant-numeric: tabular-nums; }
+.number .scope { display: inline-block; margin-left: 4px; font-size: 11.5px; opacity: 0.85; }
+.number .why { display: none; position: absolute; z-index: 20; left: 0; top: 100%; width: 100%;
+  min-width: 150px; box-sizing: border-box; padding: 6px 9px; border-radius: 6px;
+  background: #3c4043; color: #fff; font-size: 12.5px; }
+.number:hover .why, .number:focus .why { display: block; }
+.scroll { overflow-x: auto; }
+/* A timeline on an element that does not scroll is inactive, so the hint then stays hidden. */
+@supports (animation-timeline: scroll()) {
+  .scroll::before { content: "Scroll sideways for more →"; display: block; position: sticky;
+    left: 0; height: 0; overflow: hidden; font-size: 12px; font-style: italic; text-align: right;
+    animation: hint linear both; animation-timeline: scroll(nearest inline); }
+  @keyframes hint { from, to { height: 1.4em; } }
+}
+table { border-collapse: collapse; width: 100%; font-variant-numeric: tabular-nums; }
+th, td { padding: 3px 8px; text-align: left; border-bottom: 1px solid #8884; vertical-align: top; }
+"""
+
+
+_JINJA = Environment(autoescape=True, undefined=StrictUndefined)
+
+
+@dataclass(frozen=True)
+class Mark:
+    """One entry of the key above a plot: a symbol in its colour, and what it stands for.
+
+    ``curves`` holds the ids, apart by spaces, that `draw` gave to what this entry explains.
+    """
+
+    symbol: str
+    colour: str
+    label: str
+    curves: str = ""
+
+
+@dataclass(frozen=True)
+class Number:
+    """A headline number, with the sentence that explains it. ``scope`` shows beside the value."""
+
+    id: str
+    label: str
+    value: str
+    explanation: str
+    scope: str = ""
+
+
+def slug(name: str) -> str:
+    """An id for what only has a name, such as a method."""
+    return re.sub(r"\W+", "_", name.lower()).strip("_")
+
+
+def template(source: str) -> Callable[..., str]:
+    """Jinja2 with autoescape. Line breaks and indents in ``source`` are dropped."""
+    return _JINJA.from_string(re.sub(r"\n *", "", source)).render
+
+
+_NUMBERS = template("""
+<div class="numbers">{% for number in numbers %}
+  <div class="number" data-id="{{ number.id }}" tabindex="0" role="group"{{ " " }}
+    aria-label="{{ number.label }}">
+    <span class="label">{{ number.label }}</span><span class="value">{{ number.value }}</span>
+    {% if number.scope %}<span class="scope">{{ number.scope }}</span>{% endif %}
+    <span class="why">{{ number.explanation }}</span>
+  </div>
+{% endfor %}</div>""")
+_TABLE = template("""
+<div class="scroll" tabindex="0"><table>
+  <tr>{% for cell in header %}<th>{{ cell }}</th>{% endfor %}</tr>
+  {% for row in rows %}<tr>{% for cell in row %}<td>{{ cell }}</td>{% endfor %}</tr>{% endfor %}
+</table></div>""")
+_CAPTION = template('<div class="caption">{{ text }}</div>')
+
+
+def numbers_html(numbers: Iterable[Number]) -> str:
+    return _NUMBERS(numbers=numbers)
+
+
+def number_labels(html: str) -> dict[str, str]:
+    """The labels in what `numbers_html` wrote, by id, each up to its first comma."""
+    found = re.findall(r'data-id="(\w+)".*?class="label">([^,<]*)', html)
+    return {name: unescape(label) for name, label in found}
+
+
+def caption_html(text: str) -> str:
+    return _CAPTION(text=text)
+
+
+def table_html(header: Sequence[object], rows: Iterable[Sequence[object]]) -> str:
+    return _TABLE(header=header, rows=rows)
+
+
+def canvas_text(text: object, limit: int = 40) -> str:
+    """Users' text for an axis or a tick: shortened, and never taken for TeX."""
+    return _without_tex(shorten(text, limit))
+
+
+def canvas_texts(names: Iterable[object], limit: int = 40) -> list[str]:
+    """`canvas_text` for names that are shown together, and must stay different."""
+    return [_without_tex(label) for label in shorten_all(names, limit)]
+
+
+def _without_tex(text: str) -> str:
+    return text.replace("$$", "$\u200b$").replace("\\", "\\\u200b")
+
+
+def significant(value: float, digits: int = 3, sign: str = "-") -> str:
+    """Rounded, without an exponent where a reader would rather have none."""
+    return f"{float(f'{value:.{digits}g}'):{sign},.9g}"
+
+
+def percent(value: float | None, missing: str = "sealed") -> str:
+    return missing if value is None or math.isnan(value) else f"{value:.1%}"

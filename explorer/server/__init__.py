@@ -1,0 +1,1 @@
+"""The dashboard, and what surrounds it on a server."""

@@ -1,0 +1,1 @@
+"""The P-MinCq program, its priors, and its exact path over every μ."""

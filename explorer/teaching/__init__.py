@@ -1,0 +1,1 @@
+"""Lessons, their published site, and the classroom."""

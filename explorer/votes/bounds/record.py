@@ -1,0 +1,67 @@
+"""What a vote notes while it is fitted, so that its bounds rest on what was done."""
+
+from dataclasses import dataclass, replace
+from typing import Any, Self
+
+import numpy as np
+
+from explorer.base.indexing import take_rows
+from explorer.datasets.dependence import Dependence
+from explorer.utils.progress import Progress
+from explorer.votes.bounds.provenance import Verdict, audit, origin, weakest
+from explorer.votes.bounds.twins import COPIES, is_mostly_copies
+
+MODES = (False, True, "holdout", "out_of_bag")
+_BLOCK_ROWS = 1024
+
+
+@dataclass(frozen=True, eq=False)
+class Record:
+    mode: bool | str
+    audited: Verdict
+    #: With "holdout": the votes on the certifying rows, of shape (n_problems, n_rows, n_voters).
+    held_outputs: np.ndarray | None = None
+    prior_is_learned: bool = False
+    #: Where rows repeat beyond chance, a code for each row that is equal for twins.
+    twins: np.ndarray | None = None
+
+    def under(self, prior: Any) -> Self:
+        """The record once the voters have been weighed under `prior`."""
+        is_learned = isinstance(prior, str) and prior == "learned"
+        audited = weakest(self.audited, origin({"prior": prior}))
+        return replace(self, audited=audited, prior_is_learned=is_learned)
+
+
+def note_leak(vote: Any, reason: str) -> None:
+    """Void the bounds of a fitted vote whose features were learned from all of its rows."""
+    vote._record = replace(vote._record, audited=(False, reason))
+
+
+def read_mode(vote: Any) -> bool | str:
+    """`certified`, checked."""
+    mode = vote.certified if isinstance(vote.certified, str) else bool(vote.certified)
+    if mode not in MODES:
+        raise ValueError(f"certified must be one of {list(MODES)}; got {vote.certified!r}.")
+    is_forest = vote.voters in ("trees", ["trees"], ("trees",)) and vote.views is None
+    if mode == "out_of_bag" and not is_forest:
+        raise ValueError(
+            "certified='out_of_bag' needs voters='trees' and no views, since only trees leave "
+            "rows out of their samples. certified='holdout' works with any voters."
+        )
+    return mode
+
+
+def record_fit(vote: Any, sample_weight: Any, dependence: Dependence, progress: Progress) -> Record:
+    """Call it once the voters are built."""
+    mode, audited = read_mode(vote), audit(vote, sample_weight, dependence)
+    twins = dependence.twins.codes if dependence.twins else None
+    if mode != "holdout":
+        if is_mostly_copies(dependence):
+            audited = weakest(audited, (False, COPIES))
+        return Record(mode, audited, twins=twins)
+    rows, blocks = vote.held_out_rows_, []
+    for start in range(0, len(rows), _BLOCK_ROWS):
+        progress(start / len(rows), "Voting on the held-out rows")
+        block = take_rows(vote._training.X, rows[start : start + _BLOCK_ROWS])
+        blocks.append(vote._voters.outputs(block))
+    return Record(mode, audited, np.concatenate(blocks, axis=1), twins=twins)

@@ -1,0 +1,1 @@
+"""Nearest neighbours: distances, their votes, and the paper's baselines."""
