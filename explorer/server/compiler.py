@@ -48,7 +48,7 @@ def compile_solvers() -> None:
 
     receipt = _receipt()
     X = np.random.default_rng(0).uniform(-1, 1, (40, LOOKAHEAD_FROM))
-    y = np.sign(X[:, 0])
+    y = np.sign(X[:, :3].sum(axis=1))
     trees = PMinCqClassifier("trees", n_voters=3)
     for model in (PMinCqClassifier(), FeatureGraphRegressor(), TunedRBFSVR(), trees):
         model.fit(X[:, :5], y)

@@ -83,7 +83,7 @@ def test_a_large_file_loads_with_progress_and_one_over_the_limit_is_refused(tab,
     tab.page.locator("progress").first.wait_for()
     expect_table(tab, "large.csv")
     assert tab.numbers()["Rows"] == "67,000"
-    expect(tab.notices).to_contain_text("stratified sample of 4,000 of the 67,000 rows")
+    expect(tab.notices.first).to_contain_text("stratified sample of 4,000 of the 67,000 rows")
 
 
 def test_own_table_stays_text_and_private_and_predicts_a_second_file(tab, new_tab):
