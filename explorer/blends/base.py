@@ -23,11 +23,11 @@ from explorer.base.rows import examine_rows, row_labels, row_weights
 from explorer.base.tables import gate_of
 from explorer.blends.calibration import each_class
 from explorer.blends.crossfit import cross_fit, describe
-from explorer.blends.evidence import Evidence, gather
+from explorer.blends.evidence import BlendEvidence, gather
 from explorer.blends.leaderboard import (
     BLEND,
     Contest,
-    Entry,
+    LeaderboardRow,
     NewRows,
     all_entries,
     losses_if_dropped,
@@ -37,11 +37,17 @@ from explorer.blends.moments import blocks
 from explorer.blends.precomputed import Precomputed
 from explorer.blends.program import FRACTIONS, Box, Lines, solve_lines
 from explorer.blends.rivals import model_answers
-from explorer.blends.rows import Training
+from explorer.blends.rows import BlendRows
 from explorer.blends.scoring import Metric, ScoredRows
 from explorer.blends.suspects import frozen_notes, precomputed_notes
-from explorer.blends.tables import admit_features, gate_for, keepsakes, new_features, reader_of
-from explorer.blends.weighing import Weighing, best_fraction, nested_answers
+from explorer.blends.tables import (
+    admit_features,
+    example_rows_and_rules,
+    gate_for,
+    new_features,
+    reader_of,
+)
+from explorer.blends.weighing import BlendWeighing, best_fraction, nested_answers
 from explorer.datasets.dependence import Dependence
 from explorer.solver.priors import make_prior
 from explorer.solver.program import check_margins
@@ -90,7 +96,7 @@ class Blend(ListsWhatToKeep, NamedVoters, RequestsMetadata, BaseEstimator):
     n_jobs: int | None
     verbose: bool
     random_state: Any
-    _evidence: Evidence
+    _evidence: BlendEvidence
     _saved_leaderboard: pd.DataFrame
     _scoring_notes: list[str]
     left_out_: dict[str, str]
@@ -230,7 +236,7 @@ class Blend(ListsWhatToKeep, NamedVoters, RequestsMetadata, BaseEstimator):
             self.cv, features, typed, y, classes is not None, groups, usable=usable, index=index
         )
         seed = fixed_seed(self.random_state)
-        whole = Training(table, y, classes, weights, rows.dependence.groups, usable, seed, typed)
+        whole = BlendRows(table, y, classes, weights, rows.dependence.groups, usable, seed, typed)
         training = self._learning_rows(whole)
         dependence = rows.dependence
         if len(training.rows) < len(usable):
@@ -257,7 +263,7 @@ class Blend(ListsWhatToKeep, NamedVoters, RequestsMetadata, BaseEstimator):
         self._keep_held_out(training, dependence)
         self._gate = gate = gate_for(X, training, getattr(self._models, "is_encoded", None))
         needed = table if gate is None or gate.passes_given else training.features
-        self._example_rows, self._reading_rules = keepsakes(
+        self._example_rows, self._reading_rules = example_rows_and_rules(
             needed, training.rows, target, self._reader
         )
         self._weigh(stage(progress, 0.95, 1))
@@ -268,7 +274,7 @@ class Blend(ListsWhatToKeep, NamedVoters, RequestsMetadata, BaseEstimator):
         stage(progress, 0, 1)(1, "Done")
         return FitReport(rows, notes)
 
-    def _read_predictions(self, training: Training, parts: np.ndarray) -> list[str]:
+    def _read_predictions(self, training: BlendRows, parts: np.ndarray) -> list[str]:
         self._models: Any = Precomputed.of(training)
         self._listed, self.left_out_ = self._models.names, {}
         self._evidence = gather(
@@ -278,7 +284,7 @@ class Blend(ListsWhatToKeep, NamedVoters, RequestsMetadata, BaseEstimator):
         return list(precomputed_notes(self._evidence, self._listed))
 
     def _fit_models(
-        self, training: Training, folds: Any, parts: np.ndarray, progress: Progress
+        self, training: BlendRows, folds: Any, parts: np.ndarray, progress: Progress
     ) -> list[str]:
         members = list_members(self.voters, training)
         self._listed = [member.name for member in members]
@@ -364,8 +370,8 @@ class Blend(ListsWhatToKeep, NamedVoters, RequestsMetadata, BaseEstimator):
         return table if gate is None else gate.read(table)
 
     @property
-    def _weighing(self) -> Weighing:
-        return Weighing(self._evidence, self._box, self._evidence.all_parts)
+    def _weighing(self) -> BlendWeighing:
+        return BlendWeighing(self._evidence, self._box, self._evidence.all_parts)
 
     @property
     def _metric(self) -> Metric:
@@ -379,7 +385,7 @@ class Blend(ListsWhatToKeep, NamedVoters, RequestsMetadata, BaseEstimator):
         metric, evidence, names = self._metric, self._evidence, self.voter_names_
         answers, predicted = self._nested_answers(stage(progress, 0, 0.4))
         test = np.nan if new is None else self._score_on(new)
-        own = Entry(BLEND, "blend", metric(answers, evidence, predicted=predicted), test)
+        own = LeaderboardRow(BLEND, "blend", metric(answers, evidence, predicted=predicted), test)
         others = all_entries(Contest(evidence, metric, new), names, stage(progress, 0.4, 0.7))
         table = pd.DataFrame([own, *others])
         if new is None:
@@ -468,10 +474,10 @@ class Blend(ListsWhatToKeep, NamedVoters, RequestsMetadata, BaseEstimator):
         """What else must be said of folds that follow these ranks in time."""
         return None
 
-    def _learning_rows(self, training: Training) -> Training:
+    def _learning_rows(self, training: BlendRows) -> BlendRows:
         return training
 
-    def _keep_held_out(self, training: Training, dependence: Dependence) -> None:
+    def _keep_held_out(self, training: BlendRows, dependence: Dependence) -> None:
         pass
 
 

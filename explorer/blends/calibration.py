@@ -18,7 +18,7 @@ _NEWTON_STEPS = 30
 
 
 @dataclass(frozen=True, eq=False)
-class Calibration:
+class BlendCalibration:
     floor: float
     slope: float
     offsets: np.ndarray
@@ -34,10 +34,10 @@ def each_class(outputs: np.ndarray) -> np.ndarray:
     return np.concatenate([1 - outputs, outputs], -1) if outputs.shape[-1] == 1 else outputs
 
 
-def calibrate(blended: np.ndarray, codes: np.ndarray, weights: np.ndarray) -> Calibration:
+def calibrate(blended: np.ndarray, codes: np.ndarray, weights: np.ndarray) -> BlendCalibration:
     """Raise the floor for as long as the penalised log loss falls. `weights` count rows."""
     floor = _FLOOR_ROWS / max(weights.sum(), 20 * _FLOOR_ROWS)
-    plain = Calibration(floor, 1.0, np.zeros(max(blended.shape[1], 2)))
+    plain = BlendCalibration(floor, 1.0, np.zeros(max(blended.shape[1], 2)))
     lowest, first_loss = _refit(plain, blended, codes, weights)
     if lowest.slope <= 0:  # Cross-validated noise leans the wrong way, and new rows will not.
         return plain
@@ -51,8 +51,8 @@ def calibrate(blended: np.ndarray, codes: np.ndarray, weights: np.ndarray) -> Ca
 
 
 def _refit(
-    guess: Calibration, blended: np.ndarray, codes: np.ndarray, weights: np.ndarray
-) -> tuple[Calibration, float]:
+    guess: BlendCalibration, blended: np.ndarray, codes: np.ndarray, weights: np.ndarray
+) -> tuple[BlendCalibration, float]:
     """The best slope and offsets for the floor of `guess`, by Newton's method, and their loss."""
     logs, rows = _logs(blended, guess.floor), np.arange(len(codes))
     plain = np.append(1.0, np.zeros(len(logs)))
@@ -77,7 +77,7 @@ def _refit(
         while (tried := evaluate(theta - step))[0] > loss and np.abs(step).max() > 1e-9:
             step /= 2
         theta, (loss, shares) = theta - step, tried
-    return Calibration(guess.floor, float(theta[0]), theta[1:]), loss
+    return BlendCalibration(guess.floor, float(theta[0]), theta[1:]), loss
 
 
 def _logs(blended: np.ndarray, floor: float) -> np.ndarray:

@@ -15,10 +15,10 @@ from explorer.base.indexing import take_rows
 from explorer.base.members import frozen_classes
 from explorer.blends.members import Member
 from explorer.blends.pool import LARGE, in_arrays
-from explorer.blends.rows import Training
+from explorer.blends.rows import BlendRows
 
 
-def fit_copy(member: Member, training: Training) -> Any:
+def fit_copy(member: Member, training: BlendRows) -> Any:
     """A regressor or a `FittedClassifier`, fitted on `training.rows`."""
     model, rows, classes = member.model, training.rows, training.classes
     if member.is_ready:

@@ -19,7 +19,7 @@ from explorer.base.members import frozen_classes
 from explorer.blends.copies import fit_copy, outputs_of
 from explorer.blends.encoding import encode
 from explorer.blends.members import Member
-from explorer.blends.rows import MOST_PARTS, Training
+from explorer.blends.rows import MOST_PARTS, BlendRows
 from explorer.datasets.doubts import table_already_checked
 from explorer.utils.checks import listed
 from explorer.utils.keeping import NotKept
@@ -69,7 +69,7 @@ class FittedModels:
 
 
 @dataclass(eq=False)
-class Outcome:
+class ModelOutcome:
     """What came of one model. `totals` adds up its predictions of the rows that were held out."""
 
     member: Member
@@ -83,12 +83,12 @@ class Outcome:
 class CrossFit:
     models: FittedModels
     predictions: np.ndarray  # (rows, models, outputs)
-    outcomes: list[Outcome]  # of the models that failed too
+    outcomes: list[ModelOutcome]  # of the models that failed too
     notes: list[str]
 
 
 def cross_fit(
-    members: list[Member], training: Training, folds: Folds, n_jobs: int | None, progress: Progress
+    members: list[Member], training: BlendRows, folds: Folds, n_jobs: int | None, progress: Progress
 ) -> CrossFit:
     """A model that fails is left out. If all do, the first one's error is raised."""
     counts = np.bincount(np.concatenate([held for _, held in folds]), minlength=len(training.y))
@@ -133,7 +133,7 @@ def describe(error: Exception | None) -> str:
     return f"{type(error).__name__}: {' '.join(str(error).split())[:200]}"
 
 
-def _stand_for_all_rows(folds: Folds, counts: np.ndarray, training: Training) -> bool:
+def _stand_for_all_rows(folds: Folds, counts: np.ndarray, training: BlendRows) -> bool:
     """Whether the folds' copies can predict new rows. Copies that know only the past cannot."""
     is_even = all(len(fit) + len(held) == len(training.rows) for fit, held in folds)
     if training.classes is not None and lacking_class_note(folds, training.classes, training.y):
@@ -143,14 +143,14 @@ def _stand_for_all_rows(folds: Folds, counts: np.ndarray, training: Training) ->
 
 def _run(
     members: list[Member],
-    training: Training,
+    training: BlendRows,
     jobs: list[tuple[np.ndarray, np.ndarray, bool]],
     n_jobs: int | None,
     progress: Progress,
-) -> tuple[list[Outcome], list[Any]]:
+) -> tuple[list[ModelOutcome], list[Any]]:
     """Each job has the rows to learn from, those to predict, and whether its copies are kept."""
     shape = (len(training.y), training.n_outputs)
-    outcomes, encoders, queue = [Outcome(one, np.zeros(shape)) for one in members], [], []
+    outcomes, encoders, queue = [ModelOutcome(one, np.zeros(shape)) for one in members], [], []
 
     def tasks() -> Iterator[Any]:
         for number, (fit, held, is_kept) in enumerate(jobs):
@@ -183,7 +183,7 @@ def _run(
 
 
 def _attempt(
-    member: Member, training: Training, unseen: Any, is_kept: bool
+    member: Member, training: BlendRows, unseen: Any, is_kept: bool
 ) -> tuple[Any, Any, float, Exception | None]:
     start = time.perf_counter()
     try:
@@ -214,7 +214,7 @@ def _needs_encoding(X: Any) -> bool:
     return cells.dtype.kind not in "biuf" or bool(pd.isna(cells).any())
 
 
-def _remarks(outcomes: list[Outcome], training: Training) -> Iterator[str]:
+def _remarks(outcomes: list[ModelOutcome], training: BlendRows) -> Iterator[str]:
     for one in outcomes:
         if one.error is not None:
             yield f"The model {one.member.name!r} failed, and is left out. {describe(one.error)}"

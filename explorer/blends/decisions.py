@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from explorer.blends.evidence import Evidence
+from explorer.blends.evidence import BlendEvidence
 from explorer.blends.scoring import Metric
 from explorer.blends.thresholds import Cuts, Ratio, search
 
@@ -58,7 +58,7 @@ class Tuner:
     """
 
     def __init__(
-        self, metric: Metric, evidence: Evidence, inside: np.ndarray | slice = slice(None)
+        self, metric: Metric, evidence: BlendEvidence, inside: np.ndarray | slice = slice(None)
     ) -> None:
         self._metric = metric
         self._rows = rows = metric.rows_of(evidence, inside)

@@ -8,7 +8,7 @@ import pandas as pd
 
 from explorer.base.indexing import take_rows
 from explorer.blends.pool import LARGE
-from explorer.blends.rows import Training
+from explorer.blends.rows import BlendRows
 from explorer.datasets import make_preprocessor
 from explorer.reading.cells import factorised, level_key, level_text
 from explorer.reading.levels import level_positions
@@ -47,7 +47,7 @@ class Encoder:
         return np.hstack([self.preprocessor.matrix(rows), *means])
 
 
-def encode(training: Training, rows: np.ndarray) -> tuple[Encoder, Training]:
+def encode(training: BlendRows, rows: np.ndarray) -> tuple[Encoder, BlendRows]:
     """An encoder fitted on `rows`, and those rows as numbers.
 
     Weights that are small counts become repeated rows, which every model can take. The rows are
@@ -80,7 +80,7 @@ def encode(training: Training, rows: np.ndarray) -> tuple[Encoder, Training]:
 
 
 def _level_means(
-    table: pd.DataFrame, column: int, training: Training, rows: np.ndarray
+    table: pd.DataFrame, column: int, training: BlendRows, rows: np.ndarray
 ) -> tuple[LevelMeans, np.ndarray] | None:
     """With each training row's value from other rows, lest the models learn to trust its own."""
     codes, keys = _keys(table, column)

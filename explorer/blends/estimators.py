@@ -19,7 +19,7 @@ from explorer.blends.decisions import Tuner
 from explorer.blends.intervals import Errors, latest_coverage_note
 from explorer.blends.positive import find_positive
 from explorer.blends.program import FRACTIONS
-from explorer.blends.rows import Training
+from explorer.blends.rows import BlendRows
 from explorer.blends.scoring import Metric
 from explorer.datasets.dependence import Dependence
 from explorer.utils.checks import is_between, listed
@@ -216,7 +216,7 @@ class BlendClassifier(ClassifierMixin, Blend):
         self.classes_, codes = encode_labels(y)
         return codes, self.classes_
 
-    def _learning_rows(self, training: Training) -> Training:
+    def _learning_rows(self, training: BlendRows) -> BlendRows:
         if self.certified not in (False, "holdout"):
             raise ValueError(f"certified must be False or 'holdout'; got {self.certified!r}.")
         rows, held = training.rows, training.rows[:0]
@@ -227,7 +227,7 @@ class BlendClassifier(ClassifierMixin, Blend):
         self.building_rows_, self.held_out_rows_ = rows, held
         return replace(training, rows=rows)
 
-    def _keep_held_out(self, training: Training, dependence: Dependence) -> None:
+    def _keep_held_out(self, training: BlendRows, dependence: Dependence) -> None:
         self._held_out: HeldOut | None = None
         self._is_changed = False
         if len(held := self.held_out_rows_):

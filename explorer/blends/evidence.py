@@ -6,13 +6,13 @@ from typing import Any
 import numpy as np
 
 from explorer.blends.moments import Moments, Reader, add_up, blocks
-from explorer.blends.rows import Training
+from explorer.blends.rows import BlendRows
 
 _MOST_ROWS, _FEWEST_ROWS, _MOST_CELLS = 50_000, 2_000, 4_000_000
 
 
 @dataclass(frozen=True, eq=False)
-class Evidence:
+class BlendEvidence:
     """The moments of all the rows, which set the weights, and a sample, which scores them."""
 
     moments: Moments
@@ -57,7 +57,7 @@ class Evidence:
         return self.weights[inside] / min(1.0, self.weights.mean())
 
 
-def gather(training: Training, read: Reader, parts: np.ndarray) -> Evidence:
+def gather(training: BlendRows, read: Reader, parts: np.ndarray) -> BlendEvidence:
     covered = np.flatnonzero(parts >= 0)
     weights = np.ones(len(parts)) if training.weights is None else training.weights
     moments = add_up(read, training.truth, covered, parts, weights)
@@ -68,13 +68,13 @@ def gather(training: Training, read: Reader, parts: np.ndarray) -> Evidence:
     if rarity is not None:
         kept = weights[rows] * rarity
     y = training.y[rows]
-    return Evidence(
+    return BlendEvidence(
         moments, training.classes, rows, predictions, y, parts[rows], kept, rarity=rarity
     )
 
 
 def _sample(
-    training: Training, rows: np.ndarray, size: int
+    training: BlendRows, rows: np.ndarray, size: int
 ) -> tuple[np.ndarray, np.ndarray | None]:
     """About `size` rows. If rare classes keep more than their share, weights that undo it."""
     if len(rows) <= size:

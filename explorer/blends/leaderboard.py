@@ -10,11 +10,11 @@ from scipy.optimize import minimize_scalar
 
 from explorer.blends.calibration import calibrate
 from explorer.blends.decisions import Tuner
-from explorer.blends.evidence import Evidence
+from explorer.blends.evidence import BlendEvidence
 from explorer.blends.program import FRACTIONS
 from explorer.blends.rivals import RIVALS, cross_validate, model_answers
 from explorer.blends.scoring import Metric, ScoredRows
-from explorer.blends.weighing import Weighing
+from explorer.blends.weighing import BlendWeighing
 from explorer.utils.progress import Progress, silent, stage
 
 BLEND, CONSTANT = "Blend", "Constant"
@@ -30,7 +30,7 @@ class NewRows:
 
 
 @dataclass(frozen=True)
-class Entry:
+class LeaderboardRow:
     """A row of the leaderboard. `test` is its score on new rows, or NaN without any."""
 
     name: str
@@ -42,25 +42,25 @@ class Entry:
 class Contest:
     """Each entry gets what the blend gets: a decision that is tuned without the rows it decides."""
 
-    def __init__(self, evidence: Evidence, metric: Metric, new: NewRows | None = None) -> None:
+    def __init__(self, evidence: BlendEvidence, metric: Metric, new: NewRows | None = None) -> None:
         self._evidence = evidence
         self._metric = metric
         self._new = new
 
-    def model(self, position: int, name: str) -> Entry:
+    def model(self, position: int, name: str) -> LeaderboardRow:
         evidence = self._evidence
         unseen = model_answers(evidence, evidence.predictions[:, position])
         new = None if self._new is None else model_answers(evidence, self._new.outputs[:, position])
         return self._entry(name, "model", unseen, new)
 
-    def rival(self, name: str, progress: Progress = silent) -> Entry:
+    def rival(self, name: str, progress: Progress = silent) -> LeaderboardRow:
         evidence, rival, floored = self._evidence, RIVALS[name], self._metric.floored
         unseen, new = floored(cross_validate(rival, evidence, progress)), None
         if self._new is not None:
             new = floored(rival(evidence, np.arange(len(evidence.y)))(self._new.outputs))
         return self._entry(name, "rival", unseen, new)
 
-    def constant(self) -> Entry:
+    def constant(self) -> LeaderboardRow:
         """The one answer that scores best on all the rows: a number, a class, or the shares."""
         metric, rows = self._metric, self._metric.rows_of(self._evidence)
         with warnings.catch_warnings():
@@ -70,9 +70,11 @@ class Contest:
             else:
                 score_of = partial(self._score_of_class, code=self._best_class(rows))
             test = np.nan if self._new is None else score_of(self._new.rows)
-            return Entry(CONSTANT, "constant", score_of(rows), test)
+            return LeaderboardRow(CONSTANT, "constant", score_of(rows), test)
 
-    def _entry(self, name: str, kind: str, unseen: np.ndarray, new: np.ndarray | None) -> Entry:
+    def _entry(
+        self, name: str, kind: str, unseen: np.ndarray, new: np.ndarray | None
+    ) -> LeaderboardRow:
         evidence, metric = self._evidence, self._metric
         predicted, test = None, np.nan
         if metric.threshold is not None:
@@ -84,7 +86,7 @@ class Contest:
             if metric.threshold is not None:
                 decided = self._decider(self._whole_tuner, unseen, slice(None))(new)
             test = metric.score(self._new.rows, new, decided)
-        return Entry(name, kind, metric(unseen, evidence, predicted=predicted), test)
+        return LeaderboardRow(name, kind, metric(unseen, evidence, predicted=predicted), test)
 
     def _decider(
         self, tuner: Tuner, unseen: np.ndarray, inside: np.ndarray | slice
@@ -141,7 +143,7 @@ class Contest:
         return self._metric.or_nan(rows, self._metric.floored(np.full(len(rows.y), number)))
 
 
-def all_entries(contest: Contest, names: Sequence[str], progress: Progress) -> list[Entry]:
+def all_entries(contest: Contest, names: Sequence[str], progress: Progress) -> list[LeaderboardRow]:
     """The rivals, the models with these `names`, and the constant."""
     found = []
     for index, name in enumerate(RIVALS):
@@ -154,7 +156,11 @@ def all_entries(contest: Contest, names: Sequence[str], progress: Progress) -> l
 
 
 def losses_if_dropped(
-    weighing: Weighing, metric: Metric, fraction: float, names: Sequence[str], progress: Progress
+    weighing: BlendWeighing,
+    metric: Metric,
+    fraction: float,
+    names: Sequence[str],
+    progress: Progress,
 ) -> list[float]:
     """The blend's loss without each model, at μ or a few smaller values.
 
@@ -165,7 +171,7 @@ def losses_if_dropped(
     whole = weighing.scores(tuner, fractions).max()
     for k, name in enumerate(names):
         progress(k / len(names), f"Dropping {name}")
-        rest = Weighing(weighing.evidence, weighing.box.without(k), weighing.parts)
+        rest = BlendWeighing(weighing.evidence, weighing.box.without(k), weighing.parts)
         loss = whole - rest.scores(tuner, fractions).max()
         losses.append(0.0 if abs(loss) <= 1e-9 * abs(whole) else loss)  # rounding
     return losses

@@ -8,7 +8,7 @@ from sklearn.frozen import FrozenEstimator
 from explorer.base.foreign import estimator_name
 from explorer.base.members import check_instance, check_kind, check_names, entries, is_named
 from explorer.blends.pool import PoolModel, default_pool
-from explorer.blends.rows import Training
+from explorer.blends.rows import BlendRows
 
 POOL, PRECOMPUTED = "auto", "precomputed"
 
@@ -30,7 +30,7 @@ class Member:
         return isinstance(self.model, PoolModel)
 
 
-def list_members(voters: Any, training: Training) -> list[Member]:
+def list_members(voters: Any, training: BlendRows) -> list[Member]:
     kind = "regressor" if training.classes is None else "classifier"
     check_names(voters)
     members, taken = [], {name for name, _ in entries(voters) if name is not None}

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from explorer.base.indexing import take_rows
-from explorer.blends.rows import Training
+from explorer.blends.rows import BlendRows
 from explorer.reading.class_columns import class_suffix, class_texts, sum_tolerance
 from explorer.utils.checks import listed
 
@@ -28,7 +28,7 @@ class Precomputed:
     labelled: np.ndarray
 
     @classmethod
-    def of(cls, training: Training) -> Self:
+    def of(cls, training: BlendRows) -> Self:
         X, classes, none = training.X, training.classes, np.empty(0, np.intp)
         shape = tuple(X.shape[1:])
         sample = _cells(take_rows(X, training.rows[:: len(training.rows) // _SAMPLE_ROWS + 1]))

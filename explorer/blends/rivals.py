@@ -6,7 +6,7 @@ import numpy as np
 from sklearn.linear_model import LinearRegression, LogisticRegression
 
 from explorer.blends.calibration import each_class
-from explorer.blends.evidence import Evidence
+from explorer.blends.evidence import BlendEvidence
 from explorer.utils.progress import Progress
 
 _ROUNDS = 100
@@ -14,19 +14,19 @@ _RIVAL_ROWS = 10_000
 
 Combine = Callable[[np.ndarray], np.ndarray]
 """From some rows' predictions to numbers or probabilities."""
-Rival = Callable[[Evidence, np.ndarray], Combine]
+Rival = Callable[[BlendEvidence, np.ndarray], Combine]
 """Learns from these rows of the evidence."""
 
 
-def model_answers(evidence: Evidence, outputs: np.ndarray) -> np.ndarray:
+def model_answers(evidence: BlendEvidence, outputs: np.ndarray) -> np.ndarray:
     return outputs[..., 0] if evidence.classes is None else each_class(outputs)
 
 
-def plain_mean(evidence: Evidence, rows: np.ndarray) -> Combine:
+def plain_mean(evidence: BlendEvidence, rows: np.ndarray) -> Combine:
     return lambda predictions: model_answers(evidence, predictions.mean(axis=1))
 
 
-def greedy_selection(evidence: Evidence, rows: np.ndarray) -> Combine:
+def greedy_selection(evidence: BlendEvidence, rows: np.ndarray) -> Combine:
     """Caruana and others (2004): add the model that helps most, again and again, and keep the best.
 
     It minimises log loss or squared error.
@@ -46,7 +46,7 @@ def greedy_selection(evidence: Evidence, rows: np.ndarray) -> Combine:
     return lambda predictions: model_answers(evidence, np.tensordot(predictions, weights, (1, 0)))
 
 
-def stacking(evidence: Evidence, rows: np.ndarray) -> Combine:
+def stacking(evidence: BlendEvidence, rows: np.ndarray) -> Combine:
     """Non-negative least squares, or a logistic regression on the probabilities."""
     inputs, y = evidence.predictions[rows].reshape(len(rows), -1), evidence.y[rows]
     if evidence.classes is None:
@@ -64,7 +64,7 @@ def stacking(evidence: Evidence, rows: np.ndarray) -> Combine:
 RIVALS = {"Plain mean": plain_mean, "Greedy selection": greedy_selection, "Stacking": stacking}
 
 
-def cross_validate(rival: Rival, evidence: Evidence, progress: Progress) -> np.ndarray:
+def cross_validate(rival: Rival, evidence: BlendEvidence, progress: Progress) -> np.ndarray:
     """The rival is fitted without the part that it predicts, as the blend is."""
     answers, parts = [], np.unique(evidence.parts)
     for place, part in enumerate(parts):

@@ -14,7 +14,7 @@ _FEWEST_PARTS, _USUAL_PARTS, MOST_PARTS = 3, 5, 10
 
 
 @dataclass(frozen=True, eq=False)
-class Training:
+class BlendRows:
     """Arrays have a value for each row of X. Only `rows` may be learned from."""
 
     X: Any

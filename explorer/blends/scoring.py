@@ -13,9 +13,9 @@ from sklearn.exceptions import UndefinedMetricWarning
 from sklearn.metrics import average_precision_score, get_scorer, get_scorer_names
 
 from explorer.base.indexing import take_rows
-from explorer.blends.evidence import Evidence
+from explorer.blends.evidence import BlendEvidence
 from explorer.blends.positive import scores_one_class, with_pos_label
-from explorer.blends.rows import Training
+from explorer.blends.rows import BlendRows
 from explorer.blends.stand_ins import GivenClasses, GivenNumbers
 from explorer.utils.checks import listed
 
@@ -86,7 +86,7 @@ class Metric:
     def __call__(
         self,
         answers: np.ndarray,
-        evidence: Evidence,
+        evidence: BlendEvidence,
         inside: np.ndarray | slice = slice(None),
         predicted: np.ndarray | None = None,
     ) -> float:
@@ -95,7 +95,9 @@ class Metric:
         predicted = None if predicted is None else predicted[rows.kept]
         return self.score(rows, answers[rows.kept], predicted)
 
-    def rows_of(self, evidence: Evidence, inside: np.ndarray | slice = slice(None)) -> ScoredRows:
+    def rows_of(
+        self, evidence: BlendEvidence, inside: np.ndarray | slice = slice(None)
+    ) -> ScoredRows:
         places = np.arange(len(evidence.y))[inside]
         is_kept = ~np.isin(evidence.y, self._strays(evidence))
         is_weighted = evidence.weights is not None and self.takes_weights(evidence)
@@ -142,7 +144,7 @@ class Metric:
     def floored(self, answers: np.ndarray) -> np.ndarray:
         return np.maximum(answers, self.least) if self.classes is None else answers
 
-    def find_least(self, evidence: Evidence, predictions: np.ndarray) -> float:
+    def find_least(self, evidence: BlendEvidence, predictions: np.ndarray) -> float:
         """No limit, unless the scorer refuses negative predictions, as one of logarithms does.
 
         It is then the lowest target. If that is refused too, as 0 is by a deviance, it is the
@@ -159,7 +161,7 @@ class Metric:
         scores = [self.or_nan(rows, np.maximum(predictions[rows.kept], f)) for f in floors]
         return float(floors[np.argmax(scores)])
 
-    def asks_for_classes(self, evidence: Evidence) -> bool:
+    def asks_for_classes(self, evidence: BlendEvidence) -> bool:
         """Whether it scores `predict`, and not only `predict_proba`."""
         if self.scoring == LOG_LOSS:
             return False
@@ -172,7 +174,7 @@ class Metric:
                 raise
         return model.was_asked_for_classes
 
-    def takes_weights(self, evidence: Evidence) -> bool:
+    def takes_weights(self, evidence: BlendEvidence) -> bool:
         if self._takes_weights is None:
             places = _trial_rows(evidence.y, np.arange(len(evidence.y)), self.classes)
             y, X = evidence.y[places], self._table(evidence, places)
@@ -184,7 +186,7 @@ class Metric:
                 self._takes_weights = False
         return self._takes_weights
 
-    def notes(self, evidence: Evidence) -> Iterator[str]:
+    def notes(self, evidence: BlendEvidence) -> Iterator[str]:
         """Warnings about the rows that the score does not count as they were given."""
         wants_weights = evidence.is_weighted and not _declines_weights(self._scorer)
         if wants_weights and not self.takes_weights(evidence):
@@ -195,7 +197,7 @@ class Metric:
                 f"one row to score: {listed(self.classes[strays].tolist())}."
             )
 
-    def try_out(self, training: Training, held_out: np.ndarray) -> None:
+    def try_out(self, training: BlendRows, held_out: np.ndarray) -> None:
         """Fail now, and not once the models are fitted, if the rows `held_out` cannot be scored."""
         places = _trial_rows(training.y, held_out, self.classes)
         y = training.y[places]
@@ -213,7 +215,7 @@ class Metric:
                 f"{listed(self.classes[absent].tolist())}. Choose other folds, or another scorer."
             )
 
-    def _strays(self, evidence: Evidence) -> np.ndarray:
+    def _strays(self, evidence: BlendEvidence) -> np.ndarray:
         """Classes of one row. No model can find it, yet it would count as a whole class."""
         is_mean = isinstance(self.scoring, str) and self.scoring.endswith(_MEANS_OVER_CLASSES)
         if self.classes is None or not is_mean or self.is_of_one_class:
@@ -227,7 +229,7 @@ class Metric:
             return (y + y.mean()) / 2
         return (np.eye(len(self.classes))[y] + 1 / len(self.classes)) / 2
 
-    def _table(self, evidence: Evidence, places: np.ndarray) -> Any:
+    def _table(self, evidence: BlendEvidence, places: np.ndarray) -> Any:
         if self.reads_rows and evidence.X is not None:
             return take_rows(evidence.X, places)
         return None

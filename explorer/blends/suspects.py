@@ -7,8 +7,8 @@ from scipy.optimize import linear_sum_assignment
 from sklearn.ensemble import ExtraTreesRegressor
 
 from explorer.base.indexing import take_rows
-from explorer.blends.evidence import Evidence
-from explorer.blends.rows import Training
+from explorer.blends.evidence import BlendEvidence
+from explorer.blends.rows import BlendRows
 from explorer.datasets import make_preprocessor
 from explorer.utils.checks import listed
 
@@ -18,7 +18,7 @@ _TOO_GOOD = 0.3
 
 
 def frozen_notes(
-    evidence: Evidence, training: Training, names: list[str], is_frozen: np.ndarray
+    evidence: BlendEvidence, training: BlendRows, names: list[str], is_frozen: np.ndarray
 ) -> Iterator[str]:
     """Name frozen models that err far less than the others and a small forest do."""
     if not is_frozen.any() or len(evidence.rows) < _FEWEST_ROWS:
@@ -35,7 +35,7 @@ def frozen_notes(
         )
 
 
-def precomputed_notes(evidence: Evidence, names: list[str]) -> Iterator[str]:
+def precomputed_notes(evidence: BlendEvidence, names: list[str]) -> Iterator[str]:
     if len(evidence.rows) < _FEWEST_ROWS:
         return
     if (perfect := _relative_errors(evidence) < 1e-6).any():
@@ -63,7 +63,7 @@ def precomputed_notes(evidence: Evidence, names: list[str]) -> Iterator[str]:
         )
 
 
-def _has_swapped_classes(evidence: Evidence, level: float) -> np.ndarray:
+def _has_swapped_classes(evidence: BlendEvidence, level: float) -> np.ndarray:
     """Whether a model's columns would correlate far better with the classes in another order."""
 
     def standardised(columns: np.ndarray) -> np.ndarray:
@@ -79,7 +79,7 @@ def _has_swapped_classes(evidence: Evidence, level: float) -> np.ndarray:
     return np.array(found)
 
 
-def _relative_errors(evidence: Evidence) -> np.ndarray:
+def _relative_errors(evidence: BlendEvidence) -> np.ndarray:
     """Each model's squared error about its mean, as a share of the target's variance."""
     _, covariance = evidence.moments.over(evidence.all_parts)
     if (variance := covariance[-1, -1]) <= 0:
@@ -87,7 +87,7 @@ def _relative_errors(evidence: Evidence) -> np.ndarray:
     return (covariance.diagonal() - 2 * covariance[-1] + variance)[:-1] / variance
 
 
-def _forest_error(training: Training, rows: np.ndarray) -> float:
+def _forest_error(training: BlendRows, rows: np.ndarray) -> float:
     """Out of bag. If X is no table for a forest, only a nearly perfect model stands out."""
     if len(training.X.shape) != 2 or training.X.shape[1] > _FOREST_COLUMNS:
         return 0.05

@@ -22,7 +22,7 @@ from explorer.base.tables import (
     watching_gate,
 )
 from explorer.blends.members import POOL, PRECOMPUTED
-from explorer.blends.rows import Training
+from explorer.blends.rows import BlendRows
 from explorer.reading import roles
 from explorer.reading.frames import is_frame, to_pandas
 from explorer.reading.rules import rules_of
@@ -48,7 +48,7 @@ def admit_features(blend: Any, X: Any, reader: str | None) -> tuple[Any, TypedCo
     return _checked(blend, X, reader, reset=True), None
 
 
-def gate_for(given: Any, training: Training, is_encoded: list[bool] | None) -> Gate | None:
+def gate_for(given: Any, training: BlendRows, is_encoded: list[bool] | None) -> Gate | None:
     """`is_encoded` says which models read the encoded table. It is None for predictions."""
     typed, y, rows = training.typed, training.y, training.rows
     if typed is not None and is_encoded and any(is_encoded):
@@ -104,7 +104,7 @@ def _checked(blend: Any, X: Any, reader: str | None, reset: bool) -> Any:
     return validate_data(blend, table, reset=reset, skip_check_array=True)
 
 
-def keepsakes(
+def example_rows_and_rules(
     X: Any, rows: np.ndarray, target: Any, reader: str | None
 ) -> tuple[Any, dict[str, Any] | None]:
     """For a model file: a few rows to check the blend on, and the rules for reading more."""

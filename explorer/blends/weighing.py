@@ -7,7 +7,7 @@ import numpy as np
 
 from explorer.blends.calibration import calibrate
 from explorer.blends.decisions import Tuner
-from explorer.blends.evidence import Evidence
+from explorer.blends.evidence import BlendEvidence
 from explorer.blends.program import FRACTIONS, Box, solve_lines
 from explorer.blends.scoring import Metric
 from explorer.utils.progress import Progress, silent, stage
@@ -17,10 +17,10 @@ Finish = Callable[[np.ndarray], np.ndarray]
 
 
 @dataclass(frozen=True, eq=False)
-class Weighing:
+class BlendWeighing:
     """The evidence in some `parts`. Nothing here reads a row of the others."""
 
-    evidence: Evidence
+    evidence: BlendEvidence
     box: Box
     parts: np.ndarray
 
@@ -70,7 +70,7 @@ def best_fraction(scores: np.ndarray) -> float:
 
 
 def nested_answers(
-    weighing: Weighing, metric: Metric, fraction: float | None, progress: Progress = silent
+    weighing: BlendWeighing, metric: Metric, fraction: float | None, progress: Progress = silent
 ) -> tuple[np.ndarray, np.ndarray | None]:
     """Each row's number or probabilities, and the position of its predicted class.
 
@@ -83,7 +83,10 @@ def nested_answers(
     for part in parts:
         step = stage(progress, part / len(parts), (part + 1) / len(parts), "Scoring the blend")
         step(0, "")
-        inner, held = Weighing(evidence, weighing.box, parts[parts != part]), evidence.parts == part
+        inner, held = (
+            BlendWeighing(evidence, weighing.box, parts[parts != part]),
+            evidence.parts == part,
+        )
         tuner = inner.tuner(metric)
         chosen = np.array([fraction or _inner_choice(inner, tuner, step)])
         lines = solve_lines(evidence.moments, inner.parts, inner.box, chosen)
@@ -95,7 +98,7 @@ def nested_answers(
     return metric.floored(answers), predicted
 
 
-def _inner_choice(inner: Weighing, tuner: Tuner, progress: Progress) -> float:
+def _inner_choice(inner: BlendWeighing, tuner: Tuner, progress: Progress) -> float:
     classes = inner.evidence.classes
     if classes is not None and len(np.unique(inner.evidence.y[inner.inside])) < len(classes):
         tuner = inner.tuner(Metric(None, classes))  # Many scorers mean little without every class.

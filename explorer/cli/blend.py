@@ -24,7 +24,7 @@ def blend(
         ),
     ] = None,
     target: options.Target = None,
-    task: options.Task = None,
+    task: options.TaskOption = None,
     scoring: Annotated[
         str | None,
         Option(help="A scikit-learn scorer, such as roc_auc. By default log loss or RMSE."),

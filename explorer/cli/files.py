@@ -12,7 +12,7 @@ from explorer.cli.time_left import timed_progress
 from explorer.datasets import Dataset, load_dataset, read_rows
 from explorer.model_files.archive import holds_model, model_file
 from explorer.pages.computing.predictions import holds_predictions, judged_by, predictions_csv
-from explorer.reading.reader import Rows
+from explorer.reading.reader import RowsToPredict
 from explorer.studies.plan import built_in_options
 from explorer.utils.writing import check_writable, write_file
 
@@ -29,7 +29,9 @@ def load_table(given: dict[str, Any]) -> Dataset:
     return load_dataset(name, seed=given["seed"], data_dir=given["data_dir"], **options)
 
 
-def rows_to_predict(path: Path, data: Dataset, given: dict[str, Any], prefix: str = "") -> Rows:
+def rows_to_predict(
+    path: Path, data: Dataset, given: dict[str, Any], prefix: str = ""
+) -> RowsToPredict:
     """The second file shares the first's habits, but may be in another format."""
     options = {name: given[name] for name in ("decimal", "day_first")}
     try:
@@ -84,7 +86,12 @@ def check_csv(out: Path, inputs: list[Any], contents: str = "Predictions") -> No
 
 
 def write_predictions(
-    out: Path, model: Any, rows: Rows, target: str, radius: float | None = None, source: str = ""
+    out: Path,
+    model: Any,
+    rows: RowsToPredict,
+    target: str,
+    radius: float | None = None,
+    source: str = "",
 ) -> None:
     rows = judged_by(model, rows)
     with timed_progress() as progress:

@@ -16,7 +16,7 @@ _SECOND = "Reading the file to predict (worked out if left out)"
 def fit(
     file: Annotated[str, Argument(help="Your table, or the name of a built-in dataset.")],
     target: options.Target = None,
-    task: options.Task = None,
+    task: options.TaskOption = None,
     predict: options.Predict = None,
     out: options.Out = None,
     save: options.Save = None,

@@ -29,7 +29,7 @@ DataDir = Annotated[
 Standardise = Annotated[
     bool, Option("--standardise/--raw", help="Scale features by the training rows, or not.")
 ]
-Task = Annotated[
+TaskOption = Annotated[
     str | None, Option(help="classification or regression. By default, as the target suggests.")
 ]
 Seed = Annotated[int, Option(min=0, max=2**32 - 1, help="Fixes every random choice.")]

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from rich.progress import Progress
 
-    from explorer.studies.tables import Table
+    from explorer.studies.tables import ReportTable
 
 _PIPE_WIDTH = 160
 
@@ -41,7 +41,7 @@ def print_rows(
     _console().print(_grid(header, list(rows), n_totals, numeric))
 
 
-def print_table(table: "Table") -> None:
+def print_table(table: "ReportTable") -> None:
     """Print a study's table, in several parts if it is wider than the terminal."""
     say()
     say(table.title)
@@ -75,10 +75,10 @@ def _grid(
     header: Sequence[str], rows: Sequence[Sequence[Any]], n_totals: int, numeric: bool
 ) -> Any:
     from rich import box
-    from rich.table import Table
+    from rich.table import Table as RichTable
     from rich.text import Text
 
-    grid = Table(box=box.HORIZONTALS, pad_edge=False, padding=(0, 1, 0, 0))
+    grid = RichTable(box=box.HORIZONTALS, pad_edge=False, padding=(0, 1, 0, 0))
     for index, label in enumerate(header):
         grid.add_column(
             Text(plain(label)), justify="right" if index and numeric else "left", overflow="fold"

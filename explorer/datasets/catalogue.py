@@ -8,7 +8,7 @@ UCI = "UCI Machine Learning Repository, CC BY 4.0."
 
 
 @dataclass(frozen=True)
-class Entry:
+class CatalogueEntry:
     """One dataset. `defaults` holds a generator's settings, and is empty for real data."""
 
     task: str
@@ -22,24 +22,26 @@ class Entry:
         return (*self.defaults, "seed") if self.defaults else ()
 
 
-def _classes(description: str, credit: str) -> Entry:
-    return Entry("classification", description, credit)
+def _classes(description: str, credit: str) -> CatalogueEntry:
+    return CatalogueEntry("classification", description, credit)
 
 
-def _letters(first: str, second: str) -> Entry:
+def _letters(first: str, second: str) -> CatalogueEntry:
     return _classes(
         f"Tell a distorted printed {first} from {second} by 16 statistics of its pixels.",
         f"David J. Slate. {UCI}",
     )
 
 
-def _toy(description: str, noise: float) -> Entry:
-    return Entry("classification", description, "Generated.", {"n_samples": 300, "noise": noise})
+def _toy(description: str, noise: float) -> CatalogueEntry:
+    return CatalogueEntry(
+        "classification", description, "Generated.", {"n_samples": 300, "noise": noise}
+    )
 
 
 _WISCONSIN = f"William Wolberg, Nick Street and Olvi Mangasarian. {UCI}"
 
-CATALOGUE: dict[str, Entry] = {
+CATALOGUE: dict[str, CatalogueEntry] = {
     "australian": _classes(
         "Whether a credit card application was approved, from 14 anonymised attributes.",
         f"Ross Quinlan and the Statlog project. {UCI}",
@@ -124,28 +126,28 @@ CATALOGUE: dict[str, Entry] = {
     "xor": _toy("Opposite quadrants share a class, so neither feature helps alone.", 0.15),
     "spirals": _toy("Two arms that wind around each other.", 0.06),
     "blobs": _toy("Two round clouds, best parted by a straight line.", 0.5),
-    "housing": Entry(
+    "housing": CatalogueEntry(
         "regression",
         "Median home value of Boston tracts in $1,000, capped at 50. Its column 'b' is derived "
         "from the share of Black residents; the set is here only to check the feature graph paper.",
         "Harrison and Rubinfeld, 1978, through StatLib. No licence is stated.",
     ),
-    "concrete": Entry(
+    "concrete": CatalogueEntry(
         "regression",
         "Compressive strength of concrete in MPa, from its recipe and age.",
         f"I-Cheng Yeh. {UCI}",
     ),
-    "airfoil": Entry(
+    "airfoil": CatalogueEntry(
         "regression",
         "Noise of a wing section in a wind tunnel in dB, from frequency, geometry and air speed.",
         f"Brooks, Pope and Marcolini, NASA. {UCI}",
     ),
-    "diabetes": Entry(
+    "diabetes": CatalogueEntry(
         "regression",
         "How far diabetes advanced in a year, from ten measurements at its start.",
         "Efron, Hastie, Johnstone and Tibshirani, 2004, through scikit-learn.",
     ),
-    "power_sum": Entry(
+    "power_sum": CatalogueEntry(
         "regression",
         "The feature graph paper's y = (Σx)^p, here with inputs uniform on [0, 1].",
         "Generated.",
@@ -153,7 +155,7 @@ CATALOGUE: dict[str, Entry] = {
     ),
 }
 
-DOWNLOADABLE: dict[str, Entry] = {
+DOWNLOADABLE: dict[str, CatalogueEntry] = {
     "pima": _classes(
         "Whether a Pima woman has diabetes, from eight measurements. Some zeros stand for gaps.",
         "US National Institute of Diabetes and Digestive and Kidney Diseases, and Vincent "
@@ -164,17 +166,17 @@ DOWNLOADABLE: dict[str, Entry] = {
         "rows, so a random split flatters every model.",
         f"Max Little, University of Oxford. {UCI}",
     ),
-    "pyrim": Entry(
+    "pyrim": CatalogueEntry(
         "regression",
         "Activity of pyrimidine compounds, from 27 structural attributes.",
         "King, Muggleton, Lewis and Sternberg, 1992, through Luís Torgo. No licence is stated.",
     ),
-    "triazines": Entry(
+    "triazines": CatalogueEntry(
         "regression",
         "Activity of triazine compounds, from 60 structural attributes.",
         "Hirst, King and Sternberg, 1994, through Luís Torgo. No licence is stated.",
     ),
-    "space_ga": Entry(
+    "space_ga": CatalogueEntry(
         "regression",
         "Log turnout of US counties, from population, education, homes, income and position.",
         "Pace and Barry, 1997, through StatLib. No licence is stated.",

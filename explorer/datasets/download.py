@@ -16,7 +16,7 @@ from urllib.error import HTTPError, URLError
 import pandas as pd
 
 from explorer.datasets.catalogue import DOWNLOADABLE
-from explorer.datasets.synthetic import Table
+from explorer.datasets.synthetic import Generated
 from explorer.utils import writing
 
 DATA_DIR_VARIABLE = "ENSEMBLE_EXPLORER_DATA"
@@ -38,7 +38,7 @@ _FAILING = (TimeoutError, ConnectionResetError)
 T = TypeVar("T")
 
 
-def fetch(name: str, data_dir: str | os.PathLike | None) -> Table:
+def fetch(name: str, data_dir: str | os.PathLike | None) -> Generated:
     folder = data_dir or os.environ.get(DATA_DIR_VARIABLE)
     if folder:
         folder = Path(folder).expanduser()
@@ -69,7 +69,7 @@ def fetch(name: str, data_dir: str | os.PathLike | None) -> Table:
     return _read(name, content)
 
 
-def _read(name: str, source: Path | bytes) -> Table:
+def _read(name: str, source: Path | bytes) -> Generated:
     from explorer.reading.raw import Options
     from explorer.reading.reader import parse_table
 

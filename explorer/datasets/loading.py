@@ -12,7 +12,7 @@ import pandas as pd
 
 from explorer.datasets import synthetic
 from explorer.datasets.catalogue import CATALOGUE, DOWNLOADABLE
-from explorer.datasets.synthetic import Table
+from explorer.datasets.synthetic import Generated
 from explorer.reading import limits
 from explorer.reading.dataset import Dataset, mark_as_chosen
 
@@ -82,7 +82,7 @@ def _unknown(name: str) -> str:
     return f"There is no dataset named {name[:80]!r}. {hint} For a file, use read_table."
 
 
-def _described(name: str, table: Table) -> Dataset:
+def _described(name: str, table: Generated) -> Dataset:
     X, y = table
     entry = (CATALOGUE | DOWNLOADABLE)[name]
     gaps = int(X.isna().to_numpy().sum())
@@ -93,7 +93,7 @@ def _described(name: str, table: Table) -> Dataset:
     return Dataset(X, y.rename("target"), entry.task, notes, name, entry.description, entry.credit)
 
 
-def _generate(name: str, options: dict[str, Any]) -> Table:
+def _generate(name: str, options: dict[str, Any]) -> Generated:
     for key, value in options.items():
         low, high = _RANGES[key]
         kind = "a whole number" if key in _WHOLE else "a number"
@@ -116,7 +116,7 @@ def _built_in(name: str) -> Dataset:
     return _described(name, (frame.drop(columns="target"), frame["target"]))
 
 
-def _from_scikit_learn(name: str) -> Table:
+def _from_scikit_learn(name: str) -> Generated:
     from sklearn import datasets
 
     if name == "diabetes":

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-Table = tuple[pd.DataFrame, pd.Series]
+Generated = tuple[pd.DataFrame, pd.Series]
 
 
 def _moons(second: np.ndarray, rng: np.random.Generator) -> np.ndarray:
@@ -34,7 +34,7 @@ def _blobs(second: np.ndarray, rng: np.random.Generator) -> np.ndarray:
 TOYS = {"moons": _moons, "circles": _circles, "xor": _xor, "spirals": _spirals, "blobs": _blobs}
 
 
-def toy(name: str, seed: int, n_samples: int, noise: float) -> Table:
+def toy(name: str, seed: int, n_samples: int, noise: float) -> Generated:
     """Two classes of equal size, "A" and "B", in the plane."""
     rng = np.random.default_rng(seed)
     second = rng.permutation(n_samples) % 2 == 1
@@ -43,7 +43,7 @@ def toy(name: str, seed: int, n_samples: int, noise: float) -> Table:
     return pd.DataFrame(X, columns=["x1", "x2"]), pd.Series(np.where(second, "B", "A"))
 
 
-def power_sum(seed: int, n_samples: int, noise: float, n_features: int, power: float) -> Table:
+def power_sum(seed: int, n_samples: int, noise: float, n_features: int, power: float) -> Generated:
     """y = (Σx)^power, plus noise as a fraction of y's standard deviation."""
     rng = np.random.default_rng(seed)
     X = rng.uniform(size=(n_samples, n_features))

@@ -26,7 +26,7 @@ from explorer.graphs.shallow import (
     new_data,
     training_data,
 )
-from explorer.graphs.task import Task
+from explorer.graphs.task import TrainingTask
 from explorer.graphs.trainings import TRAININGS
 from explorer.graphs.tree import build_tree
 from explorer.utils.keeping import ListsWhatToKeep
@@ -151,7 +151,7 @@ class FeatureGraphRegressor(ListsWhatToKeep, RoutesGroups, RegressorMixin, BaseE
         method, C = TRAININGS[self.training], getattr(start, "C_", None)
         sweeps = method.max_sweeps if self.max_sweeps is None else self.max_sweeps
         model, epsilon = Affine(start.coef_, start.intercept_), check_epsilon(self.epsilon)
-        task = Task(X, y, model, self.node, C, epsilon, folds, sweeps, seed)
+        task = TrainingTask(X, y, model, self.node, C, epsilon, folds, sweeps, seed)
         trainer = method.trainer(task, stage(progress, 0.25, 0.3))
         trials = []
         if searches:

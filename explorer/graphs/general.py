@@ -12,9 +12,9 @@ from explorer.graphs.graph import (
     MIN_GAIN,
     Graph,
     NodeFunction,
+    NodeVisit,
     Refit,
-    Step,
-    Training,
+    TrainedGraph,
     affine_nodes,
     mean_square,
     spread,
@@ -22,7 +22,7 @@ from explorer.graphs.graph import (
 )
 from explorer.graphs.linear import FLAT, scale_fit
 from explorer.graphs.neural import fit_network, imitate
-from explorer.graphs.task import Rule, Task
+from explorer.graphs.task import Rule, TrainingTask
 from explorer.graphs.tree import Tree
 from explorer.utils.progress import Progress, silent
 
@@ -59,7 +59,7 @@ def fit_regressor(template: Any, seed: int, inputs: np.ndarray, y: np.ndarray) -
 
 
 class GeneralTrainer:
-    def __init__(self, task: Task, rule: Rule) -> None:
+    def __init__(self, task: TrainingTask, rule: Rule) -> None:
         self.X, self.y, self.start, self.rule, y = task.X, task.y, task.start, rule, task.y
         self.neural, self.max_sweeps = task.node == "neural", rule.sweeps(task)
         fit_node: Any = fit_network if self.neural else partial(fit_regressor, task.node)
@@ -70,13 +70,13 @@ class GeneralTrainer:
     def score(self, tree: Tree, progress: Progress = silent) -> float:
         return self.train(tree, progress).error
 
-    def train(self, tree: Tree, progress: Progress = silent) -> Training:
+    def train(self, tree: Tree, progress: Progress = silent) -> TrainedGraph:
         start = self._start(tree)
         graph = Graph(tree, start, self.X)
         error = start_error = mean_square(self.y - graph.prediction)
         groups = {v: (v, tree.inputs(v).tobytes()) for v in range((tree.layers == 1).sum())}
         fits = {v: self._group_fits[key] for v, key in groups.items() if key in self._group_fits}
-        steps: list[Step] = []
+        steps: list[NodeVisit] = []
         for sweep in range(self.max_sweeps):
             for node in range(tree.n_nodes):
                 progress(1 - 0.5**sweep * (1 - 0.5 * node / tree.n_nodes), "Training nodes")
@@ -93,11 +93,11 @@ class GeneralTrainer:
                         update.apply(graph, node)
                         for ancestor in tree.ancestors(node):
                             fits.pop(ancestor, None)
-                steps.append(Step(node, sweep + 1, error, candidate_error, update=update))
+                steps.append(NodeVisit(node, sweep + 1, error, candidate_error, update=update))
             if not any(step.accepted for step in steps[-tree.n_nodes :]):
                 break
         self._group_fits = {key: fits[v] for v, key in groups.items() if v in fits}
-        return Training(tree, start, steps, start_error)
+        return TrainedGraph(tree, start, steps, start_error)
 
     def _start(self, tree: Tree) -> Sequence[NodeFunction]:
         if not self.rule.selective:

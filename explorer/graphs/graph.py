@@ -90,7 +90,7 @@ class Refit:
 
 
 @dataclass(frozen=True, eq=False)
-class Step:
+class NodeVisit:
     """One visit to one node. Errors are the whole graph's mean squared error."""
 
     node: int
@@ -106,12 +106,12 @@ class Step:
 
 
 @dataclass(frozen=True, eq=False)
-class Training:
+class TrainedGraph:
     """All that a training leaves behind."""
 
     tree: Tree
     start: Sequence[NodeFunction]
-    steps: list[Step]
+    steps: list[NodeVisit]
     start_error: float
     start_held_out_error: float | None = None
 

@@ -7,9 +7,9 @@ import numpy as np
 from explorer.graphs.graph import (
     MIN_GAIN,
     Affine,
+    NodeVisit,
     Refit,
-    Step,
-    Training,
+    TrainedGraph,
     affine_nodes,
     mean_square,
     spread,
@@ -17,7 +17,7 @@ from explorer.graphs.graph import (
 )
 from explorer.graphs.newton import combine, compiled, dot
 from explorer.graphs.svr import fit_svr
-from explorer.graphs.task import Rule, Task
+from explorer.graphs.task import Rule, TrainingTask
 from explorer.graphs.tree import Tree
 from explorer.utils.progress import Progress, silent
 
@@ -154,7 +154,7 @@ def _forward(
 class LinearTrainer:
     """Trains graphs of one shape on one table, refitting only the groups that differ."""
 
-    def __init__(self, task: Task, rule: Rule) -> None:
+    def __init__(self, task: TrainingTask, rule: Rule) -> None:
         self.X, self.y, self.start, self.means = task.X, task.y, task.start, task.X.mean(axis=0)
         self.selective, self.max_sweeps, y = rule.selective, rule.sweeps(task), task.y
         floor = FLAT * float(y.std()) or FLAT * abs(float(y[0]))
@@ -167,7 +167,7 @@ class LinearTrainer:
             pass
         return mean_square(self._residual)
 
-    def train(self, tree: Tree, progress: Progress = silent) -> Training:
+    def train(self, tree: Tree, progress: Progress = silent) -> TrainedGraph:
         weights, intercepts = self._start(tree)
         start = affine_nodes(tree, weights, intercepts)
         error = start_error = mean_square(self._residual)
@@ -178,8 +178,8 @@ class LinearTrainer:
                 if accepted:
                     error = candidate_error
                     update = Refit(Affine(weights[tree.inputs(node)], float(intercepts[node])))
-                steps.append(Step(node, sweep, error, candidate_error, update=update))
-        return Training(tree, start, steps, start_error)
+                steps.append(NodeVisit(node, sweep, error, candidate_error, update=update))
+        return TrainedGraph(tree, start, steps, start_error)
 
     def _start(self, tree: Tree) -> tuple[np.ndarray, np.ndarray]:
         if self._previous is None:

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from explorer.graphs.graph import Affine, Refit, Training
+from explorer.graphs.graph import Affine, Refit, TrainedGraph
 
 
 @dataclass(frozen=True, eq=False)
@@ -22,7 +22,7 @@ class Node:
     gain: float  # how much its accepted candidates lowered the mean squared training error
 
 
-def describe_nodes(training: Training) -> list[Node]:
+def describe_nodes(training: TrainedGraph) -> list[Node]:
     tree, functions = training.tree, training.final_functions()
     gains, retrained, corrected = np.zeros(tree.n_nodes), set(), set()
     error = training.start_error

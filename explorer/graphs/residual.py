@@ -16,8 +16,8 @@ from explorer.graphs.folds import sample_folds
 from explorer.graphs.graph import (
     Affine,
     Graph,
-    Step,
-    Training,
+    NodeVisit,
+    TrainedGraph,
     Update,
     affine_nodes,
     mean_square,
@@ -27,7 +27,7 @@ from explorer.graphs.kernels import Basis, KernelModel, rbf
 from explorer.graphs.last_step import take_last_step
 from explorer.graphs.scaling import location_and_scale
 from explorer.graphs.svr import fit_svr
-from explorer.graphs.task import Task
+from explorer.graphs.task import TrainingTask
 from explorer.graphs.tree import Tree
 from explorer.utils.progress import Progress, silent, stage
 
@@ -102,7 +102,7 @@ def _visit(node: int, copies: list[Copy], whole: Copy | None) -> tuple[float, Co
 class ResidualTrainer:
     """Trains residual graphs on one table, with the same folds for every order of features."""
 
-    def __init__(self, task: Task, progress: Progress) -> None:
+    def __init__(self, task: TrainingTask, progress: Progress) -> None:
         X, y, rng = task.X, task.y, check_random_state(task.seed)
         self.X, self.y, self.start, self.max_sweeps = X, y, task.start, task.max_sweeps
         given = N_FOLDS if isinstance(task.folds, int) else task.folds
@@ -122,15 +122,17 @@ class ResidualTrainer:
             _visit(node, copies, None)
         return mean_square(held_out_residual(copies))
 
-    def train(self, tree: Tree, progress: Progress = silent) -> Training:
+    def train(self, tree: Tree, progress: Progress = silent) -> TrainedGraph:
         copies = self._copies(tree)
         whole = self._copy(tree, self.start, np.arange(len(self.y)), np.arange(0))
         start_errors = mean_square(whole.residual), mean_square(held_out_residual(copies))
-        steps: list[Step] = []
+        steps: list[NodeVisit] = []
 
         def record(node: int, sweep: int, judged: float, update: Update | None) -> None:
             held_out = mean_square(held_out_residual(copies))
-            steps.append(Step(node, sweep, mean_square(whole.residual), judged, held_out, update))
+            steps.append(
+                NodeVisit(node, sweep, mean_square(whole.residual), judged, held_out, update)
+            )
 
         for sweep in range(self.max_sweeps):
             for node in range(tree.n_nodes):
@@ -140,7 +142,7 @@ class ResidualTrainer:
                 break
         last = stage(progress, 0.6, 1.0, "Fitting the last step")
         record(tree.n_nodes - 1, 0, *take_last_step(copies, whole, last))
-        return Training(tree, whole.graph.functions, steps, *start_errors)
+        return TrainedGraph(tree, whole.graph.functions, steps, *start_errors)
 
     def _copy(self, tree: Tree, start: Affine, fit: np.ndarray, held_out: np.ndarray) -> Copy:
         rows = np.concatenate([fit, held_out])

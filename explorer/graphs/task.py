@@ -10,7 +10,7 @@ from explorer.graphs.graph import Affine
 
 
 @dataclass(frozen=True, eq=False)
-class Task:
+class TrainingTask:
     """The rows, the tuned shallow model, and the estimator's parameters once they are resolved."""
 
     X: np.ndarray
@@ -30,5 +30,5 @@ class Rule(NamedTuple):
     scaling: int  # how `linear.scale_fit` turns a node's fit into its candidate
     selective: bool  # start as the shallow model and keep only gains; else fit each node once
 
-    def sweeps(self, task: Task) -> int:
+    def sweeps(self, task: TrainingTask) -> int:
         return task.max_sweeps if self.selective else min(task.max_sweeps, 1)

@@ -7,7 +7,7 @@ from typing import Any
 from explorer.graphs.general import GeneralTrainer
 from explorer.graphs.linear import BY_LEAST_SQUARES, BY_SHARE, UNSCALED, LinearTrainer
 from explorer.graphs.residual import ResidualTrainer
-from explorer.graphs.task import Rule, Task
+from explorer.graphs.task import Rule, TrainingTask
 from explorer.utils.progress import Progress
 
 
@@ -19,7 +19,7 @@ class Method:
     """
 
     label: str
-    how: Rule | Callable[[Task, Progress], Any]
+    how: Rule | Callable[[TrainingTask, Progress], Any]
     max_sweeps: int = 20
 
     @property
@@ -27,7 +27,7 @@ class Method:
         """If not, SVR nodes make a linear graph."""
         return not isinstance(self.how, Rule)
 
-    def trainer(self, task: Task, progress: Progress) -> Any:
+    def trainer(self, task: TrainingTask, progress: Progress) -> Any:
         if not isinstance(self.how, Rule):
             return self.how(task, progress)
         return (LinearTrainer if task.node == "svr" else GeneralTrainer)(task, self.how)

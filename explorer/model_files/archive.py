@@ -15,6 +15,7 @@ from sklearn.exceptions import InconsistentVersionWarning
 from sklearn.utils.validation import check_is_fitted
 
 from explorer import __version__
+from explorer.model_files.anonymising import anonymised_model, anonymised_rules, held_texts
 from explorer.model_files.examples import (
     difference,
     made_up_check,
@@ -27,7 +28,6 @@ from explorer.model_files.own_models import under_this_series
 from explorer.model_files.packing import pack, unpack
 from explorer.model_files.reducing import reduced
 from explorer.model_files.schema import Body, portable
-from explorer.model_files.sealing import held_texts, sealed_model, sealed_rules
 from explorer.model_files.trust import UntrustedModel, foreign, is_gone
 from explorer.model_files.version1 import turn_into_arrays
 from explorer.utils.checks import DamagedArrays
@@ -127,9 +127,9 @@ def model_file(model: Any, like: Any = None, full: bool = False, **about: Any) -
     kept, rules, real = model, reading_rules(model, like), real_check(model, like)
     check, notes = real, []
     if not full:
-        kept = sealed_model(reduced(model))
+        kept = anonymised_model(reduced(model))
         held = held_texts(kept)
-        rules, check = sealed_rules(rules, held), made_up_check(kept, held, model, like)
+        rules, check = anonymised_rules(rules, held), made_up_check(kept, held, model, like)
         notes.append(kept_rows_note(kept))
     if check is None:
         unchecked = "No rows that this model can read were found, so it will not check itself"

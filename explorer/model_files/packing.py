@@ -34,7 +34,7 @@ _FITTING_ONLY = ("scoring", "_scoring", "prior", "cv")
 _MANY = 8
 _LONG = 1000
 
-Record = dict[str, Any]
+Packed = dict[str, Any]
 
 
 def pack(model: Any) -> Any:
@@ -45,7 +45,7 @@ def unpack(stored: Any) -> Any:
     return rewriter(_unpacked)(stored)
 
 
-def _packed(part: Any, pack: Rewrite) -> Record | None:
+def _packed(part: Any, pack: Rewrite) -> Packed | None:
     if isinstance(part, type | FunctionType):
         return {TAG: "name", "name": name_of(part)} if is_ours(part) else None
     if isinstance(part, EncodedRows):  # without the table that they came from
@@ -120,7 +120,7 @@ def _omitted(value: Any) -> Any:
     return value
 
 
-def _own_object(name: str, state: Record) -> Any:
+def _own_object(name: str, state: Packed) -> Any:
     kind = type_of(name)
     state = UPGRADES.get(name, dict)(state)
     if issubclass(kind, tuple):
@@ -133,7 +133,7 @@ def _own_object(name: str, state: Record) -> Any:
     return own
 
 
-def _packed_rounds(rounds: Any) -> Record | None:
+def _packed_rounds(rounds: Any) -> Packed | None:
     """Boosting's trees, end to end: skops takes time quadratic in the number of arrays."""
     if not (isinstance(rounds, list) and len(rounds) >= _MANY):
         return None
@@ -154,7 +154,7 @@ def _packed_rounds(rounds: Any) -> Record | None:
     }
 
 
-def _unpacked_rounds(record: Record) -> list[list[Any]]:
+def _unpacked_rounds(record: Packed) -> list[list[Any]]:
     kind, width, ends = record["type"], record["width"], record["ends"]
     columns = [np.split(array, ends[key][:-1]) for key, array in record["arrays"].items()]
     trees = []

@@ -35,11 +35,11 @@ class NotebookViewer(pn.viewable.Viewer):
     def _create_view(self) -> Any:
         """Panel calls this as a viewer goes into a layout, which will show itself."""
         if asking_tab() is not None:
-            _equip_tab()
+            _set_up_tab()
         return super()._create_view()
 
     def _repr_mimebundle_(self, include: Any = None, exclude: Any = None) -> Any:
-        _equip_tab()
+        _set_up_tab()
         try:  # only a Material root follows the notebook's theme
             wrapper = resolve_name("panel_material_ui.layout.base:MaterialWrapper")
         except (ImportError, AttributeError):
@@ -60,7 +60,7 @@ def send_widget_code_once(get_model: Any, jupyter_comm: type, _: Path) -> list[A
         in_jupyter = isinstance(comm, jupyter_comm) and pn.config.comms == "default"
         if in_jupyter and pn.config.inline and {"esm", "css_bundle"} <= set(model.properties()):
             if asking_tab() is not None:
-                _equip_tab()
+                _set_up_tab()
             model.update(esm=_USE_INSTALLED, css_bundle=_ICON_CSS)
         return model
 
@@ -92,7 +92,7 @@ keep_holoviews_sliders.apply()
 leave_plain_plots_unwrapped.apply()
 
 
-def _equip_tab() -> None:
+def _set_up_tab() -> None:
     send_scripts()
     if (tab := asking_tab()) is not None and tab not in _tabs_with_widgets:
         _tabs_with_widgets.add(tab)

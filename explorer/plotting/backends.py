@@ -30,7 +30,7 @@ def styled(plot: Plot, bokeh: dict[str, Any], matplotlib: dict[str, Any]) -> Plo
     return plot
 
 
-def equip_notebook() -> None:
+def set_up_notebook() -> None:
     if hasattr(builtins, "__IPYTHON__"):
         inline_style_sheets()
         send_scripts(for_holoviews=True)

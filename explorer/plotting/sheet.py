@@ -9,7 +9,7 @@ import numpy as np
 from bokeh.models import BasicTickFormatter, Legend, LogTickFormatter
 from numpy.typing import ArrayLike
 
-from explorer.plotting.backends import equip_notebook, styled
+from explorer.plotting.backends import set_up_notebook, styled
 from explorer.plotting.parts.markup import AREA, DASHED, DOTTED, LINE, RULE, canvas_text
 from explorer.plotting.parts.palette import MARKER_SYMBOLS, MARKERS
 from explorer.plotting.parts.style import linear_ticks, log_ticks
@@ -199,7 +199,7 @@ class Sheet:
         **options: Any,
     ) -> hv.Overlay:
         """``percent`` names the axes that show shares. ``options`` are for both back ends."""
-        equip_notebook()
+        set_up_notebook()
         layers = [*self._layers, *self._key]
         labels = list(dict.fromkeys(layer.label for layer in layers if layer.label))
         columns = max(1, min(4, int(size[0] / (55 + 6.5 * max(map(len, labels), default=0)))))
@@ -219,7 +219,7 @@ class Sheet:
 
         bokeh = {"width": size[0], "height": size[1], "show_grid": grid, "active_tools": []}
         bokeh |= {"legend_position": "top_left", "legend_cols": columns}
-        bokeh |= {"fontsize": {"legend": 9, "title": 11}, "hooks": [partial(_dress_bokeh, percent)]}
+        bokeh |= {"fontsize": {"legend": 9, "title": 11}, "hooks": [partial(_style_bokeh, percent)]}
         # HoloViews measures a log axis in powers of e, and matplotlib in powers of 10.
         stretch = np.log(10) ** (options.get("logx", False) - options.get("logy", False))
         room = 3.8  # under the axis, in font sizes
@@ -233,7 +233,7 @@ class Sheet:
             "fontsize": {"title": 11, "labels": 10, "ticks": 9, "legend": 9},
             "legend_opts": {**legend, "frameon": False},
             "show_frame": False,
-            "hooks": [partial(_dress_matplotlib, percent)],
+            "hooks": [partial(_style_matplotlib, percent)],
         }
         # An overlay's own options are lost in `*`, so an empty element carries them.
         axes = styled(
@@ -290,7 +290,7 @@ def _without_tex(text: str) -> str:
     return text.replace("$", r"\$")
 
 
-def _dress_matplotlib(percent: str, plot: Any, _: hv.Element) -> None:
+def _style_matplotlib(percent: str, plot: Any, _: hv.Element) -> None:
     if plot.xticks:  # on a log axis, the minor ticks' labels would run into these
         plot.handles["axis"].tick_params("x", which="minor", labelbottom=False)
     for name in percent:
@@ -298,7 +298,7 @@ def _dress_matplotlib(percent: str, plot: Any, _: hv.Element) -> None:
         axis.set_major_formatter(lambda share, _: f"{100 * share:z.6g}%".replace("-", "−"))
 
 
-def _dress_bokeh(percent: str, plot: Any, _: hv.Element) -> None:
+def _style_bokeh(percent: str, plot: Any, _: hv.Element) -> None:
     """A Bokeh model belongs to one figure, so formatters cannot be kept among the options."""
     figure = plot.state
     figure.toolbar.logo = None

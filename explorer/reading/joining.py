@@ -14,7 +14,7 @@ from explorer.reading.class_columns import class_suffix, class_texts, sum_tolera
 from explorer.reading.dataset import Dataset, quoted
 from explorer.reading.keyed import Keyed, find_column, naming, read_keyed
 from explorer.reading.raw import Options, counted
-from explorer.reading.reader import Rows
+from explorer.reading.reader import RowsToPredict
 from explorer.reading.roles import FOLD
 from explorer.reading.table import Table
 from explorer.utils.progress import silent
@@ -71,7 +71,7 @@ def join_new(
     classes: np.ndarray | None,
     target: str,
     options: Options,
-) -> Rows:
+) -> RowsToPredict:
     """The same models' predictions of new rows, in the order of the first file."""
     notes: list[str] = []
     keyed = {path: read_keyed(path, id_column, options) for path in files}
@@ -82,7 +82,7 @@ def join_new(
             columns = one.others().iloc[one.positions(first)]
             columns = columns.drop(columns=_truth_column(_without_folds(columns), target, 1) or [])
             blocks.append(_predictions(columns, classes, first.ids, notes, one.path))
-    return Rows(_side_by_side(blocks, names, classes), first.ids.to_frame(), notes)
+    return RowsToPredict(_side_by_side(blocks, names, classes), first.ids.to_frame(), notes)
 
 
 def model_names(files: Sequence[Path]) -> list[str]:

@@ -13,7 +13,7 @@ from explorer.reading.roles import is_named_as_subject
 
 GAP = "(missing)"
 _COMMON_ROWS = 5
-_SEALED = re.compile(r"sealed:(\w{16}):(\w{16}):(\w{16}|)")
+_HASHED = re.compile(r"sealed:(\w{16}):(\w{16}):(\w{16}|)")
 _WHOLE_NUMBER = re.compile(r"0*(\d+?)(?:\.0+)?")
 
 
@@ -48,8 +48,8 @@ def level_positions(texts: list[str], levels: Sequence[str], gaps: frozenset[str
     exact = {level: i for i, level in enumerate(levels)}
     found = np.array([exact.get(text, -1) for text in texts], np.intp)
     if others := [i for i in np.flatnonzero(found < 0) if texts[i] != GAP]:
-        # A sealed level can be compared only with digests, so then all the texts become digests.
-        hide = _digest if any(map(is_sealed, levels)) else str
+        # A hashed level can be compared only with digests, so then all the texts become digests.
+        hide = _digest if any(map(is_hashed, levels)) else str
         forms = [_forms(level, hide) for level in levels]
         same = {text: i for i, (text, _, _) in enumerate(forms)}
         loose = {hide(level_key(gap)): exact.get(GAP, -1) for gap in gaps}
@@ -72,10 +72,10 @@ def common_levels(column: pd.Series) -> list[str]:
     return [level for level, count in counts.items() if count >= _COMMON_ROWS]
 
 
-def sealed_levels(levels: Sequence[str], shown: Collection[str]) -> list[str]:
+def hashed_levels(levels: Sequence[str], shown: Collection[str]) -> list[str]:
     """With digests for those that are not to be `shown`. `level_positions` matches them as before.
 
-    >>> levels = sealed_levels(["Lyon", "Ann Smith"], shown={"Lyon"})
+    >>> levels = hashed_levels(["Lyon", "Ann Smith"], shown={"Lyon"})
     >>> levels[0], "Ann" in levels[1], level_positions(["ann smith"], levels, frozenset()).tolist()
     ('Lyon', False, [1])
     """
@@ -87,13 +87,13 @@ def sealed_levels(levels: Sequence[str], shown: Collection[str]) -> list[str]:
     ]
 
 
-def is_sealed(level: str) -> bool:
-    return _SEALED.fullmatch(level) is not None
+def is_hashed(level: str) -> bool:
+    return _HASHED.fullmatch(level) is not None
 
 
 def _forms(level: str, hide: Callable[[str], str]) -> tuple[str, ...]:
     """The text, its key, and the whole number that it is or else ""."""
-    if match := _SEALED.fullmatch(level):
+    if match := _HASHED.fullmatch(level):
         return match.groups()
     number = _WHOLE_NUMBER.fullmatch(level.strip())
     return hide(level), hide(level_key(level)), hide(number[1]) if number else ""

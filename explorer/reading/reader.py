@@ -15,7 +15,7 @@ from explorer.reading.columns import ColumnReader, yes_no_remark
 from explorer.reading.dataset import Dataset, quoted
 from explorer.reading.extent import Extent, Unfamiliar
 from explorer.reading.formats import is_file, read_raw
-from explorer.reading.levels import coded, is_sealed, level_positions
+from explorer.reading.levels import coded, is_hashed, level_positions
 from explorer.reading.raw import Options, RawTable, clean_names, counted
 from explorer.reading.rules import rules_of
 from explorer.reading.table import Table
@@ -115,7 +115,7 @@ def parse_table(
 
 
 @dataclass(frozen=True, eq=False)
-class Rows:
+class RowsToPredict:
     """Rows to predict: `X` has the model's columns, and `given` every column as it was written.
 
     `unfamiliar` marks the rows that lie beyond the training rows, of which `notes` tell too.
@@ -126,7 +126,7 @@ class Rows:
     notes: list[str]
     unfamiliar: Unfamiliar | None = None
 
-    def judged(self, unfamiliar: Unfamiliar) -> "Rows":
+    def judged(self, unfamiliar: Unfamiliar) -> "RowsToPredict":
         """With this verdict, and its warning, in place of the earlier one."""
         earlier = self.unfamiliar.warning if self.unfamiliar else []
         notes = [*(note for note in self.notes if note not in earlier), *unfamiliar.warning]
@@ -135,7 +135,7 @@ class Rows:
 
 def read_rows(
     source: Any, like: Dataset | dict[str, Any], *, progress: Progress | None = None, **options: Any
-) -> Rows:
+) -> RowsToPredict:
     """Read rows to predict with a model that was fitted on `like`, a dataset or its `rules_of`.
 
     Columns are matched by name and get the types and gaps they have in `like`. Where the file
@@ -179,7 +179,7 @@ def read_rows(
         if gaps == X.size and not are_known_words:
             raise ValueError("None of the file's values fit the model's columns. Check the file.")
         notes.append(f"{counted(gaps, 'gap')} treated as in the training rows.")
-    rows = Rows(X, given, notes)
+    rows = RowsToPredict(X, given, notes)
     return rows if unfamiliar is None else rows.judged(unfamiliar)
 
 
@@ -239,7 +239,7 @@ def _with_codes_of(levels: list[str], column: pd.Series, notes: list[str]) -> pd
     codes, texts = coded(column)
     positions = level_positions(texts, levels, frozenset())
     pairs = zip(texts, positions, strict=True)
-    found = [text if at < 0 or is_sealed(levels[at]) else levels[at] for text, at in pairs]
+    found = [text if at < 0 or is_hashed(levels[at]) else levels[at] for text, at in pairs]
     changed = [pair for pair in zip(texts, found, strict=True) if len({*map(level_key, pair)}) > 1]
     if not changed:
         return column

@@ -20,10 +20,10 @@ from explorer.pages.registry import PAGES, page_class
 from explorer.pages.runtime.address import AddressBar
 from explorer.pages.runtime.links import Link, read_link, write_link
 from explorer.pages.widgets.controls import small_button, tab_strip
-from explorer.pages.widgets.keeper import Keeper
 from explorer.pages.widgets.runner import served_document
 from explorer.pages.widgets.stage import Pin, View
 from explorer.pages.widgets.theme import FOLLOW_THE_SWITCH, THEMES
+from explorer.pages.widgets.upload_backup import UploadBackup
 from explorer.patches.notebook import NotebookViewer
 
 # Panel would drop the answer to a click that came before the first paint.
@@ -95,11 +95,11 @@ class Dashboard(NotebookViewer):
         self._address = AddressBar(self._document, self._return_to) if self._document else None
         self._hidden = [self._address.pane] if self._address else []
         if self._document is not None:
-            keeper = Keeper(
+            backup = UploadBackup(
                 partial(self._bring_back, opened), lambda text: self.current.remark(text)
             )
-            self._visitor.on_file = keeper.keep
-            self._hidden.append(keeper.widget)
+            self._visitor.on_file = backup.keep
+            self._hidden.append(backup.widget)
         self.current: Page = page_class(self.page)(visitor=self._visitor)
         self._sealed = opened.values.get(SEAL, "").strip().lower() == "true"
         complaints += self.current.open_link(opened.values)

@@ -42,7 +42,7 @@ class Outcome:
 
 
 @dataclass(frozen=True)
-class Split:
+class SplitData:
     """The rows of a cell, preprocessed as the pages do it: from the training rows alone."""
 
     X_train: np.ndarray
@@ -53,14 +53,14 @@ class Split:
     """The training and test rows as the table has them."""
 
 
-def make_split(data: Dataset, key: Key) -> Split:
+def make_split(data: Dataset, key: Key) -> SplitData:
     train, test = split_rows(data, key.test_fraction, by="random", seed=key.seed)
     test = test[: key.max_test_rows]
     if key.study == "stability":
         train = train[:STABILITY_ROWS]
     preprocessor = make_preprocessor(standardise=key.standardise)
     X, y = preprocessor.fit(data.X.iloc[train]).transform(data.X), data.y.to_numpy()
-    return Split(X[train], y[train], X[test], y[test], (data.X.iloc[train], data.X.iloc[test]))
+    return SplitData(X[train], y[train], X[test], y[test], (data.X.iloc[train], data.X.iloc[test]))
 
 
 def tuned_text(**values: float) -> str:

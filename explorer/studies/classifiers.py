@@ -10,7 +10,7 @@ from sklearn.model_selection import GridSearchCV, StratifiedKFold
 from sklearn.svm import SVC
 
 from explorer.datasets import IndependentRows
-from explorer.studies.cells import Key, Outcome, Split, tuned_text
+from explorer.studies.cells import Key, Outcome, SplitData, tuned_text
 from explorer.studies.vote_limits import LIVE_ROWS, papers_voters
 from explorer.votes import (
     LMNNClassifier,
@@ -28,7 +28,7 @@ FOREST_TREES = 500
 class Classifiers:
     """Fits methods to one split. A method's outcome does not depend on which others are asked."""
 
-    def __init__(self, split: Split, keys: tuple[Key, ...]) -> None:
+    def __init__(self, split: SplitData, keys: tuple[Key, ...]) -> None:
         self._split, self._seed = split, keys[0].seed
         self._wanted = {key.method for key in keys}
         self._neighbours = {"metric": keys[0].variant or "euclidean", "random_state": self._seed}

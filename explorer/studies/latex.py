@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from explorer.studies.tables import Entry, Table
+from explorer.studies.tables import ReportTable, TableCell
 
 FIRST_LINE = r"% Needs \usepackage{booktabs}."
 _PAGE_CHARACTERS = 80
@@ -29,7 +29,7 @@ _SPECIAL = str.maketrans(
 )
 
 
-def to_latex(tables: Iterable[Table], description: str) -> str:
+def to_latex(tables: Iterable[ReportTable], description: str) -> str:
     blocks = [FIRST_LINE, f"% {escape(description)}"]
     for table in tables:
         blocks += map(_environment, table.in_parts(_PAGE_CHARACTERS))
@@ -40,7 +40,7 @@ def escape(text: str) -> str:
     return text.translate(_SPECIAL)
 
 
-def _environment(table: Table) -> str:
+def _environment(table: ReportTable) -> str:
     body = [" & ".join(map(_entry, row)) + r" \\" for row in table.rows]
     if table.n_totals:
         body.insert(len(body) - table.n_totals, r"\midrule")
@@ -61,6 +61,6 @@ def _environment(table: Table) -> str:
     return "\n".join(lines)
 
 
-def _entry(entry: Entry) -> str:
+def _entry(entry: TableCell) -> str:
     text = rf"\textbf{{{escape(entry.text)}}}" if entry.best else escape(entry.text)
     return rf"{text} $\pm$ {entry.spread}" if entry.spread else text

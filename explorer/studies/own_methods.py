@@ -14,7 +14,7 @@ from sklearn.pipeline import Pipeline
 from sklearn.utils import _safe_indexing
 
 from explorer.base.foreign import estimator_name
-from explorer.studies.cells import Key, Outcome, Split
+from explorer.studies.cells import Key, Outcome, SplitData
 
 
 @dataclass(frozen=True)
@@ -64,7 +64,7 @@ def suits(method: OwnMethod, task: str) -> bool:
     return True  # it has no tags, and so is taken on trust
 
 
-def measure_own(method: OwnMethod, split: Split, key: Key) -> Outcome:
+def measure_own(method: OwnMethod, split: SplitData, key: Key) -> Outcome:
     """Fit a fresh copy to the training rows. Seeds that it leaves open are the repeat's."""
     model = clone(method.estimator)
     unseeded = (
@@ -81,7 +81,7 @@ def measure_own(method: OwnMethod, split: Split, key: Key) -> Outcome:
     return _classification(model, train, test, split)
 
 
-def _classification(model: Any, train: Any, test: Any, split: Split) -> Outcome:
+def _classification(model: Any, train: Any, test: Any, split: SplitData) -> Outcome:
     try:
         fitted = clone(model).fit(train, split.y_train)
         predicted = _predict(fitted, test)
@@ -94,7 +94,7 @@ def _classification(model: Any, train: Any, test: Any, split: Split) -> Outcome:
     return Outcome(error=float(np.mean(predicted != split.y_test)), tuned=_tuned(fitted))
 
 
-def _regression(model: Any, train: Any, test: Any, split: Split, leave_out: bool) -> Outcome:
+def _regression(model: Any, train: Any, test: Any, split: SplitData, leave_out: bool) -> Outcome:
     fitted, y = clone(model).fit(train, split.y_train), split.y_train
     predicted, changes = _predict(fitted, test), []
     for row in range(len(y)) if leave_out else ():

@@ -16,7 +16,7 @@ from explorer.datasets import IndependentRows
 from explorer.graphs import FeatureGraphRegressor, TunedLinearSVR, TunedRBFSVR, leave_one_out
 from explorer.graphs.shallow import LeastSquares, TunedRidge
 from explorer.graphs.stability import Stability
-from explorer.studies.cells import Key, Outcome, Split, tuned_text
+from explorer.studies.cells import Key, Outcome, SplitData, tuned_text
 
 TABLE_1 = "power_sum"
 GRAPHS: dict[str, dict[str, Any]] = {
@@ -40,7 +40,7 @@ SHUFFLED = IndependentRows()  # as in the paper, whatever the table holds
 class Regressors:
     """Fits methods to one split."""
 
-    def __init__(self, split: Split, keys: tuple[Key, ...]) -> None:
+    def __init__(self, split: SplitData, keys: tuple[Key, ...]) -> None:
         self._split, self._seed = split, keys[0].seed
         self._group_size = group_size(keys[0].dataset, keys[0].variant)
         self._costs = 10.0 ** np.arange(-10, 11) if keys[0].dataset == TABLE_1 else "auto"
@@ -118,7 +118,7 @@ class Regressors:
 class LeftOut(Regressors):
     """Refits methods without each training row. The SVM is the one that the graphs start from."""
 
-    def __init__(self, split: Split, keys: tuple[Key, ...]) -> None:
+    def __init__(self, split: SplitData, keys: tuple[Key, ...]) -> None:
         super().__init__(split, keys)
         self._measured: dict[str, tuple[Any, Stability]] = {}
 

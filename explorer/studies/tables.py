@@ -19,7 +19,7 @@ _GUTTER = 2
 
 
 @dataclass(frozen=True)
-class Entry:
+class TableCell:
     text: str
     spread: str = ""
     best: bool = False
@@ -29,12 +29,12 @@ class Entry:
 
 
 @dataclass(frozen=True)
-class Table:
+class ReportTable:
     """Each row starts with its label. The last ``n_totals`` rows sum up the others."""
 
     title: str
     header: list[str]
-    rows: list[list[Entry]]
+    rows: list[list[TableCell]]
     caption: str
     n_totals: int = 0
 
@@ -42,7 +42,7 @@ class Table:
         frame = pd.DataFrame([list(map(str, row)) for row in self.rows], columns=self.header)
         return f"{self.title}\n{frame.to_string(index=False)}"
 
-    def in_parts(self, width: int) -> list["Table"]:
+    def in_parts(self, width: int) -> list["ReportTable"]:
         """The same table as the fewest that are each at most ``width`` characters wide."""
         texts = [self.header, *([str(entry) for entry in row] for row in self.rows)]
         widths = np.array([[len(text) + _GUTTER for text in row] for row in texts]).max(axis=0)
@@ -60,7 +60,7 @@ class Table:
         ]
 
 
-def all_tables(summary: Summary) -> list[Table]:
+def all_tables(summary: Summary) -> list[ReportTable]:
     tables = [main_table(summary)]
     if summary.relative and not summary.paired.empty:
         tables.append(ratio_table(summary))
@@ -69,7 +69,7 @@ def all_tables(summary: Summary) -> list[Table]:
     return [*tables, tests_table(summary)] if summary.pairs else tables
 
 
-def main_table(summary: Summary) -> Table:
+def main_table(summary: Summary) -> ReportTable:
     """The measure for each case and method, over the mean and the average rank."""
     measure = summary.results.protocol.measure_label
     table = _means_table(summary, measure.capitalize() + ("" if summary.relative else " (%)"))
@@ -87,25 +87,27 @@ def main_table(summary: Summary) -> Table:
     return replace(table, rows=table.rows + totals, n_totals=len(totals), caption=caption)
 
 
-def ratio_table(summary: Summary) -> Table:
+def ratio_table(summary: Summary) -> ReportTable:
     means = summary.by_case("mean")
     ratios = means.div(means[summary.reference], axis=0)
     rows = [_total(summary.label(case), ratios.loc[case], ".2f") for case in summary.cases]
     caption = f"Each mean above, divided by that of {summary.reference}."
-    return Table(f"Relative to {summary.reference}", ["Dataset", *summary.methods], rows, caption)
+    return ReportTable(
+        f"Relative to {summary.reference}", ["Dataset", *summary.methods], rows, caption
+    )
 
 
-def tests_table(summary: Summary) -> Table:
+def tests_table(summary: Summary) -> ReportTable:
     rows = []
     for method, rival in summary.pairs:
         test = summary.test(method, rival)
         ratio, points = math.exp(min(test.difference, 700)), 100 * test.difference
         rows.append(
             [
-                Entry(f"{method} against {rival}"),
-                Entry(f"{test.wins}/{test.losses}/{test.ties}"),
-                Entry(number(ratio) if summary.relative else f"{points:+z.2f}"),
-                *(Entry(p_text(p), best=p < 0.05) for p in (test.t_test, test.sign_test)),
+                TableCell(f"{method} against {rival}"),
+                TableCell(f"{test.wins}/{test.losses}/{test.ties}"),
+                TableCell(number(ratio) if summary.relative else f"{points:+z.2f}"),
+                *(TableCell(p_text(p), best=p < 0.05) for p in (test.t_test, test.sign_test)),
             ]
         )
     n_units = len(summary.units)
@@ -118,7 +120,7 @@ def tests_table(summary: Summary) -> Table:
         )
     if summary.has_variants:
         basis += " A dataset's rows are averaged first."
-    return Table(
+    return ReportTable(
         "Paired tests",
         [
             "Methods",
@@ -221,38 +223,40 @@ def p_text(p: float) -> str:
     return UNDEFINED if math.isnan(p) else "<0.001" if p < 0.001 else f"{p:.3f}"
 
 
-def _means_table(summary: Summary, title: str, column: str | None = None) -> Table:
+def _means_table(summary: Summary, title: str, column: str | None = None) -> ReportTable:
     means, spreads = summary.by_case("mean", column), summary.by_case("std", column)
     failures = summary.results.rows.query("failure != ''")
     failed = set(zip(*(failures[name] for name in ("dataset", "variant", "method")), strict=True))
     write = number if summary.relative else lambda share: f"{100 * share:.1f}"
     rows = []
     for case, row, row_spreads in zip(summary.cases, means.values, spreads.values, strict=True):
-        entries = [Entry(summary.label(case))]
+        entries = [TableCell(summary.label(case))]
         for method, mean, spread, best in zip(
             summary.methods, row, row_spreads, _lowest(row, write), strict=True
         ):
             if np.isnan(mean):
-                entries.append(Entry(FAILED if (*case, method) in failed else PENDING))
+                entries.append(TableCell(FAILED if (*case, method) in failed else PENDING))
             else:
-                entries.append(Entry(write(mean), "" if np.isnan(spread) else write(spread), best))
+                entries.append(
+                    TableCell(write(mean), "" if np.isnan(spread) else write(spread), best)
+                )
         rows.append(entries)
     repeats = summary.results.rows["seed"].nunique()
     basis = f"Mean ± standard deviation over {repeats} splits" if repeats > 1 else "One split"
     if repeats > 1 and summary.results.n_pending:
         basis = f"Mean ± standard deviation over the splits finished so far, of {repeats}"
     caption = f"{basis}; the lowest of each row is in bold."
-    return Table(title, ["Dataset", *summary.methods], rows, caption)
+    return ReportTable(title, ["Dataset", *summary.methods], rows, caption)
 
 
-def _total(label: str, values: pd.Series, style: str) -> list[Entry]:
+def _total(label: str, values: pd.Series, style: str) -> list[TableCell]:
     entries = (
-        Entry(format(value, style), best=best) if np.isfinite(value) else Entry(UNDEFINED)
+        TableCell(format(value, style), best=best) if np.isfinite(value) else TableCell(UNDEFINED)
         for value, best in zip(
             values, _lowest(values.to_numpy(), f"{{:{style}}}".format), strict=True
         )
     )
-    return [Entry(label), *entries]
+    return [TableCell(label), *entries]
 
 
 def _lowest(values: np.ndarray, write: Callable[[float], str]) -> list[bool]:

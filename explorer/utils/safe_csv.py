@@ -7,11 +7,11 @@ _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 
 def safe_csv(table: pd.DataFrame) -> str:
     """CSV in which no text cell or header can run as a spreadsheet formula."""
-    safe = table.astype(object).map(_defuse).rename(columns=_defuse)
+    safe = table.astype(object).map(_escape_formula).rename(columns=_escape_formula)
     return safe.to_csv(index=False, lineterminator="\n")
 
 
-def _defuse(cell: object) -> object:
+def _escape_formula(cell: object) -> object:
     if not isinstance(cell, str) or not cell.lstrip(" ").startswith(_FORMULA_STARTS):
         return cell
     return cell if cell[1:].replace(".", "", 1).isdecimal() and cell[0] in "+-" else f"'{cell}"

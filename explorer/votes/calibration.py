@@ -21,7 +21,7 @@ _NEWTON_STEPS = 30
 
 
 @dataclass(frozen=True, eq=False)
-class Calibration:
+class VoteCalibration:
     slope: float
     #: The size of each of `_bends`, which add to the line; None for the line alone.
     bends: np.ndarray | None = None
@@ -34,7 +34,7 @@ class Calibration:
         return softmax(_by_class(logits), axis=0).T
 
 
-def calibrate(scores: np.ndarray, codes: np.ndarray, row_weights: np.ndarray) -> Calibration:
+def calibrate(scores: np.ndarray, codes: np.ndarray, row_weights: np.ndarray) -> VoteCalibration:
     """The line of least log loss, or the bent curve if that is clearly better."""
     slope = _fit_slope(scores, codes, row_weights)
     if scores.size > _BLOCK_CELLS:
@@ -46,7 +46,7 @@ def calibrate(scores: np.ndarray, codes: np.ndarray, row_weights: np.ndarray) ->
     masses = np.bincount(codes, weights=shares)
     needed = _GAIN_IF_UNBALANCED if masses.max() > 2 * masses.min() else _GAIN_IF_BALANCED
     is_better = gain / (shares @ shares) > needed
-    return Calibration(least_slope, bends) if is_better else Calibration(slope)
+    return VoteCalibration(least_slope, bends) if is_better else VoteCalibration(slope)
 
 
 def _bends(scores: np.ndarray) -> list[np.ndarray]:

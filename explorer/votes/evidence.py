@@ -7,7 +7,7 @@ from itertools import chain
 import numpy as np
 
 from explorer.utils.progress import Progress
-from explorer.votes.voters.base import BuiltVoters, Training
+from explorer.votes.voters.base import BuiltVoters, VoterRows
 
 _BLOCK_BYTES = 2**24
 _BLOCK_ROWS = 4096
@@ -18,7 +18,7 @@ Block = tuple[slice, np.ndarray]
 
 
 @dataclass(frozen=True, eq=False)
-class Fold:
+class FoldProgram:
     """The rows that a fold learns from and holds out, as positions among the weighing rows.
 
     Only voters that differ from fold to fold, as k-NN voters do, need `products` and `outputs`.
@@ -33,7 +33,7 @@ class Fold:
 
 
 @dataclass(frozen=True, eq=False)
-class Evidence:
+class VoteEvidence:
     """The program on all the weighing rows, and on each fold of them."""
 
     rows: np.ndarray
@@ -44,9 +44,9 @@ class Evidence:
     outputs: np.ndarray  # (n_problems, len(rows), n_voters); bytes, if each is −1, 0 or 1.
     gram: np.ndarray
     margins: np.ndarray
-    folds: list[Fold]
+    folds: list[FoldProgram]
 
-    def fold_gram(self, fold: Fold, problem: int) -> np.ndarray:
+    def fold_gram(self, fold: FoldProgram, problem: int) -> np.ndarray:
         """M on the rows that `fold` learns from. All the folds' at once would not fit in memory."""
         share = np.sum(self.row_weights, where=fold.kept)
         if fold.products is not None:
@@ -58,7 +58,7 @@ class Evidence:
         return np.divide(gram, share, out=gram)
 
     def held_out(
-        self, fold: Fold | None, width: int = 1
+        self, fold: FoldProgram | None, width: int = 1
     ) -> Iterator[tuple[np.ndarray, np.ndarray]]:
         """Blocks of a fold's held-out rows with their outputs; of all the rows if it is None.
 
@@ -75,11 +75,11 @@ class Evidence:
 
 def gather_evidence(
     voters: BuiltVoters,
-    training: Training,
+    training: VoterRows,
     rows: np.ndarray,
     folds: Iterable[tuple[np.ndarray, np.ndarray]],
     progress: Progress,
-) -> Evidence:
+) -> VoteEvidence:
     """Pass once over `rows`, a block at a time, for the whole set and for every fold."""
     keep, held = _mark_folds(len(training.codes), rows, folds)
     chosen: slice | np.ndarray = slice(None) if len(rows) == len(training.codes) else rows
@@ -123,7 +123,7 @@ def gather_evidence(
 
     margins /= np.reshape(totals, (-1, 1, 1))
     own = zip(products[1:], fold_outputs, strict=True)
-    return Evidence(
+    return VoteEvidence(
         rows=rows,
         row_weights=np.divide(weights, totals[0], out=weights),
         total_weight=totals[0],
@@ -133,7 +133,7 @@ def gather_evidence(
         gram=products[0] / totals[0],
         margins=margins[0],
         folds=[
-            Fold(kept[f], part, voters.active(keep[f]), margins[f], *next(own, ()))
+            FoldProgram(kept[f], part, voters.active(keep[f]), margins[f], *next(own, ()))
             for f, part in enumerate(held, start=1)
         ],
     )
@@ -156,7 +156,7 @@ def _mark_folds(
 
 
 def _vote_blocks(
-    voters: BuiltVoters, training: Training, rows: np.ndarray, keep: np.ndarray, progress: Progress
+    voters: BuiltVoters, training: VoterRows, rows: np.ndarray, keep: np.ndarray, progress: Progress
 ) -> Iterator[Block]:
     """The first block allows for the bulkiest votes, and shows how large the others can be."""
     start, most = 0, max(256, _BLOCK_DISTANCES // len(rows))

@@ -24,7 +24,7 @@ from explorer.utils.keeping import ListsWhatToKeep
 from explorer.utils.progress import Progress, stage
 from explorer.votes.bounds.catalogue import beats_a_constant
 from explorer.votes.bounds.record import record_fit
-from explorer.votes.evidence import Evidence
+from explorer.votes.evidence import VoteEvidence
 from explorer.votes.features import new_features
 from explorer.votes.memorising import memorising_note
 from explorer.votes.training import prepare_training, read_recipe
@@ -190,7 +190,7 @@ class MajorityVote(ListsWhatToKeep, NamedVoters, RequestsMetadata, ClassifierMix
         if not (is_tuned or is_between(self.mu, 0, np.inf)):
             raise ValueError(f"mu must be a positive number, 'auto' or 'paper'; got {self.mu!r}.")
 
-    def _apply_prior(self, progress: Progress, known: Evidence | None = None) -> None:
+    def _apply_prior(self, progress: Progress, known: VoteEvidence | None = None) -> None:
         prior = getattr(self, "prior", "uniform")
         self._weighing = weighing = weigh(
             self._voters,

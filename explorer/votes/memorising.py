@@ -6,15 +6,15 @@ from sklearn.ensemble import ExtraTreesClassifier
 from explorer.base.indexing import take_rows
 from explorer.base.labels import winners
 from explorer.utils.checks import listed
-from explorer.votes.evidence import Evidence
-from explorer.votes.voters.base import BuiltVoters, Training, numbers
+from explorer.votes.evidence import VoteEvidence
+from explorer.votes.voters.base import BuiltVoters, VoterRows, numbers
 from explorer.votes.voters.ready import ReadyVotes
 
 _MAX_ROWS, _MAX_FEATURES = 3000, 2000
 _FEWEST_CHANCE_ERRORS = 30
 
 
-def memorising_note(voters: BuiltVoters, training: Training, evidence: Evidence) -> str | None:
+def memorising_note(voters: BuiltVoters, training: VoterRows, evidence: VoteEvidence) -> str | None:
     """A warning about voters that make far fewer errors than anything fitted here.
 
     The rivals are the other voters and a small forest. Where X holds no plain features for a
@@ -52,7 +52,7 @@ def memorising_note(voters: BuiltVoters, training: Training, evidence: Evidence)
     )
 
 
-def _forest_errors(training: Training, rows: np.ndarray) -> int | None:
+def _forest_errors(training: VoterRows, rows: np.ndarray) -> int | None:
     if len(training.feature_names) > _MAX_FEATURES:
         return None
     forest = ExtraTreesClassifier(50, bootstrap=True, oob_score=True, random_state=0)

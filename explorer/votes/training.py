@@ -1,4 +1,4 @@
-"""From a vote's raw input to its `Training`: checks, row weights, roles of rows, preprocessing."""
+"""From a vote's raw input to its `VoterRows`: checks, row weights, roles of rows, preprocessing."""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -26,7 +26,7 @@ from explorer.votes.bounds.holdout import split_rows
 from explorer.votes.bounds.record import read_mode
 from explorer.votes.bounds.twins import is_mostly_copies
 from explorer.votes.features import admit_features, fit_features
-from explorer.votes.voters.base import Recipe, Training
+from explorer.votes.voters.base import Recipe, VoterRows
 from explorer.votes.voters.build import is_classifier_member, list_members
 
 
@@ -62,7 +62,7 @@ class Roles(NamedTuple):
 
 
 class PreparedFit(NamedTuple):
-    training: Training
+    training: VoterRows
     roles: Roles
     preprocessor: Any
     rows: TrainingRows
@@ -92,7 +92,7 @@ def prepare_training(
     X, names, preprocessor, encoder = fit_features(
         vote, recipe, given, X, typed, classes[codes], roles.building
     )
-    training = Training(
+    training = VoterRows(
         X=X,
         feature_names=names,
         encoder=encoder,
@@ -110,7 +110,7 @@ def prepare_training(
     return PreparedFit(training, roles, preprocessor, rows, dependence)
 
 
-def _doubts(recipe: Recipe, training: Training, rows: np.ndarray, cv: Any) -> Iterator[str | None]:
+def _doubts(recipe: Recipe, training: VoterRows, rows: np.ndarray, cv: Any) -> Iterator[str | None]:
     classes, codes, weights = training.classes, training.codes, training.row_weights
     yield lacking_class_note(training.folds, classes, codes)
     has_own_folds = training.folds is not None and type(cv) not in PLAIN_SPLITTERS
@@ -140,7 +140,7 @@ def _doubts(recipe: Recipe, training: Training, rows: np.ndarray, cv: Any) -> It
             )
 
 
-def _share_groups(training: Training, rows: np.ndarray) -> bool:
+def _share_groups(training: VoterRows, rows: np.ndarray) -> bool:
     groups = np.asarray(training.groups)
     others = np.setdiff1d(rows, training.building)
     is_shared = np.isin(groups[others], groups[training.building])

@@ -12,7 +12,7 @@ from explorer.base.labels import winners
 from explorer.solver.path import solve
 from explorer.solver.program import Program, largest_margin
 from explorer.utils.progress import Progress
-from explorer.votes.evidence import Evidence, Fold
+from explorer.votes.evidence import FoldProgram, VoteEvidence
 
 FRACTIONS = np.geomspace(1e-4, 1, 100)
 PAPER_GRID = np.geomspace(1e-4, 0.5, 14)
@@ -58,7 +58,7 @@ class Validation:
     fold_weights: np.ndarray
 
 
-def cross_validate(evidence: Evidence, priors: np.ndarray, progress: Progress) -> Validation:
+def cross_validate(evidence: VoteEvidence, priors: np.ndarray, progress: Progress) -> Validation:
     """Score fractions of each fold's μ_max, and the paper's grid clamped to it."""
     n_folds, n_fractions = len(evidence.folds), len(FRACTIONS)
     error = np.zeros(n_fractions + len(PAPER_GRID))
@@ -124,7 +124,7 @@ def cautious_candidate(curves: Curves, fractions: np.ndarray) -> int:
 
 
 def _solve_folds(
-    evidence: Evidence, priors: np.ndarray, progress: Progress
+    evidence: VoteEvidence, priors: np.ndarray, progress: Progress
 ) -> Iterator[np.ndarray]:
     """Long paths are traced two at a time. More would take too much memory."""
     folds, solve_one = evidence.folds, partial(_candidate_weights, evidence, priors=priors)
@@ -135,7 +135,7 @@ def _solve_folds(
             yield from (pool.map if width > 1 else map)(solve_one, folds[f : f + width])
 
 
-def _candidate_weights(evidence: Evidence, fold: Fold, priors: np.ndarray) -> np.ndarray:
+def _candidate_weights(evidence: VoteEvidence, fold: FoldProgram, priors: np.ndarray) -> np.ndarray:
     weights = np.zeros((len(priors), len(FRACTIONS) + len(PAPER_GRID), priors.shape[1]))
     kept = priors * fold.active
     totals = kept.sum(axis=1, keepdims=True)

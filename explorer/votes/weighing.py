@@ -13,10 +13,10 @@ from explorer.solver.priors import family_prior, learn_prior, make_prior
 from explorer.solver.program import Program
 from explorer.utils.progress import Progress, stage
 from explorer.votes.bounds.formulas import best_of_four, divergence
-from explorer.votes.calibration import Calibration, calibrate
-from explorer.votes.evidence import Evidence, gather_evidence
+from explorer.votes.calibration import VoteCalibration, calibrate
+from explorer.votes.evidence import VoteEvidence, gather_evidence
 from explorer.votes.tuning import FRACTIONS, Validation, cross_validate, label_scale, vote_scores
-from explorer.votes.voters.base import BuiltVoters, Training
+from explorer.votes.voters.base import BuiltVoters, VoterRows
 
 PRIOR_SHARE = 0.25
 TUNING_DELTA = 0.05
@@ -48,10 +48,10 @@ class BinaryProblem:
 
 
 @dataclass(frozen=True, eq=False)
-class Weighing:
+class VoteWeighing:
     """Everything about a fitted vote that depends on the prior but not on μ."""
 
-    evidence: Evidence
+    evidence: VoteEvidence
     problems: list[BinaryProblem]
     validation: Validation | None
 
@@ -79,7 +79,7 @@ class Weighing:
     def nearest_stop(self, mu: float) -> int:
         return int(np.abs(np.log(FRACTIONS * self.mu_max / mu)).argmin())
 
-    def calibration(self, mu: float) -> Calibration:
+    def calibration(self, mu: float) -> VoteCalibration:
         """From held-out rows if there are folds."""
         evidence = self.evidence
         if self.validation is None:
@@ -101,13 +101,13 @@ class Weighing:
 
 def weigh(
     voters: BuiltVoters,
-    training: Training,
+    training: VoterRows,
     rows: np.ndarray,
     prior: Any,
     n_folds: int | None,
     progress: Progress,
-    known: Evidence | None = None,
-) -> Weighing:
+    known: VoteEvidence | None = None,
+) -> VoteWeighing:
     """Weigh `voters` on `rows`. The `known` evidence is reused if it is about the same rows."""
     if voters.covered is not None:
         rows = rows[voters.covered[rows]]
@@ -131,8 +131,10 @@ def weigh(
         path = solve(evidence.gram[p], evidence.margins[p], priors[p])
         problems.append(BinaryProblem(label, path, evidence.outputs[p], evidence.signs[p]))
     if not evidence.folds:
-        return Weighing(evidence, problems, None)
-    return Weighing(evidence, problems, cross_validate(evidence, priors, stage(progress, 0.65, 1)))
+        return VoteWeighing(evidence, problems, None)
+    return VoteWeighing(
+        evidence, problems, cross_validate(evidence, priors, stage(progress, 0.65, 1))
+    )
 
 
 def _stated_prior(prior: Any, voters: BuiltVoters) -> np.ndarray:
@@ -144,7 +146,7 @@ def _stated_prior(prior: Any, voters: BuiltVoters) -> np.ndarray:
 
 
 def _learn_priors(
-    voters: BuiltVoters, training: Training, rows: np.ndarray
+    voters: BuiltVoters, training: VoterRows, rows: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
     """Learn each problem's prior on some of `rows`, and return the others for weighing."""
     if len(rows) < 8:

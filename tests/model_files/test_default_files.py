@@ -16,7 +16,7 @@ from sklearn.naive_bayes import GaussianNB
 from explorer import BlendClassifier, BlendRegressor, load_model, plotting, save_model
 from explorer.datasets import read_rows, read_table
 from explorer.model_files import archive
-from explorer.reading.levels import GAP, level_positions, sealed_levels
+from explorer.reading.levels import GAP, hashed_levels, level_positions
 from explorer.votes import risk_bounds
 from tests.model_files.samples import FROZEN, NEW_ROWS, answers, encoded, fitted, vote
 
@@ -128,13 +128,13 @@ LEVELS = st.text("0 7aAé.", max_size=3) | st.sampled_from(["yes", "No", "?", GA
 
 @settings(max_examples=200, deadline=None)
 @given(st.lists(LEVELS, unique=True, max_size=6), st.lists(LEVELS, max_size=8), st.integers(0, 3))
-def test_sealed_levels_match_the_same_texts(levels, texts, n_shown):
-    sealed, gaps = sealed_levels(levels, levels[:n_shown]), frozenset({"?", ""})
-    assert_array_equal(level_positions(texts, sealed, gaps), level_positions(texts, levels, gaps))
-    assert sealed_levels(sealed, levels[:n_shown]) == sealed
+def test_hashed_levels_match_the_same_texts(levels, texts, n_shown):
+    hashed, gaps = hashed_levels(levels, levels[:n_shown]), frozenset({"?", ""})
+    assert_array_equal(level_positions(texts, hashed, gaps), level_positions(texts, levels, gaps))
+    assert hashed_levels(hashed, levels[:n_shown]) == hashed
 
 
-def test_new_rows_are_read_and_remarked_on_as_before_although_levels_are_sealed():
+def test_new_rows_are_read_and_remarked_on_as_before_although_levels_are_hashed():
     codes = [f"{i % 30:03d}" for i in range(120)]
     frame = pd.DataFrame({"shop": pd.Categorical(codes), "size": X[:, 0], "y": Y})
     data = read_table(frame, "y")

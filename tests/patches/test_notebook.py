@@ -43,7 +43,7 @@ def test_panel_asks_a_viewer_for_its_view_as_it_enters_a_layout(monkeypatch):
 
     equipped = []
     monkeypatch.setattr(notebook, "asking_tab", lambda: "a tab")
-    monkeypatch.setattr(notebook, "_equip_tab", lambda: equipped.append(True))
+    monkeypatch.setattr(notebook, "_set_up_tab", lambda: equipped.append(True))
     pn.Column(Own())
     assert equipped
 

@@ -7,7 +7,7 @@ import pandas as pd
 from explorer.pages.blend.compute.fit import simple_models
 from explorer.pages.blend.compute.importance import MOST_ROWS, REPEATS, ImportanceResult
 from explorer.pages.blend.compute.intervals import IntervalResult
-from explorer.pages.blend.compute.scores import Scores
+from explorer.pages.blend.compute.scores import BlendScores
 from explorer.pages.blend.compute.threshold import ThresholdResult
 from explorer.pages.blend.compute.weights import BlendResult
 from explorer.pages.blend.settings import OWN, BlendSettings
@@ -121,7 +121,7 @@ def intervals_program(settings: BlendSettings, result: IntervalResult) -> str:
     return program(*_fit(settings, result.arguments, tested), _ASKED, tested and code(_INTERVALS))
 
 
-def _scored(settings: BlendSettings, scores: Scores) -> list[str | bool]:
+def _scored(settings: BlendSettings, scores: BlendScores) -> list[str | bool]:
     label, sign, tested = scores.measure.label, scores.measure.sign, scores.n_test > 0
     rows = Code("X_test, y_test" if tested else "")
     return [

@@ -24,7 +24,7 @@ _SHOWN = {
 }
 
 
-class Cells:
+class ClickableCells:
     """The split of each cell that a click opens. ``own`` names the visitor's table in the study."""
 
     def __init__(self, comparison: Comparison, own: str | None) -> None:

@@ -10,7 +10,7 @@ import pandas as pd
 
 from explorer.datasets import Dataset
 from explorer.pages.compare.board.main import CompareBoard
-from explorer.pages.compare.cells import Cells
+from explorer.pages.compare.cells import ClickableCells
 from explorer.pages.compare.compute.comparison import Comparison, run_comparison
 from explorer.pages.compare.controls import StudyRunner, list_control, results_picker
 from explorer.pages.compare.export import study_program, study_tables
@@ -66,7 +66,7 @@ class CompareExplorer(LivePage, CompareSettings):
         self._running: Hashable = None
         self._partials: list[Comparison] = []
         self._unfinished = False
-        self._cells: Cells | None = None
+        self._cells: ClickableCells | None = None
         self._brought: tuple[OwnMethod, ...] = ()
         for name in params.keys() & _LISTS:
             params.update(self._from_list(name, params[name]))
@@ -132,7 +132,7 @@ class CompareExplorer(LivePage, CompareSettings):
         super().revise(settings, named)
 
     def refresh(self) -> None:
-        if not self._stages:
+        if not self._slots:
             return
         try:
             study = self.asked.study_key()
@@ -273,9 +273,9 @@ class CompareExplorer(LivePage, CompareSettings):
                     table = DataSettings(**first, upload=self.upload)
                     self.visitor.seen_splits.update(_split_keys(table, tested["seed"]))
 
-    def _cells_of(self, comparison: Comparison) -> Cells:
+    def _cells_of(self, comparison: Comparison) -> ClickableCells:
         if self._cells is None or self._cells.comparison is not comparison:
-            self._cells = Cells(comparison, self._own_dataset(comparison))
+            self._cells = ClickableCells(comparison, self._own_dataset(comparison))
         return self._cells
 
     def _own_dataset(self, comparison: Comparison) -> str | None:

@@ -14,7 +14,7 @@ from explorer.blends.base import Blend
 from explorer.pages.computing.model_file import PageModel, page_model
 from explorer.reading.extent import Extent
 from explorer.reading.raw import clean_names
-from explorer.reading.reader import Rows
+from explorer.reading.reader import RowsToPredict
 from explorer.reading.rules import rules_of
 from explorer.studies.holdout import COVERAGE
 from explorer.utils.progress import Progress, silent, stage
@@ -27,24 +27,24 @@ _PREDICTED, _PROBABILITY = "predicted ", "probability of "
 _INTERVAL = re.compile(r"[\d.]+% interval ")
 
 
-def page_predictions(settings: Any, rows: Rows, progress: Progress) -> str:
+def page_predictions(settings: Any, rows: RowsToPredict, progress: Progress) -> str:
     found = page_model(settings, stage(progress, 0, 0.5))
     target = str(settings.upload.data.y.name)
     rows = _beyond_training(found, rows)
     return predictions_csv(found.model, rows, target, stage(progress, 0.5, 1), found.radius)
 
 
-def judged_for_page(settings: Any, rows: Rows, progress: Progress) -> Rows:
+def judged_for_page(settings: Any, rows: RowsToPredict, progress: Progress) -> RowsToPredict:
     """For the model on screen, which learned from only part of the table."""
     return _beyond_training(page_model(settings, progress), rows)
 
 
-def _beyond_training(found: PageModel, rows: Rows) -> Rows:
+def _beyond_training(found: PageModel, rows: RowsToPredict) -> RowsToPredict:
     training = found.prepared.data.take(found.prepared.train)
     return rows.judged(Extent.from_json(rules_of(training)["extent"]).beyond(rows.X))
 
 
-def judged_by(model: Any, rows: Rows) -> Rows:
+def judged_by(model: Any, rows: RowsToPredict) -> RowsToPredict:
     """A model that knows its own training rows has the last word on which rows are unfamiliar."""
     gate = gate_of(model)
     return rows if gate is None else rows.judged(gate.unfamiliar(in_training_order(model, rows.X)))
@@ -52,7 +52,11 @@ def judged_by(model: Any, rows: Rows) -> Rows:
 
 @unchecked_rows()  # the rows were judged as a whole, and go through in batches
 def predictions_csv(
-    pipeline: Any, rows: Rows, target: str, progress: Progress = silent, radius: float = np.inf
+    pipeline: Any,
+    rows: RowsToPredict,
+    target: str,
+    progress: Progress = silent,
+    radius: float = np.inf,
 ) -> str:
     """The file's own columns, then the prediction, and each class's probability or an interval.
 

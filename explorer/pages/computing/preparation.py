@@ -60,7 +60,7 @@ class WrongTask(ValueError):
         self.task = task
 
 
-class Points(Text):
+class DrawingText(Text):
     """A drawing that can be read, and is within the limit."""
 
     def _validate(self, value: Any) -> None:
@@ -127,7 +127,7 @@ class DataSettings(Sealable):
         doc="Fixes the split and every other random choice; change it to see what luck does.",
         metadata=use(keyword="random_state"),
     )
-    points = Points(
+    points = DrawingText(
         max_length=MAX_TEXT_LENGTH,
         label="Drawn points",
         doc="The drawing as text, to edit by keyboard: x_y_class~x_y_class~…",

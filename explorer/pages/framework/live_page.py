@@ -26,7 +26,7 @@ from explorer.pages.runtime.jobs import SlowJob
 from explorer.pages.widgets.controls import small_button, view_tabs
 from explorer.pages.widgets.export import export_menu
 from explorer.pages.widgets.runner import served_document
-from explorer.pages.widgets.stage import Draft, Pin, Shown, Stage, View
+from explorer.pages.widgets.stage import BoardSlot, Draft, Pin, Shown, View
 from explorer.plotting.parts.board import Board, SliderBoard
 from explorer.utils.progress import Progress
 
@@ -44,11 +44,11 @@ class LivePage(Page):
     failure = param.ClassSelector(class_=Exception, doc="Why the current settings have no result.")
 
     def __init__(self, **params: Any) -> None:
-        self._stages: list[Stage] = []
+        self._slots: list[BoardSlot] = []
         self.opens_on_a_result = False
         """Whether to open on the nearest settings that work, if those asked for do not."""
         super().__init__(**params)
-        self._pinning = Pinning(self, self._stages, self._compute)
+        self._pinning = Pinning(self, self._slots, self._compute)
         self._draft_runner = self.side_runner()
         self._draft_runner.job_type = SlowJob
 
@@ -100,7 +100,7 @@ class LivePage(Page):
     @property
     def boards(self) -> list[Board]:
         """The visible board of each display."""
-        return [stage.board for stage in self._stages if stage.board is not None]
+        return [stage.board for stage in self._slots if stage.board is not None]
 
     @contextmanager
     def redrawing(self) -> Iterator[None]:
@@ -111,7 +111,7 @@ class LivePage(Page):
         """
         with pn.io.hold(served_document()):
             yield
-        for stage in self._stages:
+        for stage in self._slots:
             pn.io.push_notebook(stage.slot)
 
     def watched(self) -> tuple[str, ...]:
@@ -191,7 +191,7 @@ class LivePage(Page):
         return self.listed([n for n in names if getattr(settings, n) is not False], settings)
 
     def refresh(self) -> None:
-        if not self._stages:
+        if not self._slots:
             return
         view = self.view_of(self.asked)
         if self.shown and self.shown.settings.same_result(self.asked):
@@ -219,10 +219,10 @@ class LivePage(Page):
         return self.shown is not None and not self.shown.settings.same_result(self.asked)
 
     def revise(self, settings: Settings, named: Collection[str]) -> None:
-        if self._stages:
+        if self._slots:
             self.opens_on_a_result = False  # the visitor's own choice gets its own answer
         super().revise(settings, named)
-        if not (self._stages or self.visitor.go_to):  # a script has no page to read them on
+        if not (self._slots or self.visitor.go_to):  # a script has no page to read them on
             for remark in self.remarks:
                 warnings.warn(remark, stacklevel=2)
 
@@ -270,20 +270,20 @@ class LivePage(Page):
         return self.table_key() in self.visitor.seen_splits
 
     def body(self) -> list[Any]:
-        stage = Stage(self.connect)
-        self._stages.append(stage)
+        stage = BoardSlot(self.connect)
+        self._slots.append(stage)
         if served_document() is None:
             # A notebook's output is complete when its cell ends.
             self.runner.run_now(self._work(self._compute), self._arrive, self.fail)
         else:
             self.refresh()
 
-        def veil(*_: object) -> None:
+        def update_appearance(*_: object) -> None:
             lasting = self.failure is not None or self.runner.report is not None
-            stage.veil(not self.may_stay(), self.is_stale(), lasting)
+            stage.set_appearance(not self.may_stay(), self.is_stale(), lasting)
 
-        self.bind(veil, (*self.watched(), "failure"))
-        self.runner.param.watch(veil, ["busy", "report"])
+        self.bind(update_appearance, (*self.watched(), "failure"))
+        self.runner.param.watch(update_appearance, ["busy", "report"])
         tabs = [view_tabs(self)] if len(self.views) > 1 else []
         return [self._offer_of_other_page(), *tabs, stage.slot]
 
@@ -335,7 +335,7 @@ class LivePage(Page):
         ghost, pinned = self._pinning.ghost_behind(shown), shown.view in self.pins
         messages = {"failure": None, "error": "", "notices": self.notes(shown)}
         with self.redrawing():
-            for stage in self._stages:
+            for stage in self._slots:
                 stage.show(shown, ghost)
             self._record(shown.settings, shown=shown, pinned=pinned, **messages)
             self.publish_link()

@@ -8,7 +8,7 @@ from typing import Any
 from explorer.pages.computing.seal import is_sealed
 from explorer.pages.framework.pin_caption import changed_settings, differences
 from explorer.pages.widgets.controls import small_button
-from explorer.pages.widgets.stage import Draft, Pin, Shown, Stage
+from explorer.pages.widgets.stage import BoardSlot, Draft, Pin, Shown
 from explorer.utils.progress import Progress
 
 
@@ -16,9 +16,9 @@ class Pinning:
     """Keeps the ``pin`` of a `LivePage` in step with its ``pinned``, its view and the seal."""
 
     def __init__(
-        self, page: Any, stages: Sequence[Stage], compute: Callable[[Any, Progress], Shown]
+        self, page: Any, stages: Sequence[BoardSlot], compute: Callable[[Any, Progress], Shown]
     ) -> None:
-        self._page, self._stages, self._compute = page, stages, compute
+        self._page, self._slots, self._compute = page, stages, compute
         self._runner = page.side_runner()
         page.param.watch(lambda _: self._update_ghosts(), "pinned")
 
@@ -76,7 +76,7 @@ class Pinning:
         else:
             del page.pins[shown.view]
         with page.redrawing():
-            for stage in self._stages:
+            for stage in self._slots:
                 stage.keep(page.pin)
             self.explain()
         if page.pin and isinstance(page.shown, Draft):

@@ -19,7 +19,7 @@ from explorer.pages.computing.code import (
     program,
 )
 from explorer.pages.computing.preparation import prepare
-from explorer.pages.graph.compute.fit import Scores, fit_arguments
+from explorer.pages.graph.compute.fit import GraphScores, fit_arguments
 from explorer.pages.graph.compute.importance import ImportanceResult
 from explorer.pages.graph.compute.orders import OrderResult, StrategiesResult
 from explorer.pages.graph.compute.replay import Replay
@@ -201,7 +201,7 @@ def replay_tables(result: Replay) -> dict[str, pd.DataFrame]:
     }
 
 
-def _errors(scores: Scores) -> pd.DataFrame:
+def _errors(scores: GraphScores) -> pd.DataFrame:
     errors = pd.DataFrame({"training_mse": scores.training, "test_mse": scores.test})
     return errors.reset_index(names="model")
 

@@ -5,7 +5,7 @@ from typing import Any
 
 from bokeh.models import CustomJS
 
-from explorer.pages.runtime.courier import Courier
+from explorer.pages.runtime.browser_script import BrowserScript
 from explorer.plotting.parts.signal import Signal
 
 # Only another page makes an entry in the history: a drag must not fill it.
@@ -50,7 +50,7 @@ setTimeout(retry, 1000)
 """
 
 
-class AddressBar(Courier):
+class AddressBar(BrowserScript):
     """``send(query)`` sets the address. Back and Forward call ``on_return(page)``."""
 
     def __init__(self, document: Any, on_return: Callable[[object], None]) -> None:

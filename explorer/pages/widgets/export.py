@@ -8,7 +8,7 @@ from typing import Any, Protocol
 
 import panel_material_ui as pmui
 
-from explorer.pages.runtime.courier import Courier
+from explorer.pages.runtime.browser_script import BrowserScript
 from explorer.pages.widgets.controls import COMPACT
 from explorer.pages.widgets.runner import Runner, explain
 from explorer.pages.widgets.stage import Shown
@@ -39,7 +39,7 @@ class Exporting(Protocol):
     def when_current(self, action: Callable[[], None], refuse: Callable[[], None]) -> None: ...
 
 
-class Saver(Courier):
+class Saver(BrowserScript):
     """Hands files to the visitor's browser."""
 
     def __init__(self) -> None:

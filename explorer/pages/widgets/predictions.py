@@ -15,7 +15,7 @@ from explorer.pages.widgets.files import FilePicker, answer_buttons, bullet_list
 from explorer.pages.widgets.prose import Prose
 from explorer.pages.widgets.runner import explain
 from explorer.reading.raw import counted
-from explorer.reading.reader import Rows
+from explorer.reading.reader import RowsToPredict
 from explorer.utils.progress import Progress, silent
 
 _CSS = """
@@ -78,13 +78,13 @@ class Predictions:
             fail,
         )
 
-    def _accept(self, name: str, rows: Rows) -> None:
+    def _accept(self, name: str, rows: RowsToPredict) -> None:
         self._name, self._rows = name, rows
         self._answers.objects = []
         self._tell(rows)
         self._download.visible = True
 
-    def _tell(self, rows: Rows) -> None:
+    def _tell(self, rows: RowsToPredict) -> None:
         warning = rows.unfamiliar.warning if rows.unfamiliar else []
         ready = f"{self._name}: {counted(len(rows.X), 'row')} to predict."
         notes = [note for note in rows.notes if note not in warning]
@@ -105,11 +105,11 @@ class Predictions:
         file_name = f"{PurePath(self._name).stem}-predictions.csv"
         settings, rows = self._page.shown.settings, self._rows
 
-        def predict(progress: Progress) -> tuple[Rows, str]:
+        def predict(progress: Progress) -> tuple[RowsToPredict, str]:
             text = page_predictions(settings, rows, progress)
             return judged_for_page(settings, rows, silent), text
 
-        def save(result: tuple[Rows, str]) -> None:
+        def save(result: tuple[RowsToPredict, str]) -> None:
             self._tell(result[0])
             self._saver.save({file_name: result[1]})
 

@@ -55,7 +55,7 @@ class Pin(Shown):
     label: str
 
 
-class Stage:
+class BoardSlot:
     """Only the board of the visible view exists."""
 
     def __init__(self, connect: Callable[[Board], None]) -> None:
@@ -91,7 +91,7 @@ class Stage:
         if last is None:
             self.slot.objects = [pn.pane.Bokeh(board.root, sizing_mode="stretch_width", margin=0)]
 
-    def veil(self, hidden: bool, stale: bool, lasting: bool) -> None:
+    def set_appearance(self, hidden: bool, stale: bool, lasting: bool) -> None:
         """Stale plots are ignored at once. Dimming lays them all out again, so it waits."""
         self.slot.param.update(
             # The browser keeps a style that is only left out.

@@ -267,11 +267,11 @@ class Board:
     def trace(
         self, plot: Plot, source: ColumnDataSource, glyph: Any, curve: str = ""
     ) -> GlyphRenderer:
-        """`draw` marks, and `haunt` them."""
-        self.haunt(plot, renderer := draw(plot, source, glyph, curve))
+        """`draw` marks, and `show_when_pinned` them."""
+        self.show_when_pinned(plot, renderer := draw(plot, source, glyph, curve))
         return renderer
 
-    def haunt(self, plot: Plot, *renderers: GlyphRenderer, strong: bool = False) -> None:
+    def show_when_pinned(self, plot: Plot, *renderers: GlyphRenderer, strong: bool = False) -> None:
         """Have these marks leave a grey ghost when the result is pinned.
 
         A ``strong`` ghost is darker and lies on top, for a plot that has grey of its own.

@@ -7,7 +7,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar
 
-from explorer.teaching.classroom.allowance import Doorkeeper
+from explorer.teaching.classroom.rate_limits import RateLimiter
 from explorer.teaching.classroom.store import AnswerStore, Report
 from explorer.teaching.lessons.lesson import Lesson
 from explorer.teaching.lessons.question import Question, questions_of
@@ -26,7 +26,7 @@ class Room:
         addresses: Sequence[str],
     ) -> None:
         self.store, self.site, self.addresses = store, site, addresses
-        self.doorkeeper = Doorkeeper()
+        self.rate_limiter = RateLimiter()
         self._load, self._lessons = lessons, dict[str, Lesson]()
         self._questions: dict[str, Question] = {}
         self._waiting: list[tuple[Report, asyncio.Future[None]]] = []

@@ -76,7 +76,7 @@ class ReportHandler(JsonHandler):
         browser, key, answer = (message.get(name) for name in ("browser", "question", "answer"))
         if not (isinstance(browser, str) and _BROWSER.fullmatch(browser) and isinstance(key, str)):
             return self.refuse(400, "A report names its browser and its question.")
-        if not self.room.doorkeeper.admits(str(self.request.remote_ip), browser):
+        if not self.room.rate_limiter.admits(str(self.request.remote_ip), browser):
             self.set_header("Retry-After", "2")
             return self.refuse(429, "Too many reports. Try again in a moment.")
         try:

@@ -20,7 +20,7 @@ from explorer.teaching.lessons.lesson import (
     Step,
     lesson_page_class,
 )
-from explorer.teaching.lessons.sections import ABSENT, Entry, Section, read_entries, read_steps
+from explorer.teaching.lessons.sections import ABSENT, Section, SourceText, read_entries, read_steps
 from explorer.teaching.lessons.text import LessonText
 
 FORMAT = 2
@@ -65,14 +65,14 @@ class _Reader:
     def _report(self, line: int, problem: str) -> None:
         self._problems.append((line, problem))
 
-    def _header(self) -> tuple[dict[str, Entry], int, int]:
+    def _header(self) -> tuple[dict[str, SourceText], int, int]:
         """Without a header, or in an unknown format, the rest cannot be judged."""
         rules = [at for at, line in enumerate(self._lines) if line.strip() == "---"]
         if len(rules) < 2 or rules[0] != 0:
             problem = 'a lesson starts with a header between two lines of "---".'
             raise LessonError(self._file, [(1, problem)])
         header = read_entries(self._lines, 1, rules[1], self._report)
-        version = header.pop("format", Entry(str(FORMAT), 0))
+        version = header.pop("format", SourceText(str(FORMAT), 0))
         if not version.line:
             self._report(1, f'the header needs the line "format: {FORMAT}".')
         if version.text not in ("1", "2"):
@@ -80,7 +80,7 @@ class _Reader:
             raise LessonError(self._file, [(version.line, problem)])
         return header, rules[1] + 1, int(version.text)
 
-    def _step(self, header: dict[str, Entry], opening: Section, *rest: Section) -> Step | None:
+    def _step(self, header: dict[str, SourceText], opening: Section, *rest: Section) -> Step | None:
         """None if a mistake leaves open which plots the step is about."""
         parts = self._parts(opening, rest)
         sections = {name: parts.get(name, Section(name, 0)) for name in STAGES}
@@ -95,7 +95,7 @@ class _Reader:
         html = {name: self._text.html(section.prose) for name, section in sections.items()}
 
         entries = {**header, **opening.entries}
-        page, pin = entries.get("page", ABSENT), entries.get("pin", Entry("false", 0))
+        page, pin = entries.get("page", ABSENT), entries.get("pin", SourceText("false", 0))
         if pin.text.lower() not in ("true", "false"):
             self._report(pin.line, "pin is true or false.")
         if page.text not in LESSON_PAGES:
@@ -167,7 +167,7 @@ class _Reader:
             self._report(opening.line, 'this step needs a part "### Explain".')
         return parts
 
-    def _settings(self, page: str, entries: dict[str, Entry]) -> dict[str, str]:
+    def _settings(self, page: str, entries: dict[str, SourceText]) -> dict[str, str]:
         unstated = getattr(lesson_page_class(page), "unstated", {}) if self._format == 1 else {}
         return unstated | {
             name: UPLOAD if self._names_file(name, entry) else entry.text
@@ -175,7 +175,7 @@ class _Reader:
             if name not in self._directions and self._is_valid(page, name, entry)
         }
 
-    def _is_valid(self, page: str, name: str, entry: Entry) -> bool:
+    def _is_valid(self, page: str, name: str, entry: SourceText) -> bool:
         if not self._is_setting(page, name, entry.line):
             return False
         text = UPLOAD if self._names_file(name, entry) else entry.text
@@ -191,10 +191,10 @@ class _Reader:
             return False
         return True
 
-    def _names_file(self, key: str, entry: Entry) -> bool:
+    def _names_file(self, key: str, entry: SourceText) -> bool:
         return self._format > 1 and key == "dataset" and "." in entry.text
 
-    def _table(self, page: str, entries: dict[str, Entry]) -> Upload | None:
+    def _table(self, page: str, entries: dict[str, SourceText]) -> Upload | None:
         dataset = entries.get("dataset", ABSENT)
         if not (self._names_file("dataset", dataset) and self._is_valid(page, "dataset", dataset)):
             return None
@@ -214,12 +214,14 @@ class _Reader:
         return table
 
     def _recorded(
-        self, page: str, entry: Entry, stages: dict[str, Stage]
+        self, page: str, entry: SourceText, stages: dict[str, Stage]
     ) -> dict[str, tuple[str, ...]]:
         recorded = {}
         for part in filter(str.strip, entry.text.split(";")):
             name, _, values = (piece.strip() for piece in part.partition("="))
-            given = [Entry(text, entry.line) for text in Entry(values, entry.line).items()]
+            given = [
+                SourceText(text, entry.line) for text in SourceText(values, entry.line).items()
+            ]
             if not given:
                 self._report(entry.line, 'write "record: noise = 0.1, 0.3; seed = 0, 1".')
             checked = tuple(
@@ -231,7 +233,7 @@ class _Reader:
                 recorded[name] = checked
         return recorded
 
-    def _controls(self, page: str, entry: Entry) -> tuple[str, ...]:
+    def _controls(self, page: str, entry: SourceText) -> tuple[str, ...]:
         return tuple(name for name in entry.items() if self._is_setting(page, name, entry.line))
 
     def _is_setting(self, page: str, name: str, line: int) -> bool:

@@ -14,7 +14,7 @@ Report = Callable[[int, str], None]
 
 
 @dataclass(frozen=True)
-class Entry:
+class SourceText:
     text: str
     line: int
 
@@ -22,7 +22,7 @@ class Entry:
         return tuple(item.strip() for item in self.text.split(",") if item.strip())
 
 
-ABSENT = Entry("", 0)
+ABSENT = SourceText("", 0)
 
 
 @dataclass
@@ -32,11 +32,13 @@ class Section:
     title: str
     line: int
     prose: dict[int, str] = field(default_factory=dict)
-    entries: dict[str, Entry] = field(default_factory=dict)
+    entries: dict[str, SourceText] = field(default_factory=dict)
 
 
-def read_entries(lines: Sequence[str], start: int, end: int, report: Report) -> dict[str, Entry]:
-    entries: dict[str, Entry] = {}
+def read_entries(
+    lines: Sequence[str], start: int, end: int, report: Report
+) -> dict[str, SourceText]:
+    entries: dict[str, SourceText] = {}
     for number, line in enumerate(lines[start:end], start + 1):
         if not line.strip() or line.lstrip().startswith("#"):
             continue
@@ -46,7 +48,7 @@ def read_entries(lines: Sequence[str], start: int, end: int, report: Report) -> 
         elif key in entries:
             report(number, f"{key} is already given on line {entries[key].line}.")
         else:
-            entries[key] = Entry(text, number)
+            entries[key] = SourceText(text, number)
     return entries
 
 

@@ -16,7 +16,7 @@ _BLOCK_ROWS = 1024
 
 
 @dataclass(frozen=True, eq=False)
-class Record:
+class FitRecord:
     mode: bool | str
     audited: Verdict
     #: With "holdout": the votes on the certifying rows, of shape (n_problems, n_rows, n_voters).
@@ -51,17 +51,19 @@ def read_mode(vote: Any) -> bool | str:
     return mode
 
 
-def record_fit(vote: Any, sample_weight: Any, dependence: Dependence, progress: Progress) -> Record:
+def record_fit(
+    vote: Any, sample_weight: Any, dependence: Dependence, progress: Progress
+) -> FitRecord:
     """Call it once the voters are built."""
     mode, audited = read_mode(vote), audit(vote, sample_weight, dependence)
     twins = dependence.twins.codes if dependence.twins else None
     if mode != "holdout":
         if is_mostly_copies(dependence):
             audited = weakest(audited, (False, COPIES))
-        return Record(mode, audited, twins=twins)
+        return FitRecord(mode, audited, twins=twins)
     rows, blocks = vote.held_out_rows_, []
     for start in range(0, len(rows), _BLOCK_ROWS):
         progress(start / len(rows), "Voting on the held-out rows")
         block = take_rows(vote._training.X, rows[start : start + _BLOCK_ROWS])
         blocks.append(vote._voters.outputs(block))
-    return Record(mode, audited, np.concatenate(blocks, axis=1), twins=twins)
+    return FitRecord(mode, audited, np.concatenate(blocks, axis=1), twins=twins)

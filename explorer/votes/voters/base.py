@@ -30,7 +30,7 @@ class Recipe:
 
 
 @dataclass(frozen=True, eq=False)
-class Training:
+class VoterRows:
     """A training set, and which of its rows the voters may learn from."""
 
     X: Any  # An array of floats, or what the user gave if their own classifiers are to read it.
@@ -58,7 +58,7 @@ class Training:
     def n_problems(self) -> int:
         return len(self.classes) if len(self.classes) > 2 else 1
 
-    def numbered(self) -> "Training":
+    def numbered(self) -> "VoterRows":
         """With the classes 0, 1, …, which scikit-learn checks faster than text."""
         return replace(self, classes=np.arange(len(self.classes)))
 

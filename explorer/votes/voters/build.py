@@ -12,12 +12,12 @@ from explorer.base.foreign import estimator_name
 from explorer.base.members import check_instance, check_kind, check_names, entries
 from explorer.utils.progress import Progress, stage
 from explorer.votes.families import FAMILIES, Family
-from explorer.votes.voters.base import BuiltVoters, Member, Recipe, Training, Union
+from explorer.votes.voters.base import BuiltVoters, Member, Recipe, Union, VoterRows
 from explorer.votes.voters.classifiers import ClassifierVoter
 from explorer.votes.voters.encoded import EncodedVoters
 from explorer.votes.voters.knn import MAX_K
 from explorer.votes.voters.outside import OutsideVoters, Voters
-from explorer.votes.voters.views import View, find_views, restrict
+from explorer.votes.voters.views import ViewVoters, find_views, restrict
 
 _WAYS_TO_VOTE = ("predict", "predict_proba", "decision_function")
 
@@ -61,13 +61,13 @@ def list_members(voters: Any) -> list[Member]:
     return members
 
 
-def build_voters(training: Training, recipe: Recipe, progress: Progress) -> BuiltVoters:
+def build_voters(training: VoterRows, recipe: Recipe, progress: Progress) -> BuiltVoters:
     if recipe.views is None or "views" in recipe.members:
         return _build_members(training, recipe, progress)
     return _build_views(training, recipe, progress)
 
 
-def _build_members(training: Training, recipe: Recipe, progress: Progress) -> BuiltVoters:
+def _build_members(training: VoterRows, recipe: Recipe, progress: Progress) -> BuiltVoters:
     parts, count = [], len(recipe.members)
     for i, member in enumerate(recipe.members):
         report = stage(progress, i / count, (i + 1) / count)
@@ -81,7 +81,9 @@ def _build_members(training: Training, recipe: Recipe, progress: Progress) -> Bu
     return parts[0] if count == 1 else Union(parts)
 
 
-def _build_family(name: str, training: Training, recipe: Recipe, progress: Progress) -> BuiltVoters:
+def _build_family(
+    name: str, training: VoterRows, recipe: Recipe, progress: Progress
+) -> BuiltVoters:
     encoder = training.encoder
     if encoder is None or isinstance(training.X, np.ndarray):
         return FAMILIES[name].build(training, recipe, progress)
@@ -90,7 +92,7 @@ def _build_family(name: str, training: Training, recipe: Recipe, progress: Progr
     return EncodedVoters(encoder, FAMILIES[name].build(numbers, recipe, progress))
 
 
-def build_svm_views(training: Training, recipe: Recipe, progress: Progress) -> BuiltVoters:
+def build_svm_views(training: VoterRows, recipe: Recipe, progress: Progress) -> BuiltVoters:
     recipe = replace(recipe, members=[("SVM", SVC())])
     with config_context(skip_parameter_validation=True):
         views = _build_views(training.numbered(), recipe, progress)
@@ -98,7 +100,7 @@ def build_svm_views(training: Training, recipe: Recipe, progress: Progress) -> B
     return views
 
 
-def _build_views(training: Training, recipe: Recipe, progress: Progress) -> BuiltVoters:
+def _build_views(training: VoterRows, recipe: Recipe, progress: Progress) -> BuiltVoters:
     given = "correlated" if recipe.views is None else recipe.views
     views = find_views(given, recipe.group_size, training)
     if recipe.n_voters is None:
@@ -110,5 +112,5 @@ def _build_views(training: Training, recipe: Recipe, progress: Progress) -> Buil
         seen = restrict(training, columns)
         report = stage(progress, v / len(views), (v + 1) / len(views))
         voters = _build_members(seen, recipe, report)
-        parts.append(View(name, columns, voters, seen.feature_names))
+        parts.append(ViewVoters(name, columns, voters, seen.feature_names))
     return Union(parts)

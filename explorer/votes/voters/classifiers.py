@@ -12,7 +12,7 @@ from explorer.base.foreign import FittedClassifier, fit_classifier, is_frozen
 from explorer.base.foreign.classifiers import leads
 from explorer.base.members import frozen_classes, other_labels
 from explorer.utils.progress import Progress
-from explorer.votes.voters.base import Training
+from explorer.votes.voters.base import VoterRows
 from explorer.votes.voters.ready import family_of
 from explorer.votes.voters.refitted import RefittedVoters
 
@@ -29,7 +29,7 @@ class ClassifierVoter(RefittedVoters):
     #: The usual lead of the likeliest class, if leads take the place of timid probabilities.
     _usual_lead: float | None = None
 
-    def __init__(self, name: str, classifier: Any, training: Training, progress: Progress) -> None:
+    def __init__(self, name: str, classifier: Any, training: VoterRows, progress: Progress) -> None:
         self.names, self.families = [name], [family_of(name, default=name)]
         self._classifier, self._classes = classifier, training.classes
         self.is_external = is_frozen(classifier)
@@ -52,7 +52,7 @@ class ClassifierVoter(RefittedVoters):
         self._held_out = np.zeros((training.n_problems, len(training.codes), 1))
         self._held_out[:, training.building] = self._by_problem(self.model, votes)
 
-    def sharpen_if_timid(self, training: Training) -> None:
+    def sharpen_if_timid(self, training: VoterRows) -> None:
         """Vote with each class's lead, if 2p − 1 would clearly spoil the voter's own choices.
 
         Among many classes, timid probabilities such as AdaBoost's never pass ½. Every class then
@@ -85,7 +85,7 @@ class ClassifierVoter(RefittedVoters):
             return votes
         return np.tanh(leads(votes[..., 0].T) / self._usual_lead).T[..., None]
 
-    def _fit(self, training: Training, rows: np.ndarray) -> FittedClassifier:
+    def _fit(self, training: VoterRows, rows: np.ndarray) -> FittedClassifier:
         classifier = self._classifier if np.ptp(training.codes[rows]) else DummyClassifier()
         y = training.classes[training.codes]
         try:

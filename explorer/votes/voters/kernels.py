@@ -6,7 +6,7 @@ import numpy as np
 
 from explorer.utils.progress import Progress
 from explorer.votes.neighbours.distances import Reference
-from explorer.votes.voters.base import BuiltVoters, Recipe, Training, numbers, voter_budget
+from explorer.votes.voters.base import BuiltVoters, Recipe, VoterRows, numbers, voter_budget
 
 MAX_CENTRES = 256
 
@@ -23,7 +23,7 @@ class KernelVoters(BuiltVoters):
     def count(n_voters: int | str | None, n_rows: int, n_features: int = 0) -> int:
         return voter_budget(n_voters, MAX_CENTRES, n_rows)
 
-    def __init__(self, training: Training, recipe: Recipe, progress: Progress) -> None:
+    def __init__(self, training: VoterRows, recipe: Recipe, progress: Progress) -> None:
         count, gamma = self.count(recipe.n_voters, len(training.building)), recipe.gamma
         rng = np.random.default_rng(training.seed)
         rows = np.sort(rng.choice(training.building, count, replace=False))

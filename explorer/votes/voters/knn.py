@@ -9,7 +9,7 @@ from explorer.base.indexing import take_rows
 from explorer.utils.progress import Progress
 from explorer.votes.neighbours.counting import neighbour_votes
 from explorer.votes.neighbours.distances import Reference
-from explorer.votes.voters.base import BuiltVoters, Recipe, Training, numbers, voter_budget
+from explorer.votes.voters.base import BuiltVoters, Recipe, VoterRows, numbers, voter_budget
 
 MAX_K = 256  # Above the harmonic prior's median for 100,000 rows.
 
@@ -30,7 +30,7 @@ class NeighbourVoters(BuiltVoters):
     def count(n_voters: int | str | None, n_rows: int, n_features: int = 0) -> int:
         return max(1, voter_budget(n_voters, min(n_rows // 2, MAX_K), n_rows - 1))
 
-    def __init__(self, training: Training, recipe: Recipe, progress: Progress) -> None:
+    def __init__(self, training: VoterRows, recipe: Recipe, progress: Progress) -> None:
         rows = training.building
         self._reference = Reference(numbers(training.X), rows, recipe.metric)
         weights = 1.0 if training.row_weights is None else training.row_weights[rows]

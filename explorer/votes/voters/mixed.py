@@ -12,7 +12,7 @@ from sklearn.svm import SVC
 
 from explorer.base.logistic import logistic_regression
 from explorer.utils.progress import Progress, stage
-from explorer.votes.voters.base import BuiltVoters, Recipe, Training, Union
+from explorer.votes.voters.base import BuiltVoters, Recipe, Union, VoterRows
 from explorer.votes.voters.classifiers import ClassifierVoter
 from explorer.votes.voters.ready import family_of
 from explorer.votes.voters.refitted import voter_folds
@@ -47,7 +47,7 @@ def mixed_voters(X: ArrayLike, random_state: int | None = 0) -> list[tuple[str, 
     ]
 
 
-def build_mixed(training: Training, recipe: Recipe, progress: Progress) -> BuiltVoters:
+def build_mixed(training: VoterRows, recipe: Recipe, progress: Progress) -> BuiltVoters:
     training = training.numbered()
     fewest = min((len(fit) for fit, _ in voter_folds(training)), default=len(training.building))
     members = [

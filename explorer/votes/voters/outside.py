@@ -11,7 +11,7 @@ from explorer.base.foreign import fit_estimator
 from explorer.base.indexing import take_rows
 from explorer.solver.path import check_votes
 from explorer.utils.progress import Progress
-from explorer.votes.voters.base import Training, numbers
+from explorer.votes.voters.base import VoterRows, numbers
 from explorer.votes.voters.refitted import RefittedVoters, voter_folds
 
 _LEAST_AGREEMENT = 0.3
@@ -66,7 +66,7 @@ class OutsideVoters(RefittedVoters):
 
     _kept = ("model", "_name")
 
-    def __init__(self, name: str, family: Voters, training: Training, progress: Progress) -> None:
+    def __init__(self, name: str, family: Voters, training: VoterRows, progress: Progress) -> None:
         self._name, self._family = name, clone(family)
         if family.get_params().get("random_state", 0) is None:
             self._family.set_params(random_state=training.seed)
@@ -92,7 +92,7 @@ class OutsideVoters(RefittedVoters):
     def may_know_rows(self) -> np.ndarray:
         return np.full(len(self.names), not self._family.out_of_fold)
 
-    def _fit(self, training: Training, rows: np.ndarray) -> list[Voters]:
+    def _fit(self, training: VoterRows, rows: np.ndarray) -> list[Voters]:
         X = numbers(take_rows(training.X, rows))
         weights = None if training.row_weights is None else training.row_weights[rows]
         return [fit_estimator(self._family, X, signs[rows], weights) for signs in training.signs]
@@ -120,7 +120,7 @@ class OutsideVoters(RefittedVoters):
             )
         return votes
 
-    def _check_same_voters(self, training: Training) -> None:
+    def _check_same_voters(self, training: VoterRows) -> None:
         rows = voter_folds(training)[-1][0]
         seen_by_both = take_rows(training.X, rows[:: len(rows) // _COMPARED_ROWS + 1])
         own, refitted = (

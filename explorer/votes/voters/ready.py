@@ -7,7 +7,7 @@ import numpy as np
 
 from explorer.utils.checks import listed
 from explorer.utils.progress import Progress
-from explorer.votes.voters.base import BuiltVoters, Recipe, Training
+from explorer.votes.voters.base import BuiltVoters, Recipe, VoterRows
 
 _ROUNDING = 1e-6  # Single precision, as many libraries write.
 _ENOUGH_ROWS = 20  # With fewer, a signed voter may well never be negative.
@@ -24,7 +24,7 @@ class ReadyVotes(BuiltVoters):
     is_external = True
     compression_size = 0
 
-    def __init__(self, training: Training, recipe: Recipe, progress: Progress) -> None:
+    def __init__(self, training: VoterRows, recipe: Recipe, progress: Progress) -> None:
         if len(training.classes) > 2:
             raise ValueError(
                 "Only binary classification is supported with a ready matrix of votes; got "

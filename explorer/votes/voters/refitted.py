@@ -10,7 +10,7 @@ from explorer.base.folds import Folds, folds_within, stratified_folds
 from explorer.base.indexing import take_rows
 from explorer.datasets.folding import group_folds
 from explorer.utils.progress import Progress
-from explorer.votes.voters.base import BuiltVoters, Training
+from explorer.votes.voters.base import BuiltVoters, VoterRows
 
 N_FOLDS = 5
 
@@ -22,7 +22,7 @@ class RefittedVoters(BuiltVoters):
     _held_out: np.ndarray | None = None
 
     @abstractmethod
-    def _fit(self, training: Training, rows: np.ndarray) -> Any: ...
+    def _fit(self, training: VoterRows, rows: np.ndarray) -> Any: ...
 
     @abstractmethod
     def _votes(self, model: Any, X: Any) -> np.ndarray:
@@ -36,7 +36,7 @@ class RefittedVoters(BuiltVoters):
             return super().training_outputs(X, rows, keep)
         return self._held_out[None, :, rows]
 
-    def _cross_fit(self, name: str, training: Training, progress: Progress) -> np.ndarray:
+    def _cross_fit(self, name: str, training: VoterRows, progress: Progress) -> np.ndarray:
         folds, counts = voter_folds(training), np.zeros(len(training.codes))
         totals = np.zeros((training.n_problems, len(counts), len(self.names)))
         for f, (fit, held) in enumerate(folds):
@@ -47,7 +47,7 @@ class RefittedVoters(BuiltVoters):
         return totals / np.maximum(counts, 1)[:, None]
 
 
-def voter_folds(training: Training) -> Folds:
+def voter_folds(training: VoterRows) -> Folds:
     """The folds that give out-of-fold outputs: the user's own, if there are any."""
     rows, codes, seed = training.building, training.codes, training.seed
     if not training.leave_out:

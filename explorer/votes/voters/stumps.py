@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from explorer.utils.progress import Progress
-from explorer.votes.voters.base import BuiltVoters, Recipe, Training, numbers, voter_budget
+from explorer.votes.voters.base import BuiltVoters, Recipe, VoterRows, numbers, voter_budget
 
 THRESHOLDS = 10
 MAX_STUMPS = 400
@@ -28,7 +28,7 @@ class Stumps(BuiltVoters):
             budget = int(n_voters)
         return budget - budget % n_features if 0 < n_features < budget else budget
 
-    def __init__(self, training: Training, recipe: Recipe, progress: Progress) -> None:
+    def __init__(self, training: VoterRows, recipe: Recipe, progress: Progress) -> None:
         X = training.building_matrix()
         low, high = X.min(axis=0), X.max(axis=0)
         features = np.flatnonzero(high > low)

@@ -12,7 +12,7 @@ from explorer.base.arrays.trees import single_precision
 from explorer.base.indexing import take_rows
 from explorer.base.labels import problem_signs
 from explorer.utils.progress import Progress, stage
-from explorer.votes.voters.base import BuiltVoters, Recipe, Training, numbers
+from explorer.votes.voters.base import BuiltVoters, Recipe, VoterRows, numbers
 from explorer.votes.voters.refitted import voter_folds
 
 N_TREES = 100
@@ -42,7 +42,7 @@ class Trees(BuiltVoters):
         n_nodes = 1.2 * n_rows * (1 - 1 / n_classes)
         return int(n_nodes * (64 + 8 * n_classes))
 
-    def __init__(self, training: Training, recipe: Recipe, progress: Progress) -> None:
+    def __init__(self, training: VoterRows, recipe: Recipe, progress: Progress) -> None:
         rows = training.building
         count = self.count(recipe.n_voters, len(rows))
         X, codes = single_precision(training.building_matrix()), training.codes[rows]
@@ -69,7 +69,7 @@ class Trees(BuiltVoters):
             self._vote_from_earlier_rows(training, recipe, stage(progress, 1, 1))
 
     def _vote_from_earlier_rows(
-        self, training: Training, recipe: Recipe, progress: Progress
+        self, training: VoterRows, recipe: Recipe, progress: Progress
     ) -> None:
         recipe = replace(recipe, n_voters=min(len(self.names), _TREES_IN_A_FOLD))
         self._from_earlier_rows = np.zeros((training.n_problems, len(training.codes)))

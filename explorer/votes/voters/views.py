@@ -11,13 +11,13 @@ from explorer.base.grouping import feature_groups
 from explorer.base.indexing import take_columns
 from explorer.datasets.preprocessing import TablePreprocessor
 from explorer.utils.checks import check_count
-from explorer.votes.voters.base import BuiltVoters, Training
+from explorer.votes.voters.base import BuiltVoters, VoterRows
 
 N_VIEWS = 8
 _NAMED_FEATURES = 4
 
 
-class View(BuiltVoters):
+class ViewVoters(BuiltVoters):
     """Voters that see only some columns. The view is their family."""
 
     _kept = ("columns", "voters")
@@ -53,7 +53,7 @@ class View(BuiltVoters):
         self.voters.turn_into_arrays()
 
 
-def find_views(views: Any, group_size: int | None, training: Training) -> dict[str, np.ndarray]:
+def find_views(views: Any, group_size: int | None, training: VoterRows) -> dict[str, np.ndarray]:
     """Each view's name and column positions, from a grouping strategy or the user's lists."""
     is_users = not isinstance(views, str)
     if not is_users:
@@ -72,7 +72,7 @@ def find_views(views: Any, group_size: int | None, training: Training) -> dict[s
     }
 
 
-def restrict(training: Training, columns: np.ndarray) -> Training:
+def restrict(training: VoterRows, columns: np.ndarray) -> VoterRows:
     names = [training.feature_names[column] for column in columns]
     return replace(training, X=take_columns(training.X, columns), feature_names=names)
 

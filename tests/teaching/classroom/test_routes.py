@@ -96,7 +96,7 @@ def test_bad_reports_are_refused_and_leave_no_trace(visit):
 
         assert await visit.report(visit.open, "<b>\x1b\ud800μ</b>") == 204
         assert (await visit.tally())[visit.open]["texts"] == ["<b>μ</b>"]
-        visit.room.doorkeeper.admits = lambda address, browser: False
+        visit.room.rate_limiter.admits = lambda address, browser: False
         assert await visit.report(visit.choice, 1) == 429
 
     visit.run(scenario)

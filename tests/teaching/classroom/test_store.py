@@ -11,8 +11,8 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
-from explorer.teaching.classroom.allowance import Doorkeeper
 from explorer.teaching.classroom.hand_in import merge_answers
+from explorer.teaching.classroom.rate_limits import RateLimiter
 from explorer.teaching.classroom.rows import answers_csv
 from explorer.teaching.classroom.store import AnswerStore, Report
 from explorer.teaching.lessons.question import Question
@@ -141,7 +141,7 @@ def test_merging_counts_each_student_once_and_names_what_it_leaves_out(tmp_path)
 
 def test_a_hall_behind_one_address_is_let_in_while_a_flood_is_not():
     now = [0.0]
-    door = Doorkeeper(lambda: now[0])
+    door = RateLimiter(lambda: now[0])
     assert sum(door.admits("nat", "flood") for _ in range(30_000)) == 60
     assert all(door.admits("nat", f"student {n}") for _ in range(30) for n in range(300))
     assert sum(door.admits("nat", f"invented {n}") for n in range(5_000)) == 1_500 - 301

@@ -7,7 +7,7 @@ from bokeh.models import FixedTicker, Image, LinearColorMapper, Quad, Range1d, S
 from bokeh.palettes import Cividis256
 
 from explorer.pages.blend.compute.importance import ImportanceResult
-from explorer.pages.blend.compute.scores import Scores
+from explorer.pages.blend.compute.scores import BlendScores
 from explorer.pages.blend.compute.weights import BlendResult
 from explorer.pages.vote.board.main import mu_labels
 from explorer.plotting.cards.importance import ShufflingBoard
@@ -64,7 +64,7 @@ def figure(value: float, missing: str) -> str:
     return significant(value, 4) if np.isfinite(value) else missing
 
 
-def score_numbers(scores: Scores, at: int) -> list[Number]:
+def score_numbers(scores: BlendScores, at: int) -> list[Number]:
     label, way = scores.measure.label, f"{scores.measure.better.capitalize()} is better."
     return [
         Number(
@@ -144,7 +144,7 @@ class BlendBoard(SliderBoard):
         labels, numbers = mu_labels(scores.mus, scores.mu_max), partial(score_numbers, scores)
         self.show_frames(labels, scores.index, numbers, mu=scores.mus.tolist())
 
-    def _show_curves(self, scores: Scores) -> None:
+    def _show_curves(self, scores: BlendScores) -> None:
         (plot,), tested = self._curves_card.plots, scores.n_test > 0
         self.curves.data = {
             "mu": scores.mus,
@@ -205,7 +205,7 @@ class BlendBoard(SliderBoard):
         )
         plot.add_layout(Span(location=0, dimension="height", line_color=GREY))
         add_hover(plot, [bars], [("model", "@model"), ("weight", "@weight")], mode="hline")
-        self.haunt(plot, bars, strong=True)
+        self.show_when_pinned(plot, bars, strong=True)
         caption = "Raising μ closes the band in on the weights, until they follow the prior."
         return Card("weights", "Weights", plot, caption)
 
@@ -233,7 +233,7 @@ class BlendBoard(SliderBoard):
 class ImportanceBoard(ShufflingBoard):
     def __init__(self) -> None:
         super().__init__()
-        self.haunt(self.plot, self.bars, strong=True)
+        self.show_when_pinned(self.plot, self.bars, strong=True)
 
     def show(self, result: ImportanceResult) -> None:
         measure = result.scores.measure

@@ -15,7 +15,7 @@ from explorer.blends.leaderboard import NewRows
 from explorer.blends.path import model_outputs
 from explorer.blends.scoring import ScoredRows
 from explorer.pages.blend.compute.fit import fit_blend, training_rows
-from explorer.pages.blend.compute.scores import Scores, score_blends
+from explorer.pages.blend.compute.scores import BlendScores, score_blends
 from explorer.pages.blend.settings import BlendSettings
 from explorer.utils.progress import Progress, stage
 
@@ -25,7 +25,7 @@ _BATCH_ROWS = 6_000
 
 @dataclass(frozen=True)
 class ImportanceResult:
-    scores: Scores
+    scores: BlendScores
     columns: pd.DataFrame  # importance and deviation by column, the largest first
     tested: bool  # if not, the training rows were shuffled
     notes: tuple[str, ...]

@@ -35,7 +35,7 @@ class Measure:
 
 
 @dataclass(frozen=True)
-class Scores:
+class BlendScores:
     """Arrays run over ``mus``. Values are in the ``measure``'s own sign, and NaN if unknown."""
 
     measure: Measure
@@ -54,7 +54,7 @@ class Scores:
     decision: dict[str, Any]
 
 
-def score_blends(fitted: FittedBlend, blends: list[Any]) -> Scores:
+def score_blends(fitted: FittedBlend, blends: list[Any]) -> BlendScores:
     """``blends`` are copies of the fitted one in rising order of μ, itself among them."""
     model, test, measure = fitted.model, fitted.test, Measure.of(fitted.model)
     mus, tuned, new = np.array([blend.mu_ for blend in blends]), fitted.tuned.value, test.new_rows
@@ -65,7 +65,7 @@ def score_blends(fitted: FittedBlend, blends: list[Any]) -> Scores:
     if new is not None:
         tested = np.array([blend._score_on(new) for blend in blends])
         mean_test = contest.rival("Plain mean").test
-    return Scores(
+    return BlendScores(
         measure=measure,
         mus=mus,
         index=blends.index(model),

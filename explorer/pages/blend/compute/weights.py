@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from explorer.pages.blend.compute.fit import FittedBlend, TestRows, fit_blend
-from explorer.pages.blend.compute.scores import Scores, score_blends
+from explorer.pages.blend.compute.scores import BlendScores, score_blends
 from explorer.pages.blend.settings import BlendSettings
 from explorer.utils.progress import Progress, stage
 
@@ -18,7 +18,7 @@ _EVEN_STOPS = np.arange(1, 41) / 40
 class BlendResult:
     """``weights`` and ``limits`` are stops x models. The leaderboard is the tuned blend's."""
 
-    scores: Scores
+    scores: BlendScores
     names: tuple[str, ...]
     weights: np.ndarray
     limits: np.ndarray

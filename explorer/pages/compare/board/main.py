@@ -32,7 +32,7 @@ class CompareBoard(Board):
         self.table = Card("table", "", self._table, "")
         self.tests = Card("tests", "Paired tests", self._tests, "")
         self.scatter, self.ranks, self.depth = PairCard("pair"), RankCard(), DepthCard()
-        self.haunt(self.scatter.plot, self.scatter.points)
+        self.show_when_pinned(self.scatter.plot, self.scatter.points)
         self.arrange(self.table, self.scatter, self.depth, self.ranks, self.tests)
 
     def show(self, result: Comparison) -> None:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable
 
 from explorer.plotting.parts.markup import template
-from explorer.studies.tables import Entry, Table
+from explorer.studies.tables import ReportTable, TableCell
 
 CSS = """
 table { font-size: 13px; }
@@ -65,13 +65,13 @@ _TABLE = template("""
 </table></div>""")
 
 
-def study_table_html(table: Table, action: Action = lambda row, column: None) -> str:
+def study_table_html(table: ReportTable, action: Action = lambda row, column: None) -> str:
     wide = _width(table, lambda entry: len(str(entry)))
     narrow = _width(table, lambda entry: max(len(entry.text), len(entry.spread) + 1))
     return _TABLE(table=table, action=action, wide=wide, narrow=narrow)
 
 
-def _width(table: Table, length: Callable[[Entry], int]) -> int:
+def _width(table: ReportTable, length: Callable[[TableCell], int]) -> int:
     """About how many pixels the table needs, if labels break between their words."""
 
     def longest_word(text: str) -> int:

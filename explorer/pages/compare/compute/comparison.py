@@ -19,7 +19,7 @@ from explorer.studies.cells import Key, Outcome, own_table_warnings
 from explorer.studies.plan import Study, make_plan
 from explorer.studies.results import Results, collect
 from explorer.studies.summary import Pair, Summary
-from explorer.studies.tables import Table, main_table, tests_table
+from explorer.studies.tables import ReportTable, main_table, tests_table
 from explorer.studies.tasks import Task
 from explorer.utils.progress import Progress, silent
 
@@ -33,8 +33,8 @@ class Comparison:
     """A study as the page shows it, finished or not. ``wanted`` is the visitor's scatter plot."""
 
     summary: Summary
-    table: Table
-    tests: Table | None
+    table: ReportTable
+    tests: ReportTable | None
     notes: tuple[str, ...]
     wanted: Pair = ("", "")
     opened_split: int = 1

@@ -7,7 +7,7 @@ from bokeh.models import InlineStyleSheet, Range1d, Scatter, Segment, Slope, Spa
 
 from explorer.pages.graph.board.node import NodeCard
 from explorer.pages.graph.board.tree import TreePlot
-from explorer.pages.graph.compute.fit import GRAPH_NAME, Scores
+from explorer.pages.graph.compute.fit import GRAPH_NAME, GraphScores
 from explorer.pages.graph.compute.importance import ImportanceResult
 from explorer.pages.graph.compute.replay import Replay
 from explorer.plotting.cards.importance import ShufflingBoard
@@ -40,7 +40,7 @@ def figure(value: float, missing: str = "sealed") -> str:
     return missing if np.isnan(value) else significant(value, 4)
 
 
-def score_numbers(scores: Scores, graph: tuple[float, float] | None = None) -> list[Number]:
+def score_numbers(scores: GraphScores, graph: tuple[float, float] | None = None) -> list[Number]:
     """The graph's training and test errors, or ``graph`` in their place, then its rivals'."""
     training, test = graph or (scores.training[GRAPH_NAME], scores.test[GRAPH_NAME])
     return [

@@ -35,7 +35,7 @@ class FittedGraph:
 
 
 @dataclass(frozen=True)
-class Scores:
+class GraphScores:
     """Mean squared errors of the graph and its rivals, by name; NaN without test rows."""
 
     training: dict[str, float]
@@ -113,7 +113,7 @@ def errors_of(model: Any, prepared: Prepared) -> tuple[float, float]:
 
 def fit_and_score(
     settings: GraphSettings, progress: Progress, draft: bool = False
-) -> tuple[FittedGraph, Scores]:
+) -> tuple[FittedGraph, GraphScores]:
     fitted = fit_graph(settings, stage(progress, 0, 0.5))
     errors = {
         GRAPH_NAME: errors_of(fitted.model, fitted.prepared),
@@ -121,7 +121,7 @@ def fit_and_score(
     }
     training = {name: pair[0] for name, pair in errors.items()}
     test = {name: pair[1] for name, pair in errors.items()}
-    return fitted, Scores(training, test, fitted.prepared.no_test_reason)
+    return fitted, GraphScores(training, test, fitted.prepared.no_test_reason)
 
 
 def ratio(value: float, reference: float) -> float:

@@ -6,13 +6,13 @@ from typing import Any
 import pandas as pd
 
 from explorer.inspection.importances import column_importance
-from explorer.pages.graph.compute.fit import Scores, fit_and_score
+from explorer.pages.graph.compute.fit import GraphScores, fit_and_score
 from explorer.utils.progress import Progress, stage
 
 
 @dataclass(frozen=True)
 class ImportanceResult:
-    scores: Scores
+    scores: GraphScores
     columns: pd.DataFrame  # as `column_importance` gives it
     tested: bool  # if not, the training rows were shuffled
     notes: tuple[str, ...]

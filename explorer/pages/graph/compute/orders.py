@@ -11,7 +11,7 @@ from explorer.graphs.permutations import adjacent_p_values
 from explorer.pages.computing.preparation import Prepared
 from explorer.pages.graph.compute.fit import (
     SVR_NAME,
-    Scores,
+    GraphScores,
     errors_of,
     fit_and_score,
     fit_graph,
@@ -43,7 +43,7 @@ class OrderResult:
     Where the graph's own order was not ``searched``, it is trial 0 and random orders follow.
     """
 
-    scores: Scores
+    scores: GraphScores
     names: tuple[str, ...]  # in tree order
     group_size: int
     correlations: np.ndarray  # in tree order; a wide table keeps the strongest of each block

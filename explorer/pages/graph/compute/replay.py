@@ -8,7 +8,12 @@ import numpy as np
 from explorer.graphs.graph import Graph
 from explorer.graphs.nodes import Node
 from explorer.graphs.scaling import target_scale, z_scores
-from explorer.pages.graph.compute.fit import FittedGraph, Scores, fit_and_score, rivals_are_ready
+from explorer.pages.graph.compute.fit import (
+    FittedGraph,
+    GraphScores,
+    fit_and_score,
+    rivals_are_ready,
+)
 from explorer.utils.progress import Progress, stage
 
 _MAX_FRAMES = 200
@@ -37,7 +42,7 @@ class Replay:
     Edges are numbered by their source: the features by column, then the nodes but the root.
     """
 
-    scores: Scores
+    scores: GraphScores
     feature_names: tuple[str, ...]
     order: np.ndarray
     nodes: tuple[Node, ...]

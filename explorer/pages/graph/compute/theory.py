@@ -9,7 +9,7 @@ from explorer.graphs import FeatureGraphRegressor, generalisation_bounds
 from explorer.graphs.bounds import Bounds
 from explorer.graphs.scaling import z_scores
 from explorer.graphs.trainings import TRAININGS
-from explorer.pages.graph.compute.fit import Scores, fit_and_score
+from explorer.pages.graph.compute.fit import GraphScores, fit_and_score
 from explorer.studies.correlated_pairs import N_ROWS, four_features
 from explorer.utils.progress import Progress
 
@@ -18,7 +18,7 @@ ORDERS = {"12 | 34": [0, 1, 2, 3], "13 | 24": [0, 2, 1, 3]}
 
 @dataclass(frozen=True)
 class BoundsResult:
-    scores: Scores
+    scores: GraphScores
     bounds: Bounds  # its test figures are NaN if sealed
     epsilon: float
     delta: float

@@ -103,7 +103,7 @@ class GuaranteesBoard(SliderBoard):
         )
         self._formulas.js_on_change("active", CustomJS(args={"table": self.table}, code=_FOLD))
         for panel in (self.cost, self.by_mu, self.by_m):
-            self.haunt(panel.plot, *(panel.lines[key] for key in _MAIN))
+            self.show_when_pinned(panel.plot, *(panel.lines[key] for key in _MAIN))
         self._cards = (
             Card("cost", "What holding out costs", self.cost.plot, ""),
             Card("against_mu", "Against μ", self.by_mu.plot, ""),

@@ -5,7 +5,7 @@ from bokeh.models import FixedTicker, Quad, Range1d, Text, VSpan
 
 from explorer.pages.guarantees.board.looks import GUARANTEE_COLOUR, rivals
 from explorer.pages.guarantees.compute.fit import confidence
-from explorer.pages.guarantees.compute.samples import GUARANTEE, ManySamples, Record
+from explorer.pages.guarantees.compute.samples import GUARANTEE, BoundOnSamples, ManySamples
 from explorer.plotting.parts.board import Board, Card
 from explorer.plotting.parts.markup import AREA, DASHED, DOT, LINE, Mark, Number
 from explorer.plotting.parts.palette import GREY, ORANGE, RED
@@ -127,11 +127,11 @@ class SamplesBoard(Board):
         set_range(self.rates.y_range, -0.6, len(shown) - 0.4)
 
 
-def _name(key: str, record: Record) -> str:
+def _name(key: str, record: BoundOnSamples) -> str:
     return ("Guarantee" if key == GUARANTEE else record.label) + " (one class)" * (not record.whole)
 
 
-def _count(record: Record) -> str:
+def _count(record: BoundOnSamples) -> str:
     return f"{record.failures} of {len(record.values)}"
 
 

@@ -28,7 +28,7 @@ GUARANTEE = "guarantee"
 
 
 @dataclass(frozen=True)
-class Record:
+class BoundOnSamples:
     """One bound on the samples where it is defined. A guarantee counts only where it is given."""
 
     label: str
@@ -44,7 +44,7 @@ class Record:
 
 @dataclass(frozen=True)
 class ManySamples:
-    records: Mapping[str, Record]
+    records: Mapping[str, BoundOnSamples]
     n_fitted: int
     n_population: int
     delta: float
@@ -103,10 +103,10 @@ def sample_arguments(
     return {**arguments, "mu": "paper" if settings.mu == "paper" else "auto"}, notes
 
 
-def _record(pairs: list[tuple[Bound, float]]) -> Record:
+def _record(pairs: list[tuple[Bound, float]]) -> BoundOnSamples:
     bounds, risks = zip(*pairs, strict=True)
     verdicts = {bound.holds for bound in bounds}
-    return Record(
+    return BoundOnSamples(
         label=bounds[0].label,
         holds=verdicts.pop() if len(verdicts) == 1 else None,
         whole=all(bound.whole for bound in bounds),

@@ -232,7 +232,7 @@ class DepthBoard(Board):
         ):
             line = draw(plot, source, new_line("size", column, colour, 2, dash), column)
             draw(plot, source, new_dots("size", column, colour, 8), column)
-        self.haunt(plot, line)
+        self.show_when_pinned(plot, line)
         key = (
             Mark(LINE, BLUE, "measured", "measured"),
             Mark(DASHED, PURPLE, "Theorem 2", "estimated"),

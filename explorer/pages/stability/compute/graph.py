@@ -87,7 +87,7 @@ class StabilitySettings(GraphSettings):
 
 
 @dataclass(frozen=True)
-class Rows:
+class StabilityRows:
     """The first `n_train` training rows, and the rows on which changes are measured."""
 
     feature_names: tuple[str, ...]
@@ -101,7 +101,7 @@ class Rows:
     notes: tuple[str, ...]
 
 
-def stability_rows(settings: StabilitySettings, task: str, progress: Progress) -> Rows:
+def stability_rows(settings: StabilitySettings, task: str, progress: Progress) -> StabilityRows:
     prepared = prepare(settings, progress)
     data, train = prepared.data, prepared.train[: settings.n_train]
     if data.task != task:
@@ -115,7 +115,7 @@ def stability_rows(settings: StabilitySettings, task: str, progress: Progress) -
         notes += (f"There are only {len(train):,} training rows, so all of them are used.",)
     if not tested:
         notes += ("With no test rows to look at, changes are measured on the training rows.",)
-    return Rows(
+    return StabilityRows(
         feature_names=tuple(map(str, preprocessor.get_feature_names_out())),
         X=X[train],
         y=y[train],

@@ -109,7 +109,7 @@ class VoteBoard(SliderBoard):
         bars = draw(plot, self.weights, new_bars("weight", "colour"))
         tips = [("voter", "@voter"), ("weight", "@weight"), ("prior", "@prior")]
         add_hover(plot, [outlines], tips, mode="vline")
-        self.haunt(plot, bars, strong=True)
+        self.show_when_pinned(plot, bars, strong=True)
         return Card(
             "weights",
             "Voter weights",

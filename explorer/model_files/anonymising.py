@@ -14,23 +14,25 @@ from explorer.model_files.made_up import is_fitted_preprocessor
 from explorer.model_files.walking import Rewrite, parts_of, rewriter
 from explorer.reading.cells import cell_text
 from explorer.reading.extent import Extent
-from explorer.reading.levels import sealed_levels
+from explorer.reading.levels import hashed_levels
 
 Levels = dict[str, list[str]]
 
 
-def sealed_model(model: Any) -> Any:
+def anonymised_model(model: Any) -> Any:
     """A copy in which no encoder of ours names a level that could be somebody's name."""
-    model = rewriter(_sealed_encoder)(_without_levels_in_names(model))
+    model = rewriter(_anonymised_encoder)(_without_levels_in_names(model))
     held = held_texts(model)
-    return rewriter(lambda part, _: _sealed_extent(part, held))(model)
+    return rewriter(lambda part, _: _anonymised_extent(part, held))(model)
 
 
-def sealed_rules(rules: dict[str, Any] | None, held: set[str]) -> dict[str, Any] | None:
+def anonymised_rules(rules: dict[str, Any] | None, held: set[str]) -> dict[str, Any] | None:
     if rules is None:
         return None
     rules = rules | {"levels": _used_levels(rules["levels"], held)}
-    if "extent" in rules and (extent := _sealed_extent(Extent.from_json(rules["extent"]), held)):
+    if "extent" in rules and (
+        extent := _anonymised_extent(Extent.from_json(rules["extent"]), held)
+    ):
         rules["extent"] = extent.as_json()
     return rules
 
@@ -58,19 +60,19 @@ def _as_list(value: Any) -> list[Any]:
     return value if isinstance(value, list) else []
 
 
-def _sealed_encoder(part: Any, _: Rewrite) -> Any:
+def _anonymised_encoder(part: Any, _: Rewrite) -> Any:
     if isinstance(part, LevelMeans):
-        return replace(part, levels=sealed_levels(part.levels, {""}))
+        return replace(part, levels=hashed_levels(part.levels, {""}))
     if not is_fitted_preprocessor(part):
         return None
     other = copy.copy(part)
-    other.levels_, other.range_ = _sealed_levels_of(part), widened(*part.range_)
+    other.levels_, other.range_ = _hashed_levels_of(part), widened(*part.range_)
     return other
 
 
-def _sealed_levels_of(preprocessor: TablePreprocessor) -> dict[int, tuple[list[str], bool]]:
+def _hashed_levels_of(preprocessor: TablePreprocessor) -> dict[int, tuple[list[str], bool]]:
     return {
-        i: (sealed_levels(levels, preprocessor.common_levels_.get(i, ())), is_binary)
+        i: (hashed_levels(levels, preprocessor.common_levels_.get(i, ())), is_binary)
         for i, (levels, is_binary) in preprocessor.levels_.items()
     }
 
@@ -79,7 +81,7 @@ def _without_levels_in_names(model: Any) -> Any:
     """A feature is named "town=Lyon", and its stumps and views after it."""
     renamed = {}
     for preprocessor in filter(is_fitted_preprocessor, parts_of(model)):
-        for i, (levels, _) in _sealed_levels_of(preprocessor).items():
+        for i, (levels, _) in _hashed_levels_of(preprocessor).items():
             column = preprocessor.columns_[i]
             for place, level in enumerate(preprocessor.levels_[i][0]):
                 if level != levels[place]:
@@ -97,7 +99,7 @@ def _without_levels_in_names(model: Any) -> Any:
     return rewriter(rename)(model)
 
 
-def _sealed_extent(part: Any, held: set[str]) -> Extent | None:
+def _anonymised_extent(part: Any, held: set[str]) -> Extent | None:
     if not isinstance(part, Extent):
         return None
     levels = _used_levels(part.levels, held)
@@ -105,6 +107,6 @@ def _sealed_extent(part: Any, held: set[str]) -> Extent | None:
 
 
 def _used_levels(levels: Levels, held: set[str]) -> Levels:
-    """Those of the columns that the model reads: as they are if it names them, or else sealed."""
-    shown = {name: sealed_levels(own, held) for name, own in levels.items()}
+    """Those of the columns that the model reads: as they are if it names them, or else hashed."""
+    shown = {name: hashed_levels(own, held) for name, own in levels.items()}
     return {name: own for name, own in shown.items() if not held.isdisjoint(own)}

@@ -20,10 +20,10 @@ class BrowserCopy(JSComponent):
     accepted = param.Dict({}, doc="Which file to keep, and how it was read.")
     chunk_bytes = param.Integer(CHUNK_BYTES)
 
-    _esm = files(__package__).joinpath("keeper.js").read_text(encoding="utf-8")
+    _esm = files(__package__).joinpath("upload_backup.js").read_text(encoding="utf-8")
 
 
-class Keeper(Receiver):
+class UploadBackup(Receiver):
     """Call `keep` with each accepted file. ``on_return`` gets it back, read as it was."""
 
     def __init__(self, on_return: Callable[[OwnFile], None], tell: Callable[[str], None]) -> None:

@@ -8,7 +8,7 @@ from cachetools import LRUCache
 _REMEMBERED = 20_000
 
 
-class Allowance:
+class TokenBuckets:
     """A token bucket for each name: ``burst`` at once, then ``per_second``."""
 
     def __init__(self, burst: int, per_second: float, clock: Callable[[], float]) -> None:
@@ -26,13 +26,13 @@ class Allowance:
         return left >= 1
 
 
-class Doorkeeper:
+class RateLimiter:
     """A whole hall may share one address, so the tight limit is the one on each browser."""
 
     def __init__(self, clock: Callable[[], float] = time.monotonic) -> None:
-        self._of_browser = Allowance(60, 2, clock)
-        self._of_address = Allowance(20_000, 500, clock)
-        self._of_newcomers = Allowance(1_500, 1, clock)
+        self._of_browser = TokenBuckets(60, 2, clock)
+        self._of_address = TokenBuckets(20_000, 500, clock)
+        self._of_newcomers = TokenBuckets(1_500, 1, clock)
 
     def admits(self, address: str, browser: str) -> bool:
         # In this order, a browser that is refused uses up nothing of its neighbours'.

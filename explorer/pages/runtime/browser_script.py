@@ -6,7 +6,7 @@ import panel as pn
 from bokeh.models import CustomJS, Spacer
 
 
-class Courier:
+class BrowserScript:
     """An invisible model that runs fixed JavaScript on whatever Python sends it."""
 
     def __init__(self, code: str, name: str | None = None) -> None:
