@@ -10,7 +10,7 @@ import param
 from bokeh.models import CustomJS
 from panel.util import edit_readonly
 
-from explorer.pages.computing.preparation import OWN_SPLIT, SOURCE, UPLOAD, DataSettings
+from explorer.pages.computing.data_settings import OWN_SPLIT, SOURCE, UPLOAD, DataSettings
 from explorer.pages.computing.seal import SEAL, Sealable
 from explorer.pages.data.compute.own_file import OwnFile
 from explorer.pages.framework.choices import Choice
@@ -21,9 +21,9 @@ from explorer.pages.runtime.address import AddressBar
 from explorer.pages.runtime.links import Link, read_link, write_link
 from explorer.pages.widgets.controls import small_button, tab_strip
 from explorer.pages.widgets.runner import served_document
-from explorer.pages.widgets.stage import Pin, View
 from explorer.pages.widgets.theme import FOLLOW_THE_SWITCH, THEMES
 from explorer.pages.widgets.upload_backup import UploadBackup
+from explorer.pages.widgets.views import Pin, View
 from explorer.patches.notebook import NotebookViewer
 
 # Panel would drop the answer to a click that came before the first paint.

@@ -8,8 +8,8 @@ from platformdirs import user_cache_path
 
 from explorer.datasets.catalogue import DOWNLOADABLE
 from explorer.pages.computing.cache import MEGABYTE, SHARED
+from explorer.pages.computing.data_settings import DRAWING, UPLOAD
 from explorer.pages.computing.disk_cache import DiskCache
-from explorer.pages.computing.preparation import DRAWING, UPLOAD
 
 _LOG = logging.getLogger("bokeh")  # the one logger that `panel serve` shows
 DEFAULT_MEGABYTES = 1024

@@ -8,7 +8,7 @@ import pandas as pd
 import param
 
 from explorer import read_table
-from explorer.pages.computing.settings import Refused
+from explorer.pages.computing.parameters import Refused
 
 SEED = int(os.environ.get("WALK_SEED", "0"))
 PAGES = ("vote", "prior", "guarantees", "graph", "stability")

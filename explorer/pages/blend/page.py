@@ -30,7 +30,7 @@ from explorer.pages.computing.preparation import load_table
 from explorer.pages.computing.settings import Settings
 from explorer.pages.framework.model_page import ModelPage
 from explorer.pages.widgets.controls import small_button
-from explorer.pages.widgets.stage import Shown, View
+from explorer.pages.widgets.views import Shown, View
 
 _INTERVALS = View(run_intervals, IntervalBoard, exports.intervals_program, exports.intervals_tables)
 

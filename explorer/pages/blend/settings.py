@@ -10,14 +10,15 @@ import param
 from sklearn.metrics import get_scorer, get_scorer_names
 
 from explorer.pages.computing.cache import ResultCache
-from explorer.pages.computing.preparation import (
+from explorer.pages.computing.data_settings import (
     DRAWING,
     TABLE,
     UPLOAD,
     DataSettings,
     dataset_setting,
 )
-from explorer.pages.computing.settings import NumberOrWord, Upload, use, view_setting
+from explorer.pages.computing.parameters import NumberOrWord, use, view_setting
+from explorer.pages.computing.settings import Upload
 
 OWN = "own"
 # The menu's scorers, each task's default first. A link or a notebook may name any other.

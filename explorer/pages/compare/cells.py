@@ -6,7 +6,7 @@ from typing import Any
 from explorer.datasets.catalogue import CATALOGUE
 from explorer.pages.compare.compute.comparison import Comparison
 from explorer.pages.compare.settings import is_local
-from explorer.pages.computing.preparation import UPLOAD
+from explorer.pages.computing.data_settings import UPLOAD
 from explorer.pages.vote.compute.details import LMNN_ROWS
 from explorer.pages.vote.settings import MAX_VOTERS
 from explorer.studies.cells import STABILITY_ROWS

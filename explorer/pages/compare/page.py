@@ -15,13 +15,13 @@ from explorer.pages.compare.compute.comparison import Comparison, run_comparison
 from explorer.pages.compare.controls import StudyRunner, list_control, results_picker
 from explorer.pages.compare.export import study_program, study_tables
 from explorer.pages.compare.settings import CompareSettings, listed_methods, settings_of
-from explorer.pages.computing.preparation import UPLOAD, DataSettings
+from explorer.pages.computing.data_settings import UPLOAD, DataSettings
 from explorer.pages.computing.seal import without_seal
 from explorer.pages.computing.settings import Settings, Upload
 from explorer.pages.framework.live_page import LivePage
 from explorer.pages.registry import page_class
 from explorer.pages.widgets.controls import ControlGroup, small_button
-from explorer.pages.widgets.stage import Shown, View
+from explorer.pages.widgets.views import Shown, View
 from explorer.plotting.parts.board import Board
 from explorer.studies.catalogue import PROTOCOLS
 from explorer.studies.own_methods import OwnMethod, suits

@@ -11,9 +11,10 @@ import param
 from explorer.datasets import list_datasets
 from explorer.datasets.catalogue import CATALOGUE, DOWNLOADABLE
 from explorer.datasets.download import DATA_DIR_VARIABLE
-from explorer.pages.computing.preparation import UPLOAD, NoUpload
+from explorer.pages.computing.data_settings import UPLOAD
+from explorer.pages.computing.parameters import NOWHERE, Text, slider, use
+from explorer.pages.computing.preparation import NoUpload
 from explorer.pages.computing.seal import Sealable
-from explorer.pages.computing.settings import NOWHERE, Text, slider, use
 from explorer.studies.catalogue import PROTOCOLS, split_list
 from explorer.studies.own_methods import OwnMethod, own_methods, split_methods
 from explorer.studies.plan import MAX_SEED, Study, own_name

@@ -15,9 +15,10 @@ from typing import Any
 
 import numpy as np
 
+from explorer.pages.computing.data_settings import DRAWING, DataSettings
 from explorer.pages.computing.drawing import read_points
 from explorer.pages.computing.opened import Opened
-from explorer.pages.computing.preparation import DRAWING, DataSettings, live_row_limit, load_table
+from explorer.pages.computing.preparation import live_row_limit, load_table
 
 _PUBLIC = tuple(f"explorer{part}" for part in ("", ".datasets", ".votes", ".graphs", ".studies"))
 _HOMES = (

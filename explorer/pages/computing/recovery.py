@@ -4,7 +4,8 @@ from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
 from typing import Any, TypeVar
 
-from explorer.pages.computing.preparation import DRAWING, TABLE, UPLOAD, NoUpload, WrongTask
+from explorer.pages.computing.data_settings import DRAWING, TABLE, UPLOAD
+from explorer.pages.computing.preparation import NoUpload, WrongTask
 from explorer.pages.computing.seal import without_seal
 from explorer.pages.computing.settings import Settings
 from explorer.utils.progress import Progress

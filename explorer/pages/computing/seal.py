@@ -9,7 +9,8 @@ from typing import Any
 
 import param
 
-from explorer.pages.computing.settings import Settings, use
+from explorer.pages.computing.parameters import use
+from explorer.pages.computing.settings import Settings
 
 SEAL = "sealed"
 """The setting's name, and the word that stands in for a figure about the test rows."""

@@ -1,6 +1,5 @@
 """Settings: declared once, and written as plain values for links, lessons, code and cache keys."""
 
-import math
 from collections.abc import Callable, Collection, Hashable, Mapping
 from dataclasses import dataclass, field
 from functools import cache
@@ -12,52 +11,17 @@ from explorer.datasets import Dataset
 from explorer.datasets.doubts import table_already_checked
 from explorer.pages.computing.cache import MEGABYTE, SHARED, ResultCache
 from explorer.pages.computing.opened import Opened
+from explorer.pages.computing.parameters import (
+    NumberOrWord,
+    Refused,
+    expected_text,
+    parse_value,
+    use,
+)
 from explorer.pages.computing.steps import Made, step_key
 from explorer.utils.progress import Progress, silent
 
 T = TypeVar("T")
-
-FOLDED, NOWHERE = 10, 11
-"""The place of a control under "More settings", and of a setting that gets no control."""
-
-
-def use(
-    place: int = FOLDED,
-    when: Callable[[Any], bool] = lambda settings: True,
-    keyword: str = "",
-    meaning: Mapping[Any, Any] | None = None,
-    lapses_with: str = "",
-) -> dict[str, Any]:
-    """The ``metadata`` of a setting: what its type, ``label`` and ``doc`` leave to be said.
-
-    Parameters
-    ----------
-    place : 1 to 9 keeps its control in sight, in that order; or `FOLDED`, or `NOWHERE`.
-    when : whether it has any effect, given the other settings. Only then does it have a control,
-        a key in the link, and a part in the result.
-    keyword : the estimator's argument that it sets, on the page and in the exported program.
-    meaning : the values that the estimator knows as others. None leaves the argument out.
-    lapses_with : for a text that suits one table or one set of voters, the setting that calls for
-        it. That goes back to its default when another change makes the text impossible.
-    """
-    return {
-        "place": place,
-        "when": when,
-        "keyword": keyword,
-        "meaning": meaning or {},
-        "lapses_with": lapses_with,
-    }
-
-
-def slider(start: float, end: float, **options: Any) -> dict[str, Any]:
-    """The keywords of a number whose slider runs over all that it may be."""
-    return {"bounds": (start, end), "softbounds": (start, end), **options}
-
-
-def view_setting(**labels: str) -> param.Selector:
-    """A page's views, by their names in links. They get tabs in place of a control."""
-    objects = {label: name for name, label in labels.items()}
-    return param.Selector(objects=objects, metadata=use(place=NOWHERE))
 
 
 @dataclass(frozen=True, eq=False)
@@ -67,39 +31,6 @@ class Upload:
     data: Dataset
     cache: ResultCache = field(default_factory=lambda: ResultCache(96 * MEGABYTE))
     opened: Opened | None = None
-
-
-class Refused(ValueError):
-    """A text that a setting cannot take. ``problem`` follows the setting's name or its label."""
-
-    def __init__(self, name: str, problem: str) -> None:
-        super().__init__(f"{name} {problem}")
-        self.problem = problem
-
-
-class Text(param.String):
-    """A string of bounded length, since links and widgets are open to any visitor."""
-
-    __slots__ = ["max_length"]
-
-    def __init__(self, default: str = "", *, max_length: int = 200, **params: Any) -> None:
-        self.max_length = max_length
-        super().__init__(default=default, **params)
-
-    def _validate(self, value: Any) -> None:
-        super()._validate(value)
-        if len(value) > self.max_length:
-            raise ValueError(f"it has {len(value):,} characters; the limit is {self.max_length:,}")
-
-
-class NumberOrWord(param.Parameter):
-    """Subclasses say which numbers and words they take, in ``_validate``."""
-
-    def parse(self, text: str) -> float | str:
-        try:
-            return float(text.replace(",", "."))
-        except ValueError:
-            return text.lower()
 
 
 class Settings(param.Parameterized):
@@ -259,10 +190,10 @@ class Settings(param.Parameterized):
             raise ValueError(f"there is no setting {name[:40]!r} on this page")
         parameter = self.param[name]
         try:
-            setattr(self, name, _parse(parameter, text.strip()))
+            setattr(self, name, parse_value(parameter, text.strip()))
         except ValueError as error:
             shown = text if len(text) <= 40 else f"{text[:40]}…"
-            reason = _expectation(parameter) or error
+            reason = expected_text(parameter) or error
             raise Refused(name, f"cannot be {shown!r}: {str(reason).removesuffix('.')}") from None
 
 
@@ -276,35 +207,3 @@ def _given(value: Any) -> Any:
 @cache
 def _setting_names(settings_type: Any) -> tuple[str, ...]:
     return tuple(name for name in settings_type.param if name not in ("name", "upload"))
-
-
-def _parse(parameter: param.Parameter, text: str) -> Any:
-    if isinstance(parameter, NumberOrWord):
-        return parameter.parse(text)
-    if isinstance(parameter, param.Selector):
-        options, text = {str(option).lower(): option for option in parameter.objects}, text.lower()
-    elif isinstance(parameter, param.Boolean):
-        options, text = {"true": True, "false": False}, text.lower()
-    elif isinstance(parameter, param.Integer):
-        return int(text)
-    elif isinstance(parameter, param.Number):
-        if not math.isfinite(number := float(text.replace(",", "."))):
-            raise ValueError(text)
-        return number
-    else:
-        return text
-    if text not in options:
-        raise ValueError(text)
-    return options[text]
-
-
-def _expectation(parameter: param.Parameter) -> str:
-    if isinstance(parameter, param.Selector):
-        options = [str(option) for option in parameter.objects]
-        return f"choose from {', '.join(options[:8])}{', …' if len(options) > 8 else ''}"
-    if isinstance(parameter, param.Boolean):
-        return "write true or false"
-    if isinstance(parameter, param.Number):
-        kind = "a whole number" if isinstance(parameter, param.Integer) else "a number"
-        return "give {} from {} to {}".format(kind, *parameter.bounds)
-    return ""

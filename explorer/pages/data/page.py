@@ -9,8 +9,9 @@ import param
 
 from explorer.datasets import AmbiguousTable, Dataset
 from explorer.datasets.catalogue import DOWNLOADABLE
-from explorer.pages.computing.preparation import DRAWING, UPLOAD, DataSettings, load_table
-from explorer.pages.computing.settings import NOWHERE
+from explorer.pages.computing.data_settings import DRAWING, UPLOAD, DataSettings
+from explorer.pages.computing.parameters import NOWHERE
+from explorer.pages.computing.preparation import load_table
 from explorer.pages.data.board import CSS, overview_html
 from explorer.pages.data.compute.overview import Overview, overview
 from explorer.pages.data.compute.own_file import OwnFile

@@ -4,7 +4,7 @@ from collections.abc import Collection, Hashable
 from dataclasses import dataclass
 from typing import Any
 
-from explorer.pages.computing.preparation import SOURCE, SPLIT, DataSettings
+from explorer.pages.computing.data_settings import SOURCE, SPLIT, DataSettings
 from explorer.pages.computing.settings import Settings
 from explorer.pages.prior.compute import PriorShape
 

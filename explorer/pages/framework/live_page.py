@@ -23,10 +23,11 @@ from explorer.pages.computing.steps import step_key
 from explorer.pages.framework.page import Page
 from explorer.pages.framework.pinning import Pinning
 from explorer.pages.runtime.jobs import SlowJob
+from explorer.pages.widgets.board_slot import BoardSlot
 from explorer.pages.widgets.controls import small_button, view_tabs
 from explorer.pages.widgets.export import export_menu
 from explorer.pages.widgets.runner import served_document
-from explorer.pages.widgets.stage import BoardSlot, Draft, Pin, Shown, View
+from explorer.pages.widgets.views import Draft, Pin, Shown, View
 from explorer.plotting.parts.board import Board, SliderBoard
 from explorer.utils.progress import Progress
 

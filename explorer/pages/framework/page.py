@@ -13,7 +13,7 @@ from typing import Any, ClassVar
 import panel as pn
 import param
 
-from explorer.pages.computing.preparation import OWN_SPLIT, UPLOAD
+from explorer.pages.computing.data_settings import OWN_SPLIT, UPLOAD
 from explorer.pages.computing.seal import SEAL, without_seal
 from explorer.pages.computing.settings import Settings
 from explorer.pages.data.compute.own_file import reading_text
@@ -21,7 +21,7 @@ from explorer.pages.framework.choices import Choices
 from explorer.pages.widgets.controls import ControlGroup, Form, folded, small_button, wrapping_row
 from explorer.pages.widgets.prose import Prose
 from explorer.pages.widgets.runner import Runner, explain, served_document
-from explorer.pages.widgets.stage import Pin, View
+from explorer.pages.widgets.views import Pin, View
 from explorer.patches.browser import BrowserFixes
 from explorer.patches.notebook import NotebookViewer
 from explorer.patches.widgets import WidgetFixes

@@ -4,7 +4,8 @@ import re
 from collections.abc import Sequence
 
 from explorer.pages.compare.settings import CompareSettings
-from explorer.pages.computing.settings import NOWHERE, Settings
+from explorer.pages.computing.parameters import NOWHERE
+from explorer.pages.computing.settings import Settings
 from explorer.pages.prior.compute import number_words
 from explorer.pages.widgets.controls import Form
 from explorer.utils.shortening import shorten, shorten_all

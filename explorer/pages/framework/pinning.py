@@ -7,8 +7,9 @@ from typing import Any
 
 from explorer.pages.computing.seal import is_sealed
 from explorer.pages.framework.pin_caption import changed_settings, differences
+from explorer.pages.widgets.board_slot import BoardSlot
 from explorer.pages.widgets.controls import small_button
-from explorer.pages.widgets.stage import BoardSlot, Draft, Pin, Shown
+from explorer.pages.widgets.views import Draft, Pin, Shown
 from explorer.utils.progress import Progress
 
 

@@ -5,8 +5,8 @@ from functools import partial
 import param
 from sklearn.pipeline import Pipeline
 
+from explorer.pages.computing.parameters import NOWHERE, slider, use, view_setting
 from explorer.pages.computing.seal import SEAL
-from explorer.pages.computing.settings import NOWHERE, slider, use, view_setting
 from explorer.pages.framework.model_page import ModelPage
 from explorer.pages.graph import export as exports
 from explorer.pages.graph.board.main import GraphBoard, ImportanceBoard
@@ -18,7 +18,7 @@ from explorer.pages.graph.compute.orders import run_order, run_strategies
 from explorer.pages.graph.compute.replay import draft_replay, run_replay
 from explorer.pages.graph.compute.theory import run_bounds, run_four_features
 from explorer.pages.graph.settings import BY_HAND, GraphSettings
-from explorer.pages.widgets.stage import View
+from explorer.pages.widgets.views import View
 from explorer.plotting.parts.board import Board
 
 

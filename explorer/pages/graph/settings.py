@@ -7,8 +7,8 @@ import param
 
 from explorer.graphs.permutations import SEARCHES
 from explorer.graphs.trainings import TRAININGS
-from explorer.pages.computing.preparation import DataSettings, dataset_setting
-from explorer.pages.computing.settings import FOLDED, NumberOrWord, Text, use
+from explorer.pages.computing.data_settings import DataSettings, dataset_setting
+from explorer.pages.computing.parameters import FOLDED, NumberOrWord, Text, use
 
 MAX_FEATURES = 1024
 BY_HAND = "explicit"

@@ -9,7 +9,7 @@ from explorer.pages.guarantees.board.samples import SamplesBoard
 from explorer.pages.guarantees.compute.curves import Guarantees, run_guarantees
 from explorer.pages.guarantees.compute.samples import run_samples
 from explorer.pages.guarantees.settings import GuaranteeSettings
-from explorer.pages.widgets.stage import Shown, View
+from explorer.pages.widgets.views import Shown, View
 
 
 class GuaranteesExplorer(ClassChoice, GuaranteeSettings):

@@ -5,8 +5,9 @@ from typing import Any
 
 import param
 
-from explorer.pages.computing.preparation import LIVE_ROWS, ROWS, dataset_setting
-from explorer.pages.computing.settings import FOLDED, use, view_setting
+from explorer.pages.computing.data_settings import ROWS, dataset_setting
+from explorer.pages.computing.parameters import FOLDED, use, view_setting
+from explorer.pages.computing.preparation import LIVE_ROWS
 from explorer.pages.vote.settings import VoteSettings
 
 WAYS = {

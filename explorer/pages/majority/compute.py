@@ -5,7 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 import param
 
-from explorer.pages.computing.settings import Settings, slider, use
+from explorer.pages.computing.parameters import slider, use
+from explorer.pages.computing.settings import Settings
 from explorer.studies.majority import MAX_JURY, error_floor, majority_error, simulate, tally_chances
 from explorer.utils.progress import Progress, silent
 

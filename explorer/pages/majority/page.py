@@ -4,7 +4,7 @@ from explorer.pages.framework.live_page import LivePage
 from explorer.pages.majority.board import MajorityBoard
 from explorer.pages.majority.compute import MajoritySettings, run_majority
 from explorer.pages.majority.export import majority_program, majority_tables
-from explorer.pages.widgets.stage import View
+from explorer.pages.widgets.views import View
 
 
 class MajorityExplorer(LivePage, MajoritySettings):

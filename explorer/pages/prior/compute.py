@@ -7,7 +7,8 @@ from typing import Any
 import numpy as np
 import param
 
-from explorer.pages.computing.settings import Settings, Text, use
+from explorer.pages.computing.parameters import Text, use
+from explorer.pages.computing.settings import Settings
 from explorer.solver.priors import harmonic_median, make_prior, median_estimate
 from explorer.utils.progress import Progress, silent
 

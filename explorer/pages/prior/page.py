@@ -4,7 +4,7 @@ from explorer.pages.framework.live_page import LivePage
 from explorer.pages.prior.board import PriorBoard
 from explorer.pages.prior.compute import PriorSettings, run_prior
 from explorer.pages.prior.export import prior_program, prior_tables
-from explorer.pages.widgets.stage import View
+from explorer.pages.widgets.views import View
 
 _EXAMPLE = "10 9 8 7 6 5 4 3 2 1"
 

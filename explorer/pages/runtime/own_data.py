@@ -3,7 +3,7 @@
 from typing import Any
 
 from explorer.datasets import Dataset
-from explorer.pages.computing.preparation import UPLOAD, DataSettings
+from explorer.pages.computing.data_settings import UPLOAD, DataSettings
 from explorer.pages.computing.settings import Upload
 
 

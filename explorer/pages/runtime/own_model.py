@@ -20,8 +20,8 @@ from explorer.base.tables import (
 )
 from explorer.datasets import Dataset, load_dataset, read_table
 from explorer.graphs import FeatureGraphRegressor
+from explorer.pages.computing.data_settings import UPLOAD, DataSettings
 from explorer.pages.computing.opened import Opened
-from explorer.pages.computing.preparation import UPLOAD, DataSettings
 from explorer.pages.computing.settings import Upload
 from explorer.pages.graph.settings import BY_HAND
 from explorer.votes import MinCqClassifier, PMinCqClassifier

@@ -3,7 +3,7 @@
 from collections.abc import Collection
 from typing import Any
 
-from explorer.pages.computing.preparation import SOURCE
+from explorer.pages.computing.data_settings import SOURCE
 from explorer.pages.computing.settings import Settings
 from explorer.pages.framework.live_page import LivePage
 from explorer.pages.stability import export as exports
@@ -11,7 +11,7 @@ from explorer.pages.stability.board.graph import DepthBoard, GraphStabilityBoard
 from explorer.pages.stability.board.vote import VoteStabilityBoard
 from explorer.pages.stability.compute.graph import StabilitySettings, run_depth, run_graph_stability
 from explorer.pages.stability.compute.vote import run_vote_stability
-from explorer.pages.widgets.stage import Shown, View
+from explorer.pages.widgets.views import Shown, View
 
 _VIEW_FOR_TASK = {"regression": "graph", "classification": "vote"}
 _TASK_FOR_VIEW = {view: task for task, view in _VIEW_FOR_TASK.items()}

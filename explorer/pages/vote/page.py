@@ -8,9 +8,11 @@ import panel as pn
 import param
 from sklearn.pipeline import Pipeline
 
+from explorer.pages.computing.data_settings import DRAWING
 from explorer.pages.computing.drawing import points_table, to_board
-from explorer.pages.computing.preparation import DRAWING, prepare
-from explorer.pages.computing.settings import Settings, view_setting
+from explorer.pages.computing.parameters import view_setting
+from explorer.pages.computing.preparation import prepare
+from explorer.pages.computing.settings import Settings
 from explorer.pages.framework.class_choice import ClassChoice
 from explorer.pages.framework.model_page import ModelPage
 from explorer.pages.vote import export as exports
@@ -26,7 +28,7 @@ from explorer.pages.vote.settings import VoteSettings
 from explorer.pages.widgets.controls import small_button
 from explorer.pages.widgets.runner import served_document
 from explorer.pages.widgets.sketchpad import Sketchpad
-from explorer.pages.widgets.stage import Shown, View
+from explorer.pages.widgets.views import Shown, View
 from explorer.plotting.parts.board import Board
 
 _DRAWING_VIEW = View(run_drawing, DrawingBoard, exports.drawing_program, exports.drawing_tables)

@@ -8,8 +8,8 @@ from typing import Any
 
 import param
 
-from explorer.pages.computing.preparation import ROWS, TABLE, UPLOAD, DataSettings
-from explorer.pages.computing.settings import NumberOrWord, Text, slider, use
+from explorer.pages.computing.data_settings import ROWS, TABLE, UPLOAD, DataSettings
+from explorer.pages.computing.parameters import NumberOrWord, Text, slider, use
 from explorer.pages.prior.compute import SHAPES, PriorShape
 from explorer.votes.families import FAMILIES
 

@@ -11,7 +11,8 @@ import panel_material_ui as pmui
 import param
 from panel.util import edit_readonly
 
-from explorer.pages.computing.settings import FOLDED, Refused, Settings
+from explorer.pages.computing.parameters import FOLDED, Refused
+from explorer.pages.computing.settings import Settings
 
 LOOK = {"sizing_mode": "stretch_width", "margin": (7, 0)}
 ON_A_PHONE = "@media (max-width: 700px), (pointer: coarse)"

@@ -11,7 +11,7 @@ import panel_material_ui as pmui
 from explorer.pages.runtime.browser_script import BrowserScript
 from explorer.pages.widgets.controls import COMPACT
 from explorer.pages.widgets.runner import Runner, explain
-from explorer.pages.widgets.stage import Shown
+from explorer.pages.widgets.views import Shown
 from explorer.plotting.parts.board import Board
 from explorer.plotting.parts.offline import offline_page
 from explorer.utils.progress import Progress

@@ -4,7 +4,8 @@ from typing import Any
 
 import param
 
-from explorer.pages.computing.settings import Settings, Text
+from explorer.pages.computing.parameters import Text
+from explorer.pages.computing.settings import Settings
 from explorer.pages.framework.page import Page
 from explorer.teaching.lessons.lesson import MAX_OPTIONS, MAX_STEPS, STAGES, Stage, Step
 from explorer.teaching.lessons.library import Library, stand_in

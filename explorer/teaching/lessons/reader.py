@@ -6,7 +6,7 @@ from difflib import get_close_matches
 from html import escape
 
 from explorer.datasets.catalogue import DOWNLOADABLE
-from explorer.pages.computing.preparation import UPLOAD
+from explorer.pages.computing.data_settings import UPLOAD
 from explorer.pages.computing.settings import Upload
 from explorer.teaching.lessons.choices import stray_tick, take_choices
 from explorer.teaching.lessons.folder import LessonFolder

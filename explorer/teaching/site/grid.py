@@ -7,7 +7,8 @@ from typing import Any, Literal
 
 import param
 
-from explorer.pages.computing.settings import Settings, Text
+from explorer.pages.computing.parameters import Text
+from explorer.pages.computing.settings import Settings
 from explorer.pages.framework.live_page import LivePage
 from explorer.teaching.lessons.lesson import STAGES, Stage, Step
 

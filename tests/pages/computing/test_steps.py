@@ -8,8 +8,9 @@ import param
 import pytest
 
 from explorer.pages.computing.code import data_code, program
-from explorer.pages.computing.preparation import DataSettings, prepare
-from explorer.pages.computing.settings import use
+from explorer.pages.computing.data_settings import DataSettings
+from explorer.pages.computing.parameters import use
+from explorer.pages.computing.preparation import prepare
 from explorer.pages.computing.steps import step_key
 from explorer.pages.graph.compute.fit import fit_graph
 from explorer.pages.graph.settings import GraphSettings

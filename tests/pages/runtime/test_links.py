@@ -7,7 +7,8 @@ import param
 import pytest
 
 from explorer import Dashboard, VoteExplorer, load_dataset
-from explorer.pages.computing.settings import Text, Upload
+from explorer.pages.computing.parameters import Text
+from explorer.pages.computing.settings import Upload
 from explorer.pages.registry import PAGES, page_class
 from explorer.pages.runtime.links import read_link
 from explorer.utils.safe_csv import safe_csv

@@ -6,7 +6,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from explorer.pages.computing.preparation import DataSettings, load_table, prepare
+from explorer.pages.computing.data_settings import DataSettings
+from explorer.pages.computing.preparation import load_table, prepare
 from explorer.reading.cells import kind_of
 from explorer.utils.progress import Progress, silent
 from explorer.utils.shortening import shorten_all

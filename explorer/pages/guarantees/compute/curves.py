@@ -7,7 +7,8 @@ from typing import Any
 import numpy as np
 
 from explorer.pages.computing.batches import in_batches
-from explorer.pages.computing.preparation import DRAWING, Prepared, prepare
+from explorer.pages.computing.data_settings import DRAWING
+from explorer.pages.computing.preparation import Prepared, prepare
 from explorer.pages.guarantees.compute.fit import (
     count_errors,
     guarantee_arguments,

@@ -12,8 +12,9 @@ from explorer.datasets.splits import cv_under
 from explorer.graphs import FeatureGraphRegressor, leave_one_out
 from explorer.graphs.stability import Stability
 from explorer.graphs.trainings import TRAININGS
-from explorer.pages.computing.preparation import DataSettings, WrongTask, dataset_setting, prepare
-from explorer.pages.computing.settings import FOLDED, use, view_setting
+from explorer.pages.computing.data_settings import DataSettings, dataset_setting
+from explorer.pages.computing.parameters import FOLDED, use, view_setting
+from explorer.pages.computing.preparation import WrongTask, prepare
 from explorer.pages.graph.settings import GraphSettings
 from explorer.pages.vote.settings import TABLE_AND_VOTERS, Margin, VoteSettings
 from explorer.utils.progress import Progress, stage
