@@ -75,10 +75,10 @@ def _grid(
     header: Sequence[str], rows: Sequence[Sequence[Any]], n_totals: int, numeric: bool
 ) -> Any:
     from rich import box
-    from rich.table import Table as RichTable
+    from rich.table import Table
     from rich.text import Text
 
-    grid = RichTable(box=box.HORIZONTALS, pad_edge=False, padding=(0, 1, 0, 0))
+    grid = Table(box=box.HORIZONTALS, pad_edge=False, padding=(0, 1, 0, 0))
     for index, label in enumerate(header):
         grid.add_column(
             Text(plain(label)), justify="right" if index and numeric else "left", overflow="fold"
