@@ -34,8 +34,8 @@ __all__ = list(_HOMES)
 
 
 def __getattr__(name: str) -> Any:
-    if name == "plotting":
-        return import_module("explorer.plotting")
+    if name in ("inspection", "plotting"):
+        return import_module(f"explorer.{name}")
     if name not in _HOMES:
         raise AttributeError(f"module 'explorer' has no attribute {name!r}")
     return getattr(import_module(_HOMES[name]), name)

@@ -5,8 +5,10 @@ import pytest
 
 from tests.public import PUBLIC
 
+PACKAGES = {("explorer", "inspection"), ("explorer", "plotting")}
 
-@pytest.mark.parametrize(("module", "name"), sorted(PUBLIC - {("explorer", "plotting")}))
+
+@pytest.mark.parametrize(("module", "name"), sorted(PUBLIC - PACKAGES))
 def test_a_public_name_has_an_example_that_runs(module, name, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     public = getattr(import_module(module), name)

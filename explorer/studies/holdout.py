@@ -19,7 +19,7 @@ from explorer.datasets import Dataset, make_preprocessor, split_rows
 from explorer.datasets.splits import cv_under, dependence_under
 from explorer.datasets.twins import fresh_rows
 from explorer.graphs import baselines
-from explorer.inspection.importances import column_importance
+from explorer.inspection.importances import importance, quick_limits
 from explorer.utils.progress import Progress, silent, stage
 from explorer.votes import TunedKNeighborsClassifier, holdout_bound
 from explorer.votes.families import FAMILIES
@@ -41,7 +41,7 @@ class Holdout:
     radius: float = np.inf
     """For regression on a random split, the `conformal_radius` of the test rows."""
     importance: pd.DataFrame | None = None
-    """For a non-linear graph, which has no weights: its `column_importance` on the test rows."""
+    """For a non-linear graph, which has no weights: its `importance` on the test rows."""
 
 
 def hold_out(
@@ -94,8 +94,17 @@ def hold_out(
     if data.task == "regression" and is_exchangeable(data, split):
         result = replace(result, radius=conformal_radius(own))
     if data.task == "regression" and not hasattr(model, "coef_"):
-        rows, last = (data.X.iloc[test], y[test]), stage(progress, 1, 1)
-        result = replace(result, importance=column_importance(pipeline, *rows, split["seed"], last))
+        max_rows, n_repeats = quick_limits(data.X.shape[1])
+        columns = importance(
+            pipeline,
+            data.X.iloc[test],
+            y[test],
+            n_repeats=n_repeats,
+            max_rows=max_rows,
+            random_state=split["seed"],
+            progress=stage(progress, 1, 1),
+        )
+        result = replace(result, importance=columns)
     return result
 
 

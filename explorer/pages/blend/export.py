@@ -52,18 +52,8 @@ print("Best single model:", rounded($sign * models["test"].iloc[0]))
 print("Plain mean:", rounded($sign * rivals["test"]["Plain mean"]))
 """
 _IMPORTANCE = """
-from sklearn.inspection import permutation_importance
-
-step = -(-len($y) // $most)
-shuffled = permutation_importance(
-    blend,
-    $X.iloc[::step],
-    $y.iloc[::step],
-    scoring=lambda model, X, y: model.evaluate(X, y),
-    n_repeats=$repeats,
-    random_state=$seed,
-)
-for column, loss in zip($X.columns, shuffled.importances_mean):
+columns = $shuffle
+for column, loss in columns["importance"].items():
     print(f"Importance of {column}: {loss:.3g}")
 """
 _UNSEEN = "unseen = blend.out_of_fold()"
@@ -94,13 +84,17 @@ def blend_program(settings: BlendSettings, result: BlendResult) -> str:
 
 
 def importance_program(settings: BlendSettings, result: ImportanceResult) -> str:
-    part = "test" if result.tested else "train"
-    rows = {name: Code(f"{name}_{part}") for name in "Xy"}
-    shuffling = code(_IMPORTANCE, **rows, most=MOST_ROWS, repeats=REPEATS, seed=settings.seed)
-    # scikit-learn cannot shuffle one model's probabilities together.
-    return program(
-        *_scored(settings, result.scores), settings.voters != "precomputed" and shuffling
+    rows = "X_test, y_test"
+    if not result.tested:
+        rows = "X_train.iloc[blend.scored_rows_], y_train.iloc[blend.scored_rows_]"
+    shuffle = call(
+        "inspection.importance",
+        Code(f"blend, {rows}"),
+        n_repeats=REPEATS,
+        max_rows=MOST_ROWS,
+        random_state=settings.seed,
     )
+    return program(*_scored(settings, result.scores), code(_IMPORTANCE, shuffle=shuffle))
 
 
 def threshold_program(settings: BlendSettings, result: ThresholdResult) -> str:

@@ -30,8 +30,13 @@ _HOMES = (
     "sklearn",
     "copy",
 )
-_ALIASES = {"np": "import numpy as np", "pd": "import pandas as pd"}
-_ALIASES |= {"hv": "import holoviews as hv", "plotting": "from explorer import plotting"}
+_ALIASES = {
+    "np": "import numpy as np",
+    "pd": "import pandas as pd",
+    "hv": "import holoviews as hv",
+    "inspection": "from explorer import inspection",
+    "plotting": "from explorer import plotting",
+}
 _DRAWING = """
 def draw():
     return hv.Layout($plots).cols(2)

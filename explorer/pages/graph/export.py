@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from explorer.inspection.importances import SQUARED_ERROR, shuffling
+from explorer.inspection.importances import quick_limits
 from explorer.pages.computing.code import (
     CV,
     FIT,
@@ -53,11 +53,9 @@ print(f"Eq. 3: {rounded(bounds.gap_bound)}")
 print(f"Eq. 4: {rounded(bounds.risk_bound)}")
 """
 _IMPORTANCE = """
-from sklearn.inspection import permutation_importance
-
-names, found = $names, $shuffle
-for at in np.argsort(-found.importances_mean, kind="stable"):
-    print(f"Rise in MSE, {names[at]}: {rounded(found.importances_mean[at])}")
+columns = $shuffle
+for name, rise in columns["importance"].items():
+    print(f"Rise in MSE, {name}: {rounded(rise)}")
 """
 _STRATEGIES = """
 ratios = []
@@ -99,14 +97,15 @@ def order_program(settings: Any, result: OrderResult) -> str:
 
 
 def importance_program(settings: Any, result: ImportanceResult) -> str:
-    prepared, part = prepare(settings), "test" if result.tested else "train"
-    step, repeats = shuffling(prepared.data.X.iloc[getattr(prepared, part)])
-    rows = Code(f"pipeline, X_{part}[::{step}], y_{part}[::{step}]")
-    how = {"scoring": SQUARED_ERROR, "n_repeats": repeats, "random_state": settings.seed}
-    shuffle = call("permutation_importance", rows, **how)
-    return program(
-        *_fit(settings), code(_IMPORTANCE, shuffle=shuffle, names=list(prepared.data.X.columns))
+    max_rows, n_repeats = quick_limits(prepare(settings).data.X.shape[1])
+    shuffle = call(
+        "inspection.importance",
+        Code("pipeline, X_test, y_test" if result.tested else "pipeline, X_train, y_train"),
+        n_repeats=n_repeats,
+        max_rows=max_rows,
+        random_state=settings.seed,
     )
+    return program(*_fit(settings), code(_IMPORTANCE, shuffle=shuffle))
 
 
 def bounds_program(settings: Any, result: BoundsResult) -> str:

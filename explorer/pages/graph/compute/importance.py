@@ -5,7 +5,7 @@ from typing import Any
 
 import pandas as pd
 
-from explorer.inspection.importances import column_importance
+from explorer.inspection.importances import importance, quick_limits
 from explorer.pages.graph.compute.fit import GraphScores, fit_and_score
 from explorer.utils.progress import Progress, stage
 
@@ -13,7 +13,7 @@ from explorer.utils.progress import Progress, stage
 @dataclass(frozen=True)
 class ImportanceResult:
     scores: GraphScores
-    columns: pd.DataFrame  # as `column_importance` gives it
+    columns: pd.DataFrame  # as `importance` gives it
     tested: bool  # if not, the training rows were shuffled
     notes: tuple[str, ...]
 
@@ -23,5 +23,14 @@ def run_importance(settings: Any, progress: Progress) -> ImportanceResult:
     prepared, tested = fitted.prepared, not fitted.prepared.no_test_reason
     rows = prepared.test if tested else prepared.train
     X, y = prepared.data.X.iloc[rows], prepared.data.y.iloc[rows]
-    columns = column_importance(fitted.pipeline(), X, y, settings.seed, stage(progress, 0.5, 1))
+    max_rows, n_repeats = quick_limits(X.shape[1])
+    columns = importance(
+        fitted.pipeline(),
+        X,
+        y,
+        n_repeats=n_repeats,
+        max_rows=max_rows,
+        random_state=settings.seed,
+        progress=stage(progress, 0.5, 1),
+    )
     return ImportanceResult(scores, columns, tested, prepared.notes)

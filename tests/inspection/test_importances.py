@@ -1,0 +1,86 @@
+import numpy as np
+import pandas as pd
+import polars as pl
+import pytest
+from numpy.testing import assert_allclose
+from scipy import sparse
+from sklearn.exceptions import NotFittedError
+from sklearn.inspection import permutation_importance
+from sklearn.linear_model import LinearRegression, LogisticRegression
+from sklearn.naive_bayes import GaussianNB
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
+
+from explorer import BlendClassifier, inspection
+from explorer.datasets import make_preprocessor
+
+RNG = np.random.default_rng(0)
+X = RNG.normal(size=(120, 3))
+NUMBERS = 3 * X[:, 1] + X[:, 2] + RNG.normal(size=120)
+LABELS = np.where(NUMBERS > 0, "up", "down")
+NAMES = ["x1", "x2", "x3"]
+
+
+def blend():
+    return BlendClassifier([GaussianNB(), LogisticRegression()], cv=2, random_state=0)
+
+
+@pytest.mark.parametrize(
+    ("model", "y", "asked", "meant"),
+    [
+        (LinearRegression(), NUMBERS, None, "neg_mean_squared_error"),
+        (LogisticRegression(), LABELS, None, "accuracy"),
+        (blend(), LABELS, None, "neg_log_loss"),
+        (blend(), LABELS, "roc_auc", "roc_auc"),
+        (make_pipeline(StandardScaler(), blend()), LABELS, None, "neg_log_loss"),
+    ],
+)
+def test_it_equals_scikit_learns(model, y, asked, meant):
+    found = inspection.importance(model.fit(X, y), X, y, scoring=asked, random_state=3)
+    reference = permutation_importance(model, X, y, scoring=meant, random_state=3)
+    assert list(found.index) == ["x2", "x3", "x1"]
+    assert_allclose(found.loc[NAMES, "importance"], reference.importances_mean, atol=1e-12)
+    assert_allclose(found.loc[NAMES, "deviation"], reference.importances_std, atol=1e-12)
+
+
+def test_a_category_is_one_column_and_the_table_is_left_alone():
+    table = pd.DataFrame({"noise": X[:, 0], "kind": LABELS}, index=np.arange(120) % 7)
+    before = table.copy()
+    model = make_pipeline(make_preprocessor(), LinearRegression()).fit(table, NUMBERS)
+    found = inspection.importance(model, table, NUMBERS)
+    assert list(found.index) == ["kind", "noise"]
+    assert table.equals(before)
+    assert inspection.importance(model, pl.DataFrame(table.to_dict("list")), NUMBERS).equals(found)
+    fewer = inspection.importance(model, table, NUMBERS, max_rows=50)
+    assert fewer.equals(inspection.importance(model, table[::3], NUMBERS[::3]))
+
+
+def test_a_models_probabilities_move_together_in_every_layout():
+    y = np.arange(120) % 3
+    chances = np.stack([RNG.dirichlet(np.ones(3), 120) for _ in range(2)], axis=1)
+    chances[:, 1] = 0.6 * chances[:, 1] + 0.4 * np.eye(3)[y]
+    flat = chances.reshape(120, 6)
+    table = pd.DataFrame(flat, columns=[f"{name}_{k}" for name in "ab" for k in range(3)])
+    found = [
+        inspection.importance(BlendClassifier("precomputed", random_state=0).fit(fit, y), new, y)
+        for fit, new in [(chances, chances), (flat, flat), (table, table.iloc[:, ::-1])]
+    ]
+    assert [list(one.index) for one in found] == [["model 2", "model 1"]] * 2 + [["b", "a"]]
+    assert_allclose(found[0], found[1])
+    assert_allclose(found[0], found[2])
+
+
+def test_mistakes_are_named():
+    with pytest.raises(NotFittedError):
+        inspection.importance(LinearRegression(), X, NUMBERS)
+    model = LinearRegression().fit(X, NUMBERS)
+    for rows, y, options, message in [
+        (X, NUMBERS[1:], {}, "inconsistent numbers"),
+        (X[:1], NUMBERS[:1], {}, "2 rows or more"),
+        (X[:, 0], NUMBERS, {}, "rows and columns"),
+        (sparse.csr_array(X), NUMBERS, {}, "toarray"),
+        (X, NUMBERS, {"n_repeats": 0}, "n_repeats"),
+        (X, NUMBERS, {"max_rows": 0.5}, "max_rows"),
+    ]:
+        with pytest.raises(ValueError, match=message):
+            inspection.importance(model, rows, y, **options)
