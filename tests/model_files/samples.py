@@ -109,6 +109,7 @@ def freeze(folder, names, full):
 
 
 if __name__ == "__main__":
+    warnings.filterwarnings("ignore", ".*new label in 'town'")
     freeze(FROZEN / f"v{VERSION}", CLASSIFIERS | REGRESSORS, full=False)
     freeze(
         FROZEN / f"v{VERSION}-full", ["blend", "families", "holdout", "out_of_bag", "pool"], True

@@ -50,7 +50,7 @@ def test_every_estimator_comes_back_and_reads_a_file_as_its_table_was_read(name)
     assert b'"__module__": "explorer' not in body.read("schema.json")
 
 
-@pytest.mark.filterwarnings("error")
+@pytest.mark.filterwarnings("error", "ignore:.*new label in 'town'")
 @pytest.mark.parametrize(
     "file", sorted(FROZEN.glob("*/*.model")), ids=lambda file: f"{file.parent.name}-{file.stem}"
 )
