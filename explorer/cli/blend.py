@@ -91,6 +91,6 @@ def blend(
 ) -> None:
     """Blend strong models on a table, or your own models' predictions, and rank them all."""
     given = locals() | file_format
-    from explorer.cli.run_blend import run_blend
+    from explorer.cli.run_blend import BlendRunner
 
-    run_blend(given)
+    BlendRunner(given).run()

@@ -8,12 +8,12 @@ from sklearn.metrics import make_scorer
 
 from explorer.blends import BlendClassifier
 from explorer.blends.positive import cost
-from explorer.cli.options import number_or_word
+from explorer.cli.options import Given, number_or_word
 from explorer.datasets import Dataset
 from explorer.utils.checks import listed
 
 
-def decision_arguments(data: Dataset, given: dict[str, Any]) -> dict[str, Any]:
+def decision_arguments(data: Dataset, given: Given) -> dict[str, Any]:
     """The blend's `scoring`, and its `pos_label` and `threshold` or its `coverage`."""
     arguments, coverage = {"scoring": given["scoring"]}, given["coverage"]
     threshold, miss_cost = _threshold(given["threshold"]), given["miss_cost"]

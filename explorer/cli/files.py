@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
-from explorer.cli.options import answers_as_flags, file_options, read_file
+from explorer.cli.options import Given, answers_as_flags, file_options, read_file
 from explorer.cli.output import say
 from explorer.cli.time_left import timed_progress
 from explorer.datasets import Dataset, load_dataset, read_rows
@@ -19,7 +19,7 @@ from explorer.utils.writing import check_writable, write_file
 _CSV_SUFFIXES = (".csv", ".txt", "")
 
 
-def load_table(given: dict[str, Any]) -> Dataset:
+def load_table(given: Given) -> Dataset:
     path, built_in = Path(given["file"]).expanduser(), built_in_options(given["file"])
     if path.is_file() or not built_in:
         return read_file(path, given, given["task"])
@@ -29,9 +29,7 @@ def load_table(given: dict[str, Any]) -> Dataset:
     return load_dataset(name, seed=given["seed"], data_dir=given["data_dir"], **options)
 
 
-def rows_to_predict(
-    path: Path, data: Dataset, given: dict[str, Any], prefix: str = ""
-) -> RowsToPredict:
+def rows_to_predict(path: Path, data: Dataset, given: Given, prefix: str = "") -> RowsToPredict:
     """The second file shares the first's habits, but may be in another format."""
     options = {name: given[name] for name in ("decimal", "day_first")}
     try:
@@ -56,7 +54,7 @@ def files_in(places: Iterable[str | Path]) -> list[Path]:
     return files
 
 
-def check_outputs(given: dict[str, Any], inputs: list[Any], has_tests: bool = False) -> Path:
+def check_outputs(given: Given, inputs: list[Any], has_tests: bool = False) -> Path:
     """Where predictions go. Whatever would stop them or the model from being written fails now."""
     predicts, out, save = given["predict"] or has_tests, given["out"], given["save"]
     if out and not predicts:
@@ -107,7 +105,7 @@ def write_predictions(
 
 
 def write_model(
-    given: dict[str, Any], model: Any, data: Dataset, about: dict[str, Any], can_refit: bool
+    given: Given, model: Any, data: Dataset, about: dict[str, Any], can_refit: bool
 ) -> None:
     path = given["save"]
     content, notes = model_file(model, data, given["full"], **about)

@@ -66,6 +66,6 @@ def fit(
 ) -> None:
     """Fit a vote or a feature graph to a table, test it beside baselines, and predict new rows."""
     given = locals() | file_format
-    from explorer.cli.run_fit import run_fit
+    from explorer.cli.run_fit import FitRunner
 
-    run_fit(given)
+    FitRunner(given).run()

@@ -9,6 +9,9 @@ from typing import Annotated, Any
 
 from typer import Option
 
+Given = dict[str, Any]
+"""A command's parameters, by their names in its function."""
+
 
 def under(panel: str, text: str, *flags: str, **more: Any) -> Any:
     """An option that --help lists under the heading ``panel``."""
@@ -84,7 +87,7 @@ def reads_files(command: Any) -> Any:
     return command
 
 
-def file_options(given: dict[str, Any], prefix: str = "") -> dict[str, Any]:
+def file_options(given: Given, prefix: str = "") -> dict[str, Any]:
     """The keywords of `read_table` that describe a file's format, from a command's parameters."""
     options = {n: value for n in _FILE_FORMAT if (value := given.get(prefix + n)) is not None}
     if "missing" in options:
@@ -92,7 +95,7 @@ def file_options(given: dict[str, Any], prefix: str = "") -> dict[str, Any]:
     return options
 
 
-def split_options(given: dict[str, Any]) -> dict[str, Any]:
+def split_options(given: Given) -> dict[str, Any]:
     """The keywords of `split_rows` and `tuning_folds`."""
     if given["split_column"] and given["split"] in ("auto", "random"):
         raise ValueError("--split-column needs --split group or --split time.")
@@ -106,7 +109,7 @@ def number_or_word(text: str) -> float | str:
         return text
 
 
-def read_file(path: Path, given: dict[str, Any], task: str | None = None) -> Any:
+def read_file(path: Path, given: Given, task: str | None = None) -> Any:
     """Read a table as a command's parameters say."""
     from explorer.datasets import read_table
     from explorer.studies.catalogue import split_list

@@ -1,99 +1,127 @@
-"""Runs `fit` for the command line: reads, fits, prints and writes predictions."""
+"""What `fit` reads, fits and prints."""
 
 import math
 from pathlib import Path
 from typing import Any
 
-from explorer.cli.files import (
-    check_outputs,
-    load_table,
-    rows_to_predict,
-    write_model,
-    write_predictions,
-)
-from explorer.cli.options import file_options, number_or_word, split_options
+import numpy as np
+import pandas as pd
+from sklearn.base import BaseEstimator
+
+from explorer.cli.files import load_table, rows_to_predict, write_predictions
+from explorer.cli.holdout import Holdout, hold_out, is_exchangeable, refit, weights_of
+from explorer.cli.options import Given, file_options, number_or_word
 from explorer.cli.output import complain, print_rows, say
-from explorer.cli.split_notes import report_split
-from explorer.cli.time_left import timed_progress
+from explorer.cli.runner import Inputs, Runner
 from explorer.datasets import Dataset, sample_rows
-from explorer.datasets.doubts import table_already_checked
 from explorer.datasets.splits import dependence_under
 from explorer.graphs import FeatureGraphRegressor
-from explorer.pages.computing.model_file import fitted_on
-from explorer.studies.holdout import COVERAGE, Holdout, hold_out, is_exchangeable, refit, weights_of
+from explorer.inspection.error_limits import COVERAGE
+from explorer.reading.reader import RowsToPredict
 from explorer.studies.tables import number
+from explorer.utils.progress import Progress
 from explorer.utils.shortening import shorten_all
 from explorer.votes import PMinCqClassifier
 from explorer.votes.families import FAMILIES
 
-SHOWN_WEIGHTS = 20
+_SHOWN_ROWS = 20
+_LONGEST_NAME = 70
 _SLOW_SVM_ROWS = 4000
 
 
-def run_fit(given: dict[str, Any]) -> None:
-    """``given`` holds the command's parameters. Every mistake is caught before the slow part."""
-    out = _check(given)
-    table = load_table(given)
-    data = sample_rows(table, given["max_rows"], given["seed"])
-    new_rows = given["predict"] and rows_to_predict(given["predict"], data, given, "predict_")
+class FitRunner(Runner):
+    """A vote for classes, or a feature graph for numbers."""
 
-    split, model = split_options(given), _model(data.task, given)
-    _point_to_blend(data, given)
-    with timed_progress() as progress, table_already_checked():
-        settings = given["test_fraction"], split, given["standardise"], given["delta"]
-        result = hold_out(data, model, *settings, progress)
-    say(f"{data.name}: {data.task} of {data.y.name} from {data.X.shape[1]:,} features")
-    for note in data.notes:
-        say(f"Note: {note}")
-    report_split(table, data, given)
-    _print_errors(data, result)
-    say(_bound_sentence(data, result, given["delta"], split))
-    if result.importance is None:
-        _print_weights(result, given["standardise"])
-    else:
-        _print_importance(result.importance)
+    needs_test_rows = True
+    result: Holdout
 
-    pipeline, counts = result.pipeline, (result.n_train, result.n_test)
-    if given["refit"]:
-        with timed_progress() as progress, table_already_checked():
-            pipeline, counts = refit(pipeline, data, split, progress), (len(data.y), 0)
+    def check(self) -> None:
+        given = self.given
+        if not 0 < given["delta"] < 1:
+            raise ValueError(f"--delta must be between 0 and 1; got {given['delta']}.")
+        if given["voters"] not in FAMILIES:
+            raise ValueError(
+                f"--voters must be one of {', '.join(FAMILIES)}; got {given['voters']!r}."
+            )
+        format_to_predict = list(file_options(given, "predict_"))
+        if format_to_predict and not given["predict"]:
+            flag = f"--predict-{format_to_predict[0].replace('_', '-')}"
+            raise ValueError(f"{flag} describes the file to predict, so it needs --predict FILE.")
+
+    def read(self) -> Inputs:
+        given = self.given
+        whole = load_table(given)
+        data = sample_rows(whole, given["max_rows"], given["seed"])
+        new_rows = None
+        if given["predict"]:
+            new_rows = rows_to_predict(given["predict"], data, given, "predict_")
+        return Inputs(whole, data, new_rows)
+
+    def fit(
+        self, data: Dataset, train: np.ndarray, test: np.ndarray, progress: Progress
+    ) -> BaseEstimator:
+        model = _model(data.task, self.given)
+        _point_to_blend(data, self.given)
+        self.result = hold_out(
+            data,
+            model,
+            train,
+            test,
+            split=self.split,
+            standardise=self.given["standardise"],
+            delta=self.given["delta"],
+            progress=progress,
+        )
+        return self.result.pipeline
+
+    def description(self, data: Dataset) -> str:
+        return f"from {data.X.shape[1]:,} features"
+
+    def print_results(self, data: Dataset, test: np.ndarray) -> None:
+        _print_errors(data, self.result)
+        say(_bound_sentence(data, self.result, self.given["delta"], self.split))
+        if self.result.importance is None:
+            _print_weights(self.result, self.given["standardise"])
+        else:
+            _print_importance(self.result.importance)
+
+    def refit(self, data: Dataset, progress: Progress) -> BaseEstimator:
+        return refit(self.result.pipeline, data, self.split, progress)
+
+    def print_refit(self, data: Dataset) -> None:
         say(f"Fitted again on all {len(data.y):,} rows. Tests and interval widths are from before.")
-    radius = result.radius if math.isfinite(result.radius) else None
-    if new_rows is not None:
-        write_predictions(out, pipeline, new_rows, str(data.y.name), radius, given["predict"].name)
-        if data.task == "regression" and radius is None:
+
+    def write_predictions(
+        self, out: Path, model: BaseEstimator, rows: RowsToPredict, data: Dataset
+    ) -> None:
+        source = self.given["predict"].name
+        write_predictions(out, model, rows, str(data.y.name), self._radius, source)
+        if data.task == "regression" and self._radius is None:
             say("They have no intervals, which need a random split and 9 test rows or more.")
-    if given["save"]:
-        about = {"fitted_on": fitted_on(data.name, *counts, len(table.y)), "radius": radius}
-        write_model(given, pipeline, data, about, not given["refit"])
+
+    def about_model(self) -> dict[str, Any]:
+        return {"radius": self._radius}
+
+    @property
+    def _radius(self) -> float | None:
+        return self.result.radius if math.isfinite(self.result.radius) else None
 
 
-def _check(given: dict[str, Any]) -> Path:
-    if not 0 < given["delta"] < 1:
-        raise ValueError(f"--delta must be between 0 and 1; got {given['delta']}.")
-    if given["voters"] not in FAMILIES:
-        raise ValueError(f"--voters must be one of {', '.join(FAMILIES)}; got {given['voters']!r}.")
-    if (second := file_options(given, "predict_")) and not given["predict"]:
-        flag = f"--predict-{next(iter(second)).replace('_', '-')}"
-        raise ValueError(f"{flag} describes the file to predict, so it needs --predict FILE.")
-    split_options(given)
-    return check_outputs(given, [given["predict"], Path(given["file"]).expanduser()])
-
-
-def _model(task: str, given: dict[str, Any]) -> Any:
+def _model(task: str, given: Given) -> PMinCqClassifier | FeatureGraphRegressor:
     if task == "regression":
         if given["voters"] == "precomputed":
             raise ValueError(
                 "--voters precomputed needs a target of two classes, and this one holds numbers. "
                 "`ensemble-explorer blend` weighs predictions of numbers."
             )
-        shape = given["training"], given["group_size"], given["permutation"]
-        return FeatureGraphRegressor(*shape, random_state=given["seed"])
+        return FeatureGraphRegressor(
+            given["training"], given["group_size"], given["permutation"], random_state=given["seed"]
+        )
     mu = number_or_word(given["mu"])
     return PMinCqClassifier(given["voters"], given["prior"], mu, random_state=given["seed"])
 
 
-def _point_to_blend(data: Dataset, given: dict[str, Any]) -> None:
+def _point_to_blend(data: Dataset, given: Given) -> None:
     n_train = round(len(data.X) * (1 - given["test_fraction"]))
     has_svms = data.task == "classification" and given["voters"] in ("mixed", "views")
     if has_svms and n_train >= _SLOW_SVM_ROWS:
@@ -108,7 +136,8 @@ def _point_to_blend(data: Dataset, given: dict[str, Any]) -> None:
 def _print_errors(data: Dataset, result: Holdout) -> None:
     model = result.pipeline[-1]
     if data.task == "regression":
-        name, measure, write = f"Feature graph ({model.training})", "Held-out RMSE", number
+        name = f"Feature graph ({model.training})"
+        measure, write = "Held-out RMSE", number
     else:
         name = f"P-MinCq ({model.voters} voters, μ = {model.mu_:.3g})"
         measure, write = "Held-out error", _percent
@@ -142,25 +171,30 @@ def _bound_sentence(data: Dataset, result: Holdout, delta: float, split: dict[st
     )
 
 
-def _print_importance(importance: Any) -> None:
-    shown = importance.head(SHOWN_WEIGHTS)
-    cut = f" (the largest {len(shown)} of {len(importance)})" * (len(shown) < len(importance))
-    say()
-    say(f"Importance: the rise in held-out squared error when a column is shuffled{cut}")
-    shown = shown.set_axis(shorten_all(shown.index, 70))
-    rows = [(name, f"{rise:+.4g}", f"{sd:.2g}") for name, rise, sd in shown.itertuples()]
-    print_rows(["Column", "Rise", "±"], rows)
+def _print_importance(importance: pd.DataFrame) -> None:
+    title = "Importance: the rise in held-out squared error when a column is shuffled"
+    _print_largest(title, importance, ["Column", "Rise", "±"], ["+.4g", ".2g"])
 
 
 def _print_weights(result: Holdout, standardised: bool) -> None:
     weights = weights_of(result.pipeline)
-    shown, title = weights.head(SHOWN_WEIGHTS), "Weights"
+    title = "Weights"
     if weights.index.name == "Feature" and standardised:
         title += ", for one standard deviation of a numeric feature"
-    if len(shown) < len(weights):
-        title += f" (the largest {len(shown)} of {len(weights)})"
+    header = [weights.index.name, *weights.columns]
+    _print_largest(title, weights, header, ["+.4g"] * weights.shape[1])
+
+
+def _print_largest(title: str, table: pd.DataFrame, header: list[str], formats: list[str]) -> None:
+    """The first rows of a sorted table, with one of ``formats`` for each column."""
+    shown = table.head(_SHOWN_ROWS)
+    if len(shown) < len(table):
+        title += f" (the largest {len(shown)} of {len(table)})"
     say()
     say(title)
-    shown = shown.set_axis(shorten_all(shown.index, 70))
-    rows = [(name, *(f"{value:+.4g}" for value in row)) for name, row in shown.iterrows()]
-    print_rows([weights.index.name, *weights.columns], rows)
+    names = shorten_all(shown.index, _LONGEST_NAME)
+    rows = [
+        (name, *map(format, values, formats))
+        for name, values in zip(names, shown.to_numpy(), strict=True)
+    ]
+    print_rows(header, rows)

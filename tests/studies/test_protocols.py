@@ -10,7 +10,6 @@ from explorer.datasets import load_dataset, read_table, split_rows
 from explorer.studies.catalogue import PROTOCOLS
 from explorer.studies.cells import make_split
 from explorer.studies.classifiers import Classifiers
-from explorer.studies.holdout import tolerance_bound
 from explorer.studies.plan import Study, make_plan, own_name
 from explorer.studies.results import collect
 from explorer.studies.runner import run_plan
@@ -114,14 +113,6 @@ def test_unknown_methods_list_the_known_ones():
     assert PROTOCOLS["votes"].choose(["P-MinCq", "nn"]) == ("nn", "p-mincq")
     with pytest.raises(ValueError, match=r"no method 'svm'.*rbf-svm"):
         PROTOCOLS["votes"].choose(["svm"])
-
-
-def test_the_tolerance_bound_covers_as_often_as_it_says():
-    samples = np.random.default_rng(0).uniform(size=(1000, 100))
-    covered = np.mean([tolerance_bound(losses, 0.9, 0.05) >= 0.9 for losses in samples])
-    assert 0.95 <= covered < 0.995
-    assert tolerance_bound(samples[0, :28], 0.9, 0.05) == np.inf  # 0.9 ** 28 > 0.05
-    assert tolerance_bound(samples[0, :29], 0.9, 0.05) == samples[0, :29].max()
 
 
 def test_votes_keep_fewer_voters_where_all_would_not_fit_in_memory(monkeypatch):

@@ -5,13 +5,13 @@ from typing import Any
 
 import numpy as np
 
+from explorer.inspection.error_limits import conformal_radius
 from explorer.model_files.archive import Written, model_file
 from explorer.pages.blend.compute.fit import fit_blend
 from explorer.pages.blend.settings import BlendSettings
 from explorer.pages.computing.preparation import Prepared
 from explorer.pages.graph.compute.fit import fit_graph
 from explorer.pages.vote.compute.fit import fit_vote
-from explorer.studies.holdout import conformal_radius
 from explorer.utils.progress import Progress, stage
 
 

@@ -11,12 +11,12 @@ import pandas as pd
 
 from explorer.base.tables import gate_of, in_training_order, unchecked_rows
 from explorer.blends.base import Blend
+from explorer.inspection.error_limits import COVERAGE
 from explorer.pages.computing.model_file import PageModel, page_model
 from explorer.reading.extent import Extent
 from explorer.reading.raw import clean_names
 from explorer.reading.reader import RowsToPredict
 from explorer.reading.rules import rules_of
-from explorer.studies.holdout import COVERAGE
 from explorer.utils.progress import Progress, silent, stage
 from explorer.utils.safe_csv import safe_csv
 

@@ -1,30 +1,28 @@
-"""One model on one split of a user's table, beside baselines, with a bound from the test rows."""
+"""What `fit` measures: a model on one split, beside baselines, with a bound from the test rows."""
 
-import math
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy import stats
-from sklearn.base import clone
+from sklearn.base import BaseEstimator, clone
 from sklearn.dummy import DummyClassifier, DummyRegressor
 from sklearn.ensemble import RandomForestClassifier, RandomForestRegressor
 from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.preprocessing import StandardScaler
 
+from explorer.base.folds import Folds
 from explorer.base.indexing import take_rows
-from explorer.datasets import Dataset, make_preprocessor, split_rows
+from explorer.datasets import Dataset, IndependentRows, make_preprocessor
 from explorer.datasets.splits import cv_under, dependence_under
 from explorer.datasets.twins import fresh_rows
-from explorer.graphs import baselines
+from explorer.graphs import FeatureGraphRegressor, baselines
+from explorer.inspection.error_limits import COVERAGE, conformal_radius, tolerance_bound
 from explorer.inspection.importances import importance, quick_limits
-from explorer.utils.progress import Progress, silent, stage
-from explorer.votes import TunedKNeighborsClassifier, holdout_bound
+from explorer.utils.progress import Progress, stage
+from explorer.votes import PMinCqClassifier, TunedKNeighborsClassifier, holdout_bound
 from explorer.votes.families import FAMILIES
-
-COVERAGE = 0.9
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,62 +36,70 @@ class Holdout:
     baseline_errors: dict[str, float]
     bound: float
     """On the error rate; for regression, on the absolute error of `COVERAGE` of new rows."""
-    radius: float = np.inf
-    """For regression on a random split, the `conformal_radius` of the test rows."""
-    importance: pd.DataFrame | None = None
+    radius: float
+    """For regression on a random split, the `conformal_radius` of the test rows; else infinite."""
+    importance: pd.DataFrame | None
     """For a non-linear graph, which has no weights: its `importance` on the test rows."""
 
 
 def hold_out(
     data: Dataset,
-    model: Any,
-    test_fraction: float,
+    model: PMinCqClassifier | FeatureGraphRegressor,
+    train: np.ndarray,
+    test: np.ndarray,
+    *,
     split: dict[str, Any],
-    standardise: bool = True,
-    delta: float = 0.05,
-    progress: Progress = silent,
+    standardise: bool,
+    delta: float,
+    progress: Progress,
 ) -> Holdout:
     """Fit ``model`` and the baselines. ``split`` holds the keywords of `split_rows`."""
-    train, test = split_rows(data, test_fraction, **split)
+    is_regression = data.task == "regression"
     folds = cv_under(data, train, **split)
     family = FAMILIES.get(str(getattr(model, "voters", None)))
-    are_votes = family is FAMILIES["precomputed"]
-    preprocessor = make_preprocessor(standardise=standardise and not are_votes)
+    columns_are_votes = family is FAMILIES["precomputed"]
+    preprocessor = make_preprocessor(standardise=standardise and not columns_are_votes)
     names = preprocessor.fit(data.X.iloc[train]).get_feature_names_out()
     if family and family.named_after_features and len(set(names)) == len(names):
         preprocessor.set_output(transform="pandas")
-    X, y = preprocessor.transform(data.X), data.y.to_numpy()
+    X = preprocessor.transform(data.X)
+    y = data.y.to_numpy()
     X_train, X_test = take_rows(X, train), take_rows(X, test)
     if folds is not None:
         model.set_params(cv=folds)
-    share = 0.9 if family and family.strong else 0.6
-    model.fit(X_train, y[train], progress=stage(progress, 0, share))
-
-    def losses(fitted: Any) -> np.ndarray:
-        predicted = fitted.predict(X_test)
-        return np.abs(predicted - y[test]) if data.task == "regression" else predicted != y[test]
-
-    def error(loss: np.ndarray) -> float:
-        return float(np.sqrt(np.mean(loss**2)) if data.task == "regression" else loss.mean())
-
-    rivals, errors = _baselines(data.task, folds, split["seed"]), {}
-    if are_votes:
-        says_second = model.voter_outputs(X_test).mean(axis=1) > 0
-        errors["The columns' plain mean"] = error(model.classes_[1 * says_second] != y[test])
-    for index, (name, rival) in enumerate(rivals.items()):
-        progress(share + (1 - share) * index / len(rivals), name)
-        errors[name] = error(losses(rival.fit(X_train, y[train])))
-    own = losses(model)
-    dependence = dependence_under(data)
-    bound = _test_set_bound(data.task, own, delta)
-    if dependence.twins:
-        fresh = own[fresh_rows(dependence.twins.codes, test, train)]
-        bound = max(bound, _test_set_bound(data.task, fresh, delta))
+    share_of_time = 0.9 if family and family.strong else 0.6
+    model.fit(X_train, y[train], progress=stage(progress, 0, share_of_time))
     pipeline = Pipeline([("preprocessor", preprocessor), ("model", model)])
-    result = Holdout(pipeline, len(train), len(test), error(own), errors, bound)
-    if data.task == "regression" and is_exchangeable(data, split):
-        result = replace(result, radius=conformal_radius(own))
-    if data.task == "regression" and not hasattr(model, "coef_"):
+
+    def losses_of(predicted: np.ndarray) -> np.ndarray:
+        return np.abs(predicted - y[test]) if is_regression else predicted != y[test]
+
+    def error_of(predicted: np.ndarray) -> float:
+        losses = losses_of(predicted)
+        return float(np.sqrt(np.mean(losses**2)) if is_regression else losses.mean())
+
+    baseline_errors = {}
+    if columns_are_votes:
+        says_second = model.voter_outputs(X_test).mean(axis=1) > 0
+        plain_mean = model.classes_[says_second.astype(int)]
+        baseline_errors["The columns' plain mean"] = error_of(plain_mean)
+    rivals = _baselines(data.task, folds, split["seed"])
+    rivals_progress = stage(progress, share_of_time, 1)
+    for index, (name, rival) in enumerate(rivals.items()):
+        rivals_progress(index / len(rivals), name)
+        baseline_errors[name] = error_of(rival.fit(X_train, y[train]).predict(X_test))
+
+    predicted = model.predict(X_test)
+    losses = losses_of(predicted)
+    bound = _test_set_bound(data.task, losses, delta)
+    if twins := dependence_under(data).twins:
+        fresh_losses = losses[fresh_rows(twins.codes, test, train)]
+        bound = max(bound, _test_set_bound(data.task, fresh_losses, delta))
+    radius = np.inf
+    if is_regression and is_exchangeable(data, split):
+        radius = conformal_radius(losses)
+    columns = None
+    if is_regression and not hasattr(model, "coef_"):
         max_rows, n_repeats = quick_limits(data.X.shape[1])
         columns = importance(
             pipeline,
@@ -104,8 +110,8 @@ def hold_out(
             random_state=split["seed"],
             progress=stage(progress, 1, 1),
         )
-        result = replace(result, importance=columns)
-    return result
+    error = error_of(predicted)
+    return Holdout(pipeline, len(train), len(test), error, baseline_errors, bound, radius, columns)
 
 
 def is_exchangeable(data: Dataset, split: dict[str, Any]) -> bool:
@@ -129,38 +135,24 @@ def refit(pipeline: Pipeline, data: Dataset, split: dict[str, Any], progress: Pr
     return pipeline.fit(data.X, data.y.to_numpy(), model__progress=progress)
 
 
-def conformal_radius(losses: np.ndarray) -> float:
-    """What a new absolute error stays within with chance `COVERAGE`; infinite with too few rows.
-
-    The rows must be exchangeable with the new one, and unseen by the model.
-    """
-    rank = math.ceil(COVERAGE * (len(losses) + 1) - 1e-9)
-    return float(np.sort(losses)[rank - 1]) if rank <= len(losses) else np.inf
-
-
-def tolerance_bound(losses: np.ndarray, coverage: float, delta: float) -> float:
-    """A value that, with probability 1 − δ, at least ``coverage`` of new losses stay within.
-
-    It is an order statistic, so it needs no bound on the loss. Infinite if there are too few rows.
-    """
-    below = int(stats.binom.ppf(1 - delta, len(losses), coverage))
-    return float(np.sort(losses)[below]) if below < len(losses) else np.inf
-
-
 def weights_of(pipeline: Pipeline) -> pd.DataFrame:
     """A vote's or a linear graph's weights, the largest first."""
-    model, features = pipeline[-1], list(pipeline[0].get_feature_names_out())
+    model = pipeline[-1]
     if hasattr(model, "weights_"):
-        several = model.weights_.ndim == 2
-        columns = [f"{label} or not" for label in model.classes_] if several else ["Weight"]
+        columns = ["Weight"]
+        if model.weights_.ndim == 2:
+            columns = [f"{label} or not" for label in model.classes_]
         table = pd.DataFrame(np.atleast_2d(model.weights_).T, model.voter_names_, columns)
         table.index.name = "Voter"
     else:
+        features = list(pipeline[0].get_feature_names_out())
         table = pd.DataFrame({"Weight": model.coef_}, pd.Index(features, name="Feature"))
     return table.iloc[np.argsort(-table.abs().sum(axis=1).to_numpy(), kind="stable")]
 
 
-def _baselines(task: str, folds: Any, seed: int) -> dict[str, Any]:
+def _baselines(
+    task: str, folds: Folds | IndependentRows | None, seed: int
+) -> dict[str, BaseEstimator]:
     if task == "regression":
         forest = RandomForestRegressor(random_state=seed)
         return {**baselines(folds, seed), "Random forest": forest, "The mean": DummyRegressor()}
