@@ -1,4 +1,8 @@
-"""The dashboard's pages, in the order of its tabs. A new page adds one line here."""
+"""The dashboard's pages, in the order of its tabs. A new page adds one line here.
+
+That line also makes its class a notebook widget, in `explorer` itself. So every import of the
+package reads this file, which must import nothing heavy.
+"""
 
 from importlib import import_module
 from typing import Any
@@ -16,7 +20,9 @@ PAGES = {
 }
 """For each page's name in links, which is also its folder's, the class in its `page.py`."""
 
+PAGE_FOR_TASK = {"classification": "vote", "regression": "graph"}
+
 
 def page_class(name: str) -> Any:
-    module = f"explorer.{'teaching' if name == 'lessons' else 'pages'}.{name}.page"
-    return getattr(import_module(module), PAGES[name])
+    package = "explorer.teaching" if name == "lessons" else "explorer.pages"
+    return getattr(import_module(f"{package}.{name}.page"), PAGES[name])

@@ -1,21 +1,21 @@
 """What a visitor of the served dashboard gets: at once a word that it is coming, then the page."""
 
-from importlib.resources import files
-from typing import Any
 from urllib.parse import urlencode
 
 import panel as pn
+from bokeh.server.contexts import BokehServerContext
 from bokeh.settings import settings as bokeh_settings
 from jinja2 import Template
 from panel.io.resources import LOCAL_DIST
 
 from explorer.patches import arrival, speed
 from explorer.server.dashboard import Dashboard
+from explorer.utils.assets import asset
 
-_WAITING = Template(files(__package__).joinpath("waiting.html").read_text(encoding="utf-8"))
+_WAITING = Template(asset(__file__, "waiting.html"))
 
 
-def expect_visitors(server_context: Any) -> None:
+def expect_visitors(server_context: BokehServerContext) -> None:
     """Once for each process: make a page as cheap as it can be."""
     pn.config.browser_info = False  # nothing reads it
     bokeh_settings.perform_error_diagnostics.set_value(False)  # the same for every visitor
@@ -34,4 +34,5 @@ def serve_visitor() -> None:
     given = pn.state.session_args.items()
     link = urlencode({key.encode("latin-1", "replace"): values[-1] for key, values in given})
     Dashboard(f"?{link}").servable(title="Ensemble Explorer", location=False)
-    document.template_variables["outer"], document.template = document.template, _WAITING
+    document.template_variables["outer"] = document.template
+    document.template = _WAITING

@@ -10,9 +10,7 @@ import subprocess
 import sys
 from contextlib import suppress
 from functools import cache
-from importlib.util import find_spec, module_from_spec
 from pathlib import Path
-from typing import Any
 
 import numba
 import numpy as np
@@ -54,8 +52,9 @@ def compile_solvers() -> None:
         model.fit(X[:, :5], y)
     margin_path(X, y)
     if receipt:
-        with suppress(OSError), whole_file(receipt[0], is_earlier_output=always) as file:
-            file.write(receipt[1])
+        path, content = receipt
+        with suppress(OSError), whole_file(path, is_earlier_output=always) as file:
+            file.write(content)
 
 
 @cache  # a running server goes on with the source that it started from
@@ -70,16 +69,10 @@ def _receipt() -> tuple[Path, bytes] | None:
 
 
 def _compile_path_first() -> None:
-    """The first page waits longest for the homotopy, which needs numba alone.
-
-    Its package also imports scikit-learn, so that part of the import is put off until afterwards.
-    """
-    spec: Any = find_spec("explorer.votes")
-    package = sys.modules[spec.name] = module_from_spec(spec)
+    """The first page waits longest for the homotopy, which needs numba alone."""
     from explorer.solver.homotopy import trace_path
 
     next(trace_path(np.eye(2), np.ones(2), np.ones(2), np.zeros(2)))
-    spec.loader.exec_module(package)
 
 
 if __name__ == "__main__":

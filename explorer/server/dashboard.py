@@ -1,6 +1,5 @@
 """The dashboard: tabs over the pages, and one visitor's state."""
 
-from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
@@ -8,48 +7,22 @@ import panel as pn
 import panel_material_ui as pmui
 import param
 from bokeh.models import CustomJS
-from panel.util import edit_readonly
 
-from explorer.pages.computing.data_settings import OWN_SPLIT, SOURCE, UPLOAD, DataSettings
+from explorer.pages.computing.data_settings import UPLOAD, DataSettings
 from explorer.pages.computing.seal import SEAL, Sealable
 from explorer.pages.data.compute.own_file import OwnFile
-from explorer.pages.framework.choices import Choice
-from explorer.pages.framework.live_page import PAGE_FOR_TASK, LivePage
-from explorer.pages.framework.page import Page, Visitor
+from explorer.pages.framework.live_page import LivePage
+from explorer.pages.framework.page import Page
+from explorer.pages.framework.visitor import Visitor
 from explorer.pages.registry import PAGES, page_class
 from explorer.pages.runtime.address import AddressBar
 from explorer.pages.runtime.links import Link, read_link, write_link
-from explorer.pages.widgets.controls import small_button, tab_strip
+from explorer.pages.widgets.controls import small_button
 from explorer.pages.widgets.runner import served_document
-from explorer.pages.widgets.theme import FOLLOW_THE_SWITCH, THEMES
 from explorer.pages.widgets.upload_backup import UploadBackup
-from explorer.pages.widgets.views import Pin, View
 from explorer.patches.notebook import NotebookViewer
-
-# Panel would drop the answer to a click that came before the first paint.
-_TAKE_CLICKS = 'document.body.style.setProperty("--explorer-clicks", "auto")'
-_UNTIL_READY = {"pointerEvents": "var(--explorer-clicks, none)"}
-_SHELL = {
-    **FOLLOW_THE_SWITCH,
-    "& .MuiToolbar-root": {"minHeight": "44px !important", "px": "12px !important"},
-    "& .title": {"fontSize": "18px", "whiteSpace": "nowrap", "mr": 2},
-    "& .header .MuiBox-root": {"minWidth": 0},
-    "& .header .MuiBox-root:has(.title)": {
-        "flexShrink": 0,
-        "display": {"xs": "none", "md": "flex"},
-    },
-}
-_TABS = {"& button": {"color": "#fff !important", "fontSize": 14}}
-
-
-@dataclass(frozen=True)
-class _Left:
-    """A page as the visitor left it, and how many choices had been made by then."""
-
-    memory: dict[str, str]
-    pins: dict[View, Pin]
-    fingerprint: str | None
-    n_choices: int
+from explorer.server.shell import TAKE_CLICKS, build_shell, page_tabs
+from explorer.server.switching import LastVisit, mention_unused_upload, restore
 
 
 class Dashboard(NotebookViewer):
@@ -88,7 +61,7 @@ class Dashboard(NotebookViewer):
         self._visitor = Visitor(go_to=self.go_to, actions=self._actions)
         self._choices = self._visitor.choices
         self._choices.page = self.page
-        self._left: dict[str, _Left] = {}
+        self._last_visits: dict[str, LastVisit] = {}
         self._dark = pn.config.theme == "dark"
         self._requested: dict[str, Any] = {}
         self._slot = pn.Column(sizing_mode="stretch_width", margin=(2, 14))
@@ -104,13 +77,10 @@ class Dashboard(NotebookViewer):
         self._sealed = opened.values.get(SEAL, "").strip().lower() == "true"
         complaints += self.current.open_link(opened.values)
         if complaints:
-            self.current.remark(
-                f"Part of this link was not understood, so defaults are used there: "
-                f"{'; '.join(complaints[:5])}{'; and more' * (len(complaints) > 5)}."
-            )
+            self.current.remark(_not_understood(complaints))
         self._display()
         if self._document is not None:
-            self._document.js_on_event("document_ready", CustomJS(code=_TAKE_CLICKS))
+            self._document.js_on_event("document_ready", CustomJS(code=TAKE_CLICKS))
             self._document.on_event("connection_lost", self._on_leaving)
             pn.state.on_session_destroyed(lambda _: self.current.close())
 
@@ -135,65 +105,33 @@ class Dashboard(NotebookViewer):
 
     def __panel__(self) -> pn.viewable.Viewable:
         names = list(PAGES)
-        tabs = tab_strip([name.title() for name in names], names.index(self.page), sx=_TABS)
-        tabs.css_classes = ["pages"]
+        tabs = page_tabs(self.page)
         tabs.param.watch(lambda event: self.param.update(page=names[event.new]), "active")
         self.param.watch(lambda event: tabs.param.update(active=names.index(event.new)), "page")
-        shell = pmui.Page(
-            title="Ensemble Explorer",
-            header=[tabs],
-            main=[self._slot, *self._hidden],
-            busy_indicator=None,
-            theme_config=THEMES,
-            site_url="",
-            sx={**_SHELL, **_UNTIL_READY} if self._document else _SHELL,
-        )
+        shell = build_shell(tabs, [self._slot, *self._hidden], is_served=bool(self._document))
         shell.param.watch(self._on_theme, "dark_theme")
-        # Page.busy follows a process-wide flag: one visitor's move would update every visitor.
-        with edit_readonly(shell):
-            shell.busy = False
         return shell
 
     @param.depends("page", watch=True)
     def _switch(self) -> None:
-        previous, requested, self._requested = self.current, self._requested, {}
+        previous = self.current
+        source = self._choices.page
+        requested = self._requested
+        self._requested = {}
         previous.close()
         previous.note_choices()
         self._sealed = self._is_sealed()
-        source, self._choices.page = self._choices.page, self.page
-        self._left[source] = _Left(
+        self._choices.page = self.page
+        self._last_visits[source] = LastVisit(
             previous.memory(), previous.pins, previous.fingerprint, self._choices.count
         )
         upload = requested.pop("upload", previous.upload)
         self.current = page_class(self.page)(visitor=self._visitor, upload=upload)
-        self._arrive(self.current, requested, source)
+        last_visit = self._last_visits.get(self.page, LastVisit())
+        restore(self.current, last_visit, self._sealed, requested, source)
         self._display()
         if getattr(previous, "dataset", None) == UPLOAD:
-            _mention_unsuited_upload(self.current)
-
-    def _arrive(self, page: Page, requested: dict[str, Any], source: str) -> None:
-        """Give a page its own settings, then what has travelled, then what ``source`` asks for."""
-        left = self._left.get(self.page, _Left({}, {}, None, 0))
-        page.open_link(left.memory)
-        page.pins.update(left.pins)
-        if isinstance(page, Sealable):
-            page.sealed = self._sealed
-        before, page.remarks = page.asked, []
-        if len({left.fingerprint, page.fingerprint} - {None}) == 2:  # another upload
-            page.ask(before, before.dependents({"dataset"}))
-        if requested.get("dataset") != UPLOAD:
-            requested = {name: requested[name] for name in requested if name not in OWN_SPLIT}
-        choices = [*self._choices.suiting(before, left.n_choices), Choice(requested, source, 0)]
-        by_name = {name: choice for choice in choices for name in choice.values}
-        remarks = page.remarks
-        page.param.update({name: choice.values[name] for name, choice in by_name.items()})
-        # What a page asks for repeats one result. Only its table is the visitor's choice.
-        page.given = page.snapshot(**{n: getattr(before, n) for n in requested if n in SOURCE})
-        if taken := [name for name in page.changed_since(before) if name in by_name]:
-            pages = sorted({by_name[name].page.title() for name in taken})
-            origin = " and ".join(pages) + (" pages" if len(pages) > 1 else " page")
-            remarks = [f"From the {origin}: {page.listed(taken)}.", *remarks]
-        page.remarks = list(dict.fromkeys([*remarks, *page.remarks]))
+            mention_unused_upload(self.current)
 
     def _on_theme(self, event: param.parameterized.Event) -> None:
         self._dark = event.new
@@ -201,7 +139,8 @@ class Dashboard(NotebookViewer):
 
     def _announce(self) -> None:
         if self._address and self.current.link:
-            self._address.send(self.link + "&theme=dark" * self._dark)
+            theme = "&theme=dark" if self._dark else ""
+            self._address.send(self.link + theme)
 
     def _is_sealed(self) -> bool:
         return self.current.sealed if isinstance(self.current, Sealable) else self._sealed
@@ -215,7 +154,7 @@ class Dashboard(NotebookViewer):
         page.param.watch(lambda _: self._announce(), "link")
         self._slot.objects = [page.__panel__()]
 
-    def _actions(self) -> list[Any]:
+    def _actions(self) -> list[pmui.Button]:
         reset = small_button("Reset", self._reset, description="Reset this page's settings.")
         if self._address is None:
             return [reset]
@@ -234,7 +173,8 @@ class Dashboard(NotebookViewer):
     def _bring_back(self, opened: Link, file: OwnFile) -> None:
         """Go on as before the connection broke, when the page had the link ``opened``."""
         page = self.current
-        self._visitor.state["data"], self._visitor.wanted_file = file, None
+        self._visitor.state["data"] = file
+        self._visitor.wanted_file = None
         page.upload = file.upload
         if opened.values.keys() & {"file", "saved"} and self.page == opened.page:
             page.open_link(opened.values)
@@ -243,8 +183,9 @@ class Dashboard(NotebookViewer):
         back = f"The connection broke, and {file.name} is back as you left it."
         page.remarks = [back, *page.remarks]
 
-    def _on_leaving(self, event: Any) -> None:
+    def _on_leaving(self, event: object) -> None:
         """A browser that comes back loads a new page, so this one need not work on, or wait."""
+        assert self._document is not None
         self._document.add_next_tick_callback(lambda: self.current.close())
         self._document.session_context.session.request_expiration()
 
@@ -253,13 +194,8 @@ class Dashboard(NotebookViewer):
         self.current.reset()
 
 
-def _mention_unsuited_upload(page: Page) -> None:
-    if "datasets" in page.names() and page.upload is not None and not page.private:
-        page.remark(f"To compare methods on {page.upload.data.name}, choose it under “Datasets”.")
-    if isinstance(page, DataSettings) and page.upload is not None and not page.private:
-        table = page.upload.data
-        if page.task not in (None, table.task):
-            page.remark(
-                f"This page shows {page.dataset}, as {table.name} is a {table.task} table. "
-                f"The {PAGE_FOR_TASK[table.task].title()} page fits it."
-            )
+def _not_understood(complaints: list[str]) -> str:
+    listed = "; ".join(complaints[:5])
+    if len(complaints) > 5:
+        listed += "; and more"
+    return f"Part of this link was not understood, so defaults are used there: {listed}."

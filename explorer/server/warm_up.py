@@ -5,8 +5,8 @@ import sys
 import threading
 import time
 from subprocess import Popen
-from typing import Any
 
+from bokeh.server.contexts import BokehServerContext
 from bokeh.settings import settings as bokeh_settings
 from threadpoolctl import threadpool_limits
 from tornado.process import task_id
@@ -26,7 +26,7 @@ def load_pages() -> None:
         page_class(name)
 
 
-def prepare_server(compiler: Popen | None, server_context: Any) -> None:
+def prepare_server(compiler: Popen | None, server_context: BokehServerContext) -> None:
     keep_results_on_disk()
     bokeh_settings.perform_document_validation.set_value(False)  # the same for every visitor
     repair_server()
@@ -38,7 +38,7 @@ def prepare_server(compiler: Popen | None, server_context: Any) -> None:
     threading.Thread(target=_load_solvers, args=(compiler, server_context), daemon=True).start()
 
 
-def _load_solvers(compiler: Popen | None, server_context: Any) -> None:
+def _load_solvers(compiler: Popen | None, server_context: BokehServerContext) -> None:
     """The first page's come first. This process compiles those that ``compiler`` has not begun."""
     page_class("vote")().current()
     time.sleep(_FIRST_VISIT_SECONDS)

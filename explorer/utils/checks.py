@@ -20,31 +20,32 @@ def fixed_seed(random_state: Any) -> int:
     return int(check_random_state(random_state).randint(2**31))
 
 
-def check_count(name: str, value: Any, minimum: int = 1) -> int:
+def check_count(name: str, value: object, minimum: int = 1) -> int:
     if not isinstance(value, Integral) or int(value) < minimum:
         raise ValueError(f"{name} must be a whole number of at least {minimum}; got {value!r}.")
     return int(value)
 
 
-def is_between(value: Any, low: float, high: float) -> bool:
+def is_between(value: object, low: float, high: float) -> bool:
     """Whether `value` is a number strictly between `low` and `high`."""
     return isinstance(value, Real) and low < float(value) < high
 
 
-def check_choice(name: str, value: Any, choices: tuple[str, ...]) -> None:
+def check_choice(name: str, value: object, choices: tuple[str, ...]) -> None:
     if not isinstance(value, str) or value not in choices:
         raise ValueError(f"{name} must be one of {list(choices)}; got {value!r}.")
 
 
-def check_groups(groups: Any, n_rows: int) -> np.ndarray | None:
-    if groups is not None and np.shape(groups) != (n_rows,):
+def check_groups(groups: ArrayLike | None, n_rows: int) -> np.ndarray | None:
+    if groups is None:
+        return None
+    if np.shape(groups) != (n_rows,):
         raise ValueError(
             f"groups needs shape ({n_rows},), one for each row; got {np.shape(groups)}."
         )
-    if groups is None:
-        return None
     groups = np.asarray(groups)
-    if (is_gap := pd.isna(groups)).any():  # A row without a group is a group of its own.
+    is_gap = pd.isna(groups)
+    if is_gap.any():  # A row without a group is a group of its own.
         codes = pd.factorize(groups)[0]
         return np.where(is_gap, len(codes) + np.arange(len(codes)), codes)
     return groups

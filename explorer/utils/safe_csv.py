@@ -14,4 +14,5 @@ def safe_csv(table: pd.DataFrame) -> str:
 def _escape_formula(cell: object) -> object:
     if not isinstance(cell, str) or not cell.lstrip(" ").startswith(_FORMULA_STARTS):
         return cell
-    return cell if cell[1:].replace(".", "", 1).isdecimal() and cell[0] in "+-" else f"'{cell}"
+    is_signed_number = cell[0] in "+-" and cell[1:].replace(".", "", 1).isdecimal()
+    return cell if is_signed_number else f"'{cell}"

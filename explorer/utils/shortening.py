@@ -21,9 +21,8 @@ def shorten_all(names: Iterable[object], limit: int = 40) -> list[str]:
     for alike in _sharing_a_label(labels):
         labels |= _around_the_difference(alike, limit)
     # Names can differ in more places than there is room for.
-    for number, text in enumerate(
-        sorted(t for alike in _sharing_a_label(labels) for t in alike), 1
-    ):
+    still_alike = sorted(text for alike in _sharing_a_label(labels) for text in alike)
+    for number, text in enumerate(still_alike, 1):
         labels[text] = f"{labels[text]} #{number}"
     return [labels[text] for text in texts]
 
@@ -42,8 +41,9 @@ def _around_the_difference(texts: list[str], limit: int) -> dict[str, str]:
     letters = enumerate(zip_longest(*texts))
     first = next(at for at, alike in letters if len(set(alike)) > 1)
     start = max(head, first - room // 3)
-    return {
-        text: f"{text[:head]}…{text[start : start + room]}{'…' * (len(text) > start + room)}"
-        for text in texts
-        if len(text) > limit
-    }
+    labels = {}
+    for text in texts:
+        if len(text) > limit:
+            more = "…" if len(text) > start + room else ""
+            labels[text] = f"{text[:head]}…{text[start : start + room]}{more}"
+    return labels

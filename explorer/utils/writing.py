@@ -57,7 +57,8 @@ def whole_file(
             with path.open("wb") as file:
                 yield file
             return
-        target, backup = Path(os.path.realpath(path)), None  # a symbolic link stays one
+        target = Path(os.path.realpath(path))  # a symbolic link stays one
+        backup = None
         with _draft_beside(target) as draft:
             with draft.open("wb") as file:
                 if target.exists():

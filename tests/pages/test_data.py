@@ -15,7 +15,7 @@ from explorer import Dashboard, GraphExplorer
 from explorer.datasets import download, list_datasets, read_rows
 from explorer.pages.computing.predictions import predictions_csv
 from explorer.pages.data.page import DataExplorer
-from explorer.pages.framework.page import Visitor
+from explorer.pages.framework.visitor import Visitor
 
 RNG = np.random.default_rng(0)
 TABLE = pd.DataFrame(

@@ -11,7 +11,8 @@ from explorer.utils.progress import Progress
 
 # Kernel voters compare each row with every training row. A comparison costs a step for each
 # feature, and about 30 besides.
-_BATCH_STEPS, _KERNEL_STEPS = 10**8, 30
+_BATCH_STEPS = 10**8
+_KERNEL_STEPS = 30
 
 
 def in_batches(

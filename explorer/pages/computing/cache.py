@@ -79,7 +79,8 @@ class ResultCache:
     def peek(self, key: Hashable) -> Any:
         """The value that is in memory, or None. Never waits."""
         with self._lock:
-            return self._entries.get(key, (None,))[0]
+            value, _ = self._entries.get(key, (None, 0))
+            return value
 
     def get(
         self,
@@ -104,11 +105,13 @@ class ResultCache:
             while not other.wait(0.05):
                 progress(0.0, "Waiting for the same computation, already under way")
         try:
-            if self.disk and (value := self.disk.read(key)) is not None:
+            value: Any = self.disk.read(key) if self.disk else None
+            if value is not None:
                 self.put(key, value)
                 return value
             start = time.monotonic()
-            size = self.put(key, value := compute(), beside)
+            value = compute()
+            size = self.put(key, value, beside)
             if self.disk:
                 self.disk.write(key, value, size, time.monotonic() - start)
             return value

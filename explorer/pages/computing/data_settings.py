@@ -154,13 +154,21 @@ class DataSettings(Sealable):
         return self.standardise and self.relevant("standardise")
 
     def relevant(self, name: str) -> bool:
-        if opened := self.opened:
-            unused = {"standardise", *(_SPLIT if opened.n_train else ())}
-            unused |= {SEAL} if opened.n_train == len(self.upload.data.y) else set()
-            is_own = name in opened.own - {"prior"} and getattr(self, name) == opened.start[name]
-            if name in unused or is_own:
-                return False
-        return super().relevant(name) and (name, self.dataset) != (SEAL, DRAWING)
+        if self.opened and self._is_settled_by(self.opened, name):
+            return False
+        if name == SEAL and self.dataset == DRAWING:  # a drawing has no test rows
+            return False
+        return super().relevant(name)
+
+    def _is_settled_by(self, opened: Opened, name: str) -> bool:
+        """Whether the user's own estimator, or their own split, leaves a setting no say."""
+        if name == "standardise":
+            return True
+        if name in _SPLIT and opened.n_train:
+            return True
+        if name == SEAL and opened.n_train == len(self.upload.data.y):
+            return True
+        return name in opened.own - {"prior"} and getattr(self, name) == opened.start[name]
 
     def at_start(self) -> Self:
         """With the settings that describe the opened estimator."""
@@ -173,20 +181,23 @@ class DataSettings(Sealable):
 
     def choices(self, name: str) -> Mapping[str, Any] | None:
         if name == "dataset":
-            own = {f"Your table: {self.upload.data.name[:40]}": UPLOAD} if self.upload else {}
-            if self.opened:
-                return own
-            if self.task != "regression":
-                own["Draw your own"] = DRAWING
-            options = {**{dataset: dataset for dataset in list_datasets(self.task)}, **own}
-            if self.dataset not in options.values():
-                label = "Your table (not loaded)" if self.dataset == UPLOAD else self.dataset
-                options[label] = self.dataset
-            return options
+            return self._datasets_on_offer()
         if name == "split_column" and self.upload:
             columns = map(str, [*self.upload.data.aside.columns, *self.upload.data.X.columns])
             return {"(none)": "", **{column: column for column in columns}}
         return super().choices(name)
+
+    def _datasets_on_offer(self) -> dict[str, str]:
+        own = {f"Your table: {self.upload.data.name[:40]}": UPLOAD} if self.upload else {}
+        if self.opened:
+            return own
+        if self.task != "regression":
+            own["Draw your own"] = DRAWING
+        options = {dataset: dataset for dataset in list_datasets(self.task)} | own
+        if self.dataset not in options.values():
+            label = "Your table (not loaded)" if self.dataset == UPLOAD else self.dataset
+            options[label] = self.dataset
+        return options
 
     def task_of(self, dataset: str) -> str | None:
         """The task of a dataset, where it is known without loading anything."""

@@ -24,7 +24,8 @@ _LOG = logging.getLogger("bokeh")  # the one logger that `panel serve` shows
 _OURS = re.compile(r"[0-9a-f]{64}\.result|\.[0-9a-f]{16}\.part")
 _LIBRARIES = ("cvxpy", "numba", "numpy", "pandas", "pyarrow", "scikit-learn", "scipy")
 _BLOCK_BYTES = 4096
-_SMALL_BYTES, _BYTES_A_SECOND = 2 * 2**20, 5 * 2**20
+_SMALL_BYTES = 2 * 2**20
+_BYTES_A_SECOND = 5 * 2**20
 _PAUSE_SECONDS = 0.5  # writing at once would slow the steps that the visitor still waits for
 _SHARES = 32
 """No result takes more than one share, and a process makes room after it has written one."""
@@ -43,7 +44,9 @@ class DiskCache:
         if not _is_mine(status) or (os.name == "posix" and status.st_mode & 0o077):
             raise PermissionError(f"{folder} is open to other users. Give it the mode 700.")
         check_writable(folder / "result")
-        self._folder, self._max_bytes, self._private_words = folder, max_bytes, private_words
+        self._folder = folder
+        self._max_bytes = max_bytes
+        self._private_words = private_words
         self._software = software_hash()
         self._written = 0
         self._unwritten: Queue[tuple[Path, object, float]] = Queue(64)
@@ -68,7 +71,8 @@ class DiskCache:
         One that is large for the ``seconds`` that it took is left out: it would displace many.
         """
         worth = min(_SMALL_BYTES + _BYTES_A_SECOND * seconds, self._max_bytes // _SHARES)
-        if n_bytes <= worth and (path := self._path(key)):
+        path = self._path(key)
+        if path and n_bytes <= worth:
             with suppress(Full):
                 self._unwritten.put_nowait((path, value, time.monotonic() + _PAUSE_SECONDS))
 
@@ -117,10 +121,13 @@ class DiskCache:
 
     def _make_room(self) -> None:
         """Leave a quarter free, for what all processes write before one of them looks again."""
-        self._written, room, found = 0, self._max_bytes * 3 // 4, []
+        self._written = 0
+        room = self._max_bytes * 3 // 4
+        found = []
         for path in self._folder.iterdir():
             with suppress(FileNotFoundError):  # another process makes room too
-                found += [(path.stat(), path)] if _OURS.fullmatch(path.name) else []
+                if _OURS.fullmatch(path.name):
+                    found.append((path.stat(), path))
         for status, path in sorted(found, key=lambda entry: -entry[0].st_mtime_ns):
             room -= status.st_size + _BLOCK_BYTES
             abandoned = path.suffix == ".part" and status.st_mtime < time.time() - 3600

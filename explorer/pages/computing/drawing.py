@@ -39,7 +39,9 @@ def read_points(text: str) -> list[Point]:
     """The inverse of `write_points`."""
     if (count := text.count("~") + 1) > MAX_POINTS:
         raise ValueError(f"A drawing holds at most {MAX_POINTS} points, and this has {count:,}.")
-    return [] if text == "-" else [_read_point(entry) for entry in (text or STARTER).split("~")]
+    if text == "-":
+        return []
+    return [_read_point(entry) for entry in (text or STARTER).split("~")]
 
 
 def _read_point(entry: str) -> Point:

@@ -34,7 +34,8 @@ def page_model(settings: Any, progress: Progress) -> PageModel:
         return PageModel(vote.pipeline(), vote.prepared)
     # Other views of the Graph page ignore some of the model's settings.
     graph = fit_graph(settings.snapshot(view="tree"), progress)
-    prepared, radius = graph.prepared, np.inf
+    prepared = graph.prepared
+    radius = np.inf
     if not prepared.no_test_reason and not prepared.dependence.is_beyond_twins:
         radius = conformal_radius(np.abs(graph.model.predict(prepared.X_test) - prepared.y_test))
     return PageModel(graph.pipeline(), prepared, radius)

@@ -70,7 +70,8 @@ class Opened:
         """A copy with these changes, which is unfitted unless it `stays_fitted`."""
         if self.stays_fitted(changes):
             return copy.copy(self.steps[-1])
-        return clone(self.steps[-1]).set_params(**changes, **({"cv": folds} if folds else {}))
+        cv = {"cv": folds} if folds else {}
+        return clone(self.steps[-1]).set_params(**changes, **cv)
 
 
 @dataclass(frozen=True)

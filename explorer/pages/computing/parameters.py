@@ -6,8 +6,10 @@ from typing import Any
 
 import param
 
-FOLDED, NOWHERE = 10, 11
-"""The place of a control under "More settings", and of a setting that gets no control."""
+FOLDED = 10
+"""The place of a control under "More settings"."""
+NOWHERE = 11
+"""The place of a setting that gets no control."""
 
 
 def use(
@@ -86,29 +88,34 @@ def parse_value(parameter: param.Parameter, text: str) -> Any:
     if isinstance(parameter, NumberOrWord):
         return parameter.parse(text)
     if isinstance(parameter, param.Selector):
-        options, text = {str(option).lower(): option for option in parameter.objects}, text.lower()
-    elif isinstance(parameter, param.Boolean):
-        options, text = {"true": True, "false": False}, text.lower()
-    elif isinstance(parameter, param.Integer):
+        return _option_named(text, {str(option).lower(): option for option in parameter.objects})
+    if isinstance(parameter, param.Boolean):
+        return _option_named(text, {"true": True, "false": False})
+    if isinstance(parameter, param.Integer):
         return int(text)
-    elif isinstance(parameter, param.Number):
-        if not math.isfinite(number := float(text.replace(",", "."))):
+    if isinstance(parameter, param.Number):
+        number = float(text.replace(",", "."))
+        if not math.isfinite(number):
             raise ValueError(text)
         return number
-    else:
-        return text
-    if text not in options:
-        raise ValueError(text)
-    return options[text]
+    return text
+
+
+def _option_named(text: str, options: Mapping[str, object]) -> object:
+    if text.lower() not in options:
+        raise ValueError(text.lower())
+    return options[text.lower()]
 
 
 def expected_text(parameter: param.Parameter) -> str:
     if isinstance(parameter, param.Selector):
         options = [str(option) for option in parameter.objects]
-        return f"choose from {', '.join(options[:8])}{', …' if len(options) > 8 else ''}"
+        more = ", …" if len(options) > 8 else ""
+        return f"choose from {', '.join(options[:8])}{more}"
     if isinstance(parameter, param.Boolean):
         return "write true or false"
     if isinstance(parameter, param.Number):
         kind = "a whole number" if isinstance(parameter, param.Integer) else "a number"
-        return "give {} from {} to {}".format(kind, *parameter.bounds)
+        low, high = parameter.bounds
+        return f"give {kind} from {low} to {high}"
     return ""

@@ -23,7 +23,8 @@ from explorer.utils.safe_csv import safe_csv
 # A vote holds a number for each row and voter, so a long file goes through in batches.
 _BATCH_ROWS = 1000
 _BATCH_CELLS = 50_000
-_PREDICTED, _PROBABILITY = "predicted ", "probability of "
+_PREDICTED = "predicted "
+_PROBABILITY = "probability of "
 _INTERVAL = re.compile(r"[\d.]+% interval ")
 
 
@@ -72,7 +73,8 @@ def predictions_csv(
     names = clean_names([*rows.given.columns, *added])[-len(added) :]
     pieces: list[str] = []
     for batch in _batches(rows.given, isinstance(pipeline, Blend), progress):
-        X, given = rows.X.iloc[batch], rows.given.iloc[batch]
+        X = rows.X.iloc[batch]
+        given = rows.given.iloc[batch]
         columns = [pipeline.predict(X), *(pipeline.predict_proba(X).T if len(classes) else [])]
         if hasattr(pipeline, "predict_interval"):
             columns += list(pipeline.predict_interval(X, coverage=coverage).T)

@@ -91,7 +91,9 @@ class Prepared:
 
     def cv_or(self, usual: int | None) -> Any:
         """``usual`` where the estimator may look for copies by itself."""
-        return self.folds or (usual if self.is_automatic else IndependentRows())
+        if self.folds:
+            return self.folds
+        return usual if self.is_automatic else IndependentRows()
 
 
 def load_table(settings: DataSettings) -> Dataset:
@@ -128,11 +130,14 @@ def _prepare(settings: DataSettings, progress: Progress) -> Prepared:
     progress(0.0, "Preparing the table")
     whole = load_table(settings)
     opened = settings.opened
-    n_train = len(whole.y) if settings.dataset == DRAWING else opened and opened.n_train
-    data = whole if n_train else sample_rows(whole, live_row_limit(whole), seed=settings.seed)
+    n_train = opened.n_train if opened else None  # set only where the user made the split
+    if settings.dataset == DRAWING:
+        n_train = len(whole.y)
     if n_train:
+        data = whole
         train, test = np.split(np.arange(len(data.y)), [n_train])
     else:
+        data = sample_rows(whole, live_row_limit(whole), seed=settings.seed)
         train, test = split_rows(data, settings.test_fraction, **settings.split_options())
     preprocessor = make_preprocessor(standardise=settings.scales)
     X = preprocessor.fit(data.X.iloc[train]).transform(data.X)
@@ -194,14 +199,18 @@ def _for_estimator(prepared: Prepared, opened: Opened) -> Prepared:
 
 
 def _without_test_rows(prepared: Prepared) -> Prepared:
-    kept, feed = np.sort(prepared.train), prepared.feed
+    kept = np.sort(prepared.train)
+    feed = prepared.feed
     return replace(
         prepared,
         key=(prepared.key, SEAL),
         data=prepared.data.take(kept),
         train=np.searchsorted(kept, prepared.train),
-        **{name: getattr(prepared, name)[:0].copy() for name in ("test", "X_test", "y_test")},
+        # Copies, since an empty view would keep the test rows alive.
+        test=prepared.test[:0].copy(),
+        X_test=prepared.X_test[:0].copy(),
+        y_test=prepared.y_test[:0].copy(),
         dependence=prepared.dependence.take(kept),
         no_test_reason=SEAL,
-        feed=feed and replace(feed, test=take_rows(feed.test, slice(0))),
+        feed=replace(feed, test=take_rows(feed.test, slice(0))) if feed else None,
     )

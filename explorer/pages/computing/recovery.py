@@ -16,14 +16,17 @@ T = TypeVar("T")
 def without_lapsed_texts(settings: Settings, earlier: Settings | None) -> dict[str, Any]:
     """The change that sets aside a custom prior or the like, unless it was just typed."""
     fresh = settings.differences(earlier) if earlier else set()
-    switches = [pair[1] for pair in settings.lapsing().items() if fresh.isdisjoint(pair)]
-    return {name: settings.param[name].default for name in switches}
+    return {
+        switch: settings.param[switch].default
+        for text, switch in settings.lapsing().items()
+        if text not in fresh and switch not in fresh
+    }
 
 
 def towards_defaults(settings: Settings) -> list[dict[str, Any]]:
     """Ever larger changes. None replaces the visitor's own table, or how it is split."""
     defaults = without_seal(type(settings)().values())
-    view = {name: defaults[name] for name in defaults.keys() & {"view"}}
+    view = {"view": defaults["view"]} if "view" in defaults else {}
     changes = [view, {name: value for name, value in defaults.items() if name not in TABLE}]
     if "dataset" in defaults and settings.dataset not in (UPLOAD, DRAWING):
         changes += [defaults | {"dataset": settings.dataset}, defaults]
@@ -43,7 +46,8 @@ def first_that_works(
         raise  # a page offers the way on, and another table's result would only mislead
     except ValueError as error:
         others = (settings.snapshot(**change) for change in changes)
-        for other in {each.key: each for each in others if each.key != settings.key}.values():
+        untried = {other.key: other for other in others if other.key != settings.key}
+        for other in untried.values():
             with suppress(ValueError):
                 return run(other, progress), error
         raise

@@ -79,25 +79,28 @@ class Settings(param.Parameterized):
         return self.applies(name)
 
     def same_result(self, other: Self) -> bool:
-        return self.key == other.key and (not self.private or self.upload is other.upload)
+        if self.private and self.upload is not other.upload:
+            return False
+        return self.key == other.key
 
     def differences(self, earlier: Self) -> set[str]:
         """The settings that apply and have changed. Another upload is another ``dataset``."""
         names = {name for name in self.names() if getattr(self, name) != getattr(earlier, name)}
-        if len({self.fingerprint, earlier.fingerprint} - {None}) == 2:
+        if are_different_uploads(self.fingerprint, earlier.fingerprint):
             names.add("dataset")
         return {name for name in names if name == "dataset" or self.applies(name)}
 
     def dependents(self, changed: Collection[str]) -> set[str]:
-        """Those that were `chosen_for` a setting that has changed. A way to tune holds for any."""
+        """Those that were `chosen_for` a setting that has changed."""
         return {
             name
             for name, others in self.chosen_for.items()
-            if not set(others).isdisjoint(changed)
-            and not (
-                isinstance(self.param[name], NumberOrWord) and type(getattr(self, name)) is str
-            )
+            if not set(others).isdisjoint(changed) and not self._is_tuned(name)
         }
+
+    def _is_tuned(self, name: str) -> bool:
+        """A word in place of a number, such as "auto", suits whatever the other settings are."""
+        return isinstance(self.param[name], NumberOrWord) and type(getattr(self, name)) is str
 
     def off_the_menu(self, earlier: Self) -> set[str]:
         """The settings whose choices have changed, and leave their value out."""
@@ -195,6 +198,11 @@ class Settings(param.Parameterized):
             shown = text if len(text) <= 40 else f"{text[:40]}…"
             reason = expected_text(parameter) or error
             raise Refused(name, f"cannot be {shown!r}: {str(reason).removesuffix('.')}") from None
+
+
+def are_different_uploads(fingerprint: str | None, other: str | None) -> bool:
+    """None stands for settings that use no upload."""
+    return fingerprint is not None and other is not None and fingerprint != other
 
 
 def _given(value: Any) -> Any:

@@ -16,8 +16,8 @@ from explorer.pages.data.board import CSS, overview_html
 from explorer.pages.data.compute.overview import Overview, overview
 from explorer.pages.data.compute.own_file import OwnFile
 from explorer.pages.data.controls import FileControls
-from explorer.pages.framework.live_page import PAGE_FOR_TASK
 from explorer.pages.framework.page import Page
+from explorer.pages.registry import PAGE_FOR_TASK
 from explorer.pages.runtime.own_data import data_params
 from explorer.pages.widgets.controls import ControlGroup, small_button, wrapping_row
 from explorer.pages.widgets.files import FilePicker, answer_buttons

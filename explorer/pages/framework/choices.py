@@ -33,7 +33,10 @@ class Choices:
         old = _travelling(before)
         for topic, values in _travelling(after).items():
             latest = self._latest.get(topic)
-            is_known = values == latest.values if latest else values.get("dataset") in usual_tables
+            if latest is None:
+                is_known = values.get("dataset") in usual_tables
+            else:
+                is_known = values == latest.values
             if not is_known and values != old.get(topic):
                 self.count += 1
                 self._latest[topic] = Choice(values, self.page, self.count)
@@ -44,7 +47,9 @@ class Choices:
     def table(self, task: str, settings: Settings) -> Choice | None:
         """The latest table for a task, unless it was an upload that another has replaced."""
         choice = self._latest.get(task)
-        return choice if choice and choice.values.get("upload") in (None, settings.upload) else None
+        if choice and choice.values.get("upload") in (None, settings.upload):
+            return choice
+        return None
 
     def suiting(self, settings: Settings, since: int) -> list[Choice]:
         """What a page with these settings takes, of the choices after the first ``since``."""
@@ -81,7 +86,7 @@ def _voters(settings: PriorShape) -> str:
 
 
 def _prior(settings: PriorShape) -> dict[str, Any]:
-    if (settings.prior, _voters(settings)) == ("auto", "knn"):
+    if settings.prior == "auto" and _voters(settings) == "knn":
         return {"prior": "harmonic"}
     names = ("prior", "alpha", "custom_prior", "family_prior")
     return {name: value for name, value in settings.key if name in names}

@@ -14,7 +14,8 @@ class ClassChoice(LivePage):
         raise NotImplementedError
 
     def classes(self) -> tuple[str, ...]:
-        return vote.classes if (vote := self.vote_on_screen()) else ()
+        vote = self.vote_on_screen()
+        return vote.classes if vote else ()
 
     def offers(self, name: str) -> bool:
         return super().offers(name) and (name != "positive_class" or len(self.classes()) > 2)

@@ -10,8 +10,9 @@ from typing import Any, ClassVar
 import pandas as pd
 import panel as pn
 import param
+from panel.viewable import Viewable
 
-from explorer.pages.computing.preparation import NoUpload, WrongTask
+from explorer.pages.computing.preparation import NoUpload
 from explorer.pages.computing.recovery import (
     first_that_works,
     towards_defaults,
@@ -20,19 +21,20 @@ from explorer.pages.computing.recovery import (
 from explorer.pages.computing.seal import Sealable, is_sealed
 from explorer.pages.computing.settings import Settings
 from explorer.pages.computing.steps import step_key
+from explorer.pages.framework.messages import other_page_button
 from explorer.pages.framework.page import Page
 from explorer.pages.framework.pinning import Pinning
 from explorer.pages.runtime.jobs import SlowJob
 from explorer.pages.widgets.board_slot import BoardSlot
-from explorer.pages.widgets.controls import small_button, view_tabs
+from explorer.pages.widgets.controls import view_tabs
 from explorer.pages.widgets.export import export_menu
 from explorer.pages.widgets.runner import served_document
 from explorer.pages.widgets.views import Draft, Pin, Shown, View
 from explorer.plotting.parts.board import Board, SliderBoard
 from explorer.utils.progress import Progress
 
-PAGE_FOR_TASK = {"classification": "vote", "regression": "graph"}
 _Outcome = tuple[Shown, ValueError | None]
+"""A result and, if it is of other settings than were asked for, why those had none."""
 
 
 class LivePage(Page):
@@ -75,7 +77,7 @@ class LivePage(Page):
         if self._is_behind():
             self.runner.run_now(partial(self._compute, self.asked), self._show, self.fail)
         if self.failure is not None:
-            if self.shown is None or is_sealed(self) > is_sealed(self.shown.settings):
+            if self.shown is None or self._would_break_seal():
                 raise self.failure
             warnings.warn(self.error, stacklevel=3)
         return self.shown
@@ -101,7 +103,7 @@ class LivePage(Page):
     @property
     def boards(self) -> list[Board]:
         """The visible board of each display."""
-        return [stage.board for stage in self._slots if stage.board is not None]
+        return [slot.board for slot in self._slots if slot.board is not None]
 
     @contextmanager
     def redrawing(self) -> Iterator[None]:
@@ -112,14 +114,16 @@ class LivePage(Page):
         """
         with pn.io.hold(served_document()):
             yield
-        for stage in self._slots:
-            pn.io.push_notebook(stage.slot)
+        for slot in self._slots:
+            pn.io.push_notebook(slot.view)
 
     def watched(self) -> tuple[str, ...]:
         return (*super().watched(), "shown")
 
     def view_of(self, settings: Settings) -> View:
-        return self.views[settings.view] if len(self.views) > 1 else next(iter(self.views.values()))
+        if len(self.views) > 1:
+            return self.views[settings.view]
+        return next(iter(self.views.values()))
 
     def connect(self, board: Board) -> None:
         """Listen to a new board's slider and signals."""
@@ -127,13 +131,15 @@ class LivePage(Page):
             board.frames.on_release(partial(self.adopt_stop, board))
 
     def adopt_stop(self, board: SliderBoard, at: int) -> None:
+        """Take the settings of the stop at which the slider was let go."""
         if not board.stops:
             return
         stop = board.stops[at]
         before = {name: getattr(self, name) for name in stop}
-        if before in board.stops or any(isinstance(value, str) for value in before.values()):
+        was_tuned = any(isinstance(value, str) for value in before.values())  # such as "auto"
+        if before in board.stops or was_tuned:
             self.adopt(board, **stop)
-        else:  # it was out of reach, and the result's notice of that must go
+        else:  # The old value was beyond the slider. Only a new result drops the notice of that.
             self.param.update(stop)
 
     def adopt(self, board: SliderBoard, **values: Any) -> None:
@@ -187,9 +193,14 @@ class LivePage(Page):
     def describe(self, without: Collection[str] = ()) -> str:
         """The essential settings on screen in one line, to label a pinned or exported result."""
         settings = self.on_screen or self.asked
-        names = [n for n in self.essential if settings.relevant(n) and n not in without]
-        names = [n for n in names if self.offers(n) or n in self.hidden]
-        return self.listed([n for n in names if getattr(settings, n) is not False], settings)
+        names = [
+            name
+            for name in self.essential
+            if settings.relevant(name) and name not in without
+            if self.offers(name) or name in self.hidden
+            if getattr(settings, name) is not False
+        ]
+        return self.listed(names, settings)
 
     def refresh(self) -> None:
         if not self._slots:
@@ -237,7 +248,8 @@ class LivePage(Page):
         return partial(first_that_works, run, self.asked, changes)
 
     def _arrive(self, outcome: _Outcome) -> None:
-        asked, (shown, problem) = self.asked, outcome
+        shown, problem = outcome
+        asked = self.asked  # `_show` replaces it
         self._show(shown)
         if problem is not None:
             instead = self.listed(self.changed_since(asked)) or "its first view"
@@ -256,23 +268,26 @@ class LivePage(Page):
         if self.shown is not None and self.may_stay():
             self.error += " The plots still show the last settings that worked."
         with self.redrawing():  # a drag during the run went unheard
-            for frames in filter(None, (board.frames for board in self.boards)):
-                frames.jump(frames.index)
+            for board in self.boards:
+                if board.frames:
+                    board.frames.jump(board.frames.index)
         self.publish_link()
 
     def on_cancel(self) -> None:
-        if self.shown is not None:
+        if self.shown is None:
+            self.remark("Cancelled.")
+        else:
             self.ask(self.shown.settings)
-        self.remark("Cancelled." + (" The settings are as they were." if self.shown else ""))
+            self.remark("Cancelled. The settings are as they were.")
 
     @property
     def test_rows_seen(self) -> bool:
         """Whether this visitor has had test rows of the current table on screen."""
         return self.table_key() in self.visitor.seen_splits
 
-    def body(self) -> list[Any]:
-        stage = BoardSlot(self.connect)
-        self._slots.append(stage)
+    def body(self) -> list[Viewable]:
+        slot = BoardSlot(self.connect)
+        self._slots.append(slot)
         if served_document() is None:
             # A notebook's output is complete when its cell ends.
             self.runner.run_now(self._work(self._compute), self._arrive, self.fail)
@@ -281,14 +296,14 @@ class LivePage(Page):
 
         def update_appearance(*_: object) -> None:
             lasting = self.failure is not None or self.runner.report is not None
-            stage.set_appearance(not self.may_stay(), self.is_stale(), lasting)
+            slot.set_appearance(hidden=not self.may_stay(), stale=self.is_stale(), lasting=lasting)
 
         self.bind(update_appearance, (*self.watched(), "failure"))
         self.runner.param.watch(update_appearance, ["busy", "report"])
         tabs = [view_tabs(self)] if len(self.views) > 1 else []
-        return [self._offer_of_other_page(), *tabs, stage.slot]
+        return [other_page_button(self), *tabs, slot.view]
 
-    def actions(self) -> list[Any]:
+    def actions(self) -> list[Viewable]:
         export = export_menu(self, self.side_runner())
         return [self._pinning.button(), *export, *super().actions()]
 
@@ -297,7 +312,11 @@ class LivePage(Page):
         if self.shown is None:
             return True
         same_tab = len(self.views) == 1 or self.shown.settings.view == self.view
-        return same_tab and is_sealed(self.shown.settings) >= is_sealed(self)
+        return same_tab and not self._would_break_seal()
+
+    def _would_break_seal(self) -> bool:
+        """Whether the last result shows test rows that have been sealed since."""
+        return is_sealed(self) and not is_sealed(self.shown.settings)
 
     def _is_behind(self) -> bool:
         """Whether exports need another result than the one that is drawn."""
@@ -333,31 +352,15 @@ class LivePage(Page):
         self.note_choices()
         if isinstance(shown.settings, Sealable) and not is_sealed(shown.settings):
             self.visitor.seen_splits.add(shown.settings.table_key())
-        ghost, pinned = self._pinning.ghost_behind(shown), shown.view in self.pins
+        ghost = self._pinning.ghost_behind(shown)
+        pinned = shown.view in self.pins
         messages = {"failure": None, "error": "", "notices": self.notes(shown)}
         with self.redrawing():
-            for stage in self._slots:
-                stage.show(shown, ghost)
+            for slot in self._slots:
+                slot.show(shown, ghost)
             self._record(shown.settings, shown=shown, pinned=pinned, **messages)
             self.publish_link()
             self._pinning.explain()
         self._pinning.follow_seal(shown)
         if isinstance(self.shown, Draft) and not self._draft_runner.busy:
             self._finish_draft()
-
-    def _offer_of_other_page(self) -> pn.Row:
-        row = pn.Row()
-
-        def update() -> None:
-            go_to = self.visitor.go_to
-            if go_to and isinstance(self.failure, WrongTask):
-                page = PAGE_FOR_TASK[self.failure.task]
-                open_it = partial(go_to, page, dataset=self.dataset)
-                row.objects = [small_button(f"Open it on the {page.title()} page", open_it)]
-            elif go_to and isinstance(self.failure, NoUpload):
-                row.objects = [small_button("Open the Data page", partial(go_to, "data"))]
-            else:
-                row.objects = []
-
-        self.bind(update, ("failure",))
-        return row

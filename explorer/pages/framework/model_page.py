@@ -40,10 +40,10 @@ class ModelPage(LivePage):
         **params: Any,
     ) -> None:
         if given and hasattr(given[0], "get_params"):
-            estimator, given = given[0], given[1:]
-        data, y = _data_and_target(
-            *given, **{k: params.pop(k) for k in params.keys() & {"data", "y"}}
-        )
+            estimator = given[0]
+            given = given[1:]
+        by_keyword = {name: params.pop(name) for name in ("data", "y") if name in params}
+        data, y = _data_and_target(*given, **by_keyword)
         if estimator is not None:
             data = params.pop("dataset", None) if data is None else data
             params = model_params(self.settings_type(), estimator, data, y, target, test) | params
@@ -86,4 +86,5 @@ class ModelPage(LivePage):
 
 
 def _data_and_target(data: Any = None, y: Any = None) -> tuple[Any, Any]:
+    """Lets Python match the arguments, and complain of one that is given twice."""
     return data, y

@@ -5,70 +5,26 @@ tabs mirror. ``shown`` is what is on screen, which the link, the pin and the exp
 """
 
 from collections.abc import Callable, Collection, Mapping, Sequence
-from dataclasses import dataclass, field
-from functools import partial
-from html import escape
 from typing import Any, ClassVar
 
 import panel as pn
 import param
+from panel.viewable import Viewable
 
 from explorer.pages.computing.data_settings import OWN_SPLIT, UPLOAD
 from explorer.pages.computing.seal import SEAL, without_seal
 from explorer.pages.computing.settings import Settings
 from explorer.pages.data.compute.own_file import reading_text
-from explorer.pages.framework.choices import Choices
-from explorer.pages.widgets.controls import ControlGroup, Form, folded, small_button, wrapping_row
-from explorer.pages.widgets.prose import Prose
+from explorer.pages.framework.messages import message_pane, run_button
+from explorer.pages.framework.screen import Screen
+from explorer.pages.framework.visitor import Visitor
+from explorer.pages.widgets.controls import ControlGroup, folded, wrapping_row
+from explorer.pages.widgets.form import Form
 from explorer.pages.widgets.runner import Runner, explain, served_document
 from explorer.pages.widgets.views import Pin, View
 from explorer.patches.browser import BrowserFixes
 from explorer.patches.notebook import NotebookViewer
 from explorer.patches.widgets import WidgetFixes
-
-_MESSAGE_CSS = """
-p { margin: 0 0 4px; padding: 5px 10px; border-left: 4px solid #1E88D2; border-radius: 4px;
-    background: #1E88D21a; font-size: 13px; overflow-wrap: anywhere; }
-p[role=alert] { border-color: #D55E00; background: #D55E0022; }
-"""
-
-
-@dataclass
-class Visitor:
-    """What one person's pages share. A page on its own has a visitor to itself."""
-
-    go_to: Callable[..., None] | None = None
-    """``go_to(page, **settings)`` opens another page; None outside the dashboard."""
-    actions: Callable[[], list[Any]] = list
-    """Makes the dashboard's own buttons for a page."""
-    wanted_file: tuple[str, str] | None = None
-    """The name and fingerprint of the upload that the visitor's link was made with."""
-    wanted_reading: str = ""
-    """The choices with which that upload was read."""
-    on_file: Callable[[Any], None] = lambda file: None
-    """Hears of each `OwnFile` that becomes the visitor's table."""
-    state: dict[str, Any] = field(default_factory=dict)
-    """Whatever a page must find again when the visitor returns to it, by the page's name."""
-    seen_splits: set[Any] = field(default_factory=set)
-    """The splits whose test rows have been on screen."""
-    choices: Choices = field(default_factory=Choices)
-
-
-@dataclass(frozen=True)
-class Screen:
-    """One display of a page, in the two parts that a lesson rearranges."""
-
-    controls: pn.Column
-    body: pn.Column
-
-    def layout(self, width: int = 236) -> pn.viewable.Viewable:
-        """Controls on the left, or on top where there is no room beside the plots."""
-        side = {"flex": f"1 1 {width}px", "width": f"{width}px", "min-width": "0"}
-        self.controls.param.update(sizing_mode=None, styles=side)
-        self.body.param.update(
-            sizing_mode=None, styles={"flex": "999 1 360px", "width": "360px", "min-width": "0"}
-        )
-        return wrapping_row(self.controls, self.body, gap="8px 18px")
 
 
 class Page(NotebookViewer, Form):
@@ -106,7 +62,9 @@ class Page(NotebookViewer, Form):
 
     def apply(self, texts: Mapping[str, str]) -> list[str]:
         """Set what can be set, in one step, and return a complaint for each key that cannot."""
-        draft, values, complaints = self.snapshot(), {}, []
+        draft = self.snapshot()
+        values = {}
+        complaints = []
         for name, text in texts.items():
             try:
                 draft.set_from_text(name, text)
@@ -118,8 +76,8 @@ class Page(NotebookViewer, Form):
 
     def ask(self, settings: Settings, outdated: Collection[str] = ()) -> None:
         """Take new settings, but put the ``outdated`` ones back to their start, and say so."""
-        asked = settings.snapshot(**{n: self.start.get(n, self.param[n].default) for n in outdated})
-        self._record(asked)
+        start = {name: self.start.get(name, self.param[name].default) for name in outdated}
+        self._record(settings.snapshot(**start))
         self.remarks = [
             f"“{self.label_of(name)}” is back at {self.in_words(name)} instead of "
             f"{self.in_words(name, settings)}, which was chosen for other settings."
@@ -130,7 +88,8 @@ class Page(NotebookViewer, Form):
     def revise(self, settings: Settings, named: Collection[str]) -> None:
         """`ask` after the settings that are ``named`` have been set."""
         outdated = settings.dependents(settings.differences(self.asked))
-        self.ask(settings, (outdated | settings.off_the_menu(self.asked)).difference(named))
+        outdated |= settings.off_the_menu(self.asked)
+        self.ask(settings, outdated.difference(named))
 
     def reset(self) -> None:
         """Put every setting back to its default, but for the seal and an upload's split."""
@@ -143,7 +102,9 @@ class Page(NotebookViewer, Form):
         values = {name: settings.to_text(name) for name, _ in settings.key}
         if values.get("dataset") == UPLOAD:
             values.update(self.file_keys(settings))
-        return {**values, "hide": ",".join(self.hidden)} if self.hidden else values
+        if self.hidden:
+            values["hide"] = ",".join(self.hidden)
+        return values
 
     def memory(self) -> dict[str, str]:
         """For `open_link`, when the visitor returns. Other views' settings are in it too."""
@@ -163,11 +124,12 @@ class Page(NotebookViewer, Form):
         """The inverse of `link_values`. Returns a complaint for each key that was left out."""
         texts = dict(values) if SEAL in self.names() else without_seal(values)
         self.hidden = [name for name in texts.pop("hide", "").split(",") if name in self.names()]
-        wanted = texts.pop("file", ""), texts.pop("fingerprint", "")
+        file_name = texts.pop("file", "")
+        fingerprint = texts.pop("fingerprint", "")
         reading = texts.pop("read", "")
-        if any(wanted) and self.upload is None:
+        if (file_name or fingerprint) and self.upload is None:
             self.visitor.wanted_reading = reading
-            self.visitor.wanted_file = (wanted[0][:200], wanted[1][:64])
+            self.visitor.wanted_file = (file_name[:200], fingerprint[:64])
         complaints = self.apply(texts)
         # Whoever hid a control has fixed its value.
         self.start = {name: getattr(self, name) for name in self.hidden} | self.start
@@ -221,24 +183,24 @@ class Page(NotebookViewer, Form):
         actions = wrapping_row(*self.actions(), margin=(6, 0))
         fixes = BrowserFixes(owns_tab=served_document() is not None, margin=0)
         content = self.body()
-        body = [self._messages(), self._run_button(), *content, self.runner.view()]
+        body = [message_pane(self), run_button(self), *content, self.runner.view()]
         return Screen(
             pn.Column(*controls, actions, sizing_mode="stretch_width", margin=(6, 0, 0, 0)),
             pn.Column(*body, fixes, WidgetFixes(margin=0), sizing_mode="stretch_width"),
         )
 
-    def controls(self, names: Sequence[str]) -> list[Any]:
+    def controls(self, names: Sequence[str]) -> list[Viewable]:
         return [ControlGroup(self, names).view]
 
-    def extra_controls(self) -> list[Any]:
+    def extra_controls(self) -> list[Viewable]:
         """Widgets that are not settings, shown under the essential controls."""
         return []
 
-    def actions(self) -> list[Any]:
+    def actions(self) -> list[Viewable]:
         """The buttons under the controls."""
         return self.visitor.actions()
 
-    def body(self) -> list[Any]:
+    def body(self) -> list[Viewable]:
         """What fills the page beside the controls."""
         raise NotImplementedError
 
@@ -246,38 +208,13 @@ class Page(NotebookViewer, Form):
         """The plots on screen, as HoloViews objects by id."""
         raise NotImplementedError
 
-    def __panel__(self) -> pn.viewable.Viewable:
+    def __panel__(self) -> Viewable:
         return self.screen().layout()
 
-    def bind(self, update: Callable[[], Any], names: tuple[str, ...] | None = None) -> None:
+    def bind(self, update: Callable[[], object], names: tuple[str, ...] | None = None) -> None:
         """Call ``update`` now, and again when these parameters change (by default, any setting)."""
         update()
         self.param.watch(lambda *_: update(), list(names or self.watched()))
-
-    def _messages(self) -> Prose:
-        pane = Prose(css=_MESSAGE_CSS)
-
-        def update() -> None:
-            notices = [*self.remarks, *self.notices]
-            lines = [("alert", self.error), *(("status", notice) for notice in notices)]
-            html = "".join(f'<p role="{role}">{escape(text)}</p>' for role, text in lines if text)
-            pane.param.update(object=html, visible=bool(html))
-
-        self.bind(update, ("error", "notices", "remarks"))
-        return pane
-
-    def _run_button(self) -> pn.Row:
-        """The way on after a first run was cancelled."""
-        row = pn.Row()
-
-        def update() -> None:
-            is_idle = not (self.on_screen or self.runner.busy or self.error or self.notices)
-            run = partial(self.ask, self.asked)
-            row.objects = [small_button("Run", run, variant="contained")] if is_idle else []
-
-        self.bind(update, ("shown", "error", "notices"))
-        self.runner.param.watch(lambda _: update(), "busy")
-        return row
 
     def _record(self, asked: Settings, **others: Any) -> None:
         self.param.update(asked.values(), upload=asked.upload, asked=asked, **others)

@@ -7,7 +7,7 @@ from explorer.pages.compare.settings import CompareSettings
 from explorer.pages.computing.parameters import NOWHERE
 from explorer.pages.computing.settings import Settings
 from explorer.pages.prior.compute import number_words
-from explorer.pages.widgets.controls import Form
+from explorer.pages.widgets.form import Form
 from explorer.utils.shortening import shorten, shorten_all
 
 _LISTED = 3
@@ -40,12 +40,13 @@ def _difference(page: Form, pinned: Settings, name: str) -> str:
     is_text = isinstance(before, str) and isinstance(now, str) and page.choices(name) is None
     if is_text and (isinstance(page, CompareSettings) or max(len(before), len(now)) > _WHOLE_TEXT):
         changes = _changed_entries(_entries(pinned, name), _entries(page, name))
-        return changes and f"{label}, {changes}"
+        return f"{label}, {changes}" if changes else ""
     if name == "step":
         before, now = ("the last" if step < 0 else step for step in (before, now))
     elif name == "dataset" and before == now:
         before, now = _two_uploads(pinned, page)
     elif isinstance(before, float) and isinstance(now, float):
+        # As few digits as tell the two apart.
         digits = next(n for n in range(3, 18) if f"{before:.{n}g}" != f"{now:.{n}g}")
         before, now = f"{before:.{digits}g}", f"{now:.{digits}g}"
     else:
@@ -87,8 +88,10 @@ def _n_alike(first: Sequence[str], second: Sequence[str]) -> int:
 
 
 def _listed(entries: Sequence[str]) -> str:
+    if not entries:
+        return "nothing"
     more = f" and {len(entries) - _LISTED:,} more" if len(entries) > _LISTED else ""
-    return ", ".join(map(shorten, entries[:_LISTED])) + more or "nothing"
+    return ", ".join(map(shorten, entries[:_LISTED])) + more
 
 
 def _two_uploads(pinned: Settings, page: Settings) -> list[str]:

@@ -3,27 +3,38 @@
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
-from typing import Any
+from typing import TYPE_CHECKING
+
+import panel_material_ui as pmui
 
 from explorer.pages.computing.seal import is_sealed
+from explorer.pages.computing.settings import Settings
 from explorer.pages.framework.pin_caption import changed_settings, differences
 from explorer.pages.widgets.board_slot import BoardSlot
 from explorer.pages.widgets.controls import small_button
 from explorer.pages.widgets.views import Draft, Pin, Shown
 from explorer.utils.progress import Progress
 
+if TYPE_CHECKING:
+    from explorer.pages.framework.live_page import LivePage
+
 
 class Pinning:
     """Keeps the ``pin`` of a `LivePage` in step with its ``pinned``, its view and the seal."""
 
     def __init__(
-        self, page: Any, stages: Sequence[BoardSlot], compute: Callable[[Any, Progress], Shown]
+        self,
+        page: "LivePage",
+        slots: Sequence[BoardSlot],
+        compute: Callable[[Settings, Progress], Shown],
     ) -> None:
-        self._page, self._slots, self._compute = page, stages, compute
+        self._page = page
+        self._slots = slots
+        self._compute = compute
         self._runner = page.side_runner()
         page.param.watch(lambda _: self._update_ghosts(), "pinned")
 
-    def button(self) -> Any:
+    def button(self) -> pmui.Button:
         page = self._page
         button = small_button(
             "Pin",
@@ -77,14 +88,17 @@ class Pinning:
         else:
             del page.pins[shown.view]
         with page.redrawing():
-            for stage in self._slots:
-                stage.keep(page.pin)
+            for slot in self._slots:
+                slot.set_pin(page.pin)
             self.explain()
         if page.pin and isinstance(page.shown, Draft):
             self._remake(page.pin)
 
     def _remake(self, sealed_like: Shown) -> None:
-        page, pin = self._page, self._page.pin
+        """Compute the pin again, with the seal as it is in ``sealed_like``."""
+        page = self._page
+        pin = page.pin
+        assert pin is not None
 
         def redraw(shown: Shown) -> None:
             remade = replace(pin, settings=shown.settings, result=shown.result, frame=None)

@@ -95,7 +95,8 @@ class Job:
             self._lane.leave(self)
 
     def _report(self, fraction: float, text: str) -> None:
-        self.fraction, self.text = fraction, text
+        self.fraction = fraction
+        self.text = text
         if time.monotonic() > self._turn_ends:
             self._lane.leave(self)
             self._lane = _SLOW

@@ -38,8 +38,10 @@ def model_params(
 ) -> dict[str, Any]:
     """The parameters that put ``estimator`` on the page whose default ``settings`` these are."""
     task = str(settings.task)
-    opened = Opened(copy.deepcopy(getattr(estimator, "best_estimator_", estimator)), True)
-    first, model = opened.steps[0], opened.steps[-1]
+    estimator = getattr(estimator, "best_estimator_", estimator)
+    opened = Opened(copy.deepcopy(estimator), takes_tables=True)
+    first = opened.steps[0]
+    model = opened.steps[-1]
     if not isinstance(model, _KINDS[task]):
         kinds = " or a ".join(kind.__name__ for kind in _KINDS[task])
         raise TypeError(
@@ -62,7 +64,7 @@ def model_params(
         opened = replace(opened, is_fitted=False)
         notes.append("Your model learned from other rows, so a copy of it is fitted here instead.")
     elif was_fitted:
-        tests = " Pass test=(X, y) for test figures." * (test is None)
+        tests = " Pass test=(X, y) for test figures." if test is None else ""
         notes.append(f"These are the rows that your model learned from.{tests}")
     if opened.is_fitted or test is not None:
         opened = replace(opened, n_train=len(table.y))
@@ -105,8 +107,10 @@ def _table(data: Any, y: Any, target: Any, task: str) -> Dataset:
 
 def _with_encoder(opened: Opened, table: Dataset) -> Opened:
     """The Graph page and its rivals work on numbers, so a graph's own encoding becomes a step."""
-    graph, gate = opened.estimator, gate_of(opened.estimator)
-    if not opened.is_fitted and (typed := typed_columns(table.X)) is not None:
+    graph = opened.estimator
+    gate = gate_of(opened.estimator)
+    typed = None if opened.is_fitted else typed_columns(table.X)
+    if typed is not None:
         gate = fit_gate(with_harmless_columns(typed), table.y)
     if gate is None or not gate.changes_columns:
         return opened
@@ -130,7 +134,9 @@ def _joined(table: Dataset, test: Any) -> Dataset:
 
 def _learned_from(opened: Opened, table: Dataset) -> bool:
     """Any other rows might hold its training rows, which must never pass for test rows."""
-    model, y, rows = opened.steps[-1], table.y.to_numpy(), np.arange(len(table.y))
+    model = opened.steps[-1]
+    y = table.y.to_numpy()
+    rows = np.arange(len(table.y))
     fed = opened.feed(table.X, y, rows, rows[:0]).train
     if not is_classifier(model):
         error = np.mean((model.predict(fed) - y) ** 2)
@@ -144,16 +150,20 @@ def _learned_from(opened: Opened, table: Dataset) -> bool:
 
 def _describe(settings: DataSettings, model: Any) -> list[str]:
     """Set ``settings`` to the model's parameters. Returns the names that cannot hold theirs."""
-    given, own = {"prior": "uniform", **model.get_params(deep=False)}, []
-    if not isinstance(order := given.get("permutation", ""), str):
-        settings.order, given["permutation"] = ",".join(map(str, order)), BY_HAND
+    given = {"prior": "uniform", **model.get_params(deep=False)}
+    own = []
+    order = given.get("permutation", "")
+    if not isinstance(order, str):
+        settings.order = ",".join(map(str, order))
+        given["permutation"] = BY_HAND
     for name in settings.names():
         keyword = name if name in _AFTER_FITTING else settings.keyword_of(name)
         if (value := given.get(keyword)) is not None:
             try:
                 setattr(settings, name, settings.value_meaning(name, value))
             except (TypeError, ValueError):
-                own += [name] * (name != "seed")  # the page needs a seed for its split
+                if name != "seed":  # the page needs a seed for its split
+                    own.append(name)
     return own
 
 

@@ -1,6 +1,5 @@
 """Widgets made from settings, so that a new setting needs no code of its own here."""
 
-import re
 from collections.abc import Callable, Sequence
 from contextlib import nullcontext
 from itertools import groupby
@@ -11,8 +10,8 @@ import panel_material_ui as pmui
 import param
 from panel.util import edit_readonly
 
-from explorer.pages.computing.parameters import FOLDED, Refused
-from explorer.pages.computing.settings import Settings
+from explorer.pages.computing.parameters import Refused
+from explorer.pages.widgets.form import Form
 
 LOOK = {"sizing_mode": "stretch_width", "margin": (7, 0)}
 ON_A_PHONE = "@media (max-width: 700px), (pointer: coarse)"
@@ -24,79 +23,7 @@ COMPACT = {
     ON_A_PHONE: {"minWidth": 44, "minHeight": 44},
 }
 _LONG_TEXT = 2000
-_QUOTED_OR_WORD = re.compile(r"(?<!\w)'[^']*'|[\w-]+\.\w+|`?(?P<word>\w+)`?(?P<equals>=)?")
 _STEPPERS = {"& .MuiIconButton-root": {"color": "text.secondary"}}
-
-
-class Form(Settings):
-    """Settings that have controls. Mix in the class that declares them."""
-
-    asked = param.ClassSelector(
-        class_=Settings, instantiate=False, doc="All the settings as one value. Never changed."
-    )
-    hidden = param.List([], item_type=str, doc="Settings whose controls are left out.")
-    error = param.String(doc="What went wrong, and what to do about it.")
-
-    @property
-    def essential(self) -> tuple[str, ...]:
-        """The settings whose controls are always in sight, in order."""
-        in_sight = [name for name in self.names() if self.place_of(name) < FOLDED]
-        return tuple(sorted(in_sight, key=self.place_of))
-
-    @property
-    def advanced(self) -> tuple[str, ...]:
-        """Those folded away under "More settings"."""
-        return tuple(name for name in self.names() if self.place_of(name) == FOLDED)
-
-    def watched(self) -> tuple[str, ...]:
-        """The parameters that decide which controls are on screen, and what they hold."""
-        return "asked", "hidden"
-
-    def slider_end(self, name: str) -> float:
-        return max(self.param[name].softbounds[1], getattr(self, name))
-
-    def offers(self, name: str) -> bool:
-        """Whether a setting's control is on screen."""
-        return self.relevant(name) and name not in self.hidden
-
-    def label_of(self, name: str) -> str:
-        """A control's label, less any hint in brackets."""
-        return self.param[name].label.partition(" (")[0]
-
-    def in_words(self, name: str, settings: Settings | None = None) -> str:
-        """A setting's value here, or in other ``settings``, as its control shows it."""
-        value = getattr(settings or self, name)
-        options = (settings or self).choices(name) or self.choices(name) or {}
-        if named := [label for label, option in options.items() if option == value]:
-            return named[0]
-        if isinstance(value, bool):
-            return "on" if value else "off"
-        text = f"{value:.3g}" if isinstance(value, float) else str(value) or "none"
-        return text if len(text) <= 40 else f"{text[:39]}…"
-
-    def changed_since(self, earlier: Settings) -> list[str]:
-        """The settings that have a control and an effect here, and differ from ``earlier``."""
-        names = [name for name in (*self.essential, *self.advanced) if self.relevant(name)]
-        changed = [name for name in names if getattr(self, name) != getattr(earlier, name)]
-        other_table = self.private and earlier.private and self.upload is not earlier.upload
-        return ["dataset"] * (other_table and "dataset" in names) + changed
-
-    def with_labels(self, message: str) -> str:
-        """A message from the library, with its names for settings replaced by their labels.
-
-        Quoted words are the user's, and a name counts only where it cannot be an English word.
-        """
-        labels = {}
-        for name in (*self.essential, *self.advanced):
-            labels[name] = labels[self.keyword_of(name) or name] = f"“{self.label_of(name)}”"
-
-        def relabel(match: re.Match[str]) -> str:
-            word, equals = match["word"], match["equals"]
-            if word not in labels or not (equals or "_" in word):
-                return match[0]
-            return labels[word] + " = " * bool(equals)
-
-        return _QUOTED_OR_WORD.sub(relabel, message)
 
 
 class Control:
@@ -106,7 +33,8 @@ class Control:
     """
 
     def __init__(self, page: Form, name: str) -> None:
-        self._page, self._name = page, name
+        self._page = page
+        self._name = name
         self._complaint = ""
         self.widget = self._build(page.param[name])
         self._as_text = isinstance(self.widget, pmui.TextInput | pmui.TextAreaInput)
@@ -139,7 +67,7 @@ class Control:
         with edit_readonly(self.widget) if self._slides else nullcontext():
             self._show(**update)
 
-    def _build(self, parameter: param.Parameter) -> Any:
+    def _build(self, parameter: param.Parameter) -> pn.widgets.WidgetBase:
         common = {"label": parameter.label, "description": parameter.doc, "size": "small", **LOOK}
         common["css_classes"] = [f"setting-{self._name}"]
         if self._page.choices(self._name) is not None:
@@ -155,8 +83,10 @@ class Control:
                 slider = pmui.IntSlider if whole else pmui.FloatSlider
                 common["format"] = "0" if whole else "0.00"
                 return slider(**{**common, "margin": (2, 8)})
-            common["css_classes"] += ["number-field", *["whole"] * whole]  # see patches/widgets.js
-            return (pmui.IntInput if whole else pmui.FloatInput)(sx=_STEPPERS, **common)
+            # patches/widgets.js looks for these classes.
+            common["css_classes"] += ["number-field", "whole"] if whole else ["number-field"]
+            field = pmui.IntInput if whole else pmui.FloatInput
+            return field(sx=_STEPPERS, **common)
         limit = getattr(parameter, "max_length", 200)
         if limit > _LONG_TEXT:
             return pmui.TextAreaInput(rows=3, max_length=limit, **common)
@@ -197,7 +127,7 @@ class ControlGroup:
             if widgets != column.objects:
                 column.objects = widgets
 
-    def _widget(self, name: str) -> Any:
+    def _widget(self, name: str) -> pn.widgets.WidgetBase:
         if name in self._controls:
             self._controls[name].sync()
         else:
@@ -205,7 +135,9 @@ class ControlGroup:
         return self._controls[name].widget
 
 
-def listen(widget: Any, on_input: Callable[[Any], Any], name: str = "value") -> Callable[..., None]:
+def listen(
+    widget: pn.widgets.WidgetBase, on_input: Callable[[Any], object], name: str = "value"
+) -> Callable[..., None]:
     """Hand ``on_input`` what the visitor enters. Returns a way to update the widget unheard."""
     showing = False
 
@@ -217,11 +149,17 @@ def listen(widget: Any, on_input: Callable[[Any], Any], name: str = "value") -> 
         finally:
             showing = False
 
-    widget.param.watch(lambda event: showing or on_input(event.new), name)
+    def on_change(event: param.parameterized.Event) -> None:
+        if not showing:
+            on_input(event.new)
+
+    widget.param.watch(on_change, name)
     return show
 
 
-def small_button(label: str, on_click: Callable[[], Any] | None = None, **options: Any) -> Any:
+def small_button(
+    label: str, on_click: Callable[[], object] | None = None, **options: Any
+) -> pmui.Button:
     options = {"variant": "outlined", "size": "small", "margin": (3, 4, 3, 0), **options}
     options.setdefault("sx", COMPACT)
     button = pmui.Button(label=label, **options)
@@ -230,13 +168,13 @@ def small_button(label: str, on_click: Callable[[], Any] | None = None, **option
     return button
 
 
-def wrapping_row(*objects: Any, gap: str = "0", **options: Any) -> pn.Row:
+def wrapping_row(*objects: pn.viewable.Viewable, gap: str = "0", **options: Any) -> pn.Row:
     """Like ``pn.FlexBox``, which costs more to build and to lay out."""
     styles = {"flex-wrap": "wrap", "gap": gap}
     return pn.Row(*objects, sizing_mode="stretch_width", styles=styles, **options)
 
 
-def folded(title: str, build: Callable[[], Any]) -> pn.Column:
+def folded(title: str, build: Callable[[], pn.viewable.Viewable]) -> pn.Column:
     """A section that stays out of the way, and costs nothing until it is opened."""
     section = pn.Column(sizing_mode="stretch_width")
 

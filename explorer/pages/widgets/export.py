@@ -3,7 +3,6 @@
 from base64 import b64encode
 from collections.abc import Callable
 from functools import partial
-from importlib.resources import files
 from typing import Any, Protocol
 
 import panel_material_ui as pmui
@@ -14,10 +13,11 @@ from explorer.pages.widgets.runner import Runner, explain
 from explorer.pages.widgets.views import Shown
 from explorer.plotting.parts.board import Board
 from explorer.plotting.parts.offline import offline_page
+from explorer.utils.assets import asset
 from explorer.utils.progress import Progress
 from explorer.utils.safe_csv import safe_csv
 
-_SAVE = files("explorer.pages.widgets").joinpath("save.js").read_text(encoding="utf-8")
+_SAVE = asset(__file__, "assets/save.js")
 _UTF8_OUTPUT = """\
 import sys
 
@@ -112,7 +112,8 @@ def _code_file(shown: Shown, progress: Progress) -> dict[str, str]:
 
 
 def _table_files(shown: Shown, progress: Progress) -> dict[str, str]:
-    tables, written = shown.view.tables(shown.result), {}
+    tables = shown.view.tables(shown.result)
+    written = {}
     for at, (name, table) in enumerate(tables.items()):
         progress(at / len(tables), "Writing the tables")
         written[f"{name}.csv"] = safe_csv(table)

@@ -30,9 +30,13 @@ class Receiver:
         on_file: Callable[[str, bytes], None],
         on_error: Callable[[Exception], None],
     ) -> None:
-        self.widget, self._runner, self._on_file, self._on_error = widget, runner, on_file, on_error
+        self.widget = widget
+        self._runner = runner
+        self._on_file = on_file
+        self._on_error = on_error
         self._chunks: list[bytes] = []
-        self._name, self._size = "", 0
+        self._name = ""
+        self._size = 0
         widget._handle_msg = self._receive
 
     def _receive(self, message: Mapping[str, Any]) -> None:
@@ -41,7 +45,9 @@ class Receiver:
             self._add(message)
             return
         name, size, chunks = self._name, self._size, self._chunks
-        self._name, self._size, self._chunks = "", 0, []
+        self._name = ""
+        self._size = 0
+        self._chunks = []
         self._runner.report = None
         if status == "initializing":
             return

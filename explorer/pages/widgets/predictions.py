@@ -16,12 +16,10 @@ from explorer.pages.widgets.prose import Prose
 from explorer.pages.widgets.runner import explain
 from explorer.reading.raw import counted
 from explorer.reading.reader import RowsToPredict
+from explorer.utils.assets import asset
 from explorer.utils.progress import Progress, silent
 
-_CSS = """
-p { margin: 4px 0; overflow-wrap: anywhere; }
-p[role=alert] { padding: 4px 8px; border-left: 4px solid #D55E00; background: #D55E0022; }
-"""
+_CSS = asset(__file__, "assets/predictions.css")
 _INVITATION = "Its columns are matched to your table's by name. It needs no target."
 
 
@@ -33,7 +31,8 @@ class Predictions:
 
     def __init__(self, page: Any) -> None:
         self._page = page
-        self._runner, self._saver = page.side_runner(), Saver()
+        self._runner = page.side_runner()
+        self._saver = Saver()
         self._name = ""
         self._rows: Any = None
         self._status = Prose(f"<p>{escape(_INVITATION)}</p>", _CSS)
@@ -79,7 +78,8 @@ class Predictions:
         )
 
     def _accept(self, name: str, rows: RowsToPredict) -> None:
-        self._name, self._rows = name, rows
+        self._name = name
+        self._rows = rows
         self._answers.objects = []
         self._tell(rows)
         self._download.visible = True
@@ -103,14 +103,16 @@ class Predictions:
     def _download_predictions(self) -> None:
         self._problem.object = ""
         file_name = f"{PurePath(self._name).stem}-predictions.csv"
-        settings, rows = self._page.shown.settings, self._rows
+        settings = self._page.shown.settings
+        rows = self._rows
 
         def predict(progress: Progress) -> tuple[RowsToPredict, str]:
             text = page_predictions(settings, rows, progress)
             return judged_for_page(settings, rows, silent), text
 
         def save(result: tuple[RowsToPredict, str]) -> None:
-            self._tell(result[0])
-            self._saver.save({file_name: result[1]})
+            judged, text = result
+            self._tell(judged)
+            self._saver.save({file_name: text})
 
         self._runner.start(predict, save, self._fail)

@@ -10,6 +10,7 @@ from typing import Any
 import panel as pn
 import panel_material_ui as pmui
 import param
+from bokeh.document import Document
 
 from explorer.pages.runtime.jobs import Job
 from explorer.pages.widgets.prose import Prose
@@ -19,7 +20,7 @@ PATIENCE_SECONDS = 0.3
 _LOG = logging.getLogger("explorer")
 
 
-def served_document() -> Any:
+def served_document() -> Document | None:
     """The current visitor's document on a server; None in a notebook or a script."""
     document = pn.state.curdoc
     return document if document is not None and document.session_context else None
@@ -66,7 +67,8 @@ class Runner(param.Parameterized):
             return
         if self._job:
             self._job.cancel()
-        self._job, self.busy = self.job_type(work), True
+        self._job = self.job_type(work)
+        self.busy = True
         follower = loop.create_task(self._follow(self._job, on_result, on_error))
         self._followers.add(follower)
         follower.add_done_callback(self._followers.discard)

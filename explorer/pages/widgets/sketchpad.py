@@ -8,7 +8,8 @@ import panel as pn
 import panel_material_ui as pmui
 
 from explorer.pages.computing.drawing import Point, read_points, write_points
-from explorer.pages.widgets.controls import COMPACT, Form, small_button
+from explorer.pages.widgets.controls import COMPACT, small_button
+from explorer.pages.widgets.form import Form
 
 ERASE = "erase"
 

@@ -1,6 +1,7 @@
 """The dashboard's light and dark themes."""
 
-_INK, _PAPER = "var(--mui-palette-text-primary)", "var(--mui-palette-background-paper)"
+_INK = "var(--mui-palette-text-primary)"
+_PAPER = "var(--mui-palette-background-paper)"
 _MUTED = "var(--mui-palette-text-secondary)"
 
 FOLLOW_THE_SWITCH = {

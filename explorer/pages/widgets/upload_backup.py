@@ -5,7 +5,6 @@ The server keeps nothing meanwhile, so this also holds across a restart and amon
 
 from collections.abc import Callable, Mapping
 from functools import partial
-from importlib.resources import files
 from typing import Any
 
 import param
@@ -14,20 +13,22 @@ from panel.custom import JSComponent
 from explorer.pages.data.compute.own_file import OwnFile, reading_text
 from explorer.pages.widgets.files import CHUNK_BYTES, Receiver
 from explorer.pages.widgets.runner import Runner, explain
+from explorer.utils.assets import asset
 
 
 class BrowserCopy(JSComponent):
     accepted = param.Dict({}, doc="Which file to keep, and how it was read.")
     chunk_bytes = param.Integer(CHUNK_BYTES)
 
-    _esm = files(__package__).joinpath("upload_backup.js").read_text(encoding="utf-8")
+    _esm = asset(__file__, "assets/upload_backup.js")
 
 
 class UploadBackup(Receiver):
     """Call `keep` with each accepted file. ``on_return`` gets it back, read as it was."""
 
     def __init__(self, on_return: Callable[[OwnFile], None], tell: Callable[[str], None]) -> None:
-        self._on_return, self._tell = on_return, tell
+        self._on_return = on_return
+        self._tell = tell
         self._fingerprint = self._reading = ""
         super().__init__(BrowserCopy(margin=0), Runner(), self._read, self._fail)
 

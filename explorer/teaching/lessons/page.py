@@ -12,7 +12,8 @@ import param
 from explorer.pages.computing.settings import Settings
 from explorer.pages.framework.choices import Choices
 from explorer.pages.framework.live_page import LivePage
-from explorer.pages.framework.page import Screen
+from explorer.pages.framework.messages import message_pane
+from explorer.pages.framework.screen import Screen
 from explorer.pages.registry import PAGES
 from explorer.pages.widgets.controls import small_button
 from explorer.teaching.lessons.course import Course
@@ -137,7 +138,7 @@ class LessonsExplorer(Course):
         column = [guide.view, controls, guide.navigation, actions]
         return Screen(
             pn.Column(*column, sizing_mode="stretch_width"),
-            pn.Column(self._messages(), body, sizing_mode="stretch_width"),
+            pn.Column(message_pane(self), body, sizing_mode="stretch_width"),
         )
 
     def __panel__(self) -> pn.viewable.Viewable:

@@ -1,0 +1,3 @@
+if (cb_obj.tags.length) {
+  window.onpopstate ??= () => send(new URLSearchParams(location.search).get("page"))
+}
