@@ -19,7 +19,7 @@ from explorer.plotting.parts.board import Board
 
 
 class SquareSettings(Settings):
-    side = param.Integer(2, bounds=(1, 9), label="Side", metadata=use(place=1))
+    side = param.Integer(2, bounds=(1, 9), label="Side", doc="Its length.", metadata=use(place=1))
 
 
 def run(settings, progress):
