@@ -71,8 +71,10 @@ def generalisation_bounds(
         raise ValueError(f"delta must lie strictly between 0 and 1; got {delta!r}.")
     if norm not in ("paper", "fitted"):
         raise ValueError(f"norm must be 'paper' or 'fitted'; got {norm!r}.")
-    target, truth = np.asarray(y, dtype=float), np.asarray(y_test, dtype=float)
-    (mean, scale), unit = location_and_scale(train), target_scale(target)
+    target = np.asarray(y, dtype=float)
+    truth = np.asarray(y_test, dtype=float)
+    mean, scale = location_and_scale(train)
+    unit = target_scale(target)
     models = (graph, graph.start_)
 
     def risks(rows: np.ndarray, values: np.ndarray) -> list[float]:
@@ -94,7 +96,8 @@ def generalisation_bounds(
         term = deviation_term(radius, limit, len(target), delta / n_models)
         return n_models * (graph.epsilon + term)
 
-    (training_risk, svr_training), (test_risk, svr_test) = risks(train, target), risks(test, truth)
+    training_risk, svr_training = risks(train, target)
+    test_risk, svr_test = risks(test, truth)
     return Bounds(
         gap_bound=training_risk - svr_training + penalty(len(graph.nodes_)),
         risk_bound=training_risk + penalty(len(graph.nodes_) + 1),

@@ -69,7 +69,7 @@ class FeatureGraphRegressor(ListsWhatToKeep, RoutesGroups, RegressorMixin, BaseE
     coef_, intercept_ : ndarray of shape (n_features,), float
         The one linear model that the graph amounts to. Only for linear graphs.
     nodes_ : list of Node
-    history_ : list of Step
+    history_ : list of NodeVisit
         Every visit to a node, accepted or not.
     search_ : list of Trial
         Every order that a search tried; empty without a search.
@@ -148,14 +148,17 @@ class FeatureGraphRegressor(ListsWhatToKeep, RoutesGroups, RegressorMixin, BaseE
             start = TunedLinearSVR(self.C, self.epsilon, as_cv(folds), seed)
             with table_already_checked():
                 start.fit(X, y, progress=stage(progress, 0.0, 0.25))
-        method, C = TRAININGS[self.training], getattr(start, "C_", None)
+        method = TRAININGS[self.training]
+        C = getattr(start, "C_", None)
         sweeps = method.max_sweeps if self.max_sweeps is None else self.max_sweeps
-        model, epsilon = Affine(start.coef_, start.intercept_), check_epsilon(self.epsilon)
+        model = Affine(start.coef_, start.intercept_)
+        epsilon = check_epsilon(self.epsilon)
         task = TrainingTask(X, y, model, self.node, C, epsilon, folds, sweeps, seed)
         trainer = method.trainer(task, stage(progress, 0.25, 0.3))
         trials = []
         if searches:
-            rng, searching = check_random_state(seed), stage(progress, 0.3, 0.9)
+            rng = check_random_state(seed)
+            searching = stage(progress, 0.3, 0.9)
             size, n_trials = self.group_size, self.n_permutations
             trials = search(self.permutation, order, size, n_trials, trainer.score, rng, searching)
             order = next(trial.order for trial in reversed(trials) if trial.kept)
@@ -165,14 +168,18 @@ class FeatureGraphRegressor(ListsWhatToKeep, RoutesGroups, RegressorMixin, BaseE
         self._linear = None
         if isinstance(trainer, LinearTrainer):
             self._linear = collapse(tree, self._training.final_functions())
-        self.start_, self.C_ = start, C
-        self.order_, self.search_ = order, trials
+        self.start_ = start
+        self.C_ = C
+        self.order_ = order
+        self.search_ = trials
         self.history_, self.nodes_ = self._training.steps, describe_nodes(self._training)
         return FitReport(rows)
 
     def predict(self, X: ArrayLike) -> np.ndarray:
         X = new_data(self, X)
-        return self._linear(X) if self._linear else self._training.run(X).prediction.copy()
+        if self._linear:
+            return self._linear(X)
+        return self._training.run(X).prediction.copy()
 
     def node_outputs(self, X: ArrayLike) -> np.ndarray:
         """Every node's output (rows x nodes). The last column is the prediction."""
@@ -232,8 +239,8 @@ class FeatureGraphRegressor(ListsWhatToKeep, RoutesGroups, RegressorMixin, BaseE
             raise ValueError(
                 f"training must be one of {', '.join(TRAININGS)}; got {self.training!r}."
             )
-        named = isinstance(self.node, str)
-        if not (self.node in NODES if named else hasattr(self.node, "predict")):
+        is_built_in = isinstance(self.node, str) and self.node in NODES
+        if not (is_built_in or hasattr(self.node, "predict")):
             raise ValueError(
                 f"node must be 'svr', 'neural' or a scikit-learn regressor; got {self.node!r}."
             )

@@ -40,7 +40,9 @@ def plan_folds(
     rows = examine_rows(estimator.cv, table, typed, y, False, groups, index=index)
     seed = estimator.random_state if isinstance(estimator.random_state, Integral) else 0
     folds = rows.folds(estimator, X, np.arange(len(y)), int(seed))
-    return rows, folds or fold_count(estimator) or 0
+    if folds:
+        return rows, folds
+    return rows, fold_count(estimator) or 0
 
 
 def as_cv(folds: Folds | int) -> Folds | IndependentRows:
@@ -66,11 +68,9 @@ def sample_folds(
     if n_rows <= max_rows:
         return folds
     kept = np.argsort(shuffled) < max_rows
-    # A side that the sample misses is small, so it can stay whole.
-    return [
-        (
-            fit[kept[fit]] if kept[fit].any() else fit,
-            held_out[kept[held_out]] if kept[held_out].any() else held_out,
-        )
-        for fit, held_out in folds
-    ]
+
+    def sampled(side: np.ndarray) -> np.ndarray:
+        # A side that the sample misses is small, so it can stay whole.
+        return side[kept[side]] if kept[side].any() else side
+
+    return [(sampled(fit), sampled(held_out)) for fit, held_out in folds]

@@ -6,7 +6,7 @@ from functools import partial
 from typing import Any
 
 import numpy as np
-from sklearn.base import clone
+from sklearn.base import BaseEstimator, clone
 
 from explorer.graphs.graph import (
     MIN_GAIN,
@@ -20,7 +20,7 @@ from explorer.graphs.graph import (
     spread,
     untrained,
 )
-from explorer.graphs.linear import FLAT, scale_fit
+from explorer.graphs.linear import FLAT, fraction_done, scale_fit
 from explorer.graphs.neural import fit_network, imitate
 from explorer.graphs.task import Rule, TrainingTask
 from explorer.graphs.tree import Tree
@@ -41,13 +41,15 @@ class Scaled:
 class Regressor:
     """A fitted scikit-learn regressor as a node."""
 
-    estimator: Any
+    estimator: BaseEstimator
 
     def __call__(self, inputs: np.ndarray) -> np.ndarray:
         return np.ravel(self.estimator.predict(inputs))
 
 
-def fit_regressor(template: Any, seed: int, inputs: np.ndarray, y: np.ndarray) -> Regressor:
+def fit_regressor(
+    template: BaseEstimator, seed: int, inputs: np.ndarray, y: np.ndarray
+) -> Regressor:
     """Fit a copy of `template`, seeded wherever it has no seed of its own."""
     estimator = clone(template)
     unseeded = [
@@ -60,11 +62,15 @@ def fit_regressor(template: Any, seed: int, inputs: np.ndarray, y: np.ndarray) -
 
 class GeneralTrainer:
     def __init__(self, task: TrainingTask, rule: Rule) -> None:
-        self.X, self.y, self.start, self.rule, y = task.X, task.y, task.start, rule, task.y
-        self.neural, self.max_sweeps = task.node == "neural", rule.sweeps(task)
+        self.X, self.y = task.X, task.y
+        self.start = task.start
+        self.rule = rule
+        self.neural = task.node == "neural"
+        self.max_sweeps = rule.sweeps(task)
         fit_node: Any = fit_network if self.neural else partial(fit_regressor, task.node)
         self.fit_node = partial(fit_node, task.seed)
-        self.unit = float(y.std()) or abs(float(y[0])) or 1.0
+        # The target's deviation; for a constant target, its size.
+        self.unit = float(task.y.std()) or abs(float(task.y[0])) or 1.0
         self._group_fits: dict[tuple[int, bytes], NodeFunction] = {}
 
     def score(self, tree: Tree, progress: Progress = silent) -> float:
@@ -74,29 +80,34 @@ class GeneralTrainer:
         start = self._start(tree)
         graph = Graph(tree, start, self.X)
         error = start_error = mean_square(self.y - graph.prediction)
-        groups = {v: (v, tree.inputs(v).tobytes()) for v in range((tree.layers == 1).sum())}
-        fits = {v: self._group_fits[key] for v, key in groups.items() if key in self._group_fits}
+        # A search changes few groups from one order to the next. The others keep their fits.
+        first_layer = range((tree.layers == 1).sum())
+        groups = {node: (node, tree.inputs(node).tobytes()) for node in first_layer}
+        known = self._group_fits
+        fits = {node: known[key] for node, key in groups.items() if key in known}
         steps: list[NodeVisit] = []
         for sweep in range(self.max_sweeps):
             for node in range(tree.n_nodes):
-                progress(1 - 0.5**sweep * (1 - 0.5 * node / tree.n_nodes), "Training nodes")
+                progress(fraction_done(sweep, node, tree), "Training nodes")
                 if node not in fits:
                     fits[node] = self.fit_node(graph.inputs(node), self.y)
                 candidate = self._candidate(graph, node, fits[node])
-                candidate_error, update = np.nan, None
+                candidate_error = np.nan
+                update = None
                 if candidate is not None:
                     prediction = graph.prediction_if(node, candidate(graph.inputs(node)))
                     candidate_error = mean_square(self.y - prediction)
                     worthwhile = max(MIN_GAIN * error, (FLAT * self.unit) ** 2)
                     if not self.rule.selective or error - candidate_error > worthwhile:
-                        error, update = candidate_error, Refit(candidate)
+                        error = candidate_error
+                        update = Refit(candidate)
                         update.apply(graph, node)
                         for ancestor in tree.ancestors(node):
                             fits.pop(ancestor, None)
                 steps.append(NodeVisit(node, sweep + 1, error, candidate_error, update=update))
             if not any(step.accepted for step in steps[-tree.n_nodes :]):
                 break
-        self._group_fits = {key: fits[v] for v, key in groups.items() if v in fits}
+        self._group_fits = {key: fits[node] for node, key in groups.items() if node in fits}
         return TrainedGraph(tree, start, steps, start_error)
 
     def _start(self, tree: Tree) -> Sequence[NodeFunction]:
@@ -109,10 +120,14 @@ class GeneralTrainer:
         return [imitate(function, graph.inputs(v)) for v, function in enumerate(nodes)]
 
     def _candidate(self, graph: Graph, node: int, fit: NodeFunction) -> NodeFunction | None:
-        output, nudge = graph.outputs[node], 1e-3 * self.unit
+        output = graph.outputs[node]
+        nudge = 1e-3 * self.unit
         slopes = (graph.prediction_if(node, output + nudge) - graph.prediction) / nudge
-        rows = np.array(fit(graph.inputs(node)), float), output, self.y - graph.prediction, slopes
+        fitted = np.array(fit(graph.inputs(node)), float)
+        residual = self.y - graph.prediction
+        share = graph.tree.shares[node]
+        floor = FLAT * self.unit
         offered, slope, offset = scale_fit(
-            self.rule.scaling, *rows, graph.tree.shares[node], self.y.mean(), FLAT * self.unit
+            self.rule.scaling, fitted, output, residual, slopes, share, self.y.mean(), floor
         )
         return Scaled(fit, slope, offset) if offered else None

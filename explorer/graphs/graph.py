@@ -58,7 +58,8 @@ class Graph:
         for parent in self.tree.ancestors(node):
             inputs = self.inputs(parent)
             inputs[:, self.tree.inputs(parent) == self.tree.n_features + node] = output[:, None]
-            node, output = parent, self.functions[parent](inputs)
+            node = parent
+            output = self.functions[parent](inputs)
             outputs[node] = output
         return outputs
 

@@ -63,9 +63,12 @@ class Basis:
         inner = self.kernel(squared_distances(self.centres, self.centres))
         identity = np.eye(len(inner))
         if len(inputs) == len(inner):
-            gram, moments, ridge = inner, targets, identity
+            gram = inner
+            moments = targets
+            ridge = identity
         else:
-            gram, moments = np.zeros_like(inner), np.zeros((len(inner), targets.shape[1]))
+            gram = np.zeros_like(inner)
+            moments = np.zeros((len(inner), targets.shape[1]))
             for rows, block in self.blocks(inputs):
                 progress(rows.start / len(inputs), "Fitting a kernel node")
                 gram += block.T @ block

@@ -155,8 +155,12 @@ class LinearTrainer:
     """Trains graphs of one shape on one table, refitting only the groups that differ."""
 
     def __init__(self, task: TrainingTask, rule: Rule) -> None:
-        self.X, self.y, self.start, self.means = task.X, task.y, task.start, task.X.mean(axis=0)
-        self.selective, self.max_sweeps, y = rule.selective, rule.sweeps(task), task.y
+        y = task.y
+        self.X, self.y = task.X, y
+        self.start = task.start
+        self.means = task.X.mean(axis=0)
+        self.selective = rule.selective
+        self.max_sweeps = rule.sweeps(task)
         floor = FLAT * float(y.std()) or FLAT * abs(float(y[0]))
         self.problem = (y, float(y.mean()), floor, task.C, task.epsilon, *rule)
         self._previous: Tree | None = None
@@ -188,7 +192,7 @@ class LinearTrainer:
             stale = np.ones(tree.n_nodes, dtype=bool)
             self._fits = (np.zeros(len(tree.parents)), np.zeros(tree.n_nodes), stale)
         else:
-            stale = self._fits[2]
+            _, _, stale = self._fits
             stale[tree.layers > 1] = True
             stale[tree.parents[tree.parents != self._previous.parents]] = True
         self._previous = tree
@@ -210,13 +214,17 @@ class LinearTrainer:
             log = np.zeros((2, tree.n_nodes))
             log[1] = np.nan
             for first in range(0, tree.n_nodes, batch):
-                # Most graphs settle in a few sweeps, so each counts for half of what is left.
-                progress(1 - 0.5**sweep * (1 - 0.5 * first / tree.n_nodes), "Training nodes")
+                progress(fraction_done(sweep, first, tree), "Training nodes")
                 last = min(first + batch, tree.n_nodes)
                 _visit(first, last, _shape(tree), state, self._fits, self.problem, log)
             yield log
             if not log[0].any():
                 return
+
+
+def fraction_done(sweep: int, node: int, tree: Tree) -> float:
+    """Most graphs settle in a few sweeps, so each counts for half of what is left."""
+    return 1 - 0.5**sweep * (1 - 0.5 * node / tree.n_nodes)
 
 
 def _shape(tree: Tree) -> tuple:

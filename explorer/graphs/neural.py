@@ -41,7 +41,8 @@ def fit_network(seed: int, inputs: np.ndarray, y: np.ndarray) -> Network:
     rng = np.random.default_rng(seed)
     if len(y) > _MAX_ROWS:
         rows = rng.choice(len(y), _MAX_ROWS, replace=False)
-        inputs, y = inputs[rows], y[rows]
+        inputs = inputs[rows]
+        y = y[rows]
     mean, scale = location_and_scale(inputs)
     design = np.column_stack([(inputs - mean) / scale, np.ones(len(y))])
     target = (y - y.mean()) / target_scale(y)
@@ -62,12 +63,16 @@ def fit_network(seed: int, inputs: np.ndarray, y: np.ndarray) -> Network:
         jacobian = np.column_stack([by_hidden, units, design[:, -1]])
         curvature = jacobian.T @ jacobian + (_WEIGHT_DECAY + damping) * np.eye(len(weights))
         trial = weights + np.linalg.solve(curvature, residual @ jacobian - _WEIGHT_DECAY * weights)
-        outcome = evaluate(trial)
-        if outcome[2] >= loss:
+        trial_units, trial_residual, trial_loss = evaluate(trial)
+        if trial_loss >= loss:
             damping *= 5
             continue
-        settled = loss - outcome[2] < 1e-5 * loss
-        weights, (units, residual, loss), damping = trial, outcome, damping / 3
+        settled = loss - trial_loss < 1e-5 * loss
+        weights = trial
+        units = trial_units
+        residual = trial_residual
+        loss = trial_loss
+        damping /= 3
         if settled:
             break
 

@@ -31,7 +31,8 @@ def combine(basis: np.ndarray, coefficients: np.ndarray, out: np.ndarray) -> Non
     """out = coefficients @ basis."""
     out[:] = 0.0
     for j in range(len(basis)):
-        row, coefficient = basis[j], coefficients[j]
+        row = basis[j]
+        coefficient = coefficients[j]
         for i in range(len(out)):
             out[i] += coefficient * row[i]
 
@@ -77,7 +78,9 @@ def _weighted_gram(basis: np.ndarray, stiffness: np.ndarray) -> np.ndarray:
     if size < _BLAS_FROM:
         for j in range(size):
             for k in range(j + 1):
-                first, second, total = basis[j], basis[k], 0.0
+                first = basis[j]
+                second = basis[k]
+                total = 0.0
                 for i in range(n_rows):
                     total += stiffness[i] * first[i] * second[i]
                 gram[j, k] = total
@@ -86,7 +89,8 @@ def _weighted_gram(basis: np.ndarray, stiffness: np.ndarray) -> np.ndarray:
         roots = np.sqrt(stiffness[start : start + _BLOCK_ROWS])
         block = np.empty((size, len(roots)))
         for j in range(size):
-            source, scaled = basis[j, start:], block[j]
+            source = basis[j, start:]
+            scaled = block[j]
             for i in range(len(roots)):
                 scaled[i] = roots[i] * source[i]
         product = block @ block.T

@@ -23,8 +23,11 @@ class Node:
 
 
 def describe_nodes(training: TrainedGraph) -> list[Node]:
-    tree, functions = training.tree, training.final_functions()
-    gains, retrained, corrected = np.zeros(tree.n_nodes), set(), set()
+    tree = training.tree
+    functions = training.final_functions()
+    gains = np.zeros(tree.n_nodes)
+    retrained = set()
+    corrected = set()
     error = training.start_error
     for step in training.steps:
         gains[step.node] += error - step.error

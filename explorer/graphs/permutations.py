@@ -81,7 +81,8 @@ def search(
     """Score `order`, then `n_trials` random orders, or swaps between groups of the best so far."""
     shape = build_tree(order, group_size)
     groups = np.arange(len(order)) // group_size
-    n_trials = n_trials if groups[-1] > 0 else 0
+    if groups[-1] == 0:  # with one group, every order gives the same graph
+        n_trials = 0
     trials: list[Trial] = []
     best = Trial(order, np.inf, kept=False)
     for index in range(n_trials + 1):
@@ -96,7 +97,8 @@ def search(
         error = score(shape.reordered(order), stage(progress, *span, f"Trying order {index + 1}"))
         # The margin keeps rounding from preferring an order that gives the same graph.
         trials.append(Trial(order, error, kept=index == 0 or error < best.error * (1 - 1e-7)))
-        best = trials[-1] if trials[-1].kept else best
+        if trials[-1].kept:
+            best = trials[-1]
     return trials
 
 

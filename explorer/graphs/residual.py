@@ -103,8 +103,13 @@ class ResidualTrainer:
     """Trains residual graphs on one table, with the same folds for every order of features."""
 
     def __init__(self, task: TrainingTask, progress: Progress) -> None:
-        X, y, rng = task.X, task.y, check_random_state(task.seed)
-        self.X, self.y, self.start, self.max_sweeps = X, y, task.start, task.max_sweeps
+        X = task.X
+        y = task.y
+        rng = check_random_state(task.seed)
+        self.X = X
+        self.y = y
+        self.start = task.start
+        self.max_sweeps = task.max_sweeps
         given = N_FOLDS if isinstance(task.folds, int) else task.folds
         self.folds = folds = sample_folds(given, len(y), rng, JUDGING_ROWS)
         self.rank = rng.permutation(len(y))

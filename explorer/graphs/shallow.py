@@ -67,7 +67,7 @@ def _grid(name: str, value: Any, default: Sequence[float]) -> np.ndarray:
     return np.unique(grid).astype(float)
 
 
-def check_epsilon(epsilon: Any) -> float:
+def check_epsilon(epsilon: object) -> float:
     if not isinstance(epsilon, Real) or not 0 <= float(epsilon) < np.inf:
         raise ValueError(f"epsilon must be a number, 0 or more; got {epsilon!r}.")
     return float(epsilon)
@@ -85,7 +85,7 @@ class _Linear(ListsWhatToKeep, RegressorMixin, BaseEstimator):
 class LeastSquares(_Linear):
     """Least squares on standardised features, so the shortest solution ignores their units."""
 
-    def _model(self) -> Any:
+    def _model(self) -> BaseEstimator:
         return LinearRegression()
 
     def fit(self, X: ArrayLike, y: ArrayLike, *, progress: Progress | None = None) -> Self:
@@ -103,7 +103,7 @@ class LeastSquares(_Linear):
 class TunedRidge(LeastSquares):
     """Ridge on standardised features, its penalty chosen by leave-one-out."""
 
-    def _model(self) -> Any:
+    def _model(self) -> BaseEstimator:
         return RidgeCV(alphas=np.logspace(-3, 5, 33))
 
 
@@ -135,7 +135,8 @@ class TunedLinearSVR(RoutesGroups, _Linear):
         index = row_labels(y, given)
         X, y, typed = training_data(self, given, y)
         rows, all_folds = plan_folds(self, given, typed, X, y, groups, index)
-        grid, epsilon = _grid("C", self.C, PAPER_C_GRID), check_epsilon(self.epsilon)
+        grid = _grid("C", self.C, PAPER_C_GRID)
+        epsilon = check_epsilon(self.epsilon)
         errors = np.zeros(len(grid))
         if len(grid) > 1:
             rng = check_random_state(self.random_state)
@@ -157,7 +158,9 @@ def _linear_errors(
 ) -> np.ndarray:
     errors = np.zeros(len(grid))
     for index, (fit, held_out) in enumerate(folds):
-        columns, target, unseen = X[fit].T.copy(), y[fit], X[held_out]
+        columns = X[fit].T.copy()
+        target = y[fit]
+        unseen = X[held_out]
         tube = (epsilon + 1e-9) * target_scale(target)
         for position, C in enumerate(grid):
             progress((index + position / len(grid)) / len(folds), "Tuning the linear SVR")
@@ -207,12 +210,14 @@ class TunedRBFSVR(ListsWhatToKeep, RoutesGroups, RegressorMixin, BaseEstimator):
         index = row_labels(y, given)
         X, y, typed = training_data(self, given, y)
         rows, all_folds = plan_folds(self, given, typed, X, y, groups, index)
-        progress, epsilon = progress or silent, check_epsilon(self.epsilon)
+        progress = progress or silent
+        epsilon = check_epsilon(self.epsilon)
         costs = _grid("C", self.C, RBF_C_GRID)
         gammas = _grid("gamma", self.gamma, [gamma / X.shape[1] for gamma in RBF_GAMMA_GRID])
         mean, scale = location_and_scale(X)
         self._y_scaling = y.mean(), target_scale(y)
-        scores, target = (X - mean) / scale, (y - y.mean()) / target_scale(y)
+        scores = (X - mean) / scale
+        target = (y - y.mean()) / target_scale(y)
 
         rng = check_random_state(self.random_state)
         folds = sample_folds(all_folds, len(y), rng, RBF_TUNING_ROWS)
@@ -221,8 +226,10 @@ class TunedRBFSVR(ListsWhatToKeep, RoutesGroups, RegressorMixin, BaseEstimator):
             distances = cdist(scores[np.r_[fit, held_out]], scores[fit], "sqeuclidean")
             for row, gamma in enumerate(gammas):
                 kernel = np.exp(-gamma * distances).astype(np.float32)
-                seen, unseen = kernel[: len(fit)], kernel[len(fit) :]
-                beta, gradient = np.zeros(len(fit)), -target[fit]
+                seen = kernel[: len(fit)]
+                unseen = kernel[len(fit) :]
+                beta = np.zeros(len(fit))
+                gradient = -target[fit]
                 done = 0.9 * (number + row / len(gammas)) / len(folds)
                 report = stage(progress, done, done, "Tuning the RBF SVR")
                 for column, C in enumerate(costs):
@@ -246,7 +253,8 @@ class TunedRBFSVR(ListsWhatToKeep, RoutesGroups, RegressorMixin, BaseEstimator):
         else:
             progress(0.9, "Fitting the RBF SVR")
             svr = SVR(C=self.C_, gamma=self.gamma_, epsilon=epsilon).fit(scores, target)
-            beta, intercept = np.zeros(len(y)), float(svr.intercept_[0])
+            beta = np.zeros(len(y))
+            intercept = float(svr.intercept_[0])
             beta[svr.support_] = svr.dual_coef_[0]
         support = np.union1d(np.flatnonzero(beta), [0])  # a constant target has none
         bumps = replace(bumps, centres=bumps.centres[support])
@@ -270,13 +278,15 @@ def _solve_rbf(
     return beta, solve_kernel_svr(kernel, beta, -target, C, epsilon, progress)
 
 
-def baselines(cv: Any = None, random_state: Any = 0) -> dict[str, Any]:
+def baselines(cv: Any = None, random_state: Any = 0) -> dict[str, BaseEstimator]:
     """The four shallow models, unfitted, by name. `cv` replaces the two SVRs' own folds.
 
     >>> list(baselines())
     ['Least squares', 'Ridge', 'Linear SVR', 'RBF SVR']
     """
-    tuning = {"random_state": random_state} | ({} if cv is None else {"cv": cv})
+    tuning = {"random_state": random_state}
+    if cv is not None:
+        tuning["cv"] = cv
     return {
         "Least squares": LeastSquares(),
         "Ridge": TunedRidge(),

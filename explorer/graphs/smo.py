@@ -27,7 +27,8 @@ def _best(scores: np.ndarray) -> int:
     """The position of the largest score, or -1 if none is positive."""
     # Positive floats order as their bits do. With the position in the lowest bits, an argmax
     # becomes an integer maximum, which vectorises.
-    bits, largest = scores.view(np.int64), 0
+    bits = scores.view(np.int64)
+    largest = 0
     for i in range(len(bits)):
         largest = max(largest, (bits[i] & ~_INDEX_BITS) | i)
     return largest & _INDEX_BITS if largest > _INDEX_BITS else -1

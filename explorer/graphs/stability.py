@@ -8,6 +8,7 @@ from numpy.typing import ArrayLike
 from sklearn.base import clone
 from sklearn.utils import check_random_state
 
+from explorer.base.folds import Folds
 from explorer.base.tables import typed_columns
 from explorer.datasets.doubts import table_already_checked
 from explorer.graphs.estimator import FeatureGraphRegressor
@@ -74,7 +75,8 @@ def leave_one_out(
     if max_refits is not None and max_refits < 1:
         raise ValueError(f"max_refits must be 1 or more, or None; got {max_refits!r}.")
     train, test = new_data(graph, X), new_data(graph, X_test)
-    target, truth = np.asarray(y, dtype=float), np.asarray(y_test, dtype=float)
+    target = np.asarray(y, dtype=float)
+    truth = np.asarray(y_test, dtype=float)
     if target.shape != (len(train),) or truth.shape != (len(test),):
         raise ValueError("y and y_test need one value for each row of X and X_test.")
     if len(target) < 3:
@@ -89,7 +91,8 @@ def leave_one_out(
     weight_unit = np.where(np.isfinite(scale), scale, 0.0) / target_scale(target)
 
     def measure(model: Any, predictions: np.ndarray) -> tuple[np.ndarray, np.ndarray | None]:
-        return predictions, model.coef_ * weight_unit if hasattr(model, "coef_") else None
+        weights = model.coef_ * weight_unit if hasattr(model, "coef_") else None
+        return predictions, weights
 
     of_graph = [measure(graph, graph.predict(X_test))]
     of_svr = [measure(graph.start_, graph.start_.predict(test))]
@@ -104,13 +107,15 @@ def leave_one_out(
         of_graph.append(measure(fixed, fixed.predict(test)))
         of_svr.append(measure(fixed.start_, fixed.start_.predict(test)))
 
-    svr, estimate = _changes(of_svr, truth), None
+    svr = _changes(of_svr, truth)
+    estimate = None
     if linear:
         estimate = svr.beta + _node_terms(graph, train, target, test, rows, stage(progress, 0.9, 1))
     return Stability(rows, _changes(of_graph, truth), svr, estimate, graph.nodes_[-1].layer)
 
 
-def _folds_without(folds: Any, row: int) -> list[list[np.ndarray]]:
+def _folds_without(folds: Folds, row: int) -> list[list[np.ndarray]]:
+    """The folds of a table that has lost `row`, so that the later rows move up by one."""
     sides = [[np.asarray(side) for side in fold] for fold in folds]
     shifted = [[(side - (side > row))[side != row] for side in fold] for fold in sides]
     return [fold for fold in shifted if all(map(len, fold))]
@@ -128,7 +133,7 @@ def _changes(measured: list[tuple[np.ndarray, Any]], truth: np.ndarray) -> Chang
 
 
 def _node_terms(
-    model: Any,
+    model: FeatureGraphRegressor,
     X: np.ndarray,
     y: np.ndarray,
     X_test: np.ndarray,
@@ -137,23 +142,29 @@ def _node_terms(
 ) -> float:
     """Σ β_v |Π w| over the retrained nodes, with β_v from refitting node v alone."""
     training = model._training
-    tree, seen, unseen = training.tree, training.run(X), training.run(X_test)
+    tree = training.tree
+    seen = training.run(X)
+    unseen = training.run(X_test)
     paths = path_weights(tree, seen.functions)[tree.n_features :]
-    residual, floor = y - seen.prediction, FLAT * y.std()
+    residual = y - seen.prediction
+    floor = FLAT * y.std()
     rule: Any = TRAININGS[model.training].how
 
     def refit(node: int, kept: np.ndarray) -> np.ndarray:
-        columns, target = seen.inputs(node)[kept].T.copy(), y[kept]
+        columns = seen.inputs(node)[kept].T.copy()
+        target = y[kept]
         input_floor = floor if tree.layers[node] > 1 else 0.0
         weights, intercept = fit_svr(columns, target, model.C_, float(model.epsilon), input_floor)
-        fit, output = weights @ columns + intercept, seen.outputs[node, kept]
+        fit = weights @ columns + intercept
+        output = seen.outputs[node, kept]
         signals = fit, output, residual[kept], np.full(len(fit), paths[node])
         _, slope, offset = scale_fit(
             rule.scaling, *signals, tree.shares[node], target.mean(), floor
         )
         return slope * (unseen.inputs(node) @ weights + intercept) + offset
 
-    total, everything = 0.0, np.arange(len(y))
+    total = 0.0
+    everything = np.arange(len(y))
     for node in model.nodes_:
         if node.retrained and abs(paths[node.index]) >= FLAT:
             progress(node.index / tree.n_nodes, "Refitting single nodes")

@@ -23,7 +23,9 @@ def _linearise(
 ) -> None:
     """Eliminate each row's ξ, given multiplier / slack for its three constraints."""
     n = len(stiffness)
-    above, below, inside = ratio[:n], ratio[n : 2 * n], ratio[2 * n :]
+    above = ratio[:n]
+    below = ratio[n : 2 * n]
+    inside = ratio[2 * n :]
     for i in range(n):
         softness[i] = 1.0 / (above[i] + below[i] + inside[i])
     for i in range(n):
@@ -36,7 +38,9 @@ def _linearise(
 def _pull(aim: np.ndarray, tilt: np.ndarray, C: float, pull: np.ndarray) -> None:
     """Each row's dual coefficient after a step that left the fit unchanged."""
     n = len(pull)
-    above, below, inside = aim[:n], aim[n : 2 * n], aim[2 * n :]
+    above = aim[:n]
+    below = aim[n : 2 * n]
+    inside = aim[2 * n :]
     for i in range(n):
         pull[i] = above[i] - below[i] - tilt[i] * (above[i] + below[i] + inside[i] - C)
 
@@ -51,8 +55,12 @@ def _slack_step(
     step: np.ndarray,
 ) -> None:
     n = len(tilt)
-    above, below, inside = aim[:n], aim[n : 2 * n], aim[2 * n :]
-    step_above, step_below, step_loss = step[:n], step[n : 2 * n], step[2 * n :]
+    above = aim[:n]
+    below = aim[n : 2 * n]
+    inside = aim[2 * n :]
+    step_above = step[:n]
+    step_below = step[n : 2 * n]
+    step_loss = step[2 * n :]
     for i in range(n):
         step_loss[i] = (above[i] + below[i] + inside[i] - C) * softness[i] - tilt[i] * fit_step[i]
     for i in range(n):
@@ -66,7 +74,8 @@ def _steepest_fall(step: np.ndarray, inverse: np.ndarray, scratch: np.ndarray) -
     for i in range(len(step)):
         scratch[i] = -step[i] * inverse[i]
     # Positive floats order as their bits do, and an integer maximum vectorises.
-    bits, largest = scratch.view(np.int64), 0
+    bits = scratch.view(np.int64)
+    largest = 0
     for i in range(len(bits)):
         largest = max(largest, bits[i])
     bits[0] = largest
@@ -79,12 +88,23 @@ def _interior_point(
 ) -> np.ndarray:
     n = len(y)
     unknowns = np.zeros(len(basis))
-    per_constraint, per_row = np.empty((9, 3 * n)), np.zeros((6, n))
-    slack, multiplier, ratio = per_constraint[0], per_constraint[1], per_constraint[2]
-    slack_step, multiplier_step, aim = per_constraint[3], per_constraint[4], per_constraint[5]
-    per_slack, per_multiplier, scratch = per_constraint[6], per_constraint[7], per_constraint[8]
-    stiffness, tilt, softness = per_row[0], per_row[1], per_row[2]
-    pull, fit_step, fit = per_row[3], per_row[4], per_row[5]
+    per_constraint = np.empty((9, 3 * n))
+    per_row = np.zeros((6, n))
+    slack = per_constraint[0]
+    multiplier = per_constraint[1]
+    ratio = per_constraint[2]
+    slack_step = per_constraint[3]
+    multiplier_step = per_constraint[4]
+    aim = per_constraint[5]
+    per_slack = per_constraint[6]
+    per_multiplier = per_constraint[7]
+    scratch = per_constraint[8]
+    stiffness = per_row[0]
+    tilt = per_row[1]
+    softness = per_row[2]
+    pull = per_row[3]
+    fit_step = per_row[4]
+    fit = per_row[5]
 
     # w = 0 with equal multipliers is strictly feasible, and every step stays so.
     multiplier[:] = C / 3

@@ -2,24 +2,30 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
+from typing import Protocol
 
 from explorer.graphs.general import GeneralTrainer
+from explorer.graphs.graph import TrainedGraph
 from explorer.graphs.linear import BY_LEAST_SQUARES, BY_SHARE, UNSCALED, LinearTrainer
 from explorer.graphs.residual import ResidualTrainer
 from explorer.graphs.task import Rule, TrainingTask
+from explorer.graphs.tree import Tree
 from explorer.utils.progress import Progress
+
+
+class Trainer(Protocol):
+    def train(self, tree: Tree, progress: Progress) -> TrainedGraph: ...
+
+    def score(self, tree: Tree, progress: Progress) -> float:
+        """The error by which a search compares orders of the features."""
 
 
 @dataclass(frozen=True)
 class Method:
-    """A training: a rule for nodes of any kind, or a trainer that brings its own nodes.
-
-    A trainer has `train(tree, progress)`, and `score(tree, progress)` to compare orders.
-    """
+    """A training: a rule for nodes of any kind, or a trainer that brings its own nodes."""
 
     label: str
-    how: Rule | Callable[[TrainingTask, Progress], Any]
+    how: Rule | Callable[[TrainingTask, Progress], Trainer]
     max_sweeps: int = 20
 
     @property
@@ -27,10 +33,12 @@ class Method:
         """If not, SVR nodes make a linear graph."""
         return not isinstance(self.how, Rule)
 
-    def trainer(self, task: TrainingTask, progress: Progress) -> Any:
+    def trainer(self, task: TrainingTask, progress: Progress) -> Trainer:
         if not isinstance(self.how, Rule):
             return self.how(task, progress)
-        return (LinearTrainer if task.node == "svr" else GeneralTrainer)(task, self.how)
+        if task.node == "svr":
+            return LinearTrainer(task, self.how)
+        return GeneralTrainer(task, self.how)
 
 
 TRAININGS = {

@@ -37,8 +37,10 @@ class Tree:
     def ancestors(self, node: int) -> list[int]:
         """The nodes above `node`, nearest first."""
         path = []
-        while (node := int(self.parents[self.n_features + node])) >= 0:
-            path.append(node)
+        parent = int(self.parents[self.n_features + node])
+        while parent >= 0:
+            path.append(parent)
+            parent = int(self.parents[self.n_features + parent])
         return path
 
     def features(self, node: int) -> np.ndarray:
@@ -49,7 +51,8 @@ class Tree:
 
     def reordered(self, order: np.ndarray) -> "Tree":
         """The same shape over another order of the features."""
-        sources, parents = self.sources.copy(), self.parents.copy()
+        sources = self.sources.copy()
+        parents = self.parents.copy()
         sources[: len(order)] = order
         parents[order] = self.parents[self.order]
         return Tree(sources, self.offsets, parents, self.layers, self.shares)
@@ -60,7 +63,8 @@ def build_tree(order: np.ndarray, group_size: int) -> Tree:
     n_features = len(order)
     groups: list[list[int]] = []
     layers: list[int] = []
-    level, layer = [int(column) for column in order], 1
+    level = [int(column) for column in order]
+    layer = 1
     while layer == 1 or len(level) > 1:
         above = []
         for start in range(0, len(level), group_size):
@@ -71,7 +75,8 @@ def build_tree(order: np.ndarray, group_size: int) -> Tree:
             above.append(n_features + len(groups))
             groups.append(group)
             layers.append(layer)
-        level, layer = above, layer + 1
+        level = above
+        layer = layer + 1
 
     parents = np.full(n_features + len(groups), -1, dtype=np.int64)
     leaves = np.zeros(len(parents))

@@ -30,10 +30,10 @@ def anonymised_rules(rules: dict[str, Any] | None, held: set[str]) -> dict[str, 
     if rules is None:
         return None
     rules = rules | {"levels": _used_levels(rules["levels"], held)}
-    if "extent" in rules and (
-        extent := _anonymised_extent(Extent.from_json(rules["extent"]), held)
-    ):
-        rules["extent"] = extent.as_json()
+    if "extent" in rules:
+        extent = _anonymised_extent(Extent.from_json(rules["extent"]), held)
+        if extent:
+            rules["extent"] = extent.as_json()
     return rules
 
 

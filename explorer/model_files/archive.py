@@ -33,8 +33,10 @@ from explorer.model_files.version1 import turn_into_arrays
 from explorer.utils.checks import DamagedArrays
 from explorer.utils.writing import check_writable, write_file
 
-FORMAT, VERSION = "ensemble-explorer model", 2
-_HEADER, _BODY = "model.json", "model.skops"
+FORMAT = "ensemble-explorer model"
+VERSION = 2
+_HEADER = "model.json"
+_BODY = "model.skops"
 _LIBRARIES = ("scikit-learn", "numpy", "scipy", "skops")
 _RULES: dict[str, type] = {
     **dict.fromkeys(("version", "width"), int),
@@ -124,12 +126,16 @@ def model_file(model: Any, like: Any = None, full: bool = False, **about: Any) -
     check_is_fitted(model)
     if not isinstance(full, bool):
         raise TypeError(f"full must be True or False; got {full!r}.")
-    kept, rules, real = model, reading_rules(model, like), real_check(model, like)
-    check, notes = real, []
+    kept = model
+    rules = reading_rules(model, like)
+    real = real_check(model, like)
+    check = real
+    notes = []
     if not full:
         kept = anonymised_model(reduced(model))
         held = held_texts(kept)
-        rules, check = anonymised_rules(rules, held), made_up_check(kept, held, model, like)
+        rules = anonymised_rules(rules, held)
+        check = made_up_check(kept, held, model, like)
         notes.append(kept_rows_note(kept))
     if check is None:
         unchecked = "No rows that this model can read were found, so it will not check itself"
@@ -154,7 +160,8 @@ def model_file(model: Any, like: Any = None, full: bool = False, **about: Any) -
                 raise ValueError(f"once loaded again, {fault}")
     except Exception as error:  # Other people's objects fail in ways of their own.
         raise ValueError(f"This model cannot be saved: {_sentence(error)}") from error
-    with zipfile.ZipFile(file := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as zip_:
+    file = io.BytesIO()
+    with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED) as zip_:
         zip_.writestr(_HEADER, json.dumps(header, indent=1))
         zip_.writestr(_BODY, body)
     return Written(file.getvalue(), [note for note in notes if note])
@@ -172,7 +179,9 @@ def read_model(
     advice = f"It was saved with {made_with}. Install those versions, or fit it again."
     installed = version("scikit-learn")
     is_at_risk = body.has_foreign_models and header["made_with"].get("scikit-learn") != installed
-    own = f"{source} holds a model of your own that scikit-learn {installed} cannot read. {advice}"
+    unreadable = (
+        f"{source} holds a model of your own that scikit-learn {installed} cannot read. {advice}"
+    )
     try:
         types = skops.io.get_untrusted_types(data=body.content)
         if gone := [name for name in types if is_gone(name)]:
@@ -188,10 +197,10 @@ def read_model(
         raise ValueError(f"{source} is damaged: {error}. Copy or save it again.") from error
     except Exception as error:
         if is_at_risk:
-            raise ValueError(f"{own} The error was: {_sentence(error)}") from error
+            raise ValueError(f"{unreadable} The error was: {_sentence(error)}") from error
         raise ValueError(f"{source} cannot be loaded: {_sentence(error)} {advice}") from error
     if fault and is_at_risk:
-        raise ValueError(f"{own} Here, {fault}.")
+        raise ValueError(f"{unreadable} Here, {fault}.")
     if fault:
         raise ValueError(f"{source} no longer gives its stored predictions: {fault}. {advice}")
     if is_at_risk and not is_checked:
@@ -224,7 +233,8 @@ def _open(content: bytes, source: str) -> tuple[dict[str, Any], Body]:
             is_later = header["format"] == FORMAT and header["version"] > VERSION
             body = None if is_later or not _is_whole(header) else portable(zip_.read(_BODY))
     except Exception:  # Damage shows as an error of zipfile, zlib or json, or as a missing key.
-        is_later, body = False, None
+        is_later = False
+        body = None
     if is_later:
         raise ValueError(
             f"{source} has format version {header['version']}, and this release reads up to "
@@ -250,4 +260,6 @@ def _is_whole(header: dict[str, Any]) -> bool:
 
 
 def _sentence(error: Exception) -> str:
-    return " ".join((str(error) or type(error).__name__).split())[:400].rstrip(".") + "."
+    text = str(error) or type(error).__name__
+    one_line = " ".join(text.split())
+    return one_line[:400].rstrip(".") + "."

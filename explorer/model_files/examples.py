@@ -1,5 +1,6 @@
 """A few rows that a model can read: to check it on after loading, and to learn its columns from."""
 
+import math
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from typing import Any
@@ -36,11 +37,13 @@ def reading_rules(model: Any, like: Any) -> dict[str, Any] | None:
     first = _first_step(model)
     if isinstance(like, Dataset) or is_frame(like):
         return rules_of(like if isinstance(like, Dataset) else to_pandas(like))
-    if (own := getattr(first, "_reading_rules", _from_its_file(first, "rules"))) is not None:
+    own = getattr(first, "_reading_rules", _from_its_file(first, "rules"))
+    if own is not None:
         return own
     if isinstance(first, TablePreprocessor):
         return rules_of(typical_rows(first))
-    if is_frame(seen := _training_rows(first)):
+    seen = _training_rows(first)
+    if is_frame(seen):
         return rules_of(to_pandas(seen))
     width = getattr(first, "n_features_in_", 0)
     if not (width and type(first).__module__.startswith(_NUMERIC_STEPS)):
@@ -58,8 +61,9 @@ def as_fitted(model: Any, rows: pd.DataFrame) -> pd.DataFrame:
 
 def remember_file(model: Any, rules: dict[str, Any] | None, check: Check | None) -> None:
     """A model that lacks its training rows needs its file's rules and rows to be saved again."""
-    if _lacks_its_rows(first := _first_step(model)):
-        first._from_file = {"rules": rules, "rows": check and check["rows"]}
+    first = _first_step(model)
+    if _lacks_its_rows(first):
+        first._from_file = {"rules": rules, "rows": check["rows"] if check else None}
 
 
 def real_check(model: Any, like: Any) -> Check | None:
@@ -116,7 +120,11 @@ def _answers(model: Any, rows: Any) -> dict[str, np.ndarray]:
     methods = [name for name in _METHODS if hasattr(model, name)] or ["transform"]
     with unchecked_rows():
         answers = {name: getattr(model, name)(rows) for name in methods}
-    return {name: np.asarray(getattr(a, "toarray", lambda a=a: a)()) for name, a in answers.items()}
+    return {name: _dense(answer) for name, answer in answers.items()}
+
+
+def _dense(answer: Any) -> np.ndarray:
+    return np.asarray(answer.toarray() if hasattr(answer, "toarray") else answer)
 
 
 def _table_of(like: Any) -> Any:
@@ -164,4 +172,5 @@ def _first_step(model: Any) -> Any:
 
 
 def _some(X: Any) -> Any:
-    return take_rows(X, np.arange(0, X.shape[0], -(-X.shape[0] // N_ROWS)))
+    step = math.ceil(X.shape[0] / N_ROWS)
+    return take_rows(X, np.arange(0, X.shape[0], step))

@@ -17,7 +17,9 @@ def frame_record(table: pd.DataFrame | pd.Series | pd.Index, pack: Rewrite) -> d
     frame = frame.reset_index(drop=True)
     names = list(table.names if isinstance(table, pd.Index) else frame.columns)
     frame = frame.set_axis([str(i) for i in range(frame.shape[1])], axis=1)
-    mixed, categories, sparse = {}, {}, {}
+    mixed = {}
+    categories = {}
+    sparse = {}
     for key, dtype in frame.dtypes.items():
         if isinstance(dtype, pd.SparseDtype):
             sparse[key] = dtype.fill_value

@@ -18,7 +18,8 @@ _ROWS = ("_fit_X", "support_vectors_", "X_train_", "X_fit_", "component_indices_
 def kept_rows_note(model: Any) -> str | None:
     """Of a model that is already reduced. None if it keeps no rows."""
     parts = parts_of(model)
-    if not (counts := [count for count in map(_count, parts) if count]):
+    counts = [count for count in map(_count, parts) if count]
+    if not counts:
         return None
     # Several models may keep the same rows, each encoded in its own way.
     fitted_on = [

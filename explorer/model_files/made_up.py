@@ -23,7 +23,8 @@ def is_fitted_preprocessor(part: Any) -> bool:
 
 def typical_rows(preprocessor: TablePreprocessor) -> pd.DataFrame:
     """Rows that span each column's training range, or show each of its levels."""
-    rng, names = np.random.default_rng(0), preprocessor.columns_
+    rng = np.random.default_rng(0)
+    names = preprocessor.columns_
     n_rows = max([N_ROWS, *(len(levels) for levels, _ in preprocessor.levels_.values())])
     columns = {
         i: np.resize(np.array(levels, object), n_rows)
@@ -54,7 +55,8 @@ def tables_like(X: Any, held: set[str], typical: pd.DataFrame | None) -> Iterato
         yield rows.asformat(X.format)
         return
     frame = to_pandas(X) if is_frame(X) else pd.DataFrame(X.reshape(len(X), -1)).infer_objects()
-    # Probabilities must add up to 1, as their means do.
+    # `stranger` fills a column of which no text may be shown. With a `spread` of 0, each number is
+    # its column's mean: probabilities must add up to 1, as their means do.
     for stranger, spread in (("?", 1.0), (None, 1.0), ("?", 0.0)):
         rng = np.random.default_rng(0)
         columns = [_column_like(cells, held, stranger, spread, rng) for _, cells in frame.items()]
@@ -78,10 +80,10 @@ def _column_like(
     column: pd.Series, held: set[str], stranger: str | None, spread: float, rng: np.random.Generator
 ) -> pd.Series:
     if isinstance(column.dtype, pd.SparseDtype):
-        return _column_like(column.sparse.to_dense(), held, stranger, spread, rng).astype(
-            column.dtype
-        )
-    cells, kind = column.dropna().reset_index(drop=True), column.dtype.kind
+        dense = _column_like(column.sparse.to_dense(), held, stranger, spread, rng)
+        return dense.astype(column.dtype)
+    cells = column.dropna().reset_index(drop=True)
+    kind = column.dtype.kind
     if kind == "b":
         return pd.Series(rng.random(N_ROWS) < 0.5, dtype=column.dtype)
     if kind in "iufMm":
@@ -106,10 +108,10 @@ def _in_the_middle(cells: pd.Series, spread: float, rng: np.random.Generator) ->
     """Numbers or moments around the mean. Three digits are too few for an identifier."""
     draws = spread * rng.uniform(-1, 1, N_ROWS)
     if cells.dtype.kind in "Mm":
-        middle, reach = cells.mean(), (cells.max() - cells.min()) / 4 + pd.Timedelta(days=1)
-        return (
-            pd.Series([middle + draw * reach for draw in draws]).dt.round("s").astype(cells.dtype)
-        )
+        middle = cells.mean()
+        reach = (cells.max() - cells.min()) / 4 + pd.Timedelta(days=1)
+        moments = pd.Series([middle + draw * reach for draw in draws])
+        return moments.dt.round("s").astype(cells.dtype)
     values = cells.to_numpy(float)
     values = values[np.isfinite(values)] if np.isfinite(values).any() else np.zeros(1)
     reach = min(values.std(), values.mean() - values.min(), values.max() - values.mean())

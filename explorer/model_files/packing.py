@@ -51,7 +51,8 @@ def _packed(part: Any, pack: Rewrite) -> Packed | None:
     if isinstance(part, EncodedRows):  # without the table that they came from
         return pack(np.asarray(part))
     if is_ours(type(part)):
-        state = getattr(part, "_asdict", part.__getstate__)() or {}
+        state = part._asdict() if hasattr(part, "_asdict") else part.__getstate__()
+        state = state or {}
         if isinstance(part, BaseEstimator):
             state = state | {key: _omitted(state[key]) for key in _FITTING_ONLY if key in state}
         return {TAG: "object", "name": name_of(type(part)), "state": pack(dict(state))}
@@ -61,10 +62,12 @@ def _packed(part: Any, pack: Rewrite) -> Packed | None:
         return {TAG: "scalar"} | scalar_record(part, pack)
     if isinstance(part, rv_frozen):  # A search draws from it. Loading one runs code in its state.
         return pack(Omitted(part.dist.name))
-    if type(part) is np.ndarray and (narrow := _narrowed(part)) is not None:
+    narrow = _narrowed(part) if type(part) is np.ndarray else None
+    if narrow is not None:
         return {TAG: "narrowed", "values": narrow, "dtype": part.dtype.str}
     if type(part).__module__.startswith("polars.") and hasattr(part, "write_parquet"):
-        part.write_parquet(file := io.BytesIO())
+        file = io.BytesIO()
+        part.write_parquet(file)
         return {TAG: "polars", "parquet": file.getvalue()}
     if isinstance(part, BSpline):
         return {TAG: "spline", "arguments": [part.t, part.c, int(part.k), part.extrapolate]}
@@ -122,14 +125,17 @@ def _omitted(value: Any) -> Any:
 
 def _own_object(name: str, state: Packed) -> Any:
     kind = type_of(name)
-    state = UPGRADES.get(name, dict)(state)
+    state = UPGRADES[name](state) if name in UPGRADES else dict(state)
     if issubclass(kind, tuple):
         return kind(**state)
     own = object.__new__(kind)
     if issubclass(kind, BaseEstimator):  # A parameter that came later has its default.
         parameters = inspect.signature(kind).parameters.values()
         vars(own).update({p.name: p.default for p in parameters if p.default is not p.empty})
-    getattr(own, "__setstate__", vars(own).update)(state)
+    if hasattr(own, "__setstate__"):
+        own.__setstate__(state)
+    else:
+        vars(own).update(state)
     return own
 
 
@@ -139,7 +145,8 @@ def _packed_rounds(rounds: Any) -> Packed | None:
         return None
     if not all(isinstance(one, list) and one and len(one) == len(rounds[0]) for one in rounds):
         return None
-    trees, kind = [tree for one in rounds for tree in one], type(rounds[0][0])
+    trees = [tree for one in rounds for tree in one]
+    kind = type(rounds[0][0])
     if kind.__name__ != "TreePredictor" or any(type(tree) is not kind for tree in trees):
         return None
     columns = {key: [vars(tree)[key] for tree in trees] for key in vars(trees[0])}
@@ -155,10 +162,13 @@ def _packed_rounds(rounds: Any) -> Packed | None:
 
 
 def _unpacked_rounds(record: Packed) -> list[list[Any]]:
-    kind, width, ends = record["type"], record["width"], record["ends"]
+    kind = record["type"]
+    width = record["width"]
+    ends = record["ends"]
     columns = [np.split(array, ends[key][:-1]) for key, array in record["arrays"].items()]
     trees = []
     for arrays in zip(*columns, strict=True):
-        trees.append(tree := kind.__new__(kind))
+        tree = kind.__new__(kind)
+        trees.append(tree)
         tree.__setstate__(dict(zip(record["arrays"], arrays, strict=True)))
     return [trees[start : start + width] for start in range(0, len(trees), width)]

@@ -32,16 +32,13 @@ def portable(content: bytes) -> Body:
             return node | {"__module__": "sklearn._loss._loss"}
         return _tree_record(node) if loader == "TreeNode" else node
 
-    with (
-        zipfile.ZipFile(io.BytesIO(content)) as old,
-        zipfile.ZipFile(file := io.BytesIO(), "w") as new,
-    ):
+    file = io.BytesIO()
+    with zipfile.ZipFile(io.BytesIO(content)) as old, zipfile.ZipFile(file, "w") as new:
         for name in old.namelist():
             entry = old.read(name)
             if name == _SCHEMA:
-                entry = json.dumps(
-                    json.loads(entry, object_hook=rewrite), separators=(",", ":")
-                ).encode()
+                schema = json.loads(entry, object_hook=rewrite)
+                entry = json.dumps(schema, separators=(",", ":")).encode()
             new.writestr(name, entry)
     return Body(file.getvalue(), bool(classes - {"Pipeline"}))
 

@@ -78,9 +78,9 @@ def is_gone(name: str) -> bool:
 
 def _is_known(name: str) -> bool:
     module, _, attribute = name.rpartition(".")
-    if name in _PLAIN or not _is_inside(module, _CLASSES + _FUNCTIONS):
-        return name in _PLAIN
-    if is_gone(name):
+    if name in _PLAIN:
+        return True
+    if not _is_inside(module, _CLASSES + _FUNCTIONS) or is_gone(name):
         return False
     found = getattr(import_module(module), attribute)
     # What a module merely imports is not its own. Scikit-learn 1.8's losses omit their package.

@@ -31,7 +31,8 @@ def turn_into_arrays(model: Any) -> None:
 
 def _families(vote: Any) -> Iterator[tuple[Any, BuiltVoters]]:
     """Each entry of the `voters` parameter with what was built from it, in each view."""
-    members, built = vote._recipe.members, [vote._voters]
+    members = vote._recipe.members
+    built = [vote._voters]
     if vote._recipe.views is not None and "views" not in members:
         built = [view.voters for view in vote._voters.parts]
     for voters in built:

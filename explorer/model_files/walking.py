@@ -30,7 +30,9 @@ def rewriter(change: Callable[[Any, Rewrite], Any]) -> Rewrite:
     def rewrite(part: Any) -> Any:
         if id(part) not in done:
             new = change(part, rewrite)
-            done[id(part)] = part, _with_parts(part, rewrite) if new is None else new
+            if new is None:
+                new = _with_parts(part, rewrite)
+            done[id(part)] = part, new  # holding the part keeps its id from being used again
         return done[id(part)][1]
 
     return rewrite
@@ -46,12 +48,18 @@ def _with_parts(whole: Any, rewrite: Rewrite) -> Any:
         parts = dict(enumerate(whole))
     else:
         parts = whole if isinstance(whole, dict) else getattr(whole, "__dict__", {})
-    changed = {key: new for key, old in parts.items() if (new := rewrite(old)) is not old}
+    changed = {}
+    for key, old in parts.items():
+        new = rewrite(old)
+        if new is not old:
+            changed[key] = new
     if not changed:
         return whole
     if isinstance(whole, tuple):
-        return getattr(whole, "_make", tuple)((parts | changed).values())
+        make = getattr(whole, "_make", tuple)  # a named tuple keeps its type
+        return make((parts | changed).values())
     other = copy.copy(whole)
+    container = other if is_plain or isinstance(whole, dict) else vars(other)
     for key, new in changed.items():
-        (other if is_plain or isinstance(whole, dict) else vars(other))[key] = new
+        container[key] = new
     return other

@@ -22,7 +22,8 @@ class Knots:
     """`lambdas` and `mus` hold one value for each knot, from the largest margin down."""
 
     def __init__(self, blocks: Iterable[tuple[np.ndarray, Block]], margins: np.ndarray) -> None:
-        lambdas, mus = [np.empty(0)], [np.empty(0)]
+        lambdas = [np.empty(0)]
+        mus = [np.empty(0)]
         self._packed: list[Block] = []
         for levels, block in blocks:
             resting, columns, moving = block
@@ -30,7 +31,8 @@ class Knots:
             mus.append(moving @ np.bincount(columns, margins, moving.shape[1]) + resting @ margins)
             self._packed.append(block)
         self._starts = np.cumsum([len(levels) for levels in lambdas])
-        self.lambdas, self.mus = np.concatenate(lambdas), np.concatenate(mus)
+        self.lambdas = np.concatenate(lambdas)
+        self.mus = np.concatenate(mus)
 
     def weights(self, knots: np.ndarray) -> np.ndarray:
         """The weights (knots x voters) at these positions."""

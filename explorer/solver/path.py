@@ -51,7 +51,8 @@ def margin_path(
     >>> path.mu_max, path.weights(0.5).round(2) + 0
     (0.75, array([0.5, 0. ]))
     """
-    H, y = check_votes(H), np.asarray(y)
+    H = check_votes(H)
+    y = np.asarray(y)
     if y.shape != (len(H),):
         raise ValueError(f"y needs one label for each of H's {len(H)} rows; got shape {y.shape}.")
     if not np.isin(y, (-1, 1)).all():
@@ -62,10 +63,13 @@ def margin_path(
             "probabilities or 0/1 predictions, pass 2 * H - 1.",
             stacklevel=2,
         )
-    signs, total = y.astype(float), float(len(H))
+    signs = y.astype(float)
+    total = float(len(H))
     if sample_weight is not None:
         roots = np.sqrt(check_sample_weight(sample_weight, len(H)))
-        H, signs, total = H * roots[:, None], signs * roots, roots @ roots
+        H = H * roots[:, None]
+        signs = signs * roots
+        total = roots @ roots
     return solve(H.T @ H / total, signs @ H / total, make_prior(prior, H.shape[1]), solver)
 
 
@@ -80,7 +84,7 @@ def solve(
     if solver not in ("path", "cvxpy"):
         raise ValueError(f"solver must be 'path' or 'cvxpy'; got {solver!r}.")
     # The kernels check no index, and these arrays may come from a file.
-    if not gram.shape == 2 * voter_margins.shape == 2 * prior.shape:
+    if voter_margins.shape != prior.shape or gram.shape != (*prior.shape, *prior.shape):
         raise ValueError("M, b and P are not about the same number of voters.")
     if solver == "path":
         for ridge in _RIDGES:
@@ -118,7 +122,7 @@ class MarginPath(Program):
         merged = gram.take(leaders, axis=0).take(leaders, axis=1)
         merged.flat[:: len(box) + 1] += ridge * merged.trace() / len(box)
         margins = np.where(np.abs(voter_margins) > NO_MARGIN, voter_margins, 0)[leaders]
-        centre = box / 2 * positive
+        centre = box / 2 if positive else np.zeros_like(box)
         self._knots = Knots(trace_path(merged, margins, box - centre, centre), margins)
         self.is_optimal = _is_optimal(merged, margins, box - centre, centre, self._knots)
         self._mus = np.maximum.accumulate(np.append(0.0, self._knots.mus[-2::-1]))
@@ -133,7 +137,8 @@ class MarginPath(Program):
         low, high = self._mus[above - 1], self._mus[above]
         along = ((mus - low) / (high - low))[:, None]
         ends = self._knots.weights(len(self._mus) - np.concatenate([above + 1, above]))
-        merged, below = ends[: len(mus)], ends[len(mus) :]
+        merged = ends[: len(mus)]
+        below = ends[len(mus) :]
         below[above == 1] = 0  # the last knot is 0 but for rounding
         merged *= along
         merged += np.multiply(below, 1 - along, out=below)
@@ -181,7 +186,8 @@ def _is_optimal(
     if len(lambdas) < 2 or lambdas[-1] != 0:
         return False
     chosen = np.arange(_CHECKED_KNOTS + 1) * (len(lambdas) - 1) // _CHECKED_KNOTS
-    weights, levels = knots.weights(chosen), lambdas[chosen, None]
+    weights = knots.weights(chosen)
+    levels = lambdas[chosen, None]
     gradient = weights @ gram - levels * margins
     weights -= centre
     held_by_bound = (np.abs(weights) >= box * (1 - 1e-9)) & (gradient * weights < 0)

@@ -83,7 +83,8 @@ def align_posterior(posterior: ArrayLike, prior: str | ArrayLike) -> np.ndarray:
             f"opposites; got shape {values.shape}."
         )
     voters, opposites = _normalise(values, "posterior").reshape(2, -1)
-    weights, box = voters - opposites, make_prior(prior, len(voters))
+    weights = voters - opposites
+    box = make_prior(prior, len(voters))
     used = weights != 0
     if np.any(box[used] == 0):
         raise ValueError("The posterior gives weight to a voter whose prior is zero.")
@@ -106,7 +107,7 @@ def harmonic_median(m: ArrayLike) -> Any:
     # H_M is just above ln(M + ½) + γ, so this is the median or one more than it.
     median = np.ceil(np.exp(half - np.euler_gamma) - 0.5)
     median -= _harmonic_number(median - 1) >= half
-    return median.astype(np.int64)[()]
+    return median.astype(np.int64)[()]  # [()] gives a plain number for one m
 
 
 def median_estimate(m: ArrayLike) -> Any:

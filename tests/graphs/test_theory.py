@@ -5,7 +5,7 @@ from scipy.optimize import check_grad
 from sklearn.model_selection import KFold
 
 from explorer.graphs import FeatureGraphRegressor, generalisation_bounds, leave_one_out
-from explorer.graphs.relevance import negative_log_posterior
+from explorer.graphs.last_step import negative_log_posterior
 
 
 @pytest.fixture(scope="module")

@@ -12,7 +12,9 @@ class TokenBuckets:
     """A token bucket for each name: ``burst`` at once, then ``per_second``."""
 
     def __init__(self, burst: int, per_second: float, clock: Callable[[], float]) -> None:
-        self._burst, self._per_second, self._clock = burst, per_second, clock
+        self._burst = burst
+        self._per_second = per_second
+        self._clock = clock
         self._buckets: LRUCache = LRUCache(_REMEMBERED)
 
     def knows(self, name: str) -> bool:

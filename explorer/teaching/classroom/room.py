@@ -25,9 +25,12 @@ class Room:
         site: Path,
         addresses: Sequence[str],
     ) -> None:
-        self.store, self.site, self.addresses = store, site, addresses
+        self.store = store
+        self.site = site
+        self.addresses = addresses
         self.rate_limiter = RateLimiter()
-        self._load, self._lessons = lessons, dict[str, Lesson]()
+        self._load = lessons
+        self._lessons: dict[str, Lesson] = {}
         self._questions: dict[str, Question] = {}
         self._waiting: list[tuple[Report, asyncio.Future[None]]] = []
         self._writer: asyncio.Task[None] | None = None
@@ -76,13 +79,18 @@ class Room:
         """The live lessons follow their files, so a question may be new since the start."""
         lessons = self._load()
         if lessons != self._lessons:
-            self.store.register(q for item in lessons.items() for q in questions_of(*item))
+            self.store.register(
+                question
+                for name, lesson in lessons.items()
+                for question in questions_of(name, lesson)
+            )
             self._lessons = lessons
         self._questions = self.store.questions()
 
     async def _write(self) -> None:
         while self._waiting:
-            batch, self._waiting = self._waiting, []
+            batch = self._waiting
+            self._waiting = []
             try:
                 await self.off_loop(self.store.save, [report for report, _ in batch])
             except Exception as error:

@@ -87,14 +87,15 @@ class AnswerStore:
     def save(self, reports: Sequence[Report]) -> None:
         """Sending a report twice is harmless: a student has one row for each question."""
         now = time.time()
-        answers = [(r.question, r.browser, r.answer, now) for r in reports if r.answer is not None]
+        answers = [{**vars(report), "time": now} for report in reports if report.answer is not None]
         places = [(r.browser, r.question, now) for r in reports if r.answer is None]
         with self._transaction("IMMEDIATE") as db:
             db.executemany(
-                """INSERT INTO answers VALUES (:q, :b, :a, :a, :t) ON CONFLICT (question, browser)
+                """INSERT INTO answers VALUES (:question, :browser, :answer, :answer, :time)
+                ON CONFLICT (question, browser)
                 DO UPDATE SET latest = excluded.latest, time = excluded.time
                 WHERE latest != excluded.latest""",
-                [dict(zip("qbat", answer, strict=True)) for answer in answers],
+                answers,
             )
             db.executemany("INSERT OR REPLACE INTO places VALUES (?, ?, ?)", places)
 
@@ -178,7 +179,9 @@ def _questions(db: sqlite3.Connection) -> dict[str, Question]:
     }
 
 
-def _count(question: Question, given: list[tuple[Any, Any]], hidden: bool) -> dict[str, Any]:
+def _count(
+    question: Question, given: list[tuple[int | str, int | str]], hidden: bool
+) -> dict[str, Any]:
     counted: dict[str, Any] = {"total": len(given), "hidden": bool(hidden)}
     if hidden:
         return counted

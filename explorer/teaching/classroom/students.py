@@ -80,14 +80,18 @@ def find_students(files: Iterable[HandIn], heard: Iterable[Row]) -> tuple[list[S
                 f"the answers cleared in between. They count as {len(users)} students."
             )
         for user in users:
-            (named[_plain(user.name)] if user.name else students).append(user)
+            if user.name:
+                named[_plain(user.name)].append(user)
+            else:
+                students.append(user)
     if students and len(students) + len(named) > 1:
         doubts.append(
             f"There is no name in {_listed(student.files[-1] for student in students)}. "
             "Each counts as a student, even if they also handed in from another browser."
         )
     for namesakes in named.values():
-        students.append(student := Student(file for each in namesakes for file in each.files))
+        student = Student(file for each in namesakes for file in each.files)
+        students.append(student)
         if len(namesakes) > 1:
             doubts.append(
                 f"{_listed(student.files)} have the same name, {student.name}, but come from "
@@ -103,7 +107,8 @@ def _users_of_one_browser(files: list[HandIn]) -> list[Student]:
     for file in files:
         user = next((each for each in reversed(users) if _is_by(file, each)), None)
         if user is None:
-            users.append(user := Student())
+            user = Student()
+            users.append(user)
         user.files.append(file)
     return users
 
@@ -126,7 +131,8 @@ def _add_heard(students: list[Student], heard: Iterable[Row]) -> Iterator[Studen
         owners = users[row.browser]
         if len(owners) > 1:
             owners = [each for each in owners if _has_given(each, row)]
-        (owners[0] if owners else others[row.browser]).heard.append(row)
+        owner = owners[0] if owners else others[row.browser]
+        owner.heard.append(row)
     yield from others.values()
 
 

@@ -67,7 +67,9 @@ class TallyHandler(TeacherHandler):
 
 class HideHandler(TeacherHandler, JsonHandler):
     async def post(self) -> None:
-        hidden, question = map(self.message().get, ("hidden", "question"))
+        message = self.message()
+        hidden = message.get("hidden")
+        question = message.get("question")
         is_key = isinstance(question, str) and question.isascii()
         if not (isinstance(hidden, bool) and (question is None or is_key)):
             return self.refuse(400, 'Send "hidden" as true or false, and perhaps a "question".')

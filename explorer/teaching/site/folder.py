@@ -34,7 +34,9 @@ class Site:
     """``room`` is the address that takes the answers, relative to the site; a website has none."""
 
     def __init__(self, folder: Path, lessons: Mapping[str, Lesson], room: str | None = None):
-        self.folder, self.lessons, self._room = folder, lessons, room
+        self.folder = folder
+        self.lessons = lessons
+        self._room = room
         (folder / _INNER).mkdir(parents=True, exist_ok=True)
         check_writable(folder / "index.html")
 
@@ -47,7 +49,8 @@ class Site:
 
     def record(self, name: str, number: int) -> None:
         lesson = self.lessons[name]
-        files, contents = _recording(lesson.steps[number - 1]), record_step(name, lesson, number)
+        files = _recording(lesson.steps[number - 1])
+        contents = record_step(name, lesson, number)
         # The file that a browser asks for first comes last, so that it finds both or neither.
         for file, content in reversed(list(zip(files, contents, strict=True))):
             write_file(self.folder / file, _delivery(content), is_earlier_output=always)
@@ -123,8 +126,9 @@ def _recording(step: Step) -> tuple[str, str]:
 @cache
 def _product() -> str:
     digest = hashlib.sha256(repr([version(name) for name in _LIBRARIES]).encode())
-    for path in sorted(PACKAGE.rglob("*.py")):
-        digest.update(path.read_bytes())
+    for path in sorted(PACKAGE.rglob("*")):
+        if path.suffix in (".py", ".js", ".css", ".html"):  # a recording holds its board's scripts
+            digest.update(path.read_bytes())
     return digest.hexdigest()
 
 

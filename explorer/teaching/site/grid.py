@@ -3,7 +3,7 @@
 import math
 from dataclasses import dataclass
 from itertools import count
-from typing import Any, Literal
+from typing import Literal
 
 import param
 
@@ -44,6 +44,7 @@ def axes_of(live: LivePage, step: Step, stage: Stage) -> list[Axis]:
     in_order = dict.fromkeys([*live.essential, *live.advanced, *stage.controls])
     axes = [_axis(live, step, name) for name in in_order if name in stage.controls]
     while (size := math.prod(len(axis.labels) for axis in axes)) > MAX_STATES:
+        # `any` stops at the first axis that could be thinned, and the longest is tried first.
         if not any(axis.thin() for axis in sorted(axes, key=lambda axis: -len(axis.labels))):
             raise ValueError(
                 f"its controls have {size:,} combinations, and the site records {MAX_STATES} at "
@@ -53,16 +54,19 @@ def axes_of(live: LivePage, step: Step, stage: Stage) -> list[Axis]:
 
 
 def _axis(live: LivePage, step: Step, name: str) -> Axis:
-    parameter, default = live.param[name], live.settings_type().to_text(name)
+    parameter = live.param[name]
+    default = live.settings_type().to_text(name)
     written = [step.stages[stage].settings.get(name, default) for stage in STAGES]
     written += [live.to_text(name), *step.recorded.get(name, ())]
     named = [_with(live, name, text) for text in dict.fromkeys(written)]
-    kind: Any = "menu"
+    kind: Literal["switch", "menu", "slider"] = "menu"
     if (choices := live.choices(name)) is not None:
         labels = _choices(live, name, named, others=name not in step.recorded)
         snaps = len(labels) < len(choices)
     elif isinstance(parameter, param.Boolean):
-        kind, labels, snaps = "switch", {"false": "off", "true": "on"}, False
+        kind = "switch"
+        labels = {"false": "off", "true": "on"}
+        snaps = False
     else:
         values = [getattr(settings, name) for settings in named]
         numbers = [value for value in values if not isinstance(value, str)]
@@ -70,7 +74,9 @@ def _axis(live: LivePage, step: Step, name: str) -> Axis:
             numbers += _numbers(parameter, numbers)
         labels = {value: value for value in values if isinstance(value, str)}
         labels |= {_with(live, name, str(n)).to_text(name): f"{n:,.10g}" for n in sorted(numbers)}
-        kind, snaps = "slider" if getattr(parameter, "softbounds", None) else "menu", True
+        if getattr(parameter, "softbounds", None):
+            kind = "slider"
+        snaps = True
     kept = {settings.to_text(name) for settings in named}
     return Axis(name, parameter.label, parameter.doc or "", kind, labels, kept, snaps)
 
@@ -107,7 +113,7 @@ def _needs_typing(before: Settings, after: Settings) -> bool:
     return any(isinstance(after.param[name], Text) and not getattr(after, name) for name in opened)
 
 
-def _numbers(parameter: Any, named: list[float]) -> list[float]:
+def _numbers(parameter: param.Parameter, named: list[float]) -> list[float]:
     """Round values along a slider, or else between and around those that the lesson names."""
     whole = isinstance(parameter, param.Integer)
     low, high = min(named), max(named)
@@ -116,8 +122,10 @@ def _numbers(parameter: Any, named: list[float]) -> list[float]:
         numbers = _round_values(start, end, _ON_A_SLIDER, whole)
     elif low < high:
         numbers = _round_values(low, high, _BETWEEN_NAMED, whole)
+    elif low == 0:
+        numbers = [1, 2, 3, 4]
     else:
-        numbers = [low // 2 if whole else low / 2, low * 2] if low else [1, 2, 3, 4]
+        numbers = [low // 2 if whole else low / 2, low * 2]
     least, most = getattr(parameter, "bounds", None) or (0, math.inf)
     return [number for number in numbers if least <= number <= most]
 

@@ -60,7 +60,8 @@ def check_lesson(name: str, lesson: Lesson, for_site: bool) -> list[str]:
 
 def record_step(name: str, lesson: Lesson, number: int) -> tuple[str, str]:
     """Two JSON texts: all that the step needs to open, and the values that its controls need."""
-    scene, stages = Scene(reword=captions_for_the_site), {}
+    scene = Scene(reword=captions_for_the_site)
+    stages = {}
     for page in walk(name, lesson, number):
         stages[page.lesson_stage] = _record_stage(page, scene)
     openings = [stage["states"][stage["opening"]] for stage in stages.values()]
@@ -71,7 +72,9 @@ def record_step(name: str, lesson: Lesson, number: int) -> tuple[str, str]:
         return "{" + ",".join(entries) + "}"
 
     rest = to_json({"root": scene.root.id, "models": scene.models, "stages": stages})
-    return f'{{"pool":{pool(True)},{rest[1:]}', pool(False)
+    # The pool is JSON already, so it is spliced in after the opening brace.
+    first = '{"pool":' + pool(at_once=True) + "," + rest.removeprefix("{")
+    return first, pool(at_once=False)
 
 
 def _record_stage(page: LessonsExplorer, scene: Scene) -> dict[str, Any]:
@@ -95,7 +98,9 @@ def _record_stage(page: LessonsExplorer, scene: Scene) -> dict[str, Any]:
     wait_for(live)
 
     def places(texts: tuple[str, ...]) -> str:
-        return ",".join(str([*a.labels].index(t)) for a, t in zip(axes, texts, strict=True))
+        """A state's name: each value's position on its axis, as in "0,3"."""
+        pairs = zip(axes, texts, strict=True)
+        return ",".join(str(list(axis.labels).index(text)) for axis, text in pairs)
 
     controls = [
         {name: getattr(axis, name) for name in ("name", "label", "kind", "snaps")}
@@ -123,7 +128,9 @@ def _state(page: LessonsExplorer, axes: list[Axis], scene: Scene) -> dict[str, A
     slider = board.frames and scene.pooled(_slider(board))
     cards = (card.root for card in board.arranged if card.root.visible)
     takes_edits = any(model.name == Signal.TAG for card in cards for model in card.references())
-    notices = [*filter(None, map(for_the_site, live.notices)), *[_NO_REFITS] * takes_edits]
+    notices = [text for text in map(for_the_site, live.notices) if text]
+    if takes_edits:
+        notices.append(_NO_REFITS)
     return state | {"notices": notices, "slider": slider, "scene": scene.snapshot(board.root)}
 
 

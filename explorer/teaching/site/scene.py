@@ -51,7 +51,8 @@ class Scene:
 
     def pooled_in(self, parts: Iterable[Any]) -> set[int]:
         """The places in the pool that these parts need."""
-        texts, needed = list(self.pool), set[int]()
+        texts = list(self.pool)
+        needed: set[int] = set()
         unread = [to_json(part) for part in parts]
         while unread:
             found = set(map(int, _POOLED.findall(unread.pop()))) - needed
