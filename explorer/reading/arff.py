@@ -70,7 +70,9 @@ def read(lines: Iterator[str]) -> RawTable:
 
 
 def _attributes(content: Iterator[tuple[int, str]]) -> dict[str, _Attribute]:
-    names, attributes, n_levels = [], [], 0
+    names = []
+    attributes = []
+    n_levels = 0
     for number, line in content:
         if match := _ATTRIBUTE.match(line):
             if match[2].lower().startswith("relational"):
@@ -134,7 +136,7 @@ class _Rows:
     def __init__(self, attributes: list[_Attribute]) -> None:
         self.weighted = 0
         # A sparse row omits each zero, and each first level of a nominal column.
-        self._omitted = [next(iter(attribute.levels), "0") for attribute in attributes]
+        self._omitted = [each.levels[0] if each.levels else "0" for each in attributes]
         self._percent_levels = {level for level in attributes[-1].levels if "%" in level}
 
     def cells(self, number: int, line: str) -> list[str | None]:
@@ -178,11 +180,13 @@ class _Rows:
 def _nominal(name: str, column: pa.Array, levels: list[str], notes: list[str]) -> pd.Series:
     """Only declared levels, so that a slip in one row makes no class."""
     encoded = column.dictionary_encode()
-    written, exact = encoded.dictionary.to_pylist(), {level.strip() for level in levels}
+    written = encoded.dictionary.to_pylist()
+    exact = {level.strip() for level in levels}
     strays = [text for text in written if text not in exact]
     alike = {level_key(level): level.strip() for level in levels} if strays else {}
     meant = [text if text in exact else alike.get(level_key(text)) for text in written]
-    if lost := [t for t in strays if level_key(t) not in alike and t.lower() not in MISSING]:
+    lost = [text for text in strays if level_key(text) not in alike and text.lower() not in MISSING]
+    if lost:
         notes.append(f"Not declared for {quoted([name])}, so read as missing: {quoted(lost, 4)}.")
     distinct = pa.array(meant, pa.large_string()).dictionary_encode()
     codes = pc.take(distinct.indices, encoded.indices)

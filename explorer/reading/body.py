@@ -14,7 +14,8 @@ _VALUE = re.compile(
     rf"|\d\d?[a-z]{{3}}\d{{4}}(?:[ :]\d.*)?|-?\d+ days?,? \+?\d+:.*)|-?[\d.,]+%?{FLAG}"
 )
 # The chances of meeting their like below which a cell and a row are odd.
-_ODD_CELL, _ODD_ROW = 1 / 3, 0.01
+_ODD_CELL = 1 / 3
+_ODD_ROW = 0.01
 
 
 def is_value(cell: str) -> bool:
@@ -30,7 +31,7 @@ def _sign(cell: str) -> int:
     """1 for a value, -1 for a word and 0 for a gap."""
     if cell.removeprefix("-").replace(".", "", 1).isdecimal() or is_value(cell):
         return 1
-    return -(cell.lower() not in NO_NUMBER)
+    return 0 if cell.lower() in NO_NUMBER else -1
 
 
 def outer_cells(row: list[str], width: int) -> list[str]:
@@ -48,17 +49,23 @@ def disagrees(row: list[str], others: list[list[str]]) -> bool:
     words: list[float] = []  # the chance of each odd word
     blanks: list[float] = []
     for i, cell in enumerate(row):
-        key, seen = cell.lower(), Counter(other[i].lower() for other in body)
+        key = cell.lower()
+        seen = Counter(other[i].lower() for other in body)
         if is_numeric[i] and is_value(cell):
             values += 1
         elif cell and (key in seen or (cell != "-" and key in NO_NUMBER)):
             known += 1
         else:
             # Good and Turing: a word is new about as often as words were seen just once.
-            once = (text for text, count in seen.items() if count == 1 and text)
-            alike = sum(not is_numeric[i] or is_word(text) for text in once) if cell else seen[""]
-            if (chance := (alike + 0.5) / (len(body) + 1)) < _ODD_CELL:
-                (words if cell else blanks).append(chance)
+            if cell:
+                once = (text for text, count in seen.items() if count == 1 and text)
+                alike = sum(not is_numeric[i] or is_word(text) for text in once)
+            else:
+                alike = seen[""]
+            chance = (alike + 0.5) / (len(body) + 1)
+            if chance < _ODD_CELL:
+                odd = words if cell else blanks
+                odd.append(chance)
     if known and len(words) <= 2 * known:
         return False
     is_unlikely = len(words + blanks) > 1 and math.prod(words + blanks) < _ODD_ROW

@@ -9,7 +9,6 @@ import csv
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import partial
-from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -21,7 +20,8 @@ from explorer.reading.header import Row
 from explorer.reading.numerals import GAPS, LARGEST, Numerals, plain_numerals
 from explorer.utils.progress import Progress, silent
 
-_FIRST_LINES, _LAST_LINES = 1200, 100
+_FIRST_LINES = 1200
+_LAST_LINES = 100
 _SAMPLE_BYTES = 2**16
 _TEXT = pa.large_string()
 _MARKER = r"^(?:```|~~~|sep=|\x1a|[#%](?:[ #%]|$)|[-=+|: ]{3})"
@@ -60,7 +60,7 @@ class Middle:
         rows = list(edges)
         if not any(line == self.after + 1 for line, _ in rows):
             raise Irregular  # the cut fell within quotes
-        return ((line + self.lines * (line > self.after), cells) for line, cells in rows)
+        return ((line + self.lines if line > self.after else line, cells) for line, cells in rows)
 
 
 def split(
@@ -94,7 +94,7 @@ def split(
     dialect = arrow_csv.ParseOptions(delimiter=separator, quote_char=quote)
     read = partial(_columns, "utf8" if "utf" in codec else codec, dialect, width)
     # The first columns stay text, to show markers. In Markdown, a rule starts in the second.
-    leading = 1 + (separator == "|")
+    leading = 2 if separator == "|" else 1
     sample = content[start : content.index(b"\n", min(start + _SAMPLE_BYTES, end - 1)) + 1]
     mark, proven = _proven([] if as_text else read(sample, ".", set(), silent), leading)
     middle = pa.py_buffer(content)[start:end]
@@ -138,7 +138,7 @@ def _trimmed(column: pa.ChunkedArray) -> pa.ChunkedArray:
 
 def _columns(
     encoding: str,
-    dialect: Any,
+    dialect: arrow_csv.ParseOptions,
     width: int,
     text: bytes | pa.Buffer,
     mark: str,

@@ -4,7 +4,6 @@ import re
 import unicodedata
 from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -20,7 +19,8 @@ MISSING = frozenset(
 NO_NUMBER = MISSING | {"-", "none", "nil", "unknown", "n.d.", "nd", "..", "...", "*", "-nan"}
 NO_NUMBER |= {":", ": c", ": u", ": z"}  # statistics offices' marks, with the reason
 NO_NUMBER |= {sign + word for sign in ("", "+", "-") for word in ("inf", "infinity", "∞")}
-YES, NO = frozenset({"yes", "y", "true", "t"}), frozenset({"no", "n", "false", "f"})
+YES = frozenset({"yes", "y", "true", "t"})
+NO = frozenset({"no", "n", "false", "f"})
 ZERO_PADDED = r"0\d+"
 # Normalising can make a text 18 times as long.
 _LONGEST_LABEL = 200
@@ -107,7 +107,7 @@ def matching(values: pa.Array, pattern: str) -> np.ndarray:
     return mask(pc.match_substring_regex(values, f"^(?:{pattern})$"))
 
 
-def level_text(value: Any) -> str:
+def level_text(value: object) -> str:
     """A level's name. A gap elsewhere in its column turns 1 into 1.0, which is the same level."""
     return str(int(value)) if isinstance(value, float) and value.is_integer() else str(value)
 
@@ -127,18 +127,24 @@ def yes_no_spellings(levels: Iterable[str]) -> dict[str, str]:
     """
     spelled: dict[str, str] = {}
     for level in levels:
-        if (key := level_key(level)) not in YES | NO:
+        key = level_key(level)
+        if key not in YES | NO:
             return {}
         spelled.setdefault(key, level)
     keys = sorted(spelled, key=lambda key: len(key) == 1)
     # Without a word among them, letters such as T, N and F are codes for something else.
-    if all(len(key) == 1 for key in keys) and not ({*keys} <= {"y", "n"} or {*keys} <= {"t", "f"}):
+    are_letters = all(len(key) == 1 for key in keys)
+    are_one_pair = set(keys) <= {"y", "n"} or set(keys) <= {"t", "f"}
+    if are_letters and not are_one_pair:
         return {}
-    # Of the keys on one side, the first is written last.
-    return {other: spelled[key] for key in reversed(keys) for other in (YES if key in YES else NO)}
+    spellings: dict[str, str] = {}
+    for key in reversed(keys):  # so that the preferred one overwrites the others
+        side = YES if key in YES else NO
+        spellings |= dict.fromkeys(side, spelled[key])
+    return spellings
 
 
-def cell_text(value: Any) -> str:
+def cell_text(value: object) -> str:
     return value.decode("utf-8", "replace") if isinstance(value, bytes) else level_text(value)
 
 

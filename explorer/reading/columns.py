@@ -116,11 +116,12 @@ class ColumnReader:
         if isinstance(column, pd.Series):
             if (typed := self._already_typed(name, column, wanted)) is not None:
                 return typed
-        elif wanted in (None, "number") and (plain := self._plain_numerals(column, wanted)):
-            marks = plain.marks
-            # A workbook stores numbers without any mark, so they say nothing about its text.
-            self._marks |= marks - {"."} if self.raw.format == "workbook" else marks
-            return plain if not marks and plain.unclear else self._numbers(name, plain)
+        elif wanted in (None, "number"):
+            if plain := self._plain_numerals(column, wanted):
+                marks = plain.marks
+                # A workbook stores numbers without any mark, so they say nothing about its text.
+                self._marks |= marks - {"."} if self.raw.format == "workbook" else marks
+                return plain if not marks and plain.unclear else self._numbers(name, plain)
 
         cells = Cells.of(column)
         filled = np.where(cells.among(self._no_number), 0, cells.counts)
@@ -131,7 +132,8 @@ class ColumnReader:
         is_boolean = truth | falsehood
         if wanted == "true/false" or (is_boolean.any() and not filled[~is_boolean].any()):
             self._report_unread(name, cells, is_boolean, "true or false")
-            values, gaps = truth[cells.codes], ~is_boolean[cells.codes]
+            values = truth[cells.codes]
+            gaps = ~is_boolean[cells.codes]
             return pd.arrays.BooleanArray(values, gaps) if gaps.any() else values
         if not wanted and not pc.any(pc.match_substring_regex(cells.values, "[0-9０-９]")).as_py():
             return self._levels(name, cells)
@@ -153,7 +155,8 @@ class ColumnReader:
         return self._levels(name, cells)
 
     def _plain_numerals(self, column: pa.Array, wanted: str | None) -> numerals.Numerals | None:
-        plain, given = numerals.plain_numerals(column), self.options.decimal
+        plain = numerals.plain_numerals(column)
+        given = self.options.decimal
         if wanted and plain and not plain.parsed.all() and matching(column, _HUGE).any():
             return None  # in a new row it is a value to warn of, and no gap
         # The quick way gives up on a mark that some cell rules out, though the user may name it.
@@ -165,7 +168,8 @@ class ColumnReader:
         kind = column.dtype.kind
         if kind == "m":
             self._remarks[_IN_DAYS].append(name)
-            column, kind = column / pd.Timedelta(days=1), "f"
+            column = column / pd.Timedelta(days=1)
+            kind = "f"
         if wanted not in (None, kind_of(column)):
             return None
         if kind in "iuf" and self._codes:
@@ -196,7 +200,8 @@ class ColumnReader:
         self, name: str, cells: Cells, found: numerals.Numerals, filled: np.ndarray
     ) -> bool:
         parsed = found.parsed
-        numbers, words = filled[parsed].sum(), filled[~parsed].sum()
+        numbers = filled[parsed].sum()
+        words = filled[~parsed].sum()
         if not numbers:
             return False
         if found.grouped and matching(cells.values, _IP_ADDRESS)[parsed].all():
@@ -212,9 +217,8 @@ class ColumnReader:
             return True
         if numbers > words:
             example = quoted(cells.values.filter(~parsed & (filled > 0))[:1].to_pylist())
-            self._remarks[f"Read as text, since it mixes numbers with words like {example}"].append(
-                name
-            )
+            remark = f"Read as text, since it mixes numbers with words like {example}"
+            self._remarks[remark].append(name)
         return False
 
     def _numbers(self, name: str, found: numerals.Numerals) -> np.ndarray:
@@ -229,7 +233,8 @@ class ColumnReader:
         self._keep_unit(name, found.unit)
         if found.flagged:
             self._remarks[f"Dropped flags beside numbers, as in {found.flagged!r}"].append(name)
-        if (unclear and ("," if decimal == "." else ".") in unclear) or found.grouped:
+        thousands = "," if decimal == "." else "."
+        if (unclear and thousands in unclear) or found.grouped:
             self._remarks["Removed the marks between thousands"].append(name)
         if "," in marks or (unclear and decimal == "," and "," in unclear):
             self._remarks["Read the comma as the decimal mark"].append(name)
@@ -258,9 +263,10 @@ class ColumnReader:
             self._remarks["Training had percentages, so 0.5 is taken for 50%"].append(name)
         matters = known or (self.strict and not numerals.is_sign(unit))
         if unit and matters and not numerals.is_same_unit(known, unit):
+            trained = repr(known) if known else "no unit"
             raise ValueError(
                 f"Column {quoted([name])} is in {unit!r}, but in training it had "
-                f"{repr(known) if known else 'no unit'}. Convert its numbers."
+                f"{trained}. Convert its numbers."
             )
 
     def _decimal(self, name: str, unclear: str | None, own_marks: set[str]) -> str:
@@ -329,7 +335,9 @@ class ColumnReader:
         is_guessed = self.options.missing is None
         signed = is_guessed and cells.among(frozenset("+")).any()
         gap = cells.among(self._gaps - {"-"} if signed else self._gaps)
-        if spelled := cells.values.filter(gap & mask(pc.not_equal(cells.values, ""))).to_pylist():
+        is_written = mask(pc.not_equal(cells.values, ""))
+        spelled = cells.values.filter(gap & is_written).to_pylist()
+        if spelled:
             remark = f"Read {quoted(sorted(set(spelled)))} as missing"
             if is_guessed and "NA" in spelled and matching(cells.values, "[A-Z]{2,4}")[~gap].all():
                 remark += " (if it is a label like the others, say what counts as missing)"

@@ -29,13 +29,17 @@ class Unpacked:
     """What the other process sends. Each size that it announces is held to the limits."""
 
     def __init__(self, stream: IO[bytes], progress: Progress) -> None:
-        self._stream, self._progress = stream, progress
+        self._stream = stream
+        self._progress = progress
         # What numbers, quotes and commas take comes on top of the text.
         self._left = limits.MAX_TEXT_BYTES + 8 * limits.MAX_CELLS
 
     def message(self) -> Any:
         """The next JSON value that is no announcement."""
-        while (line := self._stream.readline(min(self._left, _MAX_LINE))).endswith(b"\n"):
+        while True:
+            line = self._stream.readline(min(self._left, _MAX_LINE))
+            if not line.endswith(b"\n"):
+                raise ValueError(limits.UNPACKS_TOO_FAR)
             self._left -= len(line)
             match json.loads(line):
                 case {"bytes": size}:
@@ -48,11 +52,13 @@ class Unpacked:
                     raise ValueError(text)
                 case other:
                     return other
-        raise ValueError(limits.UNPACKS_TOO_FAR)
 
     def block(self, size: int) -> bytes:
         self._left -= size
-        if self._left < 0 or len(content := self._stream.read(size)) < size:
+        if self._left < 0:
+            raise ValueError(limits.UNPACKS_TOO_FAR)
+        content = self._stream.read(size)
+        if len(content) < size:
             raise ValueError(limits.UNPACKS_TOO_FAR)
         return content
 

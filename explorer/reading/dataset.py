@@ -114,5 +114,6 @@ def chosen_columns(X: pd.DataFrame) -> list[str]:
 def quoted(names: list, limit: int = 8) -> str:
     """The first few names in quotes, for a message."""
     texts = [str(name) for name in names[:limit]]
-    shown = ", ".join(f"'{text if len(text) <= 60 else text[:59] + '…'}'" for text in texts)
+    texts = [text if len(text) <= 60 else f"{text[:59]}…" for text in texts]
+    shown = ", ".join(f"'{text}'" for text in texts)
     return shown if len(names) <= limit else f"{shown} and {len(names) - limit:,} more"

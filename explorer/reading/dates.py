@@ -45,9 +45,10 @@ def read_dates(values: pa.Array, day_first: bool) -> np.ndarray:
     """Moments in microseconds, converted to UTC where a zone is given; NaT for the rest."""
     moments = np.full(len(values), np.datetime64("NaT", "us"))
     with suppress(pa.ArrowInvalid):  # ISO dates in every cell, the usual case
-        values[:20].cast(pa.timestamp("us"))
+        values[:20].cast(pa.timestamp("us"))  # a sample fails sooner than the whole column
         return values.cast(pa.timestamp("us")).to_numpy()
-    texts, left = pc.ascii_upper(values), np.flatnonzero(look_like_dates(values))
+    texts = pc.ascii_upper(values)
+    left = np.flatnonzero(look_like_dates(values))
     # pandas is quick and strict only with a known format, so every date is put year first.
     for pattern, replacement in (
         (f"^{_WEEKDAY}", ""),
@@ -76,7 +77,8 @@ def read_dates(values: pa.Array, day_first: bool) -> np.ndarray:
 def read_durations(values: pa.Array) -> tuple[np.ndarray, bool]:
     """26:30:00 or "1 day, 2:30:00" in days, else NaN; and whether any is no time of day."""
     days = np.full(len(values), np.nan)
-    if not (found := matching(values, _DURATION)).any():
+    found = matching(values, _DURATION)
+    if not found.any():
         return days, False
     parts = pc.extract_regex(values.filter(found), _DURATION).flatten()
     whole, hours, minutes, seconds = (

@@ -12,7 +12,8 @@ _ENCODINGS = [
     *("koi8-r", "mac-roman", "cp932", "gb18030", "cp949", "big5"),
 ]
 _WORD = re.compile(rb"[\0A-Za-z\x80-\xff]{2,}")
-_BLOCK_BYTES, _MOST_BLOCKS = 2**16, 16
+_BLOCK_BYTES = 2**16
+_MOST_BLOCKS = 16
 _WIDE_ZEROS = 0.1
 
 

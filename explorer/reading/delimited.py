@@ -25,7 +25,8 @@ _DECLARED = re.compile(r'"?sep=(.)', re.IGNORECASE)
 
 def lines_of(content: bytes, encoding: str, progress: Progress) -> Iterator[str]:
     """Lines with one kind of line end, decoded in pieces so that other threads get a turn."""
-    file, size = io.BytesIO(content), max(len(content), 1)
+    file = io.BytesIO(content)
+    size = max(len(content), 1)
     text = io.TextIOWrapper(file, encoding=encoding)
     count = 0
     try:
@@ -54,15 +55,22 @@ def read(
 ) -> RawTable:
     sample = [line for line in head.split("\n", 300)[:300] if line.strip()]
     # A spreadsheet that opened the file as one column saves each line as one quoted cell.
-    if is_wrapped := len(known_names) != 1 and all(_ONE_CELL.fullmatch(line) for line in sample):
+    is_wrapped = len(known_names) != 1 and all(_ONE_CELL.fullmatch(line) for line in sample)
+    if is_wrapped:
         sample = [_unwrapped(line).rstrip("\n") for line in sample]
     body = [line for line in sample if not _NOT_A_ROW.match(line)][:100]
     declared = _DECLARED.match(head)
     quote = _quote(body)
     # Under a header of one known name, a comma can only be part of a value.
     is_single = bool(body) and body[0].strip(' "').casefold() in known_names
-    separator = options.separator or (declared[1] if declared else "\t" if is_single else None)
-    separator = separator or _separator(body, quote)
+    if options.separator:
+        separator = options.separator
+    elif declared:
+        separator = declared[1]
+    elif is_single:
+        separator = "\t"
+    else:
+        separator = _separator(body, quote)
     header = _commented_header(sample, separator, quote)
     comments: list[int] = []
     table = None

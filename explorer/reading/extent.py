@@ -19,7 +19,8 @@ from explorer.reading.limits import MAX_LISTED_LEVELS
 from explorer.reading.raw import counted
 
 _CHANCE = 1e-4  # that any column of numbers is named, in rows like the training rows
-_TAIL_SHARE, _TAIL_ROWS = 0.05, 5
+_TAIL_SHARE = 0.05
+_TAIL_ROWS = 5
 _TAIL_POWER = 3  # a heavy tail, as of incomes, to be on the safe side
 _NEAR_FUTURE = 3.0  # in tails: about a sixth of the training period
 _STRAY_SHARE = 0.005  # of the new rows, which may bring a new level without a word
@@ -70,7 +71,8 @@ class Extent:
         kinds = {name: dtype.kind for name, dtype in zip(frame.columns, frame.dtypes, strict=True)}
         dates = [name for name in kinds if kinds[name] == "M" and _has_trend(frame[name], y)]
         numbers = [name for name in kinds if kinds[name] in "iuf"] + dates
-        levels, novelty = {}, {}
+        levels = {}
+        novelty = {}
         for name in (name for name in kinds if kinds[name] == "O"):
             counts = level_counts(frame[name])
             counts.pop(GAP, None)
@@ -78,7 +80,9 @@ class Extent:
                 levels[name] = list(counts)
                 # Good and Turing: new levels are about as frequent as those that were seen once.
                 rare = sum(count for count in counts.values() if count == 1)
-                novelty[name] = (rare + (min(counts.values()) < _COMMON_LEVEL)) / len(frame)
+                if min(counts.values()) < _COMMON_LEVEL:
+                    rare += 1
+                novelty[name] = rare / len(frame)
         bounds = _bounds(_values(frame, numbers, dates))
         return cls(len(frame), numbers, bounds, dates, levels, novelty)
 
@@ -105,7 +109,8 @@ class Extent:
     def beyond(self, frame: pd.DataFrame) -> Unfamiliar:
         """For new rows whose columns have the training rows' names and types."""
         found = [*self._out_of_range(frame), *self._with_new_levels(frame)]
-        rows, sentences = np.zeros(len(frame), bool), {}
+        rows = np.zeros(len(frame), bool)
+        sentences = {}
         for name, is_beyond, what in found:
             rows |= is_beyond
             count = int(is_beyond.sum())
@@ -120,10 +125,12 @@ class Extent:
         outside = (values < low - rounding) | (values > high + rounding)
         found = []
         for i in np.flatnonzero(outside.any(axis=0)):
-            name, rows = self.numbers[i], np.flatnonzero(outside[:, i])
+            name = self.numbers[i]
+            rows = np.flatnonzero(outside[:, i])
             excess = _excess(values[rows, i], *self.bounds[:, i])
             if name in self.dates:
-                rows, excess = rows[excess > _NEAR_FUTURE], excess[excess > _NEAR_FUTURE]
+                rows = rows[excess > _NEAR_FUTURE]
+                excess = excess[excess > _NEAR_FUTURE]
             order = np.argsort(-excess)
             if count := self._count_surprising(excess[order], len(frame)):
                 is_beyond = np.zeros(len(frame), bool)
@@ -140,7 +147,8 @@ class Extent:
         If λ of the new rows are expected beyond a point that no training row reached, then c or
         more lie there with probability (λ / (1 + λ))^c.
         """
-        usual, counts = n_new / self.n_rows, np.arange(1, len(excess) + 1)
+        usual = n_new / self.n_rows
+        counts = np.arange(1, len(excess) + 1)
         # A training tail that is short by luck puts every row far out, so distance is not counted
         # anew for each row: in all it counts at most twice.
         powers = _TAIL_POWER * (2 - 1 / counts) / counts
@@ -153,7 +161,8 @@ class Extent:
         return max(count, int(np.sum(excess > 1))) if are_strays else len(excess)
 
     def _with_new_levels(self, frame: pd.DataFrame) -> list[tuple[str, np.ndarray, str]]:
-        found, gaps = [], gap_words(None)
+        found = []
+        gaps = gap_words(None)
         for name, levels in self.levels.items():
             codes, texts = coded(frame[name])
             is_new = level_positions(texts, [*levels, GAP], gaps) < 0
@@ -185,7 +194,8 @@ def _values(frame: pd.DataFrame, names: list[str], dates: list[str]) -> np.ndarr
 def _bounds(values: np.ndarray) -> np.ndarray:
     low, high = np.fmin.reduce(values), np.fmax.reduce(values)
     ordered = np.sort(values[:: len(values) // _SAMPLE_ROWS + 1], axis=0)  # NaN sorts last
-    last, columns = np.count_nonzero(~np.isnan(ordered), axis=0) - 1, np.arange(len(low))
+    last = np.count_nonzero(~np.isnan(ordered), axis=0) - 1
+    columns = np.arange(len(low))
     # In a column of few values, a tail reaches at least to the next one.
     least = np.maximum(_TAIL_SHARE * last, _TAIL_ROWS).astype(int)
     lower, upper = (np.clip((ordered == end).sum(axis=0), least, last) for end in (low, high))

@@ -11,7 +11,9 @@ import numpy as np
 import pandas as pd
 
 ATTRIBUTE = "explorer.aside"
-_MOST_COLUMNS, _WITNESSES, _SAMPLE_ROWS = 5, 3, 1_000
+_MOST_COLUMNS = 5
+_WITNESSES = 3
+_SAMPLE_ROWS = 1_000
 _LEAST_REPEATING = 0.05  # of the rows
 
 

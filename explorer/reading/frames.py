@@ -30,14 +30,10 @@ def index_levels(frame: pd.DataFrame) -> list[pd.Series]:
     for position, name in enumerate(frame.index.names):
         if name is None and isinstance(frame.index, pd.RangeIndex):
             continue
-        level = with_own_type(
-            pd.Series(frame.index.get_level_values(position), name=name or "index")
-        )
-        if (
-            name is not None
-            or level.dtype.kind == "M"
-            or (level.dtype.kind == "O" and not level.is_unique)
-        ):
+        values = frame.index.get_level_values(position)
+        level = with_own_type(pd.Series(values, name=name or "index"))
+        has_repeated_words = level.dtype.kind == "O" and not level.is_unique
+        if name is not None or level.dtype.kind == "M" or has_repeated_words:
             levels.append(level)
     return levels
 
@@ -65,9 +61,8 @@ def _as_frame(source: Any) -> pd.DataFrame:
         return pd.DataFrame(source)
     if hasattr(source, "to_pandas"):
         return source.to_pandas()
-    if isinstance(source, dict) or (
-        isinstance(source, list) and source and type(source[0]) is dict
-    ):
+    are_records = isinstance(source, list) and source and type(source[0]) is dict
+    if isinstance(source, dict) or are_records:
         return pd.DataFrame(source)
     array = source.toarray() if hasattr(source, "toarray") else source
     if getattr(getattr(array, "dtype", None), "names", None):
@@ -85,7 +80,8 @@ def from_parquet(content: bytes, progress: Progress) -> RawTable:
     progress(0.1, "Reading Parquet")
     with unpacked("parquet", content, progress) as file:
         declared = file.message()
-        names, columns = declared["names"], []
+        names = declared["names"]
+        columns = []
         for position in range(len(names)):
             progress(0.2 + 0.8 * position / len(names), "Reading Parquet")
             column = pa.ipc.open_stream(file.block(file.message())).read_all()
@@ -113,9 +109,10 @@ def _as_pandas_saved(frame: pd.DataFrame, saved: dict, categories: set[str]) -> 
         if described[name]["pandas_type"] == "categorical":
             frame[name] = frame[name].astype("category")
             categories.add(name)
-        elif (dtype := described[name]["numpy_type"]).startswith("period["):
+        elif described[name]["numpy_type"].startswith("period["):
+            frequency = described[name]["numpy_type"].removeprefix("period[").removesuffix("]")
             ordinals = frame[name].fillna(pd.NaT.value).astype("int64")
-            frame[name] = pd.PeriodIndex.from_ordinals(ordinals, freq=dtype[7:-1])
+            frame[name] = pd.PeriodIndex.from_ordinals(ordinals, freq=frequency)
     levels = [
         pd.Index(frame[level]).rename(described[level]["name"])
         if isinstance(level, str)

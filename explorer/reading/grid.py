@@ -48,7 +48,8 @@ def build(
         raise ValueError(f"The file has a header ({quoted(top[-1][1], 4)}) but no rows of data.")
 
     notes = []
-    if above := layout.first_data if layout.header is None else layout.header:
+    above = layout.first_data if layout.header is None else layout.header
+    if above:
         first = quoted([next(cell for cell in top[0][1] if cell.strip())])
         notes.append(f"Skipped {counted(above, 'row')} above the table, starting with {first}.")
     length = Counter(len(cells) for _, cells in body).most_common(1)[0][0]
@@ -82,7 +83,9 @@ def build(
 def to_columns(rows: Iterable[Sequence[str | None]], width: int) -> list[pa.Array]:
     """Trimmed columns of rows that all have `width` cells."""
     rows = iter(rows)
-    batches, count, size = [pa.array([], pa.large_string())], 0, 0
+    batches = [pa.array([], pa.large_string())]
+    count = 0
+    size = 0
     while batch := list(islice(rows, max(1, _BATCH_CELLS // width))):
         count += len(batch)
         limits.check_shape(count, width)
@@ -143,11 +146,11 @@ def _without_footer(rows: Iterator[Row], width: int, notes: list[str]) -> Iterat
         line, cells = tail[-1]
         filled = [cell.strip() for cell in cells if cell.strip()]
         # "mean" is a summary only if it is not one of its column's ordinary values.
-        is_new = cells[0].strip() not in first_cells and all(
-            cells[0] != c[0] for _, c in list(tail)[:-1]
-        )
+        recurs_in_tail = any(cells[0] == other[0] for _, other in list(tail)[:-1])
+        is_new = cells[0].strip() not in first_cells and not recurs_in_tail
         is_total = _TOTAL.fullmatch(filled[0]) and (is_new or not cells[0].strip())
-        is_remark = disagrees(body.pop(), body) or (is_new and _REMARK.match(filled[0]))
+        last = body.pop()
+        is_remark = disagrees(last, body) or (is_new and _REMARK.match(filled[0]))
         if not (is_total or is_remark):
             break
         kind = "a summary" if is_total else "a remark"
@@ -159,7 +162,9 @@ def _without_footer(rows: Iterator[Row], width: int, notes: list[str]) -> Iterat
 def _aligned(rows: Iterator[Row], names: list[str], pad: bool, notes: list[str]) -> Iterator[Row]:
     width = len(names)
     needed = max((i + 1 for i, name in enumerate(names) if name.strip()), default=width)
-    short, headers, subtotals = [], 0, 0
+    short = []
+    headers = 0
+    subtotals = 0
     for line, cells in rows:
         if len(cells) != width:
             if "".join(cells[width:]).strip() or (len(cells) < needed and not pad):

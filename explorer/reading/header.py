@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from dataclasses import dataclass
 from itertools import pairwise
+from typing import NamedTuple
 
 from explorer.reading.body import disagrees, is_value, is_word, outer_cells
 from explorer.reading.dataset import quoted
@@ -35,6 +36,24 @@ _SEARCHED_ROWS = 50
 class Layout:
     header: int | None  # position among the first rows
     first_data: int
+
+
+class _Merit(NamedTuple):
+    """How much a row looks like the header. Earlier fields count for more."""
+
+    has_no_level: bool
+    fits_the_width: bool
+    has_few_units: bool
+    names_values: bool
+    n_names: int  # names of groups repeat, or leave blanks
+    blank_lines_above: int
+    earliness: int
+
+    @property
+    def is_plausible(self) -> bool:
+        return (
+            self.has_no_level and self.fits_the_width and self.has_few_units and self.names_values
+        )
 
 
 class _Top:
@@ -78,28 +97,27 @@ class _Top:
             for i, cell in enumerate(self.rows[row])
         )
 
-    def merit(self, row: int) -> tuple[int, ...]:
-        """Orders the rows above the data by how much they look like the header."""
+    def merit(self, row: int) -> _Merit:
         names = {cell for cell in self.rows[row] if cell}
         units = sum(bool(_UNIT.fullmatch(name.lower())) for name in names)
-        blank_lines_above = self.lines[row] - row
-        return (
-            not self.shares_a_level(row),
-            self.lengths[row] <= self.length,
-            units <= len(names) / 2,
-            self.names_values(row),
-            len(names),  # names of groups repeat, or leave blanks
-            blank_lines_above,
-            -row,
+        return _Merit(
+            has_no_level=not self.shares_a_level(row),
+            fits_the_width=self.lengths[row] <= self.length,
+            has_few_units=units <= len(names) / 2,
+            names_values=self.names_values(row),
+            n_names=len(names),
+            blank_lines_above=self.lines[row] - row,
+            earliness=-row,
         )
 
     def best(self, rows: list[int]) -> int:
         """The header among these rows. A title can have as many cells, but reads as prose."""
-        best, last = max(rows, key=self.merit), rows[-1]
+        best = max(rows, key=self.merit)
+        last = rows[-1]
         names = [cell for cell in self.rows[last] if cell]
         is_plain = len(set(names)) == len(names) > 1 and not any(map(_PROSE.search, names))
         is_roles = not self.rows[last][0] and any(map(ROLE.fullmatch, names))
-        if not is_plain or is_roles or not all(self.merit(last)[:4]):
+        if not is_plain or is_roles or not self.merit(last).is_plausible:
             return best
         is_prose = any(_PROSE.search(cell) or is_value(cell) for cell in self.rows[best])
         if is_prose or self.title_signs(best) > 1:
@@ -160,11 +178,11 @@ def find_layout(rows: list[Row], header: bool | int | None, known: frozenset[str
             if len(known & names) > len(known) / 2:
                 return top.after(row)
     first_data = next((row for row in wide if top.is_data(row)), wide[-1])
-    wordy = [
-        row
-        for row in range(first_data)
-        if top.count(row)[0] and (row in wide or (top.names_values(row) and not top.count(row)[1]))
-    ]
+    wordy = []
+    for row in range(first_data):
+        words, values = top.count(row)
+        if words and (row in wide or (top.names_values(row) and not values)):
+            wordy.append(row)
     # Sparse data has no well-filled row, but it does have values.
     first_values = next((row for row in range(wide[0]) if _is_sparse_data(top, row)), wide[0])
     if header is False:
@@ -192,7 +210,8 @@ def _is_sparse_data(top: _Top, row: int) -> bool:
 
 def _is_header(top: _Top, row: int, rows: list[Row]) -> bool:
     """Judge a row that has no more words than values above the numeric columns."""
-    cells, below = top.rows[row], top.rows[row + 1 :]
+    cells = top.rows[row]
+    below = top.rows[row + 1 :]
     stray_word = any(
         is_word(cells[i]) and not any(is_word(other[i]) for other in below) for i in top.numeric
     )

@@ -52,7 +52,8 @@ def join_training(
     width = len(labels.raw.columns)
     if width > 2 and all(_truth_column(one.raw.columns, data.y.name) for one in keyed):
         keyed = [labels, *keyed] if {len(one.raw.columns) for one in keyed} == {width} else keyed
-    names, blocks = model_names([one.path for one in keyed]), []
+    names = model_names([one.path for one in keyed])
+    blocks = []
     notes = [note for note in data.notes if note.startswith(("Took", "Left out", "Classes"))]
     for one in keyed:
         with naming(one.path):
@@ -77,7 +78,8 @@ def join_new(
     keyed = {path: read_keyed(path, id_column, options) for path in files}
     first: Keyed = keyed[files[0]]
     blocks = []
-    for one in map(keyed.__getitem__, _in_models_order(files, names, notes)):
+    for path in _in_models_order(files, names, notes):
+        one = keyed[path]
         with naming(one.path):
             columns = one.others().iloc[one.positions(first)]
             columns = columns.drop(columns=_truth_column(_without_folds(columns), target, 1) or [])
@@ -185,7 +187,7 @@ def _predictions(
     named = {name: place for name, place in places.items() if place is not None}
     strays = [name for name in columns if name not in named and columns[name].dtype.kind == "f"]
     if sorted(named.values()) != list(range(len(classes))) or strays:
-        single = f", or one column of the probability of {labels[1]!r}" * (len(classes) == 2)
+        single = f", or one column of the probability of {labels[1]!r}" if len(classes) == 2 else ""
         raise ValueError(
             f"its columns {quoted(list(columns))} do not match the classes {quoted(labels)}. It "
             f"needs a column for each class, whose name ends in the class{single}."
@@ -201,7 +203,8 @@ def _predictions(
 
 def _class_of(header: str, classes: np.ndarray) -> int | None:
     spellings = [class_texts(classes), list(map(str, classes.tolist()))]
-    spellings += [["0", "1"]] * (classes.dtype == bool)
+    if classes.dtype == bool:
+        spellings.append(["0", "1"])
     found = (class_suffix(header, labels) for labels in spellings)
     return next((pair[1] for pair in found if pair), None)
 

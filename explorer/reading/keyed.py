@@ -1,6 +1,6 @@
 """A file whose rows are known by an id column."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -56,9 +56,8 @@ def read_keyed(path: Path, id_column: str, options: Options) -> Keyed:
                 f"it has no id column {id_column!r}. Its columns are {quoted(list(raw.columns))}."
             )
         column = raw.columns[name]
-        ids = (column if isinstance(column, pd.Series) else column.to_pandas()).reset_index(
-            drop=True
-        )
+        ids = column if isinstance(column, pd.Series) else column.to_pandas()
+        ids = ids.reset_index(drop=True)
         # As text, since long ids do not survive as floats. A spreadsheet turns 007 into 7 or 7.0.
         texts = ids.astype(object).where(ids.notna(), "").astype(str).str.strip()
         keys = pd.Index(texts.str.replace(r"^0*(\d+?)(?:[.,]0+)?$", r"\1", regex=True))
@@ -74,10 +73,12 @@ def read_keyed(path: Path, id_column: str, options: Options) -> Keyed:
     return Keyed(path, raw, options, name, ids.rename(name), keys)
 
 
-def find_column(names: Any, wanted: str) -> str | None:
+def find_column(names: Iterable[str], wanted: str) -> str | None:
     """The column of that name, in any case."""
     alike = [name for name in names if level_key(name) == level_key(wanted)]
-    return wanted if wanted in alike else alike[0] if len(alike) == 1 else None
+    if wanted in alike:
+        return wanted
+    return alike[0] if len(alike) == 1 else None
 
 
 @contextmanager

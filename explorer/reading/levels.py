@@ -13,6 +13,7 @@ from explorer.reading.roles import is_named_as_subject
 
 GAP = "(missing)"
 _COMMON_ROWS = 5
+# Model files hold hashed levels in this form, so the word in front must stay.
 _HASHED = re.compile(r"sealed:(\w{16}):(\w{16}):(\w{16}|)")
 _WHOLE_NUMBER = re.compile(r"0*(\d+?)(?:\.0+)?")
 
@@ -20,7 +21,8 @@ _WHOLE_NUMBER = re.compile(r"0*(\d+?)(?:\.0+)?")
 def coded(column: pd.Series) -> tuple[np.ndarray, list[str]]:
     """Each row's position among the column's labels, the last of which is `GAP`."""
     if isinstance(column.dtype, pd.CategoricalDtype) and len(column.dtype.categories) < len(column):
-        codes, values = column.array.codes.astype(np.intp), column.dtype.categories
+        codes = column.array.codes.astype(np.intp)
+        values = column.dtype.categories
     else:
         codes, values = factorised(column)
     return np.where(codes < 0, len(values), codes), [*map(cell_text, values.tolist()), GAP]

@@ -24,7 +24,10 @@ def is_libsvm(head: str) -> bool:
 def read(lines: Iterator[str]) -> RawTable:
     from sklearn.datasets import load_svmlight_file
 
-    blocks, labels, n_rows, width = [], [], 0, 0
+    blocks = []
+    labels = []
+    n_rows = 0
+    width = 0
     for first, text in _batches(lines):
         try:
             block, y = load_svmlight_file(io.BytesIO(text.encode()), zero_based=True)
@@ -34,7 +37,8 @@ def read(lines: Iterator[str]) -> RawTable:
             ) from error
         blocks.append(block)
         labels.append(y)
-        n_rows, width = n_rows + len(y), max(width, block.shape[1])
+        n_rows = n_rows + len(y)
+        width = max(width, block.shape[1])
         limits.check_shape(n_rows, width)
     X = np.zeros((n_rows, width), order="F")
     start = 0
@@ -51,12 +55,15 @@ def read(lines: Iterator[str]) -> RawTable:
 def _batches(lines: Iterator[str]) -> Iterator[tuple[int, str]]:
     """Short stretches of text with their first line's number, since the parser keeps the GIL."""
     batch: list[str] = []
-    first, size = 1, 0
+    first = 1
+    size = 0
     for line in lines:
         batch.append(line)
         size += len(line)
         if size > 2**17:
             yield first, "".join(batch)
-            first, batch, size = first + len(batch), [], 0
+            first = first + len(batch)
+            batch = []
+            size = 0
     if batch:
         yield first, "".join(batch)

@@ -21,10 +21,8 @@ _PARTS = (
 
 
 def _style(decimal: str, thousands: str) -> str:
-    western, indian = (
-        rf"\d{{0,2}}(?:[{thousands}' ]\d{{3}})+",
-        rf"\d?(?:[{thousands}]\d\d)+,\d{{3}}",
-    )
+    western = rf"\d{{0,2}}(?:[{thousands}' ]\d{{3}})+"
+    indian = rf"\d?(?:[{thousands}]\d\d)+,\d{{3}}"
     # Some programs write zero as 0,000 among thousands, so it proves neither mark.
     whole = rf"\d+|0[{thousands}]000|[1-9](?:{western})"
     if decimal == ".":
@@ -98,17 +96,21 @@ def plain_numerals(column: pa.Array) -> Numerals | None:
     """The quick way, for numbers with at most one mark and nothing else; otherwise None."""
     # A failing cast visits every cell, so a sample goes first. It mostly proves the mark too.
     sample = None
-    if len(column) > _SAMPLE and (sample := plain_numerals(column[:_SAMPLE])) is None:
-        return None
+    if len(column) > _SAMPLE:
+        sample = plain_numerals(column[:_SAMPLE])
+        if sample is None:
+            return None
     proven = sample.marks if sample else set()
-    known, mark = column, "."
+    known = column
+    mark = "."
     # Looking for gaps takes as long as the cast, which fails if there are any.
     numbers = _cast(column) if sample and "," not in proven and sample.parsed.all() else None
     if numbers is None:
         known = pc.if_else(pc.is_in(column, GAPS), _NULL, column)
         numbers = None if "," in proven else _cast(known)
     if numbers is None and not _contains(known, ".").any():
-        mark, numbers = ",", _cast(pc.replace_substring(known, ",", "."))
+        mark = ","
+        numbers = _cast(pc.replace_substring(known, ",", "."))
     if numbers is None:
         return None
     cells = Cells(np.arange(len(column), dtype=np.int32), column)
@@ -218,9 +220,9 @@ def _in_ascii(values: pa.Array) -> pa.Array:
     if not pc.any(unusual).as_py():
         return values
     signs = str.maketrans("−–’", "--'")
-    plain = [
+    plain = []
+    for text in pc.utf8_slice_codeunits(values.filter(unusual), 0, 100).to_pylist():
+        normal = unicodedata.normalize("NFKC", text)
         # Normalising can make a text 18 times as long, but not a number.
-        normal.translate(signs) if len(normal := unicodedata.normalize("NFKC", text)) < 60 else ""
-        for text in pc.utf8_slice_codeunits(values.filter(unusual), 0, 100).to_pylist()
-    ]
+        plain.append(normal.translate(signs) if len(normal) < 60 else "")
     return pc.replace_with_mask(values, unusual, pa.array(plain, values.type))

@@ -31,7 +31,9 @@ class AmbiguousTable(ValueError):
 
     def __init__(self, question: str, option: str, choices: dict[str, Any]) -> None:
         super().__init__(question, option, choices)
-        self.question, self.option, self.choices = question, option, choices
+        self.question = question
+        self.option = option
+        self.choices = choices
 
     def __str__(self) -> str:
         ways = (f"{self.option}={value!r} ({label})" for label, value in self.choices.items())
@@ -58,9 +60,8 @@ class Options:
                     "missing must list the cells that are gaps, such as ['?', -999], or [] for "
                     f"empty cells alone; got {self.missing!r}."
                 )
-            object.__setattr__(
-                self, "missing", tuple(filter(None, (str(cell).strip() for cell in given)))
-            )
+            texts = [str(cell).strip() for cell in given]
+            object.__setattr__(self, "missing", tuple(text for text in texts if text))
         if self.separator in ("\\t", "tab"):
             object.__setattr__(self, "separator", "\t")
         if self.separator is not None and (len(self.separator) != 1 or self.separator in '"\r\n'):

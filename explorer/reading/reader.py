@@ -223,11 +223,13 @@ def _matched(raw: RawTable, rules: dict[str, Any], n_rows: int) -> dict[str, Any
 
 def _with_yes_and_no_of(levels: list[str], column: pd.Series, notes: list[str]) -> pd.Series:
     spellings = yes_no_spellings(levels)
-    respelled = {
-        level: spellings[key]
-        for level in (column.dropna().unique() if spellings else ())
-        if level not in levels and (key := level_key(level_text(level))) in spellings
-    }
+    if not spellings:
+        return column
+    respelled = {}
+    for level in column.dropna().unique():
+        key = level_key(level_text(level))
+        if level not in levels and key in spellings:
+            respelled[level] = spellings[key]
     if not respelled:
         return column
     notes.append(f"{yes_no_remark(spellings)}: {quoted([column.name])}.")
@@ -240,7 +242,8 @@ def _with_codes_of(levels: list[str], column: pd.Series, notes: list[str]) -> pd
     positions = level_positions(texts, levels, frozenset())
     pairs = zip(texts, positions, strict=True)
     found = [text if at < 0 or is_hashed(levels[at]) else levels[at] for text, at in pairs]
-    changed = [pair for pair in zip(texts, found, strict=True) if len({*map(level_key, pair)}) > 1]
+    matched = zip(texts, found, strict=True)
+    changed = [(old, new) for old, new in matched if level_key(old) != level_key(new)]
     if not changed:
         return column
     old, new = (quoted([text]) for text in changed[0])

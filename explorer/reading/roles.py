@@ -33,7 +33,9 @@ _SUBJECT_NUMBER = re.compile(
 _TEXT_CODE = re.compile(r"([A-Za-z]{0,8})[\s_.-]?\d[\w.-]*")
 _ANY_CODE = re.compile(r"(?i)code|key|ref|name|case|record|no\.?|nr\.?|number|pid")
 _SUBJECT_PREFIXES = {"id", "pt", "pat", "patient", "sub", "subj", "subject", "cust", "user"}
-_FEWEST_SUBJECTS, _MOST_ROWS_EACH, _MOST_FOLDS = 10, 20, 20
+_FEWEST_SUBJECTS = 10
+_MOST_ROWS_EACH = 20
+_MOST_FOLDS = 20
 FOLD = re.compile(r"(?i)(?:k|cv)?[\s_-]?fold(?:[\s_-]?(?:id|no))?")
 _MEASURE = re.compile(r"(?i)x|t|.*(?:year|age|time|day|week|month|size|dose).*")
 _COMMENT = re.compile(
@@ -41,7 +43,8 @@ _COMMENT = re.compile(
     r"|remarque|comentario)s?|(?:bemerkung|anmerkung|notiz)(?:en)?|kommentare?|observaciones)"
     r"[\W\d_]*"
 )
-SAVED_INDEX, FOLD_NUMBER = "a saved index", "a fold number"
+SAVED_INDEX = "a saved index"
+FOLD_NUMBER = "a fold number"
 UNINFORMATIVE = ("empty", "constant")
 MAX_CLASSES = 100
 _FEW_CLASSES = 30
@@ -69,13 +72,16 @@ def profile(name: str, column: pd.Series, raw: RawTable, is_first: bool) -> Prof
         values = column.to_numpy()
         values = values[~np.isnan(values)]
         # np.unique hashes whole numbers, which is several times slower than sorting them.
-        ordered, filled = np.sort(values), len(values)
+        ordered = np.sort(values)
+        filled = len(values)
         distinct = int(np.count_nonzero(ordered[1:] != ordered[:-1])) + bool(filled)
         is_code = are_whole(values)
         counts_up = is_code and filled >= 10 and bool((np.diff(values) == 1).all())
     else:
-        distinct, filled = column.nunique(), int(column.count())
-        is_code, counts_up = kind == "category", False
+        distinct = column.nunique()
+        filled = int(column.count())
+        is_code = kind == "category"
+        counts_up = False
     gaps = len(column) - filled
 
     unfit = ""
@@ -135,9 +141,9 @@ def _is_fold(name: str, column: pd.Series) -> bool:
 
 
 def is_named_as_id(name: str) -> bool:
-    return bool(_IDENTIFIER.search(name) or _SUBJECT_ID.fullmatch(name)) and not FOLD.fullmatch(
-        name
-    )
+    if FOLD.fullmatch(name):
+        return False
+    return bool(_IDENTIFIER.search(name) or _SUBJECT_ID.fullmatch(name))
 
 
 def is_named_as_subject(name: str) -> bool:
@@ -154,7 +160,8 @@ def may_name_rows(name: str) -> bool:
 
 def is_saved_index(column: pd.Series) -> bool:
     """Whether a first column without a name labels the rows, rather than groups such as years."""
-    distinct, filled = column.nunique(), column.count()
+    distinct = column.nunique()
+    filled = column.count()
     if kind_of(column) != "number" or distinct == filled:
         return distinct > filled / 2
     # Stacked or resampled frames repeat their row numbers.
@@ -246,4 +253,5 @@ def guess_task(y: pd.Series) -> str:
     is_whole = bool((y == y.round()).all())
     named = str(y.name).casefold() in ("class", "label", "labels")
     few = distinct <= min(MAX_CLASSES if named else 10, max(2, len(y) / 2))
-    return "classification" if (is_whole and few) or distinct == 2 < len(y) else "regression"
+    is_binary = distinct == 2 and len(y) > 2
+    return "classification" if (is_whole and few) or is_binary else "regression"

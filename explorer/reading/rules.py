@@ -51,11 +51,12 @@ def rules_of(like: Dataset | pd.DataFrame | dict[str, Any]) -> dict[str, Any]:
     X = like.X if isinstance(like, Dataset) else like
     columns = dict(zip(clean_names(X.columns), (column for _, column in X.items()), strict=True))
     kinds = {name: kind_of(with_own_type(column)) for name, column in columns.items()}
-    levels = {
-        name: [*map(level_text, distinct)]
-        for name, kind in kinds.items()
-        if kind == "category" and len(distinct := factorised(columns[name])[1]) <= MAX_LISTED_LEVELS
-    }
+    levels = {}
+    for name, kind in kinds.items():
+        if kind == "category":
+            _, distinct = factorised(columns[name])
+            if len(distinct) <= MAX_LISTED_LEVELS:
+                levels[name] = [*map(level_text, distinct)]
     rules = {"version": RULES_VERSION, "kinds": kinds, "levels": levels, **spelling_of(X)}
     if not isinstance(like, Dataset):
         return rules | {"target": None, "width": len(kinds) + 1}

@@ -43,8 +43,9 @@ class Table:
     ) -> "Table":
         n_rows = len(next(iter(raw.columns.values()), ()))
         if n_rows < 2:
+            rows = "only one row" if n_rows else "no rows"
             raise ValueError(
-                f"The table has {'only one row' if n_rows else 'no rows'} of data. "
+                f"The table has {rows} of data. "
                 "A model needs several rows to learn from and some to be tested on."
             )
         if len(raw.columns) < 2:
@@ -68,19 +69,18 @@ class Table:
         candidates = {key: value for key, value in profiles.items() if key not in raw.indexes}
         if raw.target:
             is_marked = raw.format in ("text", "workbook")
-            target, why = (
-                raw.target,
-                "the file marks it" if is_marked else "the format puts it there",
-            )
+            target = raw.target
+            why = "the file marks it" if is_marked else "the format puts it there"
         else:
             target, why = roles.guess_target(candidates or profiles, raw.has_header, task)
-        given = {
-            label: texts
-            for label, column in raw.columns.items()
-            if profiles[label].kind != "category"
-            and (texts := _label_texts(column, profiles[label])) is not None
-            and texts[: len(frame)][frame[label].notna()].nunique() == profiles[label].distinct
-        }
+        given = {}
+        for label, column in raw.columns.items():
+            profile = profiles[label]
+            texts = None if profile.kind == "category" else _label_texts(column, profile)
+            if texts is None:
+                continue
+            if texts[: len(frame)][frame[label].notna()].nunique() == profile.distinct:
+                given[label] = texts
         return cls(
             frame,
             profiles,
@@ -186,13 +186,15 @@ def _ends_in_sums(frame: pd.DataFrame) -> bool:
     numbers = frame.iloc[:, :50].select_dtypes("number")
     if (numbers.iloc[-1] > numbers.iloc[:-1].iloc[:500].max()).sum() < 2:
         return False
-    last, sums = numbers.iloc[-1].to_numpy(float), numbers.iloc[:-1].sum().to_numpy(float)
+    last = numbers.iloc[-1].to_numpy(float)
+    sums = numbers.iloc[:-1].sum().to_numpy(float)
     is_sum = np.isclose(last, sums, rtol=1e-6, atol=0) & (last > numbers.iloc[:-1].max().to_numpy())
     return bool(is_sum.sum() >= max(2, np.isfinite(last).sum() / 2))
 
 
 def _target(y: pd.Series, task: str | None, notes: list[str]) -> tuple[pd.Series, str]:
-    name, kind = quoted([y.name]), kind_of(y)
+    name = quoted([y.name])
+    kind = kind_of(y)
     if len(y) < 2:
         raise ValueError(
             f"The target {name} has a value in {counted(len(y), 'row')}. Choose another."
@@ -239,7 +241,8 @@ def _target(y: pd.Series, task: str | None, notes: list[str]) -> tuple[pd.Series
             f"classes (the limit is {roles.MAX_CLASSES}). Choose {other}another target."
         )
     counts = y.value_counts()
-    if len(y) > 20 and len(lone := counts.index[counts == 1]):
+    lone = counts.index[counts == 1]
+    if len(y) > 20 and len(lone):
         notes.append(f"Classes with a single row, perhaps mistyped: {quoted(list(lone))}.")
     return y, task
 
@@ -257,15 +260,13 @@ def encoding_notes(X: pd.DataFrame) -> list[str]:
     for (name, count), dtype in zip(gaps.items(), X.dtypes, strict=True):
         is_category = isinstance(dtype, pd.CategoricalDtype)
         if dtype.kind == "M":
-            remarks["Dates are used as days, with any weekday, month and hour that vary"].append(
-                name
-            )
+            remark = "Dates are used as days, with any weekday, month and hour that vary"
+            remarks[remark].append(name)
         if is_category:
             remarks["Categories become 0/1 columns, learned from the training rows"].append(name)
             if X[name].nunique() > limits.MAX_LEVELS:
-                remarks[f"At most the {limits.MAX_LEVELS} commonest levels are told apart"].append(
-                    name
-                )
+                remark = f"At most the {limits.MAX_LEVELS} commonest levels are told apart"
+                remarks[remark].append(name)
         if count and is_category:
             remarks["{} counted as one more category"].append(name)
         elif count:

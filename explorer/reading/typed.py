@@ -96,7 +96,8 @@ def typed_columns(X: Any, ask: bool = True) -> TypedColumns | None:
     given = to_pandas(X)
     levels = index_levels(given)
     names = clean_names([*given.columns, *(level.name for level in levels)])
-    columns, index = names[: given.shape[1]], names[given.shape[1] :]
+    columns = names[: given.shape[1]]
+    index = names[given.shape[1] :]
     frame = given.set_axis(columns, axis=1).reset_index(drop=True)
     frame.attrs = {}  # pandas would copy them for every column that it hands out
     for name, level in zip(index, levels, strict=True):

@@ -51,7 +51,9 @@ def workbook(content: bytes, sheet: str | None, by_name: bool) -> None:
         shown = [s.name for s in book.sheets_metadata if s.visible == SheetVisibleEnum.Visible]
     elif by_name and sheet in names:
         shown = [sheet]
-    elif not (shown := names[int(sheet) : int(sheet) + 1] if sheet.isdecimal() else []):
+    elif sheet.isdecimal() and int(sheet) < len(names):
+        shown = [names[int(sheet)]]
+    else:
         return send({"sheets": names, "sizes": {}})
     sizes: dict[str, int] = {}
     for name in shown or names:
@@ -62,7 +64,8 @@ def workbook(content: bytes, sheet: str | None, by_name: bool) -> None:
         sizes[name] = size
     send({"sheets": names, "sizes": sizes})
     send({"shape": [largest.height - 1, largest.width]})
-    batch, length = [], 0
+    batch = []
+    length = 0
     for line, row in enumerate(largest.iter_rows(), 1):
         if row.count("") < len(row):
             batch.append((line, [cell if type(cell) is str else _text(cell) for cell in row]))
@@ -70,7 +73,8 @@ def workbook(content: bytes, sheet: str | None, by_name: bool) -> None:
         if length > 100_000:
             send({"done": 0.4 + 0.6 * line / (largest.total_height + 1), "text": "Reading rows"})
             send(batch)
-            batch, length = [], 0
+            batch = []
+            length = 0
     send(batch)
     send([])
 
@@ -83,9 +87,12 @@ def _inspected(content: bytes) -> int:
         if "xl/workbook.xml" not in archive.namelist():
             advice = "Unpack it, or save the table as .xlsx or CSV."
             send({"error": f"The file is an archive or document, but no .xlsx workbook. {advice}"})
-        done, cells = 0, 0
+        done = 0
+        cells = 0
         for member in archive.infolist():
-            rows, columns, carried = 1, 1, b""
+            rows = 1
+            columns = 1
+            carried = b""
             with archive.open(member) as file:
                 while piece := file.read(2**18):
                     if found := _FILLED_CELL.findall(carried + piece):
@@ -93,7 +100,8 @@ def _inspected(content: bytes) -> int:
                         rows = max(rows, *map(int, set(numbers)))
                         columns = max(columns, *map(_column_number, set(letters)))
                         send({"shape": [rows - 1, columns]})
-                    carried, done = piece[-200:], done + len(piece)
+                    carried = piece[-200:]
+                    done = done + len(piece)
                     send({"done": 0.3 * done / size, "text": "Checking the workbook"})
             cells += rows * columns
     # calamine holds the whole rectangle around a sheet's cells.
@@ -101,7 +109,11 @@ def _inspected(content: bytes) -> int:
 
 
 def _column_number(letters: bytes) -> int:
-    return sum((letter - 64) * 26**place for place, letter in enumerate(letters.upper()[::-1]))
+    """A is 1, Z is 26 and AA is 27."""
+    number = 0
+    for letter in letters.upper():
+        number = 26 * number + letter - ord("A") + 1
+    return number
 
 
 def _text(cell: Any) -> str:
@@ -152,7 +164,8 @@ def parquet(content: bytes) -> None:
         elif pa.types.is_fixed_size_binary(column.type):
             column = column.dictionary_encode()
         # Each row group has a dictionary of its own, which would repeat its texts.
-        single, sink = pa.table([column], ["column"]).unify_dictionaries(), io.BytesIO()
+        single = pa.table([column], ["column"]).unify_dictionaries()
+        sink = io.BytesIO()
         with pa.ipc.new_stream(sink, single.schema) as writer:
             writer.write_table(single)
         send(sink.tell())

@@ -27,7 +27,9 @@ def read(
             )
         name = _main_sheet(found["sizes"])
         table = grid.build(_rows(book), options.header, known_names)
-    table.format, table.sheets, table.sheet = "workbook", names, name
+    table.format = "workbook"
+    table.sheets = names
+    table.sheet = name
     if len(names) > 1:
         others = quoted([other for other in names if other != name])
         table.notes.insert(0, f"Read the sheet {quoted([name])}, and not {others}.")
