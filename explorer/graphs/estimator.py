@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from numbers import Integral
-from typing import Any, Self
+from typing import Any, Self, cast
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -167,7 +167,7 @@ class FeatureGraphRegressor(ListsWhatToKeep, RoutesGroups, RegressorMixin, BaseE
         self._training = trainer.train(tree, stage(progress, 0.9 if searches else 0.3, 1.0))
         self._linear = None
         if isinstance(trainer, LinearTrainer):
-            self._linear = collapse(tree, self._training.final_functions())
+            self._linear = collapse(tree, cast(list[Affine], self._training.final_functions()))
         self.start_ = start
         self.C_ = C
         self.order_ = order

@@ -1,7 +1,7 @@
 """How much a graph and its SVR move when one training row is left out."""
 
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -13,7 +13,7 @@ from explorer.base.tables import typed_columns
 from explorer.datasets.doubts import table_already_checked
 from explorer.graphs.estimator import FeatureGraphRegressor
 from explorer.graphs.folds import as_cv, plan_folds
-from explorer.graphs.graph import path_weights
+from explorer.graphs.graph import Affine, path_weights
 from explorer.graphs.linear import FLAT, scale_fit
 from explorer.graphs.scaling import location_and_scale, target_scale
 from explorer.graphs.shallow import new_data
@@ -145,7 +145,7 @@ def _node_terms(
     tree = training.tree
     seen = training.run(X)
     unseen = training.run(X_test)
-    paths = path_weights(tree, seen.functions)[tree.n_features :]
+    paths = path_weights(tree, cast(list[Affine], seen.functions))[tree.n_features :]
     residual = y - seen.prediction
     floor = FLAT * y.std()
     rule: Any = TRAININGS[model.training].how

@@ -117,7 +117,8 @@ class ColumnReader:
             if (typed := self._already_typed(name, column, wanted)) is not None:
                 return typed
         elif wanted in (None, "number"):
-            if plain := self._plain_numerals(column, wanted):
+            plain = self._plain_numerals(column, wanted)
+            if plain:
                 marks = plain.marks
                 # A workbook stores numbers without any mark, so they say nothing about its text.
                 self._marks |= marks - {"."} if self.raw.format == "workbook" else marks
