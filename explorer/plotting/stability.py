@@ -1,39 +1,33 @@
-"""What leaving out one training row does to a model, in the Stability page's own plots."""
-
-from typing import Any
+"""What leaving out one training row does to a model."""
 
 import holoviews as hv
 import numpy as np
 from numpy.typing import ArrayLike
+from sklearn.base import BaseEstimator
 
 from explorer.graphs.stability import Stability, leave_one_out
-from explorer.pages.stability.board.graph import GraphStabilityBoard
-from explorer.pages.stability.board.vote import VoteStabilityBoard
-from explorer.pages.stability.compute.graph import GraphStability
-from explorer.pages.stability.compute.vote import VoteStability
-from explorer.plotting.screen import board_plot
-from explorer.plotting.subject import along_mu, subject_of, target_of
+from explorer.inspection.subject import Table, subject_of, target_of
+from explorer.plotting.cards.stability import GraphChangeCards, VoteChangeCards
+from explorer.plotting.conversion import to_overlay
+from explorer.plotting.parts.card import Card
+from explorer.plotting.parts.frames import Frames
+from explorer.plotting.sliders import OverlayOrSlider, along_mu
 from explorer.votes.stability import VoteChanges, vote_changes
 
-# The id of the plot for each measure: on the graph's board, and on the vote's.
-_MEASURES = {
-    "predictions": ("prediction_changes", "flips_against_mu"),
-    "weights": ("weight_changes", "weights_against_mu"),
-    "error": ("error_changes", "error_changes"),
-}
+_MEASURES = ("predictions", "weights", "error")
 
 
 def plot_stability(
-    model: Any,
-    X: Any = None,
+    model: BaseEstimator | Stability | VoteChanges,
+    X: Table = None,
     y: ArrayLike | None = None,
-    X_test: Any = None,
+    X_test: Table = None,
     y_test: ArrayLike | None = None,
     *,
     measure: str = "predictions",
     mu: ArrayLike | None = None,
     max_refits: int = 30,
-) -> Any:
+) -> OverlayOrSlider:
     """Refit without one row at a time: a graph beside its SVR, or a vote beside k-NN along μ.
 
     Parameters
@@ -62,34 +56,39 @@ def plot_stability(
     """
     if measure not in _MEASURES:
         raise ValueError(f"measure must be one of {', '.join(_MEASURES)}; got {measure!r}.")
-    of_graph, of_vote = _MEASURES[measure]
     found, probe, rival = model, "test", "SVR"
     if not isinstance(model, Stability | VoteChanges):
         subject = subject_of(model, "vote", "feature graph")
         if X_test is None and y_test is None:
-            X_test, y_test, probe = X, y, "training"
+            X_test, y_test = X, y
+            probe = "training"
         y, y_test = target_of(X, y), target_of(X_test, y_test)
         rows = subject.features(X), y, subject.features(X_test), y_test
         if subject.kind == "vote":
-            subject.mus(mu)
+            subject.mus(mu)  # A wrong μ is refused before the refits.
             found = vote_changes(subject.model, *rows, max_refits)
         else:
             found = leave_one_out(subject.model, *rows, max_refits=max_refits)
-            rival = "ridge" if subject.model.C_ is None else rival
+            if subject.model.C_ is None:
+                rival = "ridge"
 
     if isinstance(found, Stability):
         if mu is not None:
             raise ValueError("A feature graph has no μ; leave mu out.")
-        board = GraphStabilityBoard()
-        board.show(GraphStability(found, rival, probe, {}, n_available=0, notes=()))
-        return board_plot(board, of_graph)
+        of_graph = GraphChangeCards()
+        of_graph.show(found, rival, probe)
+        return to_overlay(_card(of_graph, measure))
     wanted = np.reshape(found.tuned if mu is None else mu, (-1, 1))
-    stops = np.unique(np.abs(np.log(found.mus / wanted)).argmin(axis=1))
-    sliding = VoteStabilityBoard()
-    sliding.show(VoteStability(found, 0, probe, {}, n_available=0, notes=()))
+    nearest = np.unique(np.abs(np.log(found.mus / wanted)).argmin(axis=1))
+    of_vote, frames = VoteChangeCards(), Frames("μ")
+    of_vote.show(found, probe, frames)
 
     def draw(at: int) -> hv.Overlay:
-        sliding.frames.release(int(stops[at]))
-        return board_plot(sliding, of_vote)
+        return to_overlay(_card(of_vote, measure), frames.select(nearest[at]))
 
-    return along_mu(mu, found.mus[stops], draw)
+    return along_mu(mu, found.mus[nearest], draw)
+
+
+def _card(cards: GraphChangeCards | VoteChangeCards, measure: str) -> Card:
+    by_measure = {"predictions": cards.predictions, "weights": cards.weights, "error": cards.errors}
+    return by_measure[measure]

@@ -2,16 +2,17 @@
 
 from itertools import cycle
 from numbers import Integral
-from typing import Any
 
 import holoviews as hv
 import numpy as np
 from numpy.typing import ArrayLike
+from sklearn.base import BaseEstimator
 
+from explorer.inspection.subject import Table, subject_of
+from explorer.plotting.overlays import OverlayBuilder
 from explorer.plotting.parts.markup import RULE
 from explorer.plotting.parts.palette import BLUE, GREEN, GREY, OLIVE, ORANGE, PURPLE, RED, SKY
-from explorer.plotting.sheet import Sheet
-from explorer.plotting.subject import along_mu, subject_of
+from explorer.plotting.sliders import OverlayOrSlider, along_mu
 from explorer.votes import harmonic_median, median_estimate, risk_bounds
 
 _VERDICTS = {
@@ -23,14 +24,14 @@ _COLOURS = (GREY, BLUE, GREEN, SKY, PURPLE, ORANGE, OLIVE)
 
 
 def plot_bounds(
-    model: Any,
-    X: Any = None,
+    model: BaseEstimator,
+    X: Table = None,
     y: ArrayLike | None = None,
     mu: ArrayLike | None = None,
     *,
     delta: float = 0.05,
-    positive_class: Any = None,
-) -> Any:
+    positive_class: object = None,
+) -> OverlayOrSlider:
     """`risk_bounds` against μ. Only solid curves are guarantees: the others' conditions fail.
 
     Parameters
@@ -70,26 +71,26 @@ def plot_bounds(
         errors = np.mean(scores * signs <= 0, axis=1)
 
     def draw(frame: int) -> hv.Overlay:
-        sheet = Sheet("margin μ", "risk")
+        overlay = OverlayBuilder("margin μ", "risk")
         if tightest.holds is not False:
             label = tightest.label + ", all classes" * bool(scope) + _VERDICTS[tightest.holds][1]
-            sheet.curve(grid, tightest.value, GREY, label, width=8, alpha=0.35)
+            overlay.curve(grid, tightest.value, GREY, label, width=8, alpha=0.35)
         for bound, colour in zip(drawn, cycle(_COLOURS)):
             dash, verdict = _VERDICTS[bound.holds]
             label = bound.label + ", all classes" * bool(scope and bound.whole) + verdict
-            sheet.curve(grid, bound.value, colour, label, width=2, dash=dash)
+            overlay.curve(grid, bound.value, colour, label, width=2, dash=dash)
         if errors is not None:
-            sheet.dots(grid, errors, RED, "error on these rows", size=4)
-        sheet.line(hv.VLine(mus[frame]), GREY, 1.5)
-        sheet.key(RULE, GREY, "μ")
+            overlay.dots(grid, errors, RED, "error on these rows", size=4)
+        overlay.line(hv.VLine(mus[frame]), GREY, 1.5)
+        overlay.key(RULE, GREY, "μ")
         title = f"Risk bounds at {100 * (1 - delta):g}% confidence{scope}"
-        return sheet.finish(title, percent="y", size=(560, 440), ylim=(-0.03, 1.03), padding=0.02)
+        return overlay.finish(title, percent="y", size=(560, 440), ylim=(-0.03, 1.03), padding=0.02)
 
     return along_mu(mu, mus, draw)
 
 
 def plot_prior(
-    model: Any = None, *, m: int | None = None, positive_class: Any = None
+    model: BaseEstimator | int | None = None, *, m: int | None = None, positive_class: object = None
 ) -> hv.Overlay:
     """The median of the 1/k prior over m voters, against √(m/2) and the paper's Eq. 12.
 
@@ -118,10 +119,10 @@ def plot_prior(
     largest = max([10_000, *(2 * size for size, *_ in marks)])
     sizes = np.unique(np.rint(np.geomspace(2, largest, 200)))
 
-    sheet = Sheet("training rows m", "voter k")
-    sheet.curve(sizes, harmonic_median(sizes), BLUE, "median of 1/k", width=3)
-    sheet.curve(sizes, np.sqrt(sizes / 2), ORANGE, "√(m/2)", width=2, dash="dashed")
-    sheet.curve(sizes, median_estimate(sizes), GREEN, "Eq. 12", width=2, dash="dotted")
+    overlay = OverlayBuilder("training rows m", "voter k")
+    overlay.curve(sizes, harmonic_median(sizes), BLUE, "median of 1/k", width=3)
+    overlay.curve(sizes, np.sqrt(sizes / 2), ORANGE, "√(m/2)", width=2, dash="dashed")
+    overlay.curve(sizes, median_estimate(sizes), GREEN, "Eq. 12", width=2, dash="dotted")
     for size, median, colour, label in marks:
-        sheet.dots([size], [median], colour, label, size=11)
-    return sheet.finish("Voters 1 to k hold half of the prior", logx=True, logy=True)
+        overlay.dots([size], [median], colour, label, size=11)
+    return overlay.finish("Voters 1 to k hold half of the prior", logx=True, logy=True)

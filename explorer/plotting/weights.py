@@ -5,20 +5,24 @@ from typing import Any
 import holoviews as hv
 import numpy as np
 from numpy.typing import ArrayLike
+from sklearn.base import BaseEstimator
 
-from explorer.pages.blend.compute.scores import Measure
-from explorer.pages.vote.board.voter_axis import VoterAxis
+from explorer.inspection.measures import Measure
+from explorer.inspection.subject import Subject, subject_of
+from explorer.plotting.overlays import OverlayBuilder
 from explorer.plotting.parts.markup import AREA, RULE
-from explorer.plotting.parts.palette import BLUE, GREEN, GREY, ORANGE, PALETTE, PURPLE
-from explorer.plotting.sheet import CLEAR, Sheet
-from explorer.plotting.subject import Subject, along_mu, subject_of
+from explorer.plotting.parts.palette import BLUE, CLEAR, GREEN, GREY, ORANGE, PALETTE, PURPLE
+from explorer.plotting.parts.voter_axis import VoterAxis
+from explorer.plotting.sliders import OverlayOrSlider, along_mu
 from explorer.utils.shortening import shorten_all
 
 _BAND = f"{GREY}38"
 _MOST_NAMED = 20
 
 
-def plot_weights(model: Any, mu: ArrayLike | None = None, *, positive_class: Any = None) -> Any:
+def plot_weights(
+    model: BaseEstimator, mu: ArrayLike | None = None, *, positive_class: object = None
+) -> OverlayOrSlider:
     """Each voter's signed weight, inside the band ±P that the prior allows.
 
     A blend's bars are its `weights_`, and its band is `scale_` · P, which narrows as μ grows.
@@ -60,14 +64,14 @@ def plot_weights(model: Any, mu: ArrayLike | None = None, *, positive_class: Any
         colour: Any
         options: dict[str, Any]
         if by_name:
-            sheet, places = Sheet(label, ""), -np.arange(len(names))
-            sheet.boxes([-reach[at] * is_signed, places - 0.45, reach[at], places + 0.45], _BAND)
+            overlay, places = OverlayBuilder(label, ""), -np.arange(len(names))
+            overlay.boxes([-reach[at] * is_signed, places - 0.45, reach[at], places + 0.45], _BAND)
             ticks = dict(zip(places, shorten_all(names, 24), strict=True))
             colour, options = BLUE, {"yticks": ticks, "ylim": (0.4 - len(names), 0.6)}
         else:
-            sheet, slots = Sheet(axis.label, label), axis.slots()
+            overlay, slots = OverlayBuilder(axis.label, label), axis.slots()
             band = axis.envelope(reach[at])
-            sheet.band(band["x"], band["bottom"] * is_signed, band["top"], _BAND)
+            overlay.band(band["x"], band["bottom"] * is_signed, band["top"], _BAND)
             colour, options = slots["colour"], {"xticks": axis.ticks, "padding": (0, 0.05)}
 
         def bars(values: np.ndarray) -> list[Any]:
@@ -75,22 +79,28 @@ def plot_weights(model: Any, mu: ArrayLike | None = None, *, positive_class: Any
                 return [0.0, places - 0.3, values, places + 0.3]
             return [slots["left"], 0.0, slots["right"], values]
 
-        sheet.boxes(bars(weights[at]), colour, group="Weights", weight=weights[at], **tips)
-        sheet.key(AREA, BLUE, "weight")
-        sheet.key(
+        overlay.boxes(
+            bars(weights[at]), colour, group="Weights", columns={"weight": weights[at], **tips}
+        )
+        overlay.key(AREA, BLUE, "weight")
+        overlay.key(
             AREA, _BAND, f"allowed: {'±P' if is_signed else '0 to P'}{', to scale' * is_blend}"
         )
         if used.min() < 0.5 and not is_blend:  # the bars alone would be too short to compare
-            sheet.boxes(bars(weights[at] / used[at]), CLEAR, edge=GREY)
-            sheet.key("□", GREY, "enlarged")
-        return sheet.finish(title, **options)
+            overlay.boxes(bars(weights[at] / used[at]), CLEAR, edge=GREY)
+            overlay.key("□", GREY, "enlarged")
+        return overlay.finish(title, **options)
 
     return along_mu(mu, mus, draw)
 
 
 def plot_margin_path(
-    model: Any, mu: ArrayLike | None = None, *, weights: bool = False, positive_class: Any = None
-) -> Any:
+    model: BaseEstimator,
+    mu: ArrayLike | None = None,
+    *,
+    weights: bool = False,
+    positive_class: object = None,
+) -> OverlayOrSlider:
     """A vote's C-bound and error against μ, in training and cross-validated; or a blend's score.
 
     Parameters
@@ -115,19 +125,19 @@ def plot_margin_path(
     y_label, scope, curves = (_shares if weights else _errors)(subject, grid, positive_class)
 
     def draw(at: int) -> hv.Overlay:
-        sheet = Sheet("margin μ", y_label)
+        overlay = OverlayBuilder("margin μ", y_label)
         for values, colour, label, look in curves:
             # Several curves under one label are one line with gaps.
             rows = np.pad(np.atleast_2d(values), ((0, 0), (0, 1)), constant_values=np.nan)
             x = np.tile([*grid, np.nan], len(rows))
-            sheet.curve(x[:-1], rows.ravel()[:-1], colour, label, **look)
-        sheet.line(hv.VLine(mus[at]), ORANGE, 2)
-        sheet.key(RULE, ORANGE, "μ")
+            overlay.curve(x[:-1], rows.ravel()[:-1], colour, label, **look)
+        overlay.line(hv.VLine(mus[at]), ORANGE, 2)
+        overlay.key(RULE, ORANGE, "μ")
         title = f"{'Weights a' if weights else 'A'}gainst μ{scope}"
         if subject.kind == "blend":  # its weights move mostly at large μ
-            return sheet.finish(title, percent="y" * weights, xlim=(0, 1.02 * grid[-1]))
+            return overlay.finish(title, percent="y" * weights, xlim=(0, 1.02 * grid[-1]))
         reach = (min(grid[0], mus[0] / 1.15), 1.15 * grid[-1])
-        return sheet.finish(title, percent="y", logx=True, xlim=reach)
+        return overlay.finish(title, percent="y", logx=True, xlim=reach)
 
     return along_mu(mu, mus, draw)
 
@@ -137,7 +147,7 @@ Curves = tuple[str, str, list[tuple[np.ndarray, str, str, dict[str, Any]]]]
 
 
 def _weights(
-    subject: Subject, mus: np.ndarray, positive_class: Any
+    subject: Subject, mus: np.ndarray, positive_class: object
 ) -> tuple[np.ndarray, np.ndarray, str]:
     """The limits and the weights, both mus x voters, and the title's scope."""
     if subject.kind == "blend":
@@ -149,7 +159,7 @@ def _weights(
     return np.tile(path.prior, (len(mus), 1)), path.weights(mus), scope
 
 
-def _errors(subject: Subject, mus: np.ndarray, positive_class: Any) -> Curves:
+def _errors(subject: Subject, mus: np.ndarray, positive_class: object) -> Curves:
     if subject.kind == "blend":
         measure = Measure.of(subject.model)
         scores = measure.sign * subject.model.cv_scores_
@@ -171,7 +181,7 @@ def _errors(subject: Subject, mus: np.ndarray, positive_class: Any) -> Curves:
     return "C-bound or error", scope, curves
 
 
-def _shares(subject: Subject, mus: np.ndarray, positive_class: Any) -> Curves:
+def _shares(subject: Subject, mus: np.ndarray, positive_class: object) -> Curves:
     _, weights, scope = _weights(subject, mus, positive_class)
     shares, names = weights / np.abs(weights).sum(axis=1, keepdims=True), subject.model.voter_names_
     largest = np.argsort(-np.abs(shares).max(axis=0), kind="stable")

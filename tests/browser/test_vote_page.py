@@ -23,7 +23,7 @@ def assert_shows_the_library(tab, dataset, **arguments):
     error = 1 - pipeline.score(data.X.iloc[test], data.y.iloc[test])
     assert tab.numbers()["P-MinCq test error"] == f"{error:.1%}"
     assert tab.numbers()["Training C-bound"] == f"{vote.c_bound_:.1%}"
-    assert tab.column("margins", "test")[:12].sum() == pytest.approx(error, abs=1e-6)
+    assert tab.column("margins outline", "share")[:12].sum() == pytest.approx(error, abs=1e-6)
 
 
 def drag_mu(tab, fraction):

@@ -159,7 +159,7 @@ def test_captions_reconcile_the_search_with_the_tree_and_explain_a_tie():
 
 def test_rejected_candidates_do_not_bury_a_long_training():
     board = drawn(GraphExplorer("power_sum", n_samples=60, n_features=128, group_size=2))
-    marks = pd.DataFrame(board.candidates.data).dropna(subset="shown")
+    marks = pd.DataFrame(board.errors_card.candidates.data).dropna(subset="shown")
     assert set(marks["marker"]) == {"circle"}
     assert "rejected ones are not drawn" in board.errors_card.caption.text
 

@@ -79,6 +79,6 @@ def test_columns_on_the_graph_page(view):
 def test_classes_in_keys_and_tables():
     table = X.assign(y=np.where(Y > 0, *MIDDLES))
     page = VoteExplorer(table, target="y", n_voters=5)
-    key = board_of(page).surface.card.key
+    key = board_of(page).surface.key
     assert key[0].label != key[1].label
     assert len(set(_describe(table["y"].radd("x" * 30), "target", "class").values)) == 2

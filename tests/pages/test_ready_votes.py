@@ -2,8 +2,8 @@ import pandas as pd
 import pytest
 
 from explorer import VoteExplorer
-from explorer.pages.vote.board.voter_axis import VoterAxis
 from explorer.pages.vote.compute.fit import fit_vote
+from explorer.plotting.parts.voter_axis import VoterAxis
 from tests.votes.tables import noisy_votes
 
 

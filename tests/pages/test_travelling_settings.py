@@ -163,7 +163,7 @@ def test_messages_name_controls_by_their_labels(message, shown_as):
 
 @pytest.mark.parametrize(("voters", "is_left_out"), [("knn", True), ("stumps", False)])
 def test_a_ring_on_a_drawn_point_is_explained(voters, is_left_out):
-    card = shown(VoteExplorer("drawing", voters=voters)).boards[0].surface.card
+    card = shown(VoteExplorer("drawing", voters=voters)).boards[0].surface
     assert ("leave-one-out" in card.caption.text) == is_left_out
 
 

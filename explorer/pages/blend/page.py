@@ -9,6 +9,7 @@ from sklearn.pipeline import Pipeline
 
 from explorer.blends.base import Blend
 from explorer.blends.positive import find_positive
+from explorer.inspection.measures import CLASS_SCORERS, NUMBER_SCORERS
 from explorer.pages.blend import export as exports
 from explorer.pages.blend.board.intervals import IntervalBoard
 from explorer.pages.blend.board.main import BlendBoard, ImportanceBoard
@@ -19,8 +20,6 @@ from explorer.pages.blend.compute.intervals import run_intervals
 from explorer.pages.blend.compute.threshold import run_threshold
 from explorer.pages.blend.compute.weights import run_blend
 from explorer.pages.blend.settings import (
-    CLASS_SCORERS,
-    NUMBER_SCORERS,
     OWN,
     BlendSettings,
     OwnModels,

@@ -9,6 +9,7 @@ from uuid import uuid4
 import param
 from sklearn.metrics import get_scorer, get_scorer_names
 
+from explorer.inspection.measures import CLASS_SCORERS, NUMBER_SCORERS
 from explorer.pages.computing.cache import ResultCache
 from explorer.pages.computing.data_settings import (
     DRAWING,
@@ -21,21 +22,6 @@ from explorer.pages.computing.parameters import NumberOrWord, use, view_setting
 from explorer.pages.computing.settings import Upload
 
 OWN = "own"
-# The menu's scorers, each task's default first. A link or a notebook may name any other.
-CLASS_SCORERS = {
-    "neg_log_loss": "log loss",
-    "roc_auc": "AUC",
-    "average_precision": "average precision",
-    "accuracy": "accuracy",
-    "balanced_accuracy": "balanced accuracy",
-    "f1": "F1",
-    "neg_brier_score": "Brier score",
-}
-NUMBER_SCORERS = {
-    "neg_root_mean_squared_error": "RMSE",
-    "neg_mean_absolute_error": "MAE",
-    "r2": "R²",
-}
 
 
 @dataclass(frozen=True, eq=False)

@@ -72,7 +72,8 @@ class DataExplorer(Page, DataSettings):
         """The bars of the target, as a HoloViews object under the name "target"."""
         from explorer.plotting.overview import target_plot
 
-        return {"target": target_plot(_overview(self.snapshot(), silent).columns[0])}
+        target = _overview(self.snapshot(), silent).columns[0]
+        return {"target": target_plot(target.name, target.kind, target.values, target.counts)}
 
     def choices(self, name: str) -> Mapping[str, Any] | None:
         options = super().choices(name)

@@ -175,7 +175,7 @@ class LivePage(Page):
 
     def plots(self) -> dict[str, Any]:
         """The plots on screen, as HoloViews objects by id."""
-        from explorer.plotting.screen import board_plots
+        from explorer.plotting.conversion import board_plots
 
         shown = self.current()
         if self.boards:

@@ -11,7 +11,8 @@ from explorer.pages.majority.compute import (
     N_QUESTIONS,
     MajorityResult,
 )
-from explorer.plotting.parts.board import Card, SliderBoard
+from explorer.plotting.parts.board import SliderBoard
+from explorer.plotting.parts.card import Card
 from explorer.plotting.parts.markup import AREA, DASHED, DOT, DOTTED, LINE, Mark, Number, percent
 from explorer.plotting.parts.palette import BLUE, GREEN, GREY, ORANGE, RED, SKY
 from explorer.plotting.parts.style import draw, new_bars, new_dots, new_figure, new_line, new_source

@@ -6,7 +6,8 @@ import numpy as np
 from bokeh.models import ColumnDataSource, Plot, Segment, Step
 
 from explorer.pages.prior.compute import PriorResult
-from explorer.plotting.parts.board import Card, SliderBoard
+from explorer.plotting.parts.board import SliderBoard
+from explorer.plotting.parts.card import Card
 from explorer.plotting.parts.markup import DASHED, DOT, DOTTED, LINE, Mark, Number
 from explorer.plotting.parts.palette import BLUE, GREEN, ORANGE, RED
 from explorer.plotting.parts.style import draw, new_dots, new_figure, new_line, new_source

@@ -4,7 +4,8 @@ import numpy as np
 import pandas as pd
 from bokeh.models import HBar, Segment
 
-from explorer.plotting.parts.board import Board, Card
+from explorer.plotting.parts.board import Board
+from explorer.plotting.parts.card import Card
 from explorer.plotting.parts.markup import AREA, LINE, Mark
 from explorer.plotting.parts.palette import BLUE, ORANGE
 from explorer.plotting.parts.style import add_hover, draw, name_rows, new_source, rows_figure

@@ -16,16 +16,15 @@ from bokeh.models import (
     Plot,
 )
 
+from explorer.plotting.parts.card import Card, text_block
 from explorer.plotting.parts.frames import Frames
 from explorer.plotting.parts.ghosts import Ghosts
 from explorer.plotting.parts.markup import (
     CSS,
-    Mark,
     Number,
     caption_html,
     number_labels,
     numbers_html,
-    template,
 )
 from explorer.plotting.parts.palette import ORANGE
 from explorer.plotting.parts.signal import Signal
@@ -37,7 +36,6 @@ _GRID_CSS = """
 :host { display: grid !important; gap: 8px 18px; align-items: start;
   grid-template-columns: repeat(auto-fit, minmax(min(100%, max(340px, 34%)), 1fr)) !important; }
 """
-_TALL = 380
 _PINNED_CSS = (
     ".number { background: none; border: 1px dashed #8888; } .number .value { font-size: 15px; }"
 )
@@ -47,106 +45,6 @@ _WITHHELD_CSS = """
 """
 _HIDDEN_CSS = '[data-id="ID"] { display: none; }'
 _MARKED_CSS = f'[data-id="ID"] {{ outline: 2px solid {ORANGE}; outline-offset: -2px; }}'
-_HEADING = template("""
-<h3{% if marked %} class="marked"{% endif %}>{{ title }}</h3>
-{% for mark, marked in key %}
-  <span class="mark{{ ' marked' if marked else '' }}">
-    <b class="swatch" aria-hidden="true" style="color:{{ mark.colour }}">{{ mark.symbol }}</b>
-    <span>{{ mark.label }}</span>
-  </span>
-{% endfor %}""")
-
-
-def text_block(html: str = "", **options: Any) -> Div:
-    """A Div in the house style. Its text is HTML: escape whatever a user wrote."""
-    return Div(
-        text=html,
-        disable_math=True,
-        stylesheets=[CSS, *options.pop("stylesheets", [])],
-        **{"sizing_mode": "stretch_width", "margin": 0, **options},
-    )
-
-
-class Card:
-    """A plot or a text block, under its title and key, over one sentence on how to read it."""
-
-    def __init__(
-        self,
-        id: str,
-        title: str,
-        content: Any,
-        caption: str,
-        key: Sequence[Mark] = (),
-        wide: bool = False,
-    ) -> None:
-        self.id, self.title, self.key = id, title, key
-        self.plots = [p for p in getattr(content, "children", [content]) if isinstance(p, Plot)]
-        self.hidden: set[str] = set()
-        self.ghost: Mark | None = None
-        self._marked: Collection[str] = ()
-        self._thickened: dict[Any, float] = {}
-        self.wide, self._large = wide, False
-        self._height = content.height if isinstance(content, Plot) else None
-        self.heading, self.caption = text_block(), text_block()
-        self.root = Column(
-            self.heading,
-            content,
-            self.caption,
-            name="card",
-            sizing_mode="stretch_width",
-            styles={"min-width": "0", "grid-column": "1 / -1" if wide else "auto"},
-        )
-        self.update(caption=caption)
-
-    @property
-    def curves(self) -> dict[str, str]:
-        """The label of each curve in the key, by id."""
-        return {name: mark.label for mark in self.key[::-1] for name in mark.curves.split()}
-
-    def focus(self, curves: Collection[str], marked: Collection[str]) -> None:
-        """Draw only these curves, if any is here, and mark this card or curves of it; by id."""
-        self.hidden = set(self.curves) - set(curves) if self.curves.keys() & curves else set()
-        self._marked = marked
-        self.update()
-
-    def show_pinned(self, mark: Mark | None, plots: Sequence[Plot]) -> None:
-        """Put the pinned result in the key, and any ``plots`` of its own under the live one."""
-        if list(plots) != self.root.children[2:-1]:
-            self.root.syncable = True  # or the page's theme does not hear of the new plot
-            self.root.children = [*self.root.children[:2], *plots, self.caption]
-        if mark != self.ghost:
-            self.ghost = mark
-            self.update()
-
-    def enlarge(self, large: bool) -> None:
-        """Give a plot the room of a missing second row, or take it back."""
-        if self._height and self._height < _TALL and large != self._large:
-            self.root.children[1].height = _TALL if large else self._height
-            self._large = large
-
-    def update(
-        self,
-        title: str | None = None,
-        key: Sequence[Mark] | None = None,
-        caption: str | None = None,
-    ) -> None:
-        """Change any of the texts. They are plain text, and may hold users' words."""
-        self.title = self.title if title is None else title
-        self.key = self.key if key is None else key
-        drawn = self.curves.keys() - self.hidden
-        self.shown_key = [m for m in self.key if not m.curves or drawn & set(m.curves.split())]
-        self.shown_key += [self.ghost] if self.ghost else []
-        marks = [(m, any(id in self._marked for id in m.curves.split())) for m in self.shown_key]
-        self.heading.text = _HEADING(title=self.title, marked=self.id in self._marked, key=marks)
-        if caption is not None:
-            self.caption.text = caption_html(caption)
-        for curve in (part for p in self.plots for part in (*p.renderers, *p.center) if part.tags):
-            curve.visible = curve.tags[0] in drawn
-            line = getattr(curve, "glyph", curve)
-            if curve.tags[0] in self._marked and hasattr(line, "line_width"):
-                line.line_width = self._thickened.setdefault(line, line.line_width) + 2.5
-            elif line in self._thickened:
-                line.line_width = self._thickened.pop(line)
 
 
 class Board:
@@ -170,6 +68,9 @@ class Board:
     def arrange(self, *cards: Card) -> None:
         """Lay the cards out in two columns, or one on a phone."""
         self.arranged = cards
+        for card in cards:
+            for renderer, strong in card.shown_when_pinned.items():
+                self.show_when_pinned(card.plot, renderer, strong=strong)
         grid = Column(
             children=[card.root for card in cards],
             sizing_mode="stretch_width",
@@ -268,7 +169,8 @@ class Board:
         self, plot: Plot, source: ColumnDataSource, glyph: Any, curve: str = ""
     ) -> GlyphRenderer:
         """`draw` marks, and `show_when_pinned` them."""
-        self.show_when_pinned(plot, renderer := draw(plot, source, glyph, curve))
+        renderer = draw(plot, source, glyph, curve)
+        self.show_when_pinned(plot, renderer)
         return renderer
 
     def show_when_pinned(self, plot: Plot, *renderers: GlyphRenderer, strong: bool = False) -> None:

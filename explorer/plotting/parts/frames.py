@@ -148,10 +148,8 @@ class Frames:
         ``labels`` holds the slider's title in each frame, and ``texts`` each Div's HTML.
         """
         self.index, self.n_frames, self._texts = index, len(labels), dict(texts)
-        sources, self._next = self._next, {}
-        self._columns = {source: dict(columns) for source, (_, columns) in sources.items()}
-        for source, (fixed, _) in sources.items():
-            source.data = {**fixed, **self._moving_columns(source)}
+        self._columns = {}
+        self._take_moves()
         for div, frames in self._texts.items():
             div.text = frames[index]
         self._store.data = self._pack(labels)
@@ -171,6 +169,18 @@ class Frames:
             # The browser may have moved since Python last set the value; a new tag always lands.
             tags=[index, next(self._serial)],
         )
+
+    def select(self, index: int) -> "Frames":
+        """Have `data_of` give this frame of all that has been moved. Nothing goes to a browser."""
+        self.index = index
+        self._take_moves()
+        return self
+
+    def _take_moves(self) -> None:
+        for source, (fixed, moving) in self._next.items():
+            self._columns[source] = dict(moving)
+            source.data = {**fixed, **self._moving_columns(source)}
+        self._next = {}
 
     def on_release(self, listener: Callable[[int], None]) -> None:
         """Call ``listener`` with the frame at which the visitor lets go or pauses."""

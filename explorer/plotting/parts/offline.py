@@ -6,7 +6,7 @@ from bokeh.embed import file_html
 from bokeh.models import Column, LayoutDOM
 from bokeh.resources import INLINE, Resources
 
-from explorer.plotting.parts.board import text_block
+from explorer.plotting.parts.card import text_block
 from explorer.plotting.parts.markup import template
 
 _TEMPLATE = """

@@ -65,7 +65,7 @@ def new_figure(
     x_percent: bool = False,
     y_percent: bool = False,
     height: int = PLOT_HEIGHT,
-    **options: Any,
+    **options: object,
 ) -> figure:
     """An empty figure that fills its card's width. Ranges fit the data unless given."""
     plot = figure(

@@ -6,7 +6,7 @@ A claim quotes the step's own words, so that neither can change without the othe
 import numpy as np
 from pytest import approx
 
-from explorer.pages.vote.compute.path import MARGIN_EDGES
+from explorer.inspection.margins import VOTE_BINS
 from explorer.studies.majority import majority_error
 
 CLAIMS = {}
@@ -33,7 +33,7 @@ def used(vote):
 
 
 def spread(shares):
-    centres = MARGIN_EDGES[:-1] + 0.125
+    centres = VOTE_BINS.edges[:-1] + 0.125
     return np.sqrt(shares @ (centres - shares @ centres) ** 2)
 
 
@@ -67,7 +67,7 @@ def _(before, after):
 def _(before, after):
     assert at_mu(before, "c_bound") < 0.1 and at_mu(after, "c_bound") > 0.2
     assert spread(at_mu(after, "training_margins")) > spread(at_mu(before, "training_margins"))
-    red = at_mu(after, "training_margins")[MARGIN_EDGES[1:] <= 0].sum()
+    red = at_mu(after, "training_margins")[VOTE_BINS.edges[1:] <= 0].sum()
     assert red == approx(at_mu(after, "training_error"))
     assert red > at_mu(before, "training_error") + 0.03
 

@@ -7,7 +7,8 @@ from bokeh.models import Range1d, Segment, Slope, Span, VArea
 
 from explorer.pages.blend.board.main import figure
 from explorer.pages.blend.compute.intervals import IntervalResult
-from explorer.plotting.parts.board import Card, SliderBoard
+from explorer.plotting.parts.board import SliderBoard
+from explorer.plotting.parts.card import Card
 from explorer.plotting.parts.markup import AREA, DASHED, DOT, LINE, RULE, Mark, Number, percent
 from explorer.plotting.parts.palette import BLUE, GREEN, GREY, ORANGE, RED, SKY
 from explorer.plotting.parts.style import (

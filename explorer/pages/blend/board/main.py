@@ -11,7 +11,8 @@ from explorer.pages.blend.compute.scores import BlendScores
 from explorer.pages.blend.compute.weights import BlendResult
 from explorer.pages.vote.board.main import mu_labels
 from explorer.plotting.cards.importance import ShufflingBoard
-from explorer.plotting.parts.board import Card, SliderBoard, text_block
+from explorer.plotting.parts.board import SliderBoard
+from explorer.plotting.parts.card import Card, text_block
 from explorer.plotting.parts.markup import (
     AREA,
     DASHED,

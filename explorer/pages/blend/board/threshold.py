@@ -6,7 +6,8 @@ import numpy as np
 from bokeh.models import Plot, Range1d, Slope, VSpan
 
 from explorer.pages.blend.compute.threshold import EDGES, ThresholdResult
-from explorer.plotting.parts.board import Card, SliderBoard, text_block
+from explorer.plotting.parts.board import SliderBoard
+from explorer.plotting.parts.card import Card, text_block
 from explorer.plotting.parts.markup import (
     AREA,
     DASHED,

@@ -17,9 +17,8 @@ from explorer.blends.leaderboard import NewRows
 from explorer.blends.path import model_outputs
 from explorer.blends.scoring import ScoredRows
 from explorer.datasets import make_preprocessor
+from explorer.inspection.measures import CLASS_SCORERS, NUMBER_SCORERS
 from explorer.pages.blend.settings import (
-    CLASS_SCORERS,
-    NUMBER_SCORERS,
     OWN,
     BlendSettings,
     OwnModels,

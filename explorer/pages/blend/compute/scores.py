@@ -6,32 +6,8 @@ from typing import Any
 import numpy as np
 
 from explorer.blends.leaderboard import Contest
+from explorer.inspection.measures import Measure
 from explorer.pages.blend.compute.fit import FittedBlend
-from explorer.pages.blend.settings import CLASS_SCORERS, NUMBER_SCORERS
-
-_LABELS = CLASS_SCORERS | NUMBER_SCORERS | {"roc_auc_ovr": "AUC", "f1_macro": "mean F1"}
-_LONGEST_CLASS = 16
-
-
-@dataclass(frozen=True)
-class Measure:
-    """A scorer as people speak of it: ``sign`` turns "neg_log_loss" back into a loss."""
-
-    label: str
-    sign: int
-
-    @classmethod
-    def of(cls, blend: Any) -> "Measure":
-        name = blend.scoring_
-        plain = name.removeprefix("neg_").replace("_", " ")[:30]
-        label = _LABELS.get(name, plain)
-        if blend._metric.is_of_one_class:
-            label += f" of “{_shortened(str(blend.pos_label_))}”"
-        return cls(label, -1 if name.startswith("neg_") else 1)
-
-    @property
-    def better(self) -> str:
-        return "lower" if self.sign < 0 else "higher"
 
 
 @dataclass(frozen=True)
@@ -81,7 +57,3 @@ def score_blends(fitted: FittedBlend, blends: list[Any]) -> BlendScores:
         arguments=fitted.arguments,
         decision=fitted.decision,
     )
-
-
-def _shortened(label: str) -> str:
-    return label if len(label) <= _LONGEST_CLASS else f"{label[: _LONGEST_CLASS - 1]}…"

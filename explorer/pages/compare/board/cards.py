@@ -14,7 +14,7 @@ from bokeh.models import (
     Slope,
 )
 
-from explorer.plotting.parts.board import Card
+from explorer.plotting.parts.card import Card
 from explorer.plotting.parts.markup import AREA, DASHED, DOT, Mark, canvas_text, canvas_texts
 from explorer.plotting.parts.palette import (
     BLUE,

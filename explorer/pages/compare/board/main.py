@@ -6,7 +6,8 @@ from functools import partial
 from explorer.pages.compare.board.cards import DepthCard, PairCard, RankCard
 from explorer.pages.compare.board.tables import CSS, study_table_html
 from explorer.pages.compare.compute.comparison import Comparison
-from explorer.plotting.parts.board import Board, Card, text_block
+from explorer.plotting.parts.board import Board
+from explorer.plotting.parts.card import Card, text_block
 from explorer.plotting.parts.markup import Number, slug
 from explorer.plotting.parts.signal import Signal
 from explorer.studies.summary import Summary

@@ -5,7 +5,8 @@ from importlib.metadata import version
 
 from explorer.pages.compare.board.cards import DepthCard, PairCard, RankCard
 from explorer.pages.compare.board.tables import CSS, study_table_html
-from explorer.plotting.parts.board import Board, Card, text_block
+from explorer.plotting.parts.board import Board
+from explorer.plotting.parts.card import Card, text_block
 from explorer.plotting.parts.markup import slug, table_html
 from explorer.plotting.parts.offline import offline_page
 from explorer.studies.summary import Summary

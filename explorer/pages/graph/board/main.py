@@ -3,19 +3,20 @@
 from functools import partial
 
 import numpy as np
-from bokeh.models import InlineStyleSheet, Range1d, Scatter, Segment, Slope, Span, Step
+from bokeh.models import InlineStyleSheet, Range1d, Slope
 
 from explorer.pages.graph.board.node import NodeCard
-from explorer.pages.graph.board.tree import TreePlot
+from explorer.pages.graph.board.tree import ReplayTreeCard
 from explorer.pages.graph.compute.fit import GRAPH_NAME, GraphScores
 from explorer.pages.graph.compute.importance import ImportanceResult
 from explorer.pages.graph.compute.replay import Replay
 from explorer.plotting.cards.importance import ShufflingBoard
-from explorer.plotting.parts.board import Card, SliderBoard
-from explorer.plotting.parts.markup import DASHED, DOT, LINE, Mark, Number, significant, slug
-from explorer.plotting.parts.palette import BLUE, GREEN, GREY, ORANGE, PURPLE, RED
+from explorer.plotting.cards.training import TrainingCard
+from explorer.plotting.parts.board import SliderBoard
+from explorer.plotting.parts.card import Card
+from explorer.plotting.parts.markup import DOT, Mark, Number, significant, slug
+from explorer.plotting.parts.palette import BLUE, GREY
 from explorer.plotting.parts.style import (
-    add_hover,
     draw,
     new_dots,
     new_figure,
@@ -29,7 +30,6 @@ RIVALS = {
     "Linear SVR": "The paper's baseline, with C chosen by cross-validation.",
     "RBF SVR": "A non-linear SVR, with C and γ chosen by cross-validation.",
 }
-_MOST_MARKS = 80  # beyond this many steps, the rejected candidates would bury the curves
 _THREE_COLUMNS = """
 :host { grid-template-columns:
   repeat(auto-fit, minmax(min(100%, max(300px, 26%)), 1fr)) !important; }
@@ -75,22 +75,20 @@ class GraphBoard(SliderBoard):
     def __init__(self) -> None:
         super().__init__("Training step", playable=True)
         self.node = NodeCard()
-        self.tree = TreePlot(self.node.chooser)
+        self.tree = ReplayTreeCard(self.node.chooser)
         self.node.follow(self.tree.nodes, self.tree.inspected)
         self.predictions = new_source("actual", "start", "predicted", name="predictions")
-        self.errors = new_source("step", "training", "held_out", "test", name="errors")
-        self.candidates = new_source(
-            "step", "error", "shown", "colour", "marker", "node", name="candidates"
-        )
-        self.marker = new_source("step", "low", "high", name="marker")
-        self.errors_card, self.predictions_card = self._errors_card(), self._predictions_card()
-        self.arrange(self.tree.card, self.node.card, self.errors_card, self.predictions_card)
+        self.errors_card = TrainingCard()
+        self.predictions_card = self._predictions_card()
+        self.arrange(self.tree, self.node.card, self.errors_card, self.predictions_card)
         grid = self.root.children[-1]
         grid.stylesheets = [*grid.stylesheets, InlineStyleSheet(css=_THREE_COLUMNS, syncable=False)]
 
     def show(self, result: Replay) -> None:
-        self.tree.show(result, self.frames)
-        self._show_errors(result)
+        self.tree.show_replay(result, self.frames)
+        least_squares = result.scores.training["Least squares"] if result.linear else None
+        self.errors_card.show(result.history, least_squares)
+        self.errors_card.mark_steps(result.steps, self.frames)
         start = {"actual": result.actual, "start": result.predicted[0]}
         self.frames.move(self.predictions, start, predicted=result.predicted)
         plot = self._predictions_plot
@@ -105,90 +103,6 @@ class GraphBoard(SliderBoard):
         self.show_frames(labels, result.index, partial(_numbers, result), step=steps)
         self.node.show(result)
         self.show_note(_why_untouched(result), tells="retrained")
-
-    def _show_errors(self, result: Replay) -> None:
-        history = result.history
-        steps = np.arange(len(history.training))
-        curves = {"training": history.training, "held_out": history.held_out, "test": history.test}
-        # Each error is drawn relative to its own start, or a large test error would flatten all.
-        curves = {name: values / (values[0] or 1.0) for name, values in curves.items()}
-        self.errors.data = {"step": steps, **curves}
-        judged_out_of_fold = bool(np.isfinite(history.held_out).any())
-        start = (history.held_out if judged_out_of_fold else history.training)[0] or 1.0
-        candidates, least = (
-            history.candidate / start,
-            result.scores.training["Least squares"] / start,
-        )
-        self._floor.location = least
-        values = np.concatenate([*curves.values(), [least] * result.linear])
-        low, high = np.nanmin(values), np.nanmax(values)
-        room = (high - low) or abs(high) or 1.0
-        set_range(self._errors_plot.x_range, 0, steps[-1], 0.04)
-        crowded = len(steps) > _MOST_MARKS
-        if crowded:
-            candidates = np.where(history.accepted, candidates, np.nan)
-        high = min(np.nanmax([high, *candidates]), high + 0.4 * room)
-        set_range(axis := self._errors_plot.y_range, low, high, 0.08)
-        self.frames.move(self.marker, {"low": [axis.start], "high": [axis.end]}, step=result.steps)
-        beyond = candidates > high
-        self.candidates.data = {
-            "step": steps,
-            "node": history.node,
-            "error": history.candidate,
-            "shown": np.minimum(candidates, high),
-            "colour": np.where(history.accepted, GREEN, RED).tolist(),
-            "marker": np.select([history.accepted, beyond], ["circle", "triangle"], "x").tolist(),
-        }
-        self._dots.glyph.size = 3 if crowded else 7
-
-        key = [Mark(LINE, BLUE, "training", "training")]
-        key += [Mark(LINE, PURPLE, "out of fold", "held_out")] * judged_out_of_fold
-        key += [Mark(LINE, ORANGE, "test", "test")] * (not result.scores.no_test_reason)
-        key += [Mark(DOT, GREEN, "kept", "candidates")]
-        key += [Mark("✕", RED, "rejected", "candidates")] * (not crowded)
-        key += [Mark("▲", RED, "off the scale", "candidates")] * bool(beyond.any())
-        key += [Mark(DASHED, GREY, "least squares, training", "least_squares")] * result.linear
-        caption = "Each mark is the training error that one node's candidate would give."
-        if judged_out_of_fold:
-            caption = "A candidate is kept only if it clearly lowers the out-of-fold error."
-        elif result.linear:
-            caption += " No linear graph's training error falls below least squares'."
-        if crowded:
-            caption += f" The {(~history.accepted[1:]).sum():,} rejected ones are not drawn."
-        self.errors_card.update(key=key, caption=caption)
-
-    def _errors_card(self) -> Card:
-        plot = new_figure(
-            "step", "MSE ÷ start", y_percent=True, height=185, x_range=Range1d(), y_range=Range1d()
-        )
-        self._errors_plot = plot
-        self._floor = Span(dimension="width", line_color=GREY, line_dash="dashed", line_width=2)
-        self._floor.tags = ["least_squares"]
-        plot.add_layout(self._floor)
-        now = Segment(
-            x0="step",
-            x1="step",
-            y0="low",
-            y1="high",
-            line_color=GREY,
-            line_width=6,
-            line_alpha=0.35,
-        )
-        draw(plot, self.marker, now)
-        for column, colour in (("test", ORANGE), ("held_out", PURPLE), ("training", BLUE)):
-            line = Step(x="step", y=column, mode="after", line_color=colour, line_width=2)
-            self.trace(plot, self.errors, line, column)
-        marks = Scatter(
-            x="step",
-            y="shown",
-            marker="marker",
-            fill_color="colour",
-            line_color="colour",
-            line_width=1.5,
-        )
-        self._dots = draw(plot, self.candidates, marks, "candidates")
-        add_hover(plot, [self._dots], [("node", "@node"), ("candidate's MSE", "@error")])
-        return Card("errors", "Error", plot, "")
 
     def _predictions_card(self) -> Card:
         plot = new_figure("actual", "predicted", height=203, x_range=Range1d(), y_range=Range1d())

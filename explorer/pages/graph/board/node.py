@@ -5,7 +5,7 @@ from bokeh.models import Column, ColumnDataSource, CustomJS, Select
 
 from explorer.graphs.nodes import Node
 from explorer.pages.graph.compute.replay import Replay
-from explorer.plotting.parts.board import Card, text_block
+from explorer.plotting.parts.card import Card, text_block
 from explorer.plotting.parts.markup import DOT, Mark, caption_html, significant
 from explorer.plotting.parts.palette import BLUE, GREY
 from explorer.plotting.parts.signal import Signal

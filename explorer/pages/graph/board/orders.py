@@ -16,7 +16,8 @@ from bokeh.palettes import interp_palette
 
 from explorer.pages.graph.board.main import RIVALS, figure, score_numbers
 from explorer.pages.graph.compute.orders import SIGNIFICANCE, OrderResult, StrategiesResult
-from explorer.plotting.parts.board import Board, Card, text_block
+from explorer.plotting.parts.board import Board
+from explorer.plotting.parts.card import Card, text_block
 from explorer.plotting.parts.markup import (
     AREA,
     DASHED,

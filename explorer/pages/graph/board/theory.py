@@ -7,7 +7,8 @@ from bokeh.models import Span
 
 from explorer.pages.graph.board.main import figure, score_numbers
 from explorer.pages.graph.compute.theory import ORDERS, BoundsResult, FourFeatures
-from explorer.plotting.parts.board import Board, Card, SliderBoard, text_block
+from explorer.plotting.parts.board import Board, SliderBoard
+from explorer.plotting.parts.card import Card, text_block
 from explorer.plotting.parts.markup import (
     DASHED,
     DOT,

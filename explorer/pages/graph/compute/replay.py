@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from explorer.graphs.graph import Graph
 from explorer.graphs.nodes import Node
-from explorer.graphs.scaling import target_scale, z_scores
+from explorer.graphs.scaling import target_scale
+from explorer.inspection.graphs import History, history_of, input_effects
 from explorer.pages.graph.compute.fit import (
     FittedGraph,
     GraphScores,
@@ -20,19 +20,6 @@ _MAX_FRAMES = 200
 _MAX_POINTS = 300
 # Frames times edges, and nodes times points: this bounds what a browser is sent.
 _MAX_VALUES = 40_000
-
-
-@dataclass(frozen=True)
-class History:
-    """One value for the start, then one for each step. Errors are mean squared."""
-
-    node: np.ndarray  # -1 at the start
-    sweep: np.ndarray  # 0 at the start, and for the residual training's last step
-    accepted: np.ndarray
-    candidate: np.ndarray
-    training: np.ndarray
-    held_out: np.ndarray  # NaN but for the residual training
-    test: np.ndarray  # NaN if sealed
 
 
 @dataclass(frozen=True)
@@ -111,7 +98,7 @@ def run_replay(settings: Any, progress: Progress, draft: bool = False) -> Replay
         nodes=tuple(model.nodes_),
         training=model.training,
         linear=linear,
-        history=_history(model, np.array(errors)),
+        history=history_of(model, np.array([test for _, test in errors])),
         steps=steps,
         index=int(np.searchsorted(steps, shown_step)),
         selected=settings.inspect if 0 <= settings.inspect < n_nodes else best,
@@ -140,27 +127,3 @@ def _framed_steps(fitted: FittedGraph, shown_step: int) -> np.ndarray:
     kept = _some(np.flatnonzero(accepted), 3 * room // 4)
     rejected = _some(np.flatnonzero(~accepted), room - len(kept))
     return np.unique([*kept, *rejected, shown_step, len(accepted) - 1])
-
-
-def input_effects(graph: Graph, node: int, n_train: int, linear: bool) -> np.ndarray:
-    """A node's weights on its standardised inputs; if non-linear, those of the nearest plane."""
-    inputs, output = graph.inputs(node)[:n_train], graph.outputs[node, :n_train]
-    function: Any = graph.functions[node]
-    if linear:
-        return function.weights * inputs.std(axis=0, ddof=1)
-    return np.linalg.lstsq(z_scores(inputs), output - output.mean(), rcond=1e-6)[0]
-
-
-def _history(model: Any, errors: np.ndarray) -> History:
-    def column(name: str, first: Any, dtype: type) -> np.ndarray:
-        return np.array([first, *(getattr(step, name) for step in model.history_)], dtype=dtype)
-
-    return History(
-        node=column("node", -1, int),
-        sweep=column("sweep", 0, int),
-        accepted=column("accepted", False, bool),
-        candidate=column("candidate_error", None, float),
-        training=errors[:, 0],
-        held_out=column("held_out_error", model._training.start_held_out_error, float),
-        test=errors[:, 1],
-    )

@@ -21,7 +21,8 @@ from explorer.pages.guarantees.board.headline import LEAD_CSS, lead_html, number
 from explorer.pages.guarantees.board.looks import COLOURS, GUARANTEE_COLOUR
 from explorer.pages.guarantees.board.table import CSS, bounds_table, shown_bounds, sole_rival
 from explorer.pages.guarantees.compute.curves import Guarantees, Sample
-from explorer.plotting.parts.board import Card, SliderBoard, text_block
+from explorer.plotting.parts.board import SliderBoard
+from explorer.plotting.parts.card import Card, text_block
 from explorer.plotting.parts.markup import DASHED, DOT, LINE, RULE, Mark
 from explorer.plotting.parts.palette import GREY, RED, as_ink
 from explorer.plotting.parts.style import (

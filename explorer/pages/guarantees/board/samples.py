@@ -6,7 +6,8 @@ from bokeh.models import FixedTicker, Quad, Range1d, Text, VSpan
 from explorer.pages.guarantees.board.looks import GUARANTEE_COLOUR, rivals
 from explorer.pages.guarantees.compute.fit import confidence
 from explorer.pages.guarantees.compute.samples import GUARANTEE, BoundOnSamples, ManySamples
-from explorer.plotting.parts.board import Board, Card
+from explorer.plotting.parts.board import Board
+from explorer.plotting.parts.card import Card
 from explorer.plotting.parts.markup import AREA, DASHED, DOT, LINE, Mark, Number
 from explorer.plotting.parts.palette import GREY, ORANGE, RED
 from explorer.plotting.parts.style import (

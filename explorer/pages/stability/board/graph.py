@@ -1,9 +1,6 @@
 """How much a graph moves when a row is left out: beside its SVR, and against depth."""
 
-from typing import Any
-
-import numpy as np
-from bokeh.models import FactorRange, Scatter, Slope, Span
+from bokeh.models import FactorRange, Slope, Span
 
 from explorer.pages.stability.compute.graph import (
     DEPTH_GROUP_SIZES,
@@ -11,9 +8,10 @@ from explorer.pages.stability.compute.graph import (
     DepthStability,
     GraphStability,
 )
-from explorer.plotting.parts.board import Board, Card, text_block
+from explorer.plotting.cards.stability import GraphChangeCards
+from explorer.plotting.parts.board import Board
+from explorer.plotting.parts.card import Card, text_block
 from explorer.plotting.parts.markup import (
-    AREA,
     DASHED,
     DOT,
     LINE,
@@ -26,119 +24,41 @@ from explorer.plotting.parts.palette import BLUE, GREY, ORANGE, PURPLE
 from explorer.plotting.parts.style import (
     add_hover,
     draw,
-    new_bars,
     new_dots,
     new_figure,
     new_line,
     new_source,
 )
 
-_BINS = 16
-
-
-def bin_edges(*samples: np.ndarray) -> np.ndarray:
-    values = np.concatenate([np.ravel(sample) for sample in samples])
-    values = values[np.isfinite(values)]
-    low, high = (values.min(), values.max()) if values.size else (0.0, 0.0)
-    return np.linspace(low, high if high > low else low + 1, _BINS + 1)
-
-
-class Histograms:
-    """Two models' counts in the same bins, side by side."""
-
-    def __init__(self, board: Board, name: str, x_label: str, **options: Any) -> None:
-        self.source = new_source("left", "middle", "right", "model", "rival", name=name)
-        self.plot = new_figure(x_label, "rows left out", **options)
-        self.plot.y_range.start = 0
-        self.plot.yaxis.ticker.min_interval = 1
-        board.trace(self.plot, self.source, new_bars("model", BLUE, right="middle"), "model")
-        draw(self.plot, self.source, new_bars("rival", ORANGE, left="middle"), "rival")
-
-    @staticmethod
-    def bins(edges: np.ndarray) -> dict[str, np.ndarray]:
-        gap = 0.06 * (edges[1] - edges[0])
-        middle = (edges[:-1] + edges[1:]) / 2
-        return {"left": edges[:-1] + gap, "middle": middle, "right": edges[1:] - gap}
-
-    def show(self, model: np.ndarray, rival: np.ndarray) -> None:
-        edges = bin_edges(model, rival)
-        counts = {"model": np.histogram(model, edges)[0], "rival": np.histogram(rival, edges)[0]}
-        self.source.data = {**self.bins(edges), **counts}
-
 
 class GraphStabilityBoard(Board):
     def __init__(self) -> None:
         super().__init__()
-        self.weights = Histograms(self, "weight changes", "change in standardised weights")
-        self.errors = Histograms(self, "error changes", "")
-        self.predictions = Histograms(self, "prediction changes", "")
+        changes = self._changes = GraphChangeCards()
         self.rows = new_source("row", "graph", "rival", name="rows")
-        self._estimate = Span(
-            dimension="height",
-            line_color=PURPLE,
-            line_dash="dashed",
-            line_width=2,
-            tags=["estimate"],
-        )
-        self.predictions.plot.add_layout(self._estimate)
-        self._reach = new_source("x")  # brings the estimate's line within the axis
-        draw(self.predictions.plot, self._reach, Scatter(x="x", y=0, size=0, line_color=None))
         plot = self._rows_plot = new_figure("", "graph's change")
         plot.add_layout(Slope(gradient=1, y_intercept=0, line_color=GREY, line_dash="dashed"))
         dots = self.trace(plot, self.rows, new_dots("rival", "graph", BLUE, 7))
         add_hover(plot, [dots], [("training row", "@row")])
-        self.cards = [
-            Card("weight_changes", "Weights (the paper's Figure 4)", self.weights.plot, ""),
-            Card(
-                "error_changes",
-                "Error (Figure 5)",
-                self.errors.plot,
-                "Left of 0, the model is better without the row.",
-            ),
-            Card("prediction_changes", "Predictions", self.predictions.plot, ""),
-            Card(
-                "row_by_row",
-                "Row by row",
-                plot,
-                "Above the dashed line, losing that row moves the graph's predictions more.",
-                (Mark(DOT, BLUE, "one row left out"),),
-            ),
-        ]
-        self.arrange(*self.cards)
+        row_by_row = Card(
+            "row_by_row",
+            "Row by row",
+            plot,
+            "Above the dashed line, losing that row moves the graph's predictions more.",
+            (Mark(DOT, BLUE, "one row left out"),),
+        )
+        self.arrange(changes.weights, changes.errors, changes.predictions, row_by_row)
 
     def show(self, result: GraphStability) -> None:
         stability, rival = result.stability, result.rival
         graph, svr, estimate = stability.graph, stability.svr, stability.estimate
-        linear = graph.weights is not None
-        self.weights.show(*(np.empty(0) if w is None else w for w in (graph.weights, svr.weights)))
-        self.errors.show(graph.errors, svr.errors)
-        self.predictions.show(graph.predictions, svr.predictions)
-        self.errors.plot.xaxis.axis_label = f"change in {result.probe} MSE"
-        self.predictions.plot.xaxis.axis_label = f"RMS change in {result.probe} predictions"
+        self._changes.show(stability, rival, result.probe)
         self._rows_plot.xaxis.axis_label = f"{rival}'s change"
         self.rows.data = {
             "row": stability.rows,
             "graph": graph.predictions,
             "rival": svr.predictions,
         }
-        self._estimate.location = estimate or 0.0
-        self._reach.data = {"x": [estimate] * linear}
-
-        key = [Mark(AREA, BLUE, "graph", "model"), Mark(AREA, ORANGE, rival, "rival")]
-        self.cards[0].update(
-            key=key if linear else key[1:],
-            caption="How far the model's weights move when it is refitted without one row."
-            if linear
-            else f"A non-linear graph has no weights to compare, so these are the {rival}'s alone.",
-        )
-        self.cards[1].update(key=key)
-        verdict = "Theorem 2 covers linear graphs only."
-        if estimate is not None:
-            covered = "covers" if estimate >= graph.beta * (1 - 1e-9) else "falls short of"
-            verdict = f"Here Theorem 2's estimate {covered} the graph's mean change."
-        self.cards[2].update(
-            key=key + [Mark(DASHED, PURPLE, "Theorem 2", "estimate")] * linear, caption=verdict
-        )
         self.show_numbers(
             [
                 Number(

@@ -5,10 +5,10 @@ from bokeh.events import DoubleTap, Pan, PanEnd, PanStart, Tap
 from bokeh.models import BoxAnnotation, Range1d
 
 from explorer.pages.computing.drawing import CLASSES, EXTENT
-from explorer.pages.vote.board.main import VoteBoard
-from explorer.pages.vote.board.surface import SurfacePlot, point_look, ring_note
+from explorer.pages.vote.board.main import VoteBoard, ring_note
 from explorer.pages.vote.compute.path import Sketch
-from explorer.plotting.parts.board import Card, text_block
+from explorer.plotting.cards.surface import SurfaceCard, class_looks
+from explorer.plotting.parts.card import Card, text_block
 from explorer.plotting.parts.markup import Number, template
 from explorer.plotting.parts.palette import GREY
 from explorer.plotting.parts.signal import Signal
@@ -47,15 +47,15 @@ if (cb_obj.event_name.endsWith("tap") && inside) {
 class DrawingBoard(VoteBoard):
     """``edits`` carries ``{"click" or "move": [x, y], "on": the point under it, or None}``."""
 
-    def new_surface(self) -> SurfacePlot:
-        surface = SurfacePlot(
+    def new_surface(self) -> SurfaceCard:
+        surface = SurfaceCard(
             name="drawing", height=490, styles={"cursor": "crosshair", "touch-action": "none"}
         )
         surface.plot.xaxis.axis_label, surface.plot.yaxis.axis_label = "x1", "x2"
         paper = BoxAnnotation(fill_color=GREY, fill_alpha=0.08, line_color=GREY, line_alpha=1)
         paper.update(level="underlay", line_width=2)
         surface.plot.add_layout(paper)
-        surface.card.root.styles["grid-row"] = "span 2"
+        surface.root.styles["grid-row"] = "span 2"
         self.edits = Signal()
         pointer = self.edits.callback(
             _POINTER, points=surface.points, plot=surface.plot, extent=Range1d(-EXTENT, EXTENT)
@@ -69,10 +69,10 @@ class DrawingBoard(VoteBoard):
         # This holds the second column open, so that the drawing keeps its width.
         self._reason = text_block()
         self._waiting = Card("waiting", "No vote yet", self._reason, "")
-        return [self.surface.card, *self.cards, self._waiting]
+        return [self.surface, *self.cards, self._waiting]
 
     def show(self, result: Sketch) -> None:  # type: ignore[override]
-        for part in (*self.surface.vote_layers, *(card.root for card in self.cards)):
+        for part in (self.surface.shading, self.surface.rings, *(card.root for card in self.cards)):
             part.visible = result.vote is not None
         self._waiting.root.visible = result.vote is None
         caption = "Click to add or erase a point, and drag one to move it."
@@ -100,6 +100,6 @@ class DrawingBoard(VoteBoard):
             "y": np.array([point[1] for point in result.points]),
             "size": [9] * len(result.points),
             "filled": [1] * len(result.points),
-            **point_look(np.array([point[2] == CLASSES[1] for point in result.points], bool)),
+            **class_looks(np.array([CLASSES.index(point[2]) for point in result.points], int), 2),
         }
-        self.surface.card.update("Draw here", caption=caption)
+        self.surface.update("Draw here", caption=caption)

@@ -3,14 +3,16 @@
 from functools import partial
 
 import numpy as np
-from bokeh.models import Range1d, Segment, Span, Step
+from bokeh.models import Range1d, Segment
 
-from explorer.pages.vote.board.surface import SurfacePlot
-from explorer.pages.vote.board.voter_axis import VoterAxis, weights_figure
-from explorer.pages.vote.compute.path import MARGIN_EDGES, Stops, VoteResult
-from explorer.plotting.parts.board import Card, SliderBoard
+from explorer.inspection.margins import VOTE_BINS
+from explorer.pages.vote.compute.path import Stops, VoteResult
+from explorer.plotting.cards.margins import MarginsCard
+from explorer.plotting.cards.surface import SurfaceCard
+from explorer.plotting.parts.board import SliderBoard
+from explorer.plotting.parts.card import Card
 from explorer.plotting.parts.markup import AREA, DASHED, LINE, RULE, Mark, Number, percent
-from explorer.plotting.parts.palette import BLUE, GREEN, GREY, ORANGE, PURPLE, RED
+from explorer.plotting.parts.palette import GREEN, GREY, ORANGE, PURPLE
 from explorer.plotting.parts.style import (
     add_hover,
     draw,
@@ -20,19 +22,10 @@ from explorer.plotting.parts.style import (
     new_source,
     set_range,
 )
+from explorer.plotting.parts.voter_axis import VoterAxis, weights_figure
 from explorer.utils.shortening import shorten_all
 
 ENVELOPE = Mark(AREA, f"{GREY}66", "allowed: ±P", "prior")
-_MARGINS_KEY = (
-    Mark(AREA, BLUE, "training, right", "training_margins"),
-    Mark(AREA, RED, "training, wrong", "training_margins"),
-    Mark(LINE, GREY, "test", "test_margins"),
-)
-_BINS = {
-    "left": MARGIN_EDGES[:-1],
-    "right": MARGIN_EDGES[1:],
-    "colour": np.where(MARGIN_EDGES[1:] <= 0, RED, BLUE).tolist(),
-}
 _CURVES = (
     ("c_bound", PURPLE, "solid"),
     ("cv_c_bound", PURPLE, "dashed"),
@@ -63,16 +56,18 @@ class VoteBoard(SliderBoard):
         self.envelope = new_source("x", "top", "bottom")
         self.curves = new_source("mu", *(name for name, _, _ in _CURVES), name="curves")
         self.marker = new_source("mu", name="marker")
-        self.margins = new_source("left", "right", "colour", "training", "test", name="margins")
+        self.margins = MarginsCard(
+            "Rows at or left of 0 are errors. The narrower the heap at 1, the lower the C-bound."
+        )
         self.surface = self.new_surface()
-        self.cards = [self._weights_card(), self._curves_card(), self._margins_card()]
+        self.cards = [self._weights_card(), self._curves_card(), self.margins]
         self.arrange(*self.order_cards())
 
-    def new_surface(self) -> SurfacePlot:
-        return SurfacePlot()
+    def new_surface(self) -> SurfaceCard:
+        return SurfaceCard()
 
     def order_cards(self) -> list[Card]:
-        return [*self.cards, self.surface.card]
+        return [*self.cards, self.surface]
 
     def show(self, result: VoteResult) -> None:
         stops = result.stops
@@ -84,19 +79,15 @@ class VoteBoard(SliderBoard):
         set_range(self._curves_plot.x_range, stops.mus[0], 1.15 * stops.mus[-1])
         highest = np.nanmax([getattr(result, name) for name, _, _ in _CURVES])
         set_range(self._curves_plot.y_range, 0, 1.02 * max(np.ceil(4 * highest), 1) / 4)
-        tallest = np.nanmax([result.training_margins, result.test_margins])
-        set_range(self._margins_plot.y_range, 0, 1.05 * tallest)
-        self.cards[2].update(key=_MARGINS_KEY[: 2 if stops.no_test_reason else 3])
+        test_margins = None if stops.no_test_reason else result.test_margins
+        self.margins.show(VOTE_BINS, result.training_margins, test_margins, self.frames)
 
         used = np.abs(stops.weights) / np.where(stops.prior > 0, stops.prior, np.inf)
         enlarged = stops.weights / used.max(axis=1, keepdims=True)
         slots = {**axis.slots(), "prior": stops.prior}
-        self.surface.show(result, self.frames)
+        self._show_surface(result)
         self.frames.move(self.weights, slots, weight=stops.weights, enlarged=enlarged)
         self.frames.move(self.marker, mu=stops.mus)
-        self.frames.move(
-            self.margins, _BINS, training=result.training_margins, test=result.test_margins
-        )
         scope = _scope_note(stops)
         self.show_note(f"{scope} {_noise_note(result)}".strip(), "" if scope else "test_error")
         labels = mu_labels(stops.mus, stops.mu_max)
@@ -145,25 +136,31 @@ class VoteBoard(SliderBoard):
             ),
         )
 
-    def _margins_card(self) -> Card:
-        plot = self._margins_plot = new_figure(
-            "margin of a row, in units of μ",
-            "share of rows",
-            y_percent=True,
-            x_range=(MARGIN_EDGES[0], MARGIN_EDGES[-1]),
-            y_range=Range1d(0, 1),
-        )
-        bars = new_bars("training", "colour", fill_alpha=0.75)
-        self.trace(plot, self.margins, bars, "training_margins")
-        test = Step(x="left", y="test", mode="after", line_color=GREY, line_width=2)
-        draw(plot, self.margins, test, "test_margins")
-        plot.add_layout(Span(location=0, dimension="height", line_color=GREY))
-        return Card(
-            "margins",
-            "Margins",
-            plot,
-            "Rows at or left of 0 are errors. The narrower the heap at 1, the lower the C-bound.",
-        )
+    def _show_surface(self, result: VoteResult) -> None:
+        error_label = "test error"
+        if result.stops.no_test_reason:
+            error_label = "error when left out" if result.judged_unseen else "error"
+        self.surface.show(result.surface, result.points, self.frames, error_label)
+        title = "Decision surface"
+        caption = "The shade is the vote at each place"
+        if (variance := result.surface.variance) is not None:
+            title = "A 2-D slice"
+            caption = (
+                f"The shade is the vote on a plane with {variance:.0%} of the variance; rows lie "
+                "off it, so trust the rings"
+            )
+        if result.n_not_drawn:
+            caption += f" ({len(result.points.places)} rows drawn)"
+        self.surface.update(title, caption=f"{caption}.{ring_note(result)}")
+
+
+def ring_note(result: VoteResult) -> str:
+    if not result.judged_unseen:
+        return ""
+    return (
+        " Each point is judged as if it were not there (leave-one-out), so a ring can lie on its "
+        "own colour."
+    )
 
 
 def _one_class(stops: Stops) -> str:

@@ -5,7 +5,8 @@ from bokeh.models import FactorRange, Segment
 from scipy.stats import beta
 
 from explorer.pages.vote.compute.details import RivalsResult
-from explorer.plotting.parts.board import Board, Card, text_block
+from explorer.plotting.parts.board import Board
+from explorer.plotting.parts.card import Card, text_block
 from explorer.plotting.parts.markup import DOT, LINE, Mark, Number, percent, slug, table_html
 from explorer.plotting.parts.palette import BLUE, ORANGE
 from explorer.plotting.parts.style import draw, new_dots, new_figure, new_source

@@ -4,12 +4,13 @@ import numpy as np
 from bokeh.models import Plot, Scatter
 
 from explorer.pages.vote.board.main import ENVELOPE, mu_number
-from explorer.pages.vote.board.voter_axis import VoterAxis, weights_figure
 from explorer.pages.vote.compute.details import CheckResult
-from explorer.plotting.parts.board import Board, Card, text_block
+from explorer.plotting.parts.board import Board
+from explorer.plotting.parts.card import Card, text_block
 from explorer.plotting.parts.markup import AREA, DASHED, DOT, Mark, Number, table_html
 from explorer.plotting.parts.palette import BLUE, GREY, ORANGE
 from explorer.plotting.parts.style import draw, new_bars, new_dots, new_figure, new_line, new_source
+from explorer.plotting.parts.voter_axis import VoterAxis, weights_figure
 
 
 class CheckBoard(Board):

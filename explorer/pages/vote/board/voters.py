@@ -7,9 +7,9 @@ from bokeh.models import FixedTicker, Image, LinearColorMapper, Range1d, Segment
 from bokeh.palettes import Cividis256
 
 from explorer.pages.vote.board.main import mu_labels, mu_number
-from explorer.pages.vote.board.voter_axis import VoterAxis, voter_figure
 from explorer.pages.vote.compute.details import FALSE_ALARMS, VotersResult
-from explorer.plotting.parts.board import Card, SliderBoard, text_block
+from explorer.plotting.parts.board import SliderBoard
+from explorer.plotting.parts.card import Card, text_block
 from explorer.plotting.parts.markup import AREA, DASHED, LINE, Mark, Number, percent, table_html
 from explorer.plotting.parts.palette import BLUE, GREY, ORANGE
 from explorer.plotting.parts.style import (
@@ -20,6 +20,7 @@ from explorer.plotting.parts.style import (
     new_line,
     new_source,
 )
+from explorer.plotting.parts.voter_axis import VoterAxis, voter_figure
 from explorer.utils.shortening import shorten_all
 
 _MOST_CLASSES_IN_TABLE = 10

@@ -7,17 +7,18 @@ from typing import Any
 import numpy as np
 
 from explorer.base.indexing import take_rows
+from explorer.inspection.margins import VOTE_BINS, vote_margins
+from explorer.inspection.planes import Bounds
+from explorer.inspection.surfaces import Points, Surface, drawn_rows
 from explorer.pages.computing.batches import in_batches
 from explorer.pages.computing.drawing import EXTENT, Point, read_points
 from explorer.pages.computing.preparation import Prepared
 from explorer.pages.vote.compute.fit import FittedVote, VoteCall, fit_vote
-from explorer.pages.vote.compute.surface import Bounds, Surface, voters_on_plane
+from explorer.pages.vote.compute.surface import voters_on_plane
 from explorer.pages.vote.settings import VoteSettings
 from explorer.utils.progress import Progress, silent, stage
 from explorer.votes import TunedKNeighborsClassifier
 
-MARGIN_EDGES = np.arange(-3, 5.01, 0.25)
-"""Margins are binned in units of μ, so that the histogram keeps its place as μ moves."""
 PLOTTED_ROWS = 500
 _DRAWING_SURFACE = "Drawing the decision surface"
 
@@ -52,23 +53,11 @@ class Stops:
 
 
 @dataclass(frozen=True)
-class Points:
-    """The rows drawn on the surface. ``missed`` has shape (stops, points).
+class VoteResult:
+    """Curves run over ``stops.mus``, and are NaN where they cannot be known.
 
     ``judged_unseen`` says that each training row was judged by voters built without it.
     """
-
-    places: np.ndarray
-    positive: np.ndarray
-    is_test: np.ndarray
-    missed: np.ndarray
-    n_left_out: int
-    judged_unseen: bool
-
-
-@dataclass(frozen=True)
-class VoteResult:
-    """Curves run over ``stops.mus``, and are NaN where they cannot be known."""
 
     stops: Stops
     c_bound: np.ndarray
@@ -84,6 +73,8 @@ class VoteResult:
     knn_k: int
     surface: Surface
     points: Points
+    n_not_drawn: int
+    judged_unseen: bool
     rows_are_independent: bool
     notes: tuple[str, ...]
 
@@ -137,8 +128,7 @@ def run_vote(
     stops = vote_stops(fitted, stage(progress, 0.6, 0.65))
     model, problem = fitted.model, fitted.model.problems_[fitted.problem]
     unknown = np.full(len(stops.mus), np.nan)
-    margins = stops.weights @ problem.outputs.T * problem.signs
-    margins[np.abs(margins) < 1e-12 * stops.mus[:, None]] = 0
+    margins = vote_margins(model, fitted.problem, stops.mus)
 
     def along_stops(curve: Any) -> np.ndarray:
         # A typed μ lies between the cross-validated values, and takes the nearest one's.
@@ -161,9 +151,10 @@ def run_vote(
         )
     progress(0.9, _DRAWING_SURFACE)
     drawing = stage(progress, 0.9, 1, _DRAWING_SURFACE)
-    plane = settings.cached(
+    voters = settings.cached(
         voters_on_plane, fitted.prepared, fitted.voters, fitted.problem, bounds, progress=drawing
     )
+    points = _points(fitted, stops, voters.plane.places, margins, test_margins)
     return VoteResult(
         stops=stops,
         c_bound=problem.path.c_bound(stops.mus),
@@ -172,13 +163,15 @@ def run_vote(
         cv_error=cv_error,
         cv_class_error=along_stops(lambda curves: curves.problem_errors[fitted.problem]),
         test_error=test_error,
-        training_margins=margin_shares(margins / stops.mus[:, None]),
-        test_margins=margin_shares(test_margins / stops.mus[:, None]),
+        training_margins=VOTE_BINS.shares(margins),
+        test_margins=VOTE_BINS.shares(test_margins / stops.mus[:, None]),
         mincq_error=mincq_error,
         knn_error=knn_error,
         knn_k=knn.k_,
-        surface=plane.surface(stops.weights),
-        points=_points(fitted, stops, plane.places, margins, test_margins),
+        surface=voters.surface(stops.weights, stops.sides),
+        points=points,
+        n_not_drawn=len(fitted.prepared.train) + test_margins.shape[1] - len(points.places),
+        judged_unseen=bool(stops.no_test_reason) and _is_judged_unseen(fitted),
         rows_are_independent=fitted.prepared.dependence.is_independent,
         notes=fitted.notes,
     )
@@ -243,18 +236,6 @@ def _test_margins(fitted: FittedVote, stops: Stops, progress: Progress) -> np.nd
     return scores * np.where(stops.test_codes == stops.positive_code, 1, -1)
 
 
-def margin_shares(margins: np.ndarray, edges: np.ndarray = MARGIN_EDGES) -> np.ndarray:
-    """Shares of rows, of shape (stops, bins). A tie is an error; the end bins take the tails."""
-    n_stops, n_rows = margins.shape
-    n_bins = len(edges) - 1
-    if n_rows == 0:
-        return np.full((n_stops, n_bins), np.nan)
-    step = edges[1] - edges[0]
-    bins = np.clip(np.ceil(margins / step) - 1 - edges[0] / step, 0, n_bins - 1).astype(int)
-    flat = (bins + n_bins * np.arange(n_stops)[:, None]).ravel()
-    return np.bincount(flat, minlength=n_stops * n_bins).reshape(n_stops, n_bins) / n_rows
-
-
 def _points(
     fitted: FittedVote,
     stops: Stops,
@@ -265,18 +246,21 @@ def _points(
     prepared, model = fitted.prepared, fitted.model
     n_train, n_shown = len(prepared.train), len(prepared.train) + test_margins.shape[1]
     labels = np.concatenate([prepared.y_train, prepared.y_test])[:n_shown]
-    missed = np.zeros((len(stops.mus), n_shown), np.int8)
-    unseen = False
+    missed = np.zeros((len(stops.mus), n_shown), bool)
     if stops.no_test_reason:
         missed[:, model.training_rows_] = margins <= 0
-        as_new = model.voter_outputs(
-            take_rows(fitted.X_train, model.training_rows_[:30]), fitted.problem
-        )
-        unseen = not np.allclose(as_new, model.problems_[fitted.problem].outputs[:30], atol=1e-5)
     else:
         missed[:, n_train:] = test_margins <= 0
-    kept = np.sort(np.random.default_rng(0).permutation(n_shown)[:PLOTTED_ROWS])
-    positive = labels[kept] == model.problems_[fitted.problem].positive_class
-    return Points(
-        places[kept], positive, kept >= n_train, missed[:, kept], n_shown - len(kept), unseen
+    kept = drawn_rows(n_shown, PLOTTED_ROWS)
+    is_positive = labels[kept] == model.problems_[fitted.problem].positive_class
+    places = places[kept].astype(np.float32)
+    return Points(places, is_positive.astype(int), kept >= n_train, missed[:, kept])
+
+
+def _is_judged_unseen(fitted: FittedVote) -> bool:
+    """Whether the voters said something else of the training rows than they say of them now."""
+    model = fitted.model
+    as_new = model.voter_outputs(
+        take_rows(fitted.X_train, model.training_rows_[:30]), fitted.problem
     )
+    return not np.allclose(as_new, model.problems_[fitted.problem].outputs[:30], atol=1e-5)

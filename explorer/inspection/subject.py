@@ -1,12 +1,12 @@
-"""Finds our estimator in what a user passes, and repeats a plot along μ."""
+"""Finds our estimator in what a user passes, and checks the rows and the μ that come with it."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-import holoviews as hv
 import numpy as np
 from numpy.typing import ArrayLike
+from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_is_fitted
 
 from explorer.base.foreign import unwrap
@@ -16,6 +16,9 @@ from explorer.utils.shortening import shorten_all
 from explorer.votes import LMNNPMinCqClassifier
 from explorer.votes.majority import MajorityVote
 
+Table = Any
+"""Rows as a user's model takes them: a frame of any library, an array, a sparse matrix, a list."""
+
 KINDS: dict[str, type] = {
     "vote": MajorityVote,
     "blend": Blend,
@@ -24,14 +27,22 @@ KINDS: dict[str, type] = {
 
 
 @dataclass(frozen=True)
+class Rows:
+    """Rows as the estimator itself takes them, and the positions of their classes."""
+
+    X: Table
+    targets: np.ndarray
+
+
+@dataclass(frozen=True)
 class Subject:
     """A fitted estimator of ours, and the ``steps`` that a user's rows take to reach it."""
 
-    model: Any
+    model: BaseEstimator
     kind: str
-    steps: Sequence[Any]
+    steps: Sequence[BaseEstimator]
 
-    def features(self, X: Any) -> Any:
+    def features(self, X: Table) -> Table:
         for step in self.steps:
             X = step._features(X) if isinstance(step, LMNNPMinCqClassifier) else step.transform(X)
         return X
@@ -47,7 +58,7 @@ class Subject:
         default = [f"x{at}" for at in range(self.model.n_features_in_)]
         return default if names is None else list(map(str, names))
 
-    def problem(self, positive_class: Any) -> tuple[int, str]:
+    def problem(self, positive_class: object) -> tuple[int, str]:
         """Which of a vote's binary problems to draw, and the words that a title needs for it."""
         classes = self.model.classes_.tolist()
         if positive_class is not None and positive_class not in classes:
@@ -57,13 +68,20 @@ class Subject:
         at = 0 if positive_class is None else classes.index(positive_class)
         return at, f", {shorten_all(classes, 20)[at]} against the rest"
 
-    def codes(self, X: Any, y: ArrayLike | None) -> np.ndarray:
+    def codes(self, X: Table, y: ArrayLike | None) -> np.ndarray:
         """The position of each label among the model's classes."""
         labels = target_of(X, y).tolist()
         positions = {label: at for at, label in enumerate(self.model.classes_.tolist())}
         if unknown := [label for label in labels if label not in positions]:
             raise ValueError(f"y holds {unknown[0]!r}, but the classes are {list(positions)}.")
         return np.array([positions[label] for label in labels])
+
+    def rows(self, X: Table, y: ArrayLike | None) -> Rows | None:
+        """None if neither is given."""
+        if X is None and y is None:
+            return None
+        codes = self.codes(X, y)
+        return Rows(self.features(X), codes)
 
     def mus(self, mu: ArrayLike | None) -> np.ndarray:
         """The values to draw, in rising order; by default the model's own."""
@@ -79,7 +97,7 @@ class Subject:
         return np.minimum(mus, most)
 
 
-def subject_of(model: Any, *kinds: str) -> Subject:
+def subject_of(model: BaseEstimator, *kinds: str) -> Subject:
     """Look inside pipelines and searches for a fitted estimator of one of these `KINDS`."""
     steps, model = unwrap(model)
     if isinstance(model, LMNNPMinCqClassifier):
@@ -96,18 +114,10 @@ def subject_of(model: Any, *kinds: str) -> Subject:
     )
 
 
-def target_of(X: Any, y: ArrayLike | None) -> np.ndarray:
+def target_of(X: Table, y: ArrayLike | None) -> np.ndarray:
     if X is None or y is None:
         raise ValueError("Give both X and y.")
     target, n_rows = np.ravel(np.asarray(y)), np.shape(X)[0]
     if len(target) != n_rows:
         raise ValueError(f"y needs one value for each of the {n_rows} rows; got {len(target)}.")
     return target
-
-
-def along_mu(mu: Any, mus: np.ndarray, draw: Callable[[int], hv.Overlay]) -> Any:
-    """``draw`` the plot at a position in ``mus``: once, or under a slider if ``mu`` is a list."""
-    if not np.ndim(mu):
-        return draw(0)
-    frames = {float(value): draw(at) for at, value in enumerate(mus)}
-    return hv.HoloMap(frames, kdims=[hv.Dimension("mu", label="μ")])

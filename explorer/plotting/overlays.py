@@ -1,4 +1,4 @@
-"""One plot in the making, whose marks look the same in Bokeh and in matplotlib."""
+"""Builds a HoloViews overlay whose marks look the same in Bokeh and in matplotlib."""
 
 from collections.abc import Mapping, Sequence
 from functools import partial
@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 
 from explorer.plotting.backends import set_up_notebook, styled
 from explorer.plotting.parts.markup import AREA, DASHED, DOTTED, LINE, RULE, canvas_text
-from explorer.plotting.parts.palette import MARKER_SYMBOLS, MARKERS
+from explorer.plotting.parts.palette import CLEAR, MARKER_SYMBOLS, MARKERS
 from explorer.plotting.parts.style import linear_ticks, log_ticks
 
 _POINTS_PER_PIXEL = 0.7
@@ -20,15 +20,15 @@ _LINE_SYMBOLS = {LINE: "solid", DASHED: "dashed", DOTTED: "dotted", RULE: "solid
 _FILLED_SYMBOLS = dict(zip(MARKER_SYMBOLS, MARKERS, strict=True))
 _FILLED_SYMBOLS |= {AREA: "square", "✕": "x"}
 _OUTLINE_SYMBOLS = {"◯": "circle", "△": "triangle", "□": "square"}
-CLEAR = "#00000000"
 
+Columns = Mapping[str, ArrayLike]
 Ticks = Mapping[Any, str] | None
 
 
-class Sheet:
+class OverlayBuilder:
     """Sizes are in pixels. A colour, size or width is one value, or one for each row.
 
-    Further keywords of a mark are columns of its element, which Bokeh shows under the pointer.
+    A mark's ``columns`` are further columns of its element, which Bokeh shows under the pointer.
     """
 
     def __init__(self, x_label: str, y_label: str) -> None:
@@ -38,6 +38,11 @@ class Sheet:
         self._corners = [*self._axes, *(hv.Dimension(f"{name}, to") for name in names)]
         self._layers: list[hv.Element] = []
         self._key: list[hv.Element] = []
+
+    @property
+    def labels(self) -> list[str]:
+        """Those that the legend has so far."""
+        return list(dict.fromkeys(part.label for part in (*self._layers, *self._key) if part.label))
 
     def curve(
         self,
@@ -70,7 +75,7 @@ class Sheet:
         marker: str = "circle",
         edge: Any = None,
         alpha: float = 1,
-        **columns: Any,
+        columns: Columns | None = None,
     ) -> None:
         """With `CLEAR` as its colour and an ``edge``, a dot is hollow."""
         if marker in ("x", "dash"):  # these are all edge
@@ -96,7 +101,7 @@ class Sheet:
         edge: str | None = None,
         group: str = "Rectangles",
         alpha: float = 1,
-        **columns: Any,
+        columns: Columns | None = None,
     ) -> None:
         """``corners`` are left, bottom, right and top. ``group`` is their name in the overlay."""
         element, look = _element(hv.Rectangles, self._corners, corners, columns, colour=colour)
@@ -113,7 +118,7 @@ class Sheet:
         width: Any = 2,
         dash: Any = "solid",
         alpha: float = 1,
-        **columns: Any,
+        columns: Columns | None = None,
     ) -> None:
         """``ends`` are x and y of the start, then of the end."""
         element, look = _element(
@@ -201,7 +206,7 @@ class Sheet:
         """``percent`` names the axes that show shares. ``options`` are for both back ends."""
         set_up_notebook()
         layers = [*self._layers, *self._key]
-        labels = list(dict.fromkeys(layer.label for layer in layers if layer.label))
+        labels = self.labels
         columns = max(1, min(4, int(size[0] / (55 + 6.5 * max(map(len, labels), default=0)))))
 
         def words(plain: Any) -> dict[str, Any]:
@@ -253,7 +258,7 @@ class Sheet:
         bokeh: dict[str, Any],
         matplotlib: dict[str, Any],
         alpha: float = 1,
-        columns: Mapping[str, Any] | None = None,
+        columns: Columns | None = None,
     ) -> None:
         shared: dict[str, Any] = {"show_legend": bool(element.label), "axiswise": True}
         shared |= {} if alpha == 1 else {"alpha": alpha}
@@ -269,11 +274,12 @@ def _element(
     kind: type[hv.Element],
     axes: Sequence[hv.Dimension],
     places: Sequence[ArrayLike],
-    columns: Mapping[str, Any],
+    columns: Columns | None,
     label: str = "",
     **look: Any,
 ) -> tuple[hv.Element, dict[str, Any]]:
     """The element, and its look: whatever varies by row has become a column."""
+    columns = columns or {}
     look = {
         k: np.ravel(v)[0].item() if len(set(np.ravel(v))) == 1 and np.ndim(v) else v
         for k, v in look.items()
