@@ -29,6 +29,7 @@ from explorer.graphs.shallow import (
 from explorer.graphs.task import TrainingTask
 from explorer.graphs.trainings import TRAININGS
 from explorer.graphs.tree import build_tree
+from explorer.utils.checks import RandomSeed
 from explorer.utils.keeping import ListsWhatToKeep
 from explorer.utils.progress import Progress, stage
 
@@ -101,12 +102,12 @@ class FeatureGraphRegressor(ListsWhatToKeep, RoutesGroups, RegressorMixin, BaseE
         permutation: Any = "identity",
         *,
         n_permutations: int = 50,
-        node: Any = "svr",
-        C: Any = "auto",
+        node: str | BaseEstimator = "svr",
+        C: str | ArrayLike = "auto",
         epsilon: float = 0.1,
         cv: Any = 10,
         max_sweeps: int | None = None,
-        random_state: Any = 0,
+        random_state: RandomSeed = 0,
     ) -> None:
         self.training = training
         self.group_size = group_size
@@ -120,7 +121,12 @@ class FeatureGraphRegressor(ListsWhatToKeep, RoutesGroups, RegressorMixin, BaseE
         self.random_state = random_state
 
     def fit(
-        self, X: ArrayLike, y: ArrayLike, *, groups: Any = None, progress: Progress | None = None
+        self,
+        X: ArrayLike,
+        y: ArrayLike,
+        *,
+        groups: ArrayLike | None = None,
+        progress: Progress | None = None,
     ) -> Self:
         """Train on X (rows x features) and y. `progress(fraction, text)` cancels by raising.
 
@@ -130,7 +136,9 @@ class FeatureGraphRegressor(ListsWhatToKeep, RoutesGroups, RegressorMixin, BaseE
         self._check_parameters()
         return fit_whole(self, X, y, groups, progress)
 
-    def _fit(self, given: Any, y: Any, groups: Any, progress: Progress | None) -> FitReport:
+    def _fit(
+        self, given: Any, y: Any, groups: ArrayLike | None, progress: Progress | None
+    ) -> FitReport:
         index = row_labels(y, given)
         X, y, typed = training_data(self, given, y, ordered_columns(self.permutation, given))
         rows, folds = plan_folds(self, given, typed, X, y, groups, index)
@@ -172,7 +180,8 @@ class FeatureGraphRegressor(ListsWhatToKeep, RoutesGroups, RegressorMixin, BaseE
         self.C_ = C
         self.order_ = order
         self.search_ = trials
-        self.history_, self.nodes_ = self._training.steps, describe_nodes(self._training)
+        self.history_ = self._training.steps
+        self.nodes_ = describe_nodes(self._training)
         return FitReport(rows)
 
     def predict(self, X: ArrayLike) -> np.ndarray:

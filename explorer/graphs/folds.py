@@ -4,6 +4,7 @@ from numbers import Integral
 from typing import Any
 
 import numpy as np
+from sklearn.base import BaseEstimator
 from sklearn.utils.metadata_routing import get_routing_for_object
 
 from explorer.base.folds import Folds, fold_count
@@ -27,7 +28,7 @@ class RoutesGroups:
 
 
 def plan_folds(
-    estimator: Any,
+    estimator: BaseEstimator,
     given: Any,
     typed: TypedColumns | None,
     X: np.ndarray,

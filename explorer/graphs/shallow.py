@@ -23,6 +23,7 @@ from explorer.graphs.kernels import Basis, KernelModel, rbf
 from explorer.graphs.scaling import location_and_scale, target_scale
 from explorer.graphs.smo import solve_kernel_svr
 from explorer.graphs.svr import fit_svr
+from explorer.utils.checks import RandomSeed
 from explorer.utils.keeping import ListsWhatToKeep
 from explorer.utils.progress import Progress, silent, stage
 
@@ -119,7 +120,11 @@ class TunedLinearSVR(RoutesGroups, _Linear):
     """
 
     def __init__(
-        self, C: Any = "auto", epsilon: float = 0.1, cv: Any = 10, random_state: Any = 0
+        self,
+        C: str | ArrayLike = "auto",
+        epsilon: float = 0.1,
+        cv: Any = 10,
+        random_state: RandomSeed = 0,
     ) -> None:
         self.C = C
         self.epsilon = epsilon
@@ -127,11 +132,18 @@ class TunedLinearSVR(RoutesGroups, _Linear):
         self.random_state = random_state
 
     def fit(
-        self, X: ArrayLike, y: ArrayLike, *, groups: Any = None, progress: Progress | None = None
+        self,
+        X: ArrayLike,
+        y: ArrayLike,
+        *,
+        groups: ArrayLike | None = None,
+        progress: Progress | None = None,
     ) -> Self:
         return fit_whole(self, X, y, groups, progress)
 
-    def _fit(self, given: Any, y: Any, groups: Any, progress: Progress | None) -> FitReport:
+    def _fit(
+        self, given: Any, y: Any, groups: ArrayLike | None, progress: Progress | None
+    ) -> FitReport:
         index = row_labels(y, given)
         X, y, typed = training_data(self, given, y)
         rows, all_folds = plan_folds(self, given, typed, X, y, groups, index)
@@ -189,11 +201,11 @@ class TunedRBFSVR(ListsWhatToKeep, RoutesGroups, RegressorMixin, BaseEstimator):
 
     def __init__(
         self,
-        C: Any = "auto",
-        gamma: Any = "auto",
+        C: str | ArrayLike = "auto",
+        gamma: str | ArrayLike = "auto",
         epsilon: float = 0.1,
         cv: Any = 5,
-        random_state: Any = 0,
+        random_state: RandomSeed = 0,
     ) -> None:
         self.C = C
         self.gamma = gamma
@@ -202,11 +214,18 @@ class TunedRBFSVR(ListsWhatToKeep, RoutesGroups, RegressorMixin, BaseEstimator):
         self.random_state = random_state
 
     def fit(
-        self, X: ArrayLike, y: ArrayLike, *, groups: Any = None, progress: Progress | None = None
+        self,
+        X: ArrayLike,
+        y: ArrayLike,
+        *,
+        groups: ArrayLike | None = None,
+        progress: Progress | None = None,
     ) -> Self:
         return fit_whole(self, X, y, groups, progress)
 
-    def _fit(self, given: Any, y: Any, groups: Any, progress: Progress | None) -> FitReport:
+    def _fit(
+        self, given: Any, y: Any, groups: ArrayLike | None, progress: Progress | None
+    ) -> FitReport:
         index = row_labels(y, given)
         X, y, typed = training_data(self, given, y)
         rows, all_folds = plan_folds(self, given, typed, X, y, groups, index)
@@ -278,7 +297,7 @@ def _solve_rbf(
     return beta, solve_kernel_svr(kernel, beta, -target, C, epsilon, progress)
 
 
-def baselines(cv: Any = None, random_state: Any = 0) -> dict[str, BaseEstimator]:
+def baselines(cv: Any = None, random_state: RandomSeed = 0) -> dict[str, BaseEstimator]:
     """The four shallow models, unfitted, by name. `cv` replaces the two SVRs' own folds.
 
     >>> list(baselines())

@@ -5,7 +5,7 @@ from typing import Any, cast
 
 import numpy as np
 from numpy.typing import ArrayLike
-from sklearn.base import clone
+from sklearn.base import BaseEstimator, clone
 from sklearn.utils import check_random_state
 
 from explorer.base.folds import Folds
@@ -19,6 +19,7 @@ from explorer.graphs.scaling import location_and_scale, target_scale
 from explorer.graphs.shallow import new_data
 from explorer.graphs.svr import fit_svr
 from explorer.graphs.trainings import TRAININGS
+from explorer.utils.checks import RandomSeed
 from explorer.utils.progress import Progress, silent, stage
 
 
@@ -58,7 +59,7 @@ def leave_one_out(
     *,
     groups: ArrayLike | None = None,
     max_refits: int | None = None,
-    random_state: Any = 0,
+    random_state: RandomSeed = 0,
     progress: Progress | None = None,
 ) -> Stability:
     """Refit `graph`, which was fitted to X and y, without each row, holding C and the order fixed.
@@ -90,7 +91,9 @@ def leave_one_out(
     scale = location_and_scale(train)[1]
     weight_unit = np.where(np.isfinite(scale), scale, 0.0) / target_scale(target)
 
-    def measure(model: Any, predictions: np.ndarray) -> tuple[np.ndarray, np.ndarray | None]:
+    def measure(
+        model: BaseEstimator, predictions: np.ndarray
+    ) -> tuple[np.ndarray, np.ndarray | None]:
         weights = model.coef_ * weight_unit if hasattr(model, "coef_") else None
         return predictions, weights
 

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
+from sklearn.base import BaseEstimator
 
 from explorer.base.folds import Folds
 from explorer.graphs.graph import Affine
@@ -16,7 +17,7 @@ class TrainingTask:
     X: np.ndarray
     y: np.ndarray
     start: Affine
-    node: Any
+    node: str | BaseEstimator
     C: Any  # None for neural nodes
     epsilon: float
     folds: Folds | int  # a number stands for shuffled ones

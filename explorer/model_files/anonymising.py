@@ -6,6 +6,7 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
+from sklearn.base import BaseEstimator
 
 from explorer.base.rounding import widened
 from explorer.blends.encoding import LevelMeans
@@ -19,7 +20,7 @@ from explorer.reading.levels import hashed_levels
 Levels = dict[str, list[str]]
 
 
-def anonymised_model(model: Any) -> Any:
+def anonymised_model(model: BaseEstimator) -> Any:
     """A copy in which no encoder of ours names a level that could be somebody's name."""
     model = rewriter(_anonymised_encoder)(_without_levels_in_names(model))
     held = held_texts(model)
@@ -37,7 +38,7 @@ def anonymised_rules(rules: dict[str, Any] | None, held: set[str]) -> dict[str, 
     return rules
 
 
-def held_texts(model: Any) -> set[str]:
+def held_texts(model: BaseEstimator) -> set[str]:
     """The texts, levels and classes in a model. Whatever of these a file repeats tells no more."""
     held: set[str] = set()
 
@@ -66,7 +67,8 @@ def _anonymised_encoder(part: Any, _: Rewrite) -> Any:
     if not is_fitted_preprocessor(part):
         return None
     other = copy.copy(part)
-    other.levels_, other.range_ = _hashed_levels_of(part), widened(*part.range_)
+    other.levels_ = _hashed_levels_of(part)
+    other.range_ = widened(*part.range_)
     return other
 
 
@@ -77,7 +79,7 @@ def _hashed_levels_of(preprocessor: TablePreprocessor) -> dict[int, tuple[list[s
     }
 
 
-def _without_levels_in_names(model: Any) -> Any:
+def _without_levels_in_names(model: BaseEstimator) -> Any:
     """A feature is named "town=Lyon", and its stumps and views after it."""
     renamed = {}
     for preprocessor in filter(is_fitted_preprocessor, parts_of(model)):

@@ -11,6 +11,7 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from sklearn.base import BaseEstimator
 from sklearn.exceptions import InconsistentVersionWarning
 from sklearn.utils.validation import check_is_fitted
 
@@ -47,7 +48,7 @@ _RULES: dict[str, type] = {
 
 @dataclass(frozen=True, eq=False)
 class ModelFile:
-    model: Any
+    model: BaseEstimator
     #: How to read a file of new rows, for `read_rows`. None if that is not known.
     rules: dict[str, Any] | None
     #: Whatever its maker noted: `fitted_on`, a sentence, and `radius`, of its intervals.
@@ -61,7 +62,7 @@ class Written(NamedTuple):
 
 
 def save_model(
-    model: Any, path: str | os.PathLike, *, like: Any = None, full: bool = False
+    model: BaseEstimator, path: str | os.PathLike, *, like: Any = None, full: bool = False
 ) -> None:
     """Save a fitted estimator of ours, or a `Pipeline` with one, for `load_model` and `predict`.
 
@@ -120,7 +121,7 @@ def load_model(path: str | os.PathLike, *, trusted: Iterable[Any] = (), check: b
     return read_model(Path(path).read_bytes(), str(path), trusted, check).model
 
 
-def model_file(model: Any, like: Any = None, full: bool = False, **about: Any) -> Written:
+def model_file(model: BaseEstimator, like: Any = None, full: bool = False, **about: Any) -> Written:
     import skops.io  # It imports the whole of scikit-learn, which takes a second.
 
     check_is_fitted(model)

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from sklearn.base import BaseEstimator
 from sklearn.pipeline import Pipeline
 
 from explorer.base.indexing import as_table, take_rows
@@ -32,7 +33,7 @@ Check = dict[str, Any]
 """Some "rows", and a model's "answers" to them by method."""
 
 
-def reading_rules(model: Any, like: Any) -> dict[str, Any] | None:
+def reading_rules(model: BaseEstimator, like: Any) -> dict[str, Any] | None:
     """How to read a file of new rows. None if the types of the model's columns are unknown."""
     first = _first_step(model)
     if isinstance(like, Dataset) or is_frame(like):
@@ -52,28 +53,30 @@ def reading_rules(model: Any, like: Any) -> dict[str, Any] | None:
     return rules_of(pd.DataFrame(np.zeros((1, width)), columns=names))
 
 
-def as_fitted(model: Any, rows: pd.DataFrame) -> pd.DataFrame:
+def as_fitted(model: BaseEstimator, rows: pd.DataFrame) -> pd.DataFrame:
     """With numbered columns, for a model that was fitted without names and would warn of them."""
     if hasattr(_first_step(model), "feature_names_in_"):
         return rows
     return rows.set_axis(range(rows.shape[1]), axis=1)
 
 
-def remember_file(model: Any, rules: dict[str, Any] | None, check: Check | None) -> None:
+def remember_file(model: BaseEstimator, rules: dict[str, Any] | None, check: Check | None) -> None:
     """A model that lacks its training rows needs its file's rules and rows to be saved again."""
     first = _first_step(model)
     if _lacks_its_rows(first):
         first._from_file = {"rules": rules, "rows": check["rows"] if check else None}
 
 
-def real_check(model: Any, like: Any) -> Check | None:
+def real_check(model: BaseEstimator, like: Any) -> Check | None:
     """On training rows, if there are any. None if no rows that the model takes can be found."""
     if like is not None:  # A table that the model refuses is a mistake, and its error is shown.
         return _check_on(model, _some(_table_of(like)))
     return _first_check(model, [*map(_some, _own_tables(model)), *_guesses(model)])
 
 
-def made_up_check(kept: Any, held: set[str], model: Any, like: Any) -> Check | None:
+def made_up_check(
+    kept: BaseEstimator, held: set[str], model: BaseEstimator, like: Any
+) -> Check | None:
     """For what is `kept` of the `model`, on rows that show no cell but those `held` in it."""
     encoders = [part for part in parts_of(kept) if is_fitted_preprocessor(part)]
     typical = typical_rows(encoders[0]) if encoders else None
@@ -86,7 +89,7 @@ def made_up_check(kept: Any, held: set[str], model: Any, like: Any) -> Check | N
     return _first_check(kept, candidates())
 
 
-def difference(model: Any, check: Check) -> str | None:
+def difference(model: BaseEstimator, check: Check) -> str | None:
     """How the model's answers differ from the stored ones, if they do."""
     now = _answers(model, check["rows"])
     for method, then in check["answers"].items():
@@ -100,14 +103,14 @@ def difference(model: Any, check: Check) -> str | None:
     return None
 
 
-def _first_check(model: Any, candidates: Iterable[Any]) -> Check | None:
+def _first_check(model: BaseEstimator, candidates: Iterable[Any]) -> Check | None:
     for rows in candidates:
         with suppress(Exception):  # Other people's models refuse rows in ways of their own.
             return _check_on(model, rows)
     return None
 
 
-def _check_on(model: Any, rows: Any) -> Check:
+def _check_on(model: BaseEstimator, rows: Any) -> Check:
     names = getattr(_first_step(model), "feature_names_in_", None)
     if names is not None and isinstance(rows, np.ndarray):
         rows = pd.DataFrame(rows, columns=names)
@@ -116,7 +119,7 @@ def _check_on(model: Any, rows: Any) -> Check:
     return {"rows": rows, "answers": _answers(model, rows)}
 
 
-def _answers(model: Any, rows: Any) -> dict[str, np.ndarray]:
+def _answers(model: BaseEstimator, rows: Any) -> dict[str, np.ndarray]:
     methods = [name for name in _METHODS if hasattr(model, name)] or ["transform"]
     with unchecked_rows():
         answers = {name: getattr(model, name)(rows) for name in methods}
@@ -131,13 +134,13 @@ def _table_of(like: Any) -> Any:
     return as_table(like.X if isinstance(like, Dataset) else like)
 
 
-def _own_tables(model: Any) -> list[Any]:
+def _own_tables(model: BaseEstimator) -> list[Any]:
     first = _first_step(model)
     found = getattr(first, "_example_rows", None), _training_rows(first)
     return [table for table in (*found, _from_its_file(first, "rows")) if table is not None]
 
 
-def _guesses(model: Any) -> Iterator[Any]:
+def _guesses(model: BaseEstimator) -> Iterator[Any]:
     first = _first_step(model)
     if isinstance(first, TablePreprocessor):
         yield typical_rows(first)
@@ -158,7 +161,7 @@ def _from_its_file(step: Any, key: str) -> Any:
     return vars(step).get("_from_file", {}).get(key) if _lacks_its_rows(step) else None
 
 
-def _first_step(model: Any) -> Any:
+def _first_step(model: BaseEstimator) -> Any:
     """What reads the rows first."""
     if isinstance(model, Pipeline):
         return _first_step(next(step for _, step in model.steps if hasattr(step, "fit")))

@@ -15,7 +15,7 @@ from explorer.votes.neighbours.distances import Reference
 _ROWS = ("_fit_X", "support_vectors_", "X_train_", "X_fit_", "component_indices_", "X_")
 
 
-def kept_rows_note(model: Any) -> str | None:
+def kept_rows_note(model: BaseEstimator) -> str | None:
     """Of a model that is already reduced. None if it keeps no rows."""
     parts = parts_of(model)
     counts = [count for count in map(_count, parts) if count]

@@ -55,7 +55,7 @@ class StoredTree:
         return tree
 
 
-def under_this_series(model: Any) -> Any:
+def under_this_series(model: BaseEstimator) -> Any:
     """A model that was just loaded, with scikit-learn's parts as the installed series has them."""
     for part in parts_of(model):
         if isinstance(part, BaseEstimator) and type(part).__module__.startswith("sklearn."):

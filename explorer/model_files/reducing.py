@@ -18,7 +18,7 @@ from explorer.utils.keeping import ListsWhatToKeep
 _ROW_BY_ROW = ("oob_decision_function_", "oob_prediction_", "_sample_weight")
 
 
-def reduced(model: Any) -> Any:
+def reduced(model: BaseEstimator) -> Any:
     """The model itself is left as it was."""
     return rewriter(_reduced)(model)
 

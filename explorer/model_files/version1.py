@@ -3,6 +3,8 @@
 from collections.abc import Iterator
 from typing import Any
 
+from sklearn.base import BaseEstimator
+
 from explorer.base.arrays.conversion import voting_trees
 from explorer.blends.base import Blend
 from explorer.blends.members import POOL
@@ -13,7 +15,7 @@ from explorer.votes.voters.base import BuiltVoters
 from explorer.votes.voters.trees import Trees
 
 
-def turn_into_arrays(model: Any) -> None:
+def turn_into_arrays(model: BaseEstimator) -> None:
     for part in parts_of(model):
         if isinstance(part, Trees):
             trees: Any = part._trees

@@ -2,12 +2,13 @@
 
 from collections import defaultdict
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
+from pandas.api.extensions import ExtensionArray
 
 from explorer.reading import dates, numerals
 from explorer.reading.cells import (
@@ -38,6 +39,8 @@ _HUGE = r".*[eE]\+?30\d"
 _MAX_MERGED_LEVELS = 10_000
 _IN_DAYS = "Durations are counted in days"
 
+Values: TypeAlias = np.ndarray | ExtensionArray
+
 
 def yes_no_remark(spellings: dict[str, str]) -> str:
     kept = [spellings[key] for key in ("yes", "no") if key in spellings]
@@ -63,7 +66,8 @@ class ColumnReader:
     def __post_init__(self) -> None:
         self.worded: list[str] = []  # columns with words that did not fit their type
         self.current = ""  # the column being read
-        self.kinds, self.habits = self.raw.kinds | self.kinds, self.habits | self.raw.habits
+        self.kinds = self.raw.kinds | self.kinds
+        self.habits = self.habits | self.raw.habits
         self.units = dict(self.units)
         self._gaps = gap_words(self.options.missing)
         self._no_number = NO_NUMBER | self._gaps
@@ -163,7 +167,7 @@ class ColumnReader:
         # The quick way gives up on a mark that some cell rules out, though the user may name it.
         return plain if plain and (given is None or given in plain.readings) else None
 
-    def _already_typed(self, name: str, column: pd.Series, wanted: str | None) -> Any:
+    def _already_typed(self, name: str, column: pd.Series, wanted: str | None) -> Values | None:
         if column.dtype == object:
             column = column.infer_objects()
         kind = column.dtype.kind
@@ -250,7 +254,7 @@ class ColumnReader:
             numbers[self._coded_gaps(name, numbers)] = np.nan
         return _whole_if_possible(numbers[found.cells.codes] if found.cells else numbers)
 
-    def _keep_habit(self, name: str, habit: Any, unclear: str | None) -> None:
+    def _keep_habit(self, name: str, habit: str | bool | None, unclear: str | None) -> None:
         if self.strict and unclear and self.habits.get(name, habit) != habit:
             raise ValueError(
                 f"Column {quoted([name])} is not written as in training, so {unclear!r} could be "
@@ -292,7 +296,7 @@ class ColumnReader:
             {f"{point}: decimals follow a point": ".", f"{comma}: decimals follow a comma": ","},
         )
 
-    def _dates(self, name: str, cells: Cells) -> Any:
+    def _dates(self, name: str, cells: Cells) -> Values:
         orders, unclear = dates.day_order(cells.values)
         habit = self.habits.get(name)
         day_first = _settled(
@@ -316,9 +320,8 @@ class ColumnReader:
             return self._levels(name, cells)
         if orders or unclear:
             self._keep_habit(name, day_first, unclear)
-            self._remarks[f"Read dates with the {'day' if day_first else 'month'} first"].append(
-                name
-            )
+            first = "day" if day_first else "month"
+            self._remarks[f"Read dates with the {first} first"].append(name)
         self._report_unread(name, cells, ~np.isnat(moments), "a date")
         return moments[cells.codes]
 

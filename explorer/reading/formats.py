@@ -27,7 +27,7 @@ _NOT_TABLES = {
 _HEAD_BYTES = 2**20
 
 
-def is_file(source: Any) -> bool:
+def is_file(source: object) -> bool:
     named = isinstance(source, str | os.PathLike | bytes | bytearray | memoryview)
     return named or callable(getattr(type(source), "read", None)) or hasattr(source, "readline")
 

@@ -15,7 +15,7 @@ from explorer.reading.raw import RawTable, clean_names
 from explorer.utils.progress import Progress
 
 
-def is_frame(X: Any) -> bool:
+def is_frame(X: object) -> bool:
     """Whether X is a table with named columns: from pandas, polars or Arrow."""
     return isinstance(X, pd.DataFrame) or (hasattr(X, "to_pandas") and hasattr(X, "columns"))
 

@@ -4,7 +4,6 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -34,7 +33,7 @@ class Keyed:
         kept = {n: c for n, c in columns if n != self.id_column and n not in self.raw.indexes}
         return pd.DataFrame(ColumnReader(replace(self.raw, columns=kept), self.options).read())
 
-    def positions(self, wanted: "Keyed", rows: Any = slice(None)) -> np.ndarray:
+    def positions(self, wanted: "Keyed", rows: np.ndarray | slice = slice(None)) -> np.ndarray:
         """Where the `rows` of another file are in this one, which may hold no ids of its own."""
         found = self.keys.get_indexer(wanted.keys[rows])
         if absent := wanted.ids[rows][found < 0].tolist():

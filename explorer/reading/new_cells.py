@@ -13,12 +13,13 @@ from explorer.reading.raw import AmbiguousTable, Options, RawTable
 
 def read_as_trained(
     column: pd.Series, kind: str, spelling: dict[str, Any], ends: np.ndarray
-) -> Any:
+) -> pd.api.extensions.ExtensionArray:
     """The values of a named column, read with the training table's `spelling`, or refused.
 
     `ends` are the lowest and highest training values.
     """
-    column, name = with_own_type(column), str(column.name)
+    name = str(column.name)
+    column = with_own_type(column)
     if kind_of(column) == kind:
         return column.array
     raw = RawTable({name: column}, separator=spelling["separator"])

@@ -98,7 +98,7 @@ class RawTable:
     sheet: str | None = None
 
 
-def clean_names(names: Iterable[Any]) -> list[str]:
+def clean_names(names: Iterable[object]) -> list[str]:
     """Distinct names without stray spaces. A column without a name is called x1, x2, ..."""
     tidy = [" ".join(unicodedata.normalize("NFC", str(name)).split()) for name in names]
     given = set(tidy)

@@ -276,7 +276,7 @@ def _add_target(raw: RawTable, y: Any) -> None:
     raw.columns[raw.target] = values
 
 
-def _file_name(source: Any) -> str:
+def _file_name(source: object) -> str:
     path = getattr(source, "name", source) if is_file(source) else None
     return PurePath(path).name if isinstance(path, str | os.PathLike) else "table"
 

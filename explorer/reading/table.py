@@ -96,7 +96,7 @@ class Table:
             raw.kinds,
         )
 
-    def find(self, column: Any) -> str:
+    def find(self, column: str | int) -> str:
         """The name of a column given by name (in any case) or by position."""
         names = list(self.profiles)
         if not isinstance(column, Integral):
@@ -170,7 +170,7 @@ class Table:
         )
 
 
-def _label_texts(column: Any, profile: roles.Profile) -> pd.Series | None:
+def _label_texts(column: object, profile: roles.Profile) -> pd.Series | None:
     """Cells that must come back as they were, if they are classes: 01 in a file, "1" in a frame."""
     if isinstance(column, pd.Series):
         return column if column.dtype.kind in "OU" else None

@@ -61,7 +61,7 @@ class TypedColumns:
         are_numbers = all(dtype.kind in "biuf" for dtype in set(self.features.dtypes))
         return are_numbers and not self.features.isna().to_numpy().any()
 
-    def name_of(self, column: Any) -> str:
+    def name_of(self, column: object) -> str:
         """Of a column that the user gave by its position or its name."""
         if isinstance(column, Integral) and 0 <= int(column) < len(self.given):
             return self.given[int(column)]
@@ -149,7 +149,8 @@ def _are_typed(frame: pd.DataFrame) -> np.ndarray:
     is_category = np.array([isinstance(dtype, pd.CategoricalDtype) for dtype in dtypes], bool)
     is_category &= ~np.array([*map(holds_categories_of_dates, dtypes)], bool)
     are_typed = np.isin(kinds, list("iubM")) | is_category
-    if (is_float := kinds == "f").any():
+    is_float = kinds == "f"
+    if is_float.any():
         floats = (frame if is_float.all() else frame.loc[:, is_float]).to_numpy(float)
         are_typed[is_float] = ~(np.abs(floats) >= LARGEST).any(axis=0)
     return are_typed

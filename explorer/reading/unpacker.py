@@ -10,7 +10,6 @@ import re
 import sys
 import zipfile
 from pathlib import Path
-from typing import Any
 
 _FILLED_CELL = re.compile(rb"""[<:]c\s[^<>]*?\br=["']([A-Za-z]{1,7})(\d{1,10})["'][^<>]*(?<!/)>""")
 _DAMAGED = {
@@ -21,7 +20,7 @@ _DAMAGED = {
 _ALWAYS_ALLOWED = 200 * 2**20
 
 
-def send(message: Any) -> None:
+def send(message: object) -> None:
     sys.stdout.buffer.write(json.dumps(message).encode() + b"\n")
     sys.stdout.buffer.flush()
 
@@ -116,7 +115,7 @@ def _column_number(letters: bytes) -> int:
     return number
 
 
-def _text(cell: Any) -> str:
+def _text(cell: object) -> str:
     if isinstance(cell, datetime.timedelta | datetime.time):
         return str(cell) if "day" in str(cell) else f"0 days, {cell}"
     if type(cell) is not float:

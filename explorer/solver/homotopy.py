@@ -56,16 +56,19 @@ def trace_path(
     broke down.
     """
     n = len(margins)
-    weights, neutral = np.where(margins < 0, -prior, prior), margins == 0
+    weights = np.where(margins < 0, -prior, prior)
+    neutral = margins == 0
     voters = np.array([neutral, gram @ (centre + weights), weights, prior, neutral, np.zeros(n)])
-    state, n_free = _State(np.arange(n), aligned_zeros(n, n), voters, *np.zeros((2, n))), 0
+    state = _State(np.arange(n), aligned_zeros(n, n), voters, z=np.zeros(n), events=np.zeros(n))
+    n_free = 0
     if neutral.any():
         # However large λ is, voters with no margin only minimise wᵀMw. A first homotopy, in which
         # they alone move, finds their starting weights.
         for n_free, _, _ in _blocks(gram, neutral, state, 0):  # noqa: B007
             pass
         state.z[:] = voters[_VELOCITY] = 0
-    voters[_PULL], voters[_MOVABLE] = margins[state.order], True
+    voters[_PULL] = margins[state.order]
+    voters[_MOVABLE] = True
     for _, lambdas, block in _blocks(gram, margins, state, n_free):
         if centre.any():
             resting, columns, moving = block
@@ -83,7 +86,9 @@ def trace_path(
 def _blocks(
     gram: np.ndarray, margins: np.ndarray, state: _State, n_free: int
 ) -> Iterator[tuple[int, np.ndarray, Block]]:
-    n, level, last = len(gram), np.inf, -1
+    n = len(gram)
+    level = np.inf
+    last = -1
     log = lookahead.new_log(margins) if n >= LOOKAHEAD_FROM else None
     size = max(min(8 * n + 8, _BLOCK_WEIGHTS // n), 64)
     moving = np.empty((size, n + 1))
@@ -95,8 +100,9 @@ def _blocks(
         if n_knots:
             kept = moving[:n_knots, : columns.max() + 1].copy()
             yield n_free, lambdas[:n_knots], (resting, columns, kept)
-        if n_knots < size or (level := lambdas[-1]) == 0:
+        if n_knots < size or lambdas[-1] == 0:
             return
+        level = lambdas[-1]
 
 
 @outer

@@ -37,9 +37,14 @@ class Log(NamedTuple):
 
 def new_log(margins: np.ndarray) -> Log:
     n = len(margins)
-    entries, latest = np.zeros((_ENTRIES, 2), int), np.append(np.zeros(n, int), _ENTRIES)
-    work = aligned_zeros(_BATCH, n), aligned_zeros(_BATCH, n)
-    return Log(aligned_zeros(_ENTRIES, n), entries, latest, margins.astype(float), *work)
+    return Log(
+        columns=aligned_zeros(_ENTRIES, n),
+        entries=np.zeros((_ENTRIES, 2), int),
+        latest=np.append(np.zeros(n, int), _ENTRIES),
+        margins=margins.astype(float),
+        given=aligned_zeros(_BATCH, n),
+        solved=aligned_zeros(_BATCH, n),
+    )
 
 
 @inner

@@ -1,19 +1,21 @@
 """Checks of parameters, with errors that say what is allowed."""
 
 from numbers import Integral, Real
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 from sklearn.utils import check_random_state
 
+RandomSeed: TypeAlias = int | np.random.RandomState | None
+
 
 class DamagedArrays(ValueError):
     """A fitted model's arrays contradict each other, which only a damaged file can cause."""
 
 
-def fixed_seed(random_state: Any) -> int:
+def fixed_seed(random_state: RandomSeed) -> int:
     """One integer for the whole fit, so that its steps can be repeated independently."""
     if isinstance(random_state, Integral):
         return int(random_state)

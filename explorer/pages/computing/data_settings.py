@@ -32,7 +32,7 @@ _DRAWINGS = ResultCache(64 * MEGABYTE)  # apart, since the shared cache may be k
 class DrawingText(Text):
     """A drawing that can be read, and is within the limit."""
 
-    def _validate(self, value: Any) -> None:
+    def _validate(self, value: object) -> None:
         if isinstance(value, str):
             read_points(value)
         super()._validate(value)
@@ -48,7 +48,7 @@ def dataset_setting(default: str) -> param.Selector:
     )
 
 
-def _generator_takes(option: str) -> Callable[[Any], bool]:
+def _generator_takes(option: str) -> Callable[["DataSettings"], bool]:
     return lambda s: s.dataset in CATALOGUE and option in CATALOGUE[s.dataset].options
 
 

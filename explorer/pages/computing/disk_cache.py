@@ -59,7 +59,8 @@ class DiskCache:
         if (path := self._path(key)) is None:
             return None
         with suppress(Exception), path.open("rb") as file:
-            checksum, content = file.read(4), file.read()
+            checksum = file.read(4)
+            content = file.read()
             if _is_mine(os.fstat(file.fileno())) and checksum == _checksum(content):
                 os.utime(path)
                 return pickle.loads(content)

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+from sklearn.base import BaseEstimator
 
 from explorer.inspection.error_limits import conformal_radius
 from explorer.model_files.archive import Written, model_file
@@ -19,7 +20,7 @@ from explorer.utils.progress import Progress, stage
 class PageModel:
     """``model`` takes raw rows. A graph's intervals are ± ``radius``, if that is finite."""
 
-    model: Any
+    model: BaseEstimator
     prepared: Prepared
     radius: float = np.inf
 

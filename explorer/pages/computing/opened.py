@@ -9,11 +9,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from scipy.sparse import issparse
-from sklearn.base import clone
+from sklearn.base import BaseEstimator, clone
 from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.preprocessing import FunctionTransformer
 
 from explorer.base.indexing import take_rows
+from explorer.datasets.folding import TableFolds
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,7 +31,7 @@ class Opened:
     encodes_itself : whether the user gave only the last step, and the first is its own encoding.
     """
 
-    estimator: Any
+    estimator: BaseEstimator
     takes_tables: bool
     n_train: int | None = None
     is_fitted: bool = False
@@ -40,11 +41,11 @@ class Opened:
     encodes_itself: bool = False
 
     @property
-    def steps(self) -> list[Any]:
+    def steps(self) -> list[BaseEstimator]:
         is_chain = isinstance(self.estimator, Pipeline)
         return [step for _, step in self.estimator.steps] if is_chain else [self.estimator]
 
-    def feed(self, X: pd.DataFrame, y: Any, train: np.ndarray, test: np.ndarray) -> "Feed":
+    def feed(self, X: pd.DataFrame, y: np.ndarray, train: np.ndarray, test: np.ndarray) -> "Feed":
         """Run the steps before the last one. Unless they are fitted, they learn from ``train``."""
         steps = [s for s in self.steps[:-1] if s is not None and not isinstance(s, str)]
         entry = FunctionTransformer(None if self.takes_tables else np.asarray)
@@ -66,7 +67,7 @@ class Opened:
     def stays_fitted(self, changes: dict[str, Any]) -> bool:
         return self.is_fitted and not changes
 
-    def last_step(self, changes: dict[str, Any], folds: Any) -> Any:
+    def last_step(self, changes: dict[str, Any], folds: TableFolds | None) -> BaseEstimator:
         """A copy with these changes, which is unfitted unless it `stays_fitted`."""
         if self.stays_fitted(changes):
             return copy.copy(self.steps[-1])

@@ -84,7 +84,7 @@ class NumberOrWord(param.Parameter):
             return text.lower()
 
 
-def parse_value(parameter: param.Parameter, text: str) -> Any:
+def parse_value(parameter: param.Parameter, text: str) -> object:
     if isinstance(parameter, NumberOrWord):
         return parameter.parse(text)
     if isinstance(parameter, param.Selector):

@@ -4,14 +4,15 @@ import csv
 import re
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import pandas as pd
+from sklearn.base import BaseEstimator
 
 from explorer.base.tables import gate_of, in_training_order, unchecked_rows
 from explorer.blends.base import Blend
 from explorer.inspection.error_limits import COVERAGE
+from explorer.pages.computing.data_settings import DataSettings
 from explorer.pages.computing.model_file import PageModel, page_model
 from explorer.reading.extent import Extent
 from explorer.reading.raw import clean_names
@@ -28,14 +29,16 @@ _PROBABILITY = "probability of "
 _INTERVAL = re.compile(r"[\d.]+% interval ")
 
 
-def page_predictions(settings: Any, rows: RowsToPredict, progress: Progress) -> str:
+def page_predictions(settings: DataSettings, rows: RowsToPredict, progress: Progress) -> str:
     found = page_model(settings, stage(progress, 0, 0.5))
     target = str(settings.upload.data.y.name)
     rows = _beyond_training(found, rows)
     return predictions_csv(found.model, rows, target, stage(progress, 0.5, 1), found.radius)
 
 
-def judged_for_page(settings: Any, rows: RowsToPredict, progress: Progress) -> RowsToPredict:
+def judged_for_page(
+    settings: DataSettings, rows: RowsToPredict, progress: Progress
+) -> RowsToPredict:
     """For the model on screen, which learned from only part of the table."""
     return _beyond_training(page_model(settings, progress), rows)
 
@@ -45,7 +48,7 @@ def _beyond_training(found: PageModel, rows: RowsToPredict) -> RowsToPredict:
     return rows.judged(Extent.from_json(rules_of(training)["extent"]).beyond(rows.X))
 
 
-def judged_by(model: Any, rows: RowsToPredict) -> RowsToPredict:
+def judged_by(model: BaseEstimator, rows: RowsToPredict) -> RowsToPredict:
     """A model that knows its own training rows has the last word on which rows are unfamiliar."""
     gate = gate_of(model)
     return rows if gate is None else rows.judged(gate.unfamiliar(in_training_order(model, rows.X)))
@@ -53,7 +56,7 @@ def judged_by(model: Any, rows: RowsToPredict) -> RowsToPredict:
 
 @unchecked_rows()  # the rows were judged as a whole, and go through in batches
 def predictions_csv(
-    pipeline: Any,
+    pipeline: BaseEstimator,
     rows: RowsToPredict,
     target: str,
     progress: Progress = silent,

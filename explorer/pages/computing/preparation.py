@@ -2,9 +2,9 @@
 
 from collections.abc import Hashable
 from dataclasses import dataclass, replace
-from typing import Any
 
 import numpy as np
+from sklearn.base import BaseEstimator
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer
 
@@ -62,7 +62,7 @@ class Prepared:
     train: np.ndarray
     test: np.ndarray
     folds: TableFolds | None
-    preprocessor: Any
+    preprocessor: BaseEstimator
     feature_names: tuple[str, ...]
     X_train: np.ndarray
     X_test: np.ndarray
@@ -85,11 +85,11 @@ class Prepared:
         return self.under_seal or self
 
     @property
-    def cv(self) -> Any:
+    def cv(self) -> TableFolds | IndependentRows | int | None:
         """The ``cv`` argument for a vote or a graph."""
         return self.cv_or(10)
 
-    def cv_or(self, usual: int | None) -> Any:
+    def cv_or(self, usual: int | None) -> TableFolds | IndependentRows | int | None:
         """``usual`` where the estimator may look for copies by itself."""
         if self.folds:
             return self.folds

@@ -165,7 +165,7 @@ class Settings(param.Parameterized):
     def made(
         self,
         step: Callable[..., T],
-        *inputs: Any,
+        *inputs: object,
         progress: Progress = silent,
         beside: object = None,
     ) -> Made[T]:
@@ -178,7 +178,7 @@ class Settings(param.Parameterized):
 
         return Made(self.cache.get(key, compute, progress, beside), key)
 
-    def cached(self, step: Callable[..., T], *inputs: Any, progress: Progress = silent) -> T:
+    def cached(self, step: Callable[..., T], *inputs: object, progress: Progress = silent) -> T:
         """`made`, for a result that no later step takes."""
         return self.made(step, *inputs, progress=progress).value
 
@@ -205,7 +205,7 @@ def are_different_uploads(fingerprint: str | None, other: str | None) -> bool:
     return fingerprint is not None and other is not None and fingerprint != other
 
 
-def _given(value: Any) -> Any:
+def _given(value: object) -> object:
     """An input as its step receives it: with nothing that its key leaves out."""
     if isinstance(value, Settings):
         return value.plain_type()(**dict(value.key), upload=value.upload)

@@ -24,7 +24,7 @@ class Made(Generic[T]):
     key: Hashable
 
 
-def step_key(step: Callable[..., Any], *inputs: Any) -> Hashable:
+def step_key(step: Callable[..., object], *inputs: object) -> Hashable:
     """Each input is a plain value, a container of them, or has a plain ``key``."""
     if not isinstance(step, FunctionType) or "<" in step.__qualname__:
         raise TypeError(f"A step must be a module-level function, not {step!r}.")

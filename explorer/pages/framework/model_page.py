@@ -2,6 +2,8 @@
 
 from typing import Any
 
+from panel.viewable import Viewable
+from sklearn.base import BaseEstimator
 from sklearn.pipeline import Pipeline
 
 from explorer.pages.computing.seal import without_seal
@@ -35,7 +37,7 @@ class ModelPage(LivePage):
         self,
         *given: Any,
         target: str | int | None = None,
-        estimator: Any = None,
+        estimator: BaseEstimator | None = None,
         test: Any = None,
         **params: Any,
     ) -> None:
@@ -61,7 +63,7 @@ class ModelPage(LivePage):
         return self.fitted_pipeline()
 
     @property
-    def model(self) -> Any:
+    def model(self) -> BaseEstimator:
         """The last step of `estimator`."""
         return self.estimator[-1]
 
@@ -74,8 +76,8 @@ class ModelPage(LivePage):
     def fitted_pipeline(self) -> Pipeline:
         raise NotImplementedError
 
-    def extra_controls(self) -> list[Any]:
-        def build() -> Any:
+    def extra_controls(self) -> list[Viewable]:
+        def build() -> Viewable:
             from explorer.pages.widgets.predictions import Predictions
 
             return Predictions(self).view

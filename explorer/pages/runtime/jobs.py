@@ -71,7 +71,7 @@ class Job:
 
     is_urgent = True
 
-    def __init__(self, work: Callable[[Progress], Any]) -> None:
+    def __init__(self, work: Callable[[Progress], object]) -> None:
         self.fraction = 0.0
         self.text = "Waiting for a free core"
         self.cancelled = False
@@ -82,7 +82,7 @@ class Job:
     def cancel(self) -> None:
         self.cancelled = True
 
-    def _run(self, work: Callable[[Progress], Any]) -> Any:
+    def _run(self, work: Callable[[Progress], object]) -> object:
         self._lane.enter(self)
         try:
             self._turn_ends = time.monotonic() + (QUICK_SECONDS if self.is_urgent else TURN_SECONDS)

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from scipy.sparse import issparse
-from sklearn.base import is_classifier
+from sklearn.base import BaseEstimator, is_classifier
 from sklearn.pipeline import make_pipeline
 
 from explorer.base.tables import (
@@ -34,7 +34,12 @@ _AFTER_FITTING = ("prior", "mu", "criterion")  # a vote's settings that declare 
 
 
 def model_params(
-    settings: DataSettings, estimator: Any, data: Any, y: Any, target: Any, test: Any
+    settings: DataSettings,
+    estimator: BaseEstimator,
+    data: Any,
+    y: Any,
+    target: str | int | None,
+    test: Any,
 ) -> dict[str, Any]:
     """The parameters that put ``estimator`` on the page whose default ``settings`` these are."""
     task = str(settings.task)
@@ -83,7 +88,7 @@ def model_params(
     return {**opened.start, "dataset": UPLOAD, "upload": Upload(table, opened=opened)}
 
 
-def _table(data: Any, y: Any, target: Any, task: str) -> Dataset:
+def _table(data: Any, y: Any, target: str | int | None, task: str) -> Dataset:
     """Rows in memory stay exactly as they are, since the estimator was written for them."""
     if data is None or issparse(data) or (y is not None and np.ndim(data) != 2):
         raise ValueError(
@@ -148,7 +153,7 @@ def _learned_from(opened: Opened, table: Dataset) -> bool:
     return seen.shape == given.shape and np.allclose(seen, given, equal_nan=True)
 
 
-def _describe(settings: DataSettings, model: Any) -> list[str]:
+def _describe(settings: DataSettings, model: BaseEstimator) -> list[str]:
     """Set ``settings`` to the model's parameters. Returns the names that cannot hold theirs."""
     given = {"prior": "uniform", **model.get_params(deep=False)}
     own = []

@@ -92,7 +92,7 @@ class Control:
             return pmui.TextAreaInput(rows=3, max_length=limit, **common)
         return pmui.TextInput(max_length=limit, **common)
 
-    def _on_input(self, given: Any) -> None:
+    def _on_input(self, given: object) -> None:
         if given is None:
             return
         value = round(given, 10) if isinstance(given, float) else given

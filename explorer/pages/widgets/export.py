@@ -3,9 +3,10 @@
 from base64 import b64encode
 from collections.abc import Callable
 from functools import partial
-from typing import Any, Protocol
+from typing import Protocol
 
 import panel_material_ui as pmui
+from panel.viewable import Viewable
 
 from explorer.pages.runtime.browser_script import BrowserScript
 from explorer.pages.widgets.controls import COMPACT
@@ -55,7 +56,7 @@ class Saver(BrowserScript):
         self.send({"board": board_id})
 
 
-def export_menu(page: Exporting, runner: Runner) -> list[Any]:
+def export_menu(page: Exporting, runner: Runner) -> list[Viewable]:
     """The menu, and the invisible parts that it needs beside it."""
     saver = Saver()
 
@@ -90,7 +91,7 @@ def export_menu(page: Exporting, runner: Runner) -> list[Any]:
         exports["Model"] = partial(model, "ensemble.model", full=False)
         exports["Model with its rows"] = partial(model, "ensemble-full.model", full=True)
 
-    def export(event: Any) -> None:
+    def export(event: dict[str, str]) -> None:
         unready = "There is no result for these settings yet, so nothing was exported."
         page.when_current(exports[event["label"]], partial(page.remark, unready))
 

@@ -5,6 +5,7 @@ from html import escape
 from typing import Any
 
 import panel_material_ui as pmui
+from panel.viewable import Viewable
 
 from explorer.pages.runtime.jobs import SHORT_OF_MEMORY, short_of_memory
 from explorer.pages.widgets.controls import small_button
@@ -25,7 +26,7 @@ class Receiver:
 
     def __init__(
         self,
-        widget: Any,
+        widget: Viewable,
         runner: Runner,
         on_file: Callable[[str, bytes], None],
         on_error: Callable[[Exception], None],
@@ -68,7 +69,8 @@ class Receiver:
 
     def _add(self, message: Mapping[str, Any]) -> None:
         chunk = bytes(memoryview(message["data"]))
-        self._name, self._size = str(message["name"])[:200], self._size + len(chunk)
+        self._name = str(message["name"])[:200]
+        self._size += len(chunk)
         if self._size > limits.MAX_BYTES or short_of_memory():
             self._chunks.clear()
             return
@@ -98,10 +100,10 @@ class FilePicker(Receiver):
         super().__init__(widget, runner, on_file, on_error)
 
 
-def answer_buttons(question: AmbiguousTable, on_answer: Callable[..., None]) -> list[Any]:
+def answer_buttons(question: AmbiguousTable, on_answer: Callable[..., None]) -> list[pmui.Button]:
     """A button for each reading. A click calls ``on_answer(option=value)``."""
 
-    def button(label: str, value: Any) -> Any:
+    def button(label: str, value: object) -> pmui.Button:
         return small_button(label[:60], lambda: on_answer(**{question.option: value}))
 
     return [button(*choice) for choice in list(question.choices.items())[:_MAX_CHOICES]]

@@ -4,6 +4,7 @@ from html import escape
 from typing import Any
 
 import panel as pn
+from bokeh.model import Model
 
 from explorer.plotting.parts.markup import CSS
 
@@ -15,7 +16,7 @@ class Prose(pn.pane.HTML):
         options = {"sizing_mode": "stretch_width", "margin": 0, **options}
         super().__init__(html, stylesheets=[CSS, css], disable_math=True, **options)
 
-    def _update(self, ref: str, model: Any) -> None:
+    def _update(self, ref: str, model: Model) -> None:
         # Panel would send the style sheets again, as links to the internet, and would share them
         # between two displays of one widget, which Bokeh refuses.
         model.text = escape(self.object)

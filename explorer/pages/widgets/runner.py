@@ -5,7 +5,7 @@ import logging
 from collections.abc import Callable
 from functools import partial
 from html import escape
-from typing import Any
+from typing import TypeVar
 
 import panel as pn
 import panel_material_ui as pmui
@@ -15,6 +15,8 @@ from bokeh.document import Document
 from explorer.pages.runtime.jobs import Job
 from explorer.pages.widgets.prose import Prose
 from explorer.utils.progress import Progress, silent
+
+T = TypeVar("T")
 
 PATIENCE_SECONDS = 0.3
 _LOG = logging.getLogger("explorer")
@@ -55,8 +57,8 @@ class Runner(param.Parameterized):
 
     def start(
         self,
-        work: Callable[[Progress], Any],
-        on_result: Callable[[Any], None],
+        work: Callable[[Progress], T],
+        on_result: Callable[[T], None],
         on_error: Callable[[Exception], None],
     ) -> None:
         """Run ``work(progress)``, then call one of the two callbacks, unless it is cancelled."""
@@ -75,8 +77,8 @@ class Runner(param.Parameterized):
 
     def run_now(
         self,
-        work: Callable[[Progress], Any],
-        on_result: Callable[[Any], None],
+        work: Callable[[Progress], T],
+        on_result: Callable[[T], None],
         on_error: Callable[[Exception], None],
     ) -> None:
         """Like `start`, but blocks until the callback has run."""
@@ -136,7 +138,7 @@ class Runner(param.Parameterized):
         return box
 
     async def _follow(
-        self, job: Job, on_result: Callable[[Any], None], on_error: Callable[[Exception], None]
+        self, job: Job, on_result: Callable[[T], None], on_error: Callable[[Exception], None]
     ) -> None:
         done = asyncio.Event()
         loop = asyncio.get_running_loop()
@@ -153,7 +155,7 @@ class Runner(param.Parameterized):
             self.report = (job.fraction, job.text)
 
     def _finish(
-        self, job: Job, on_result: Callable[[Any], None], on_error: Callable[[Exception], None]
+        self, job: Job, on_result: Callable[[T], None], on_error: Callable[[Exception], None]
     ) -> None:
         if job is not self._job:
             return

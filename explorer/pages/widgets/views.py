@@ -14,6 +14,8 @@ from explorer.utils.progress import Progress
 class View:
     """One tab of a page: its experiment, the board that draws the result, and its exports.
 
+    They are called as ``experiment(settings, progress)``, ``program(settings, result)`` and
+    ``tables(result)``.
     ``draft`` gives a quick result to show while the experiment runs, or None if there is no need.
     """
 

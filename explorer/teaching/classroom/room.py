@@ -40,7 +40,7 @@ class Room:
         self.secret = store.secret()
         self._refresh()
 
-    async def off_loop(self, work: Callable[..., T], *arguments: Any) -> T:
+    async def off_loop(self, work: Callable[..., T], *arguments: object) -> T:
         loop = asyncio.get_running_loop()
         return await loop.run_in_executor(self._thread, partial(work, *arguments))
 

@@ -7,6 +7,7 @@ from typing import Any
 
 from bokeh.core.serialization import Serializer
 from bokeh.document import Document
+from bokeh.document.events import DocumentChangedEvent
 from bokeh.model import Model
 from bokeh.models import Column, LayoutDOM
 
@@ -17,7 +18,7 @@ _SHORT = 120
 _POOLED = re.compile(r'\{"pooled":(\d+)\}')
 
 
-def to_json(value: Any) -> str:
+def to_json(value: object) -> str:
     return json.dumps(value, separators=(",", ":"), allow_nan=False)
 
 
@@ -49,7 +50,7 @@ class Scene:
         self._unchanged = {model.id for model in present}
         return {model.id: self._changes[model.id] for model in present if self._changes[model.id]}
 
-    def pooled_in(self, parts: Iterable[Any]) -> set[int]:
+    def pooled_in(self, parts: Iterable[object]) -> set[int]:
         """The places in the pool that these parts need."""
         texts = list(self.pool)
         needed: set[int] = set()
@@ -60,7 +61,7 @@ class Scene:
             unread += [texts[at] for at in found]
         return needed
 
-    def _note_change(self, event: Any) -> None:
+    def _note_change(self, event: DocumentChangedEvent) -> None:
         if hasattr(event, "model"):
             self._unchanged.discard(event.model.id)
 
