@@ -303,7 +303,7 @@ def baselines(cv: Any = None, random_state: RandomSeed = 0) -> dict[str, BaseEst
     >>> list(baselines())
     ['Least squares', 'Ridge', 'Linear SVR', 'RBF SVR']
     """
-    tuning = {"random_state": random_state}
+    tuning: dict[str, Any] = {"random_state": random_state}
     if cv is not None:
         tuning["cv"] = cv
     return {

@@ -13,8 +13,8 @@ from explorer.pages.widgets.prose import Prose
 from explorer.utils.assets import asset
 
 if TYPE_CHECKING:
-    from explorer.pages.framework.live_page import LivePage
     from explorer.pages.framework.page import Page
+    from explorer.pages.framework.running_page import RunningPage
 
 _CSS = asset(__file__, "assets/messages.css")
 
@@ -46,7 +46,7 @@ def run_button(page: "Page") -> pn.Row:
     return row
 
 
-def other_page_button(page: "LivePage") -> pn.Row:
+def other_page_button(page: "RunningPage") -> pn.Row:
     """The way on when the table suits another page, or has yet to be uploaded."""
     row = pn.Row()
 

@@ -16,15 +16,15 @@ from explorer.pages.widgets.views import Draft, Pin, Shown
 from explorer.utils.progress import Progress
 
 if TYPE_CHECKING:
-    from explorer.pages.framework.live_page import LivePage
+    from explorer.pages.framework.running_page import RunningPage
 
 
 class Pinning:
-    """Keeps the ``pin`` of a `LivePage` in step with its ``pinned``, its view and the seal."""
+    """Keeps the ``pin`` of a `RunningPage` in step with its ``pinned``, its view and the seal."""
 
     def __init__(
         self,
-        page: "LivePage",
+        page: "RunningPage",
         slots: Sequence[BoardSlot],
         compute: Callable[[Settings, Progress], Shown],
     ) -> None:
