@@ -190,11 +190,6 @@ class Blend(ListsWhatToKeep, NamedVoters, RequestsMetadata, BaseEstimator):
             return answers
         return np.asarray(self._evidence.classes)[predicted]
 
-    def weights_path(self, mus: ArrayLike) -> np.ndarray:
-        """The program's weights, within ±`prior_`, at each μ: shape (len(mus), n_voters)."""
-        lines = self._lines(self._fractions(mus))
-        return lines.weights / lines.scales[:, None]
-
     def out_of_fold_path(self, mus: ArrayLike) -> np.ndarray:
         """The predictions behind `cv_scores_`, at each μ, stacked along a first axis."""
         path = self._weighing.cross_validated(self._fractions(mus))

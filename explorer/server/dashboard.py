@@ -41,7 +41,7 @@ class Dashboard(NotebookViewer):
     >>> dashboard = Dashboard("?page=prior&m=100")
     >>> dashboard.current.prior = "uniform"
     >>> dashboard.link
-    '?v=1&page=prior&prior=uniform&m=100'
+    '?v=2&page=prior&prior=uniform&m=100'
     """
 
     page = param.Selector(objects=list(PAGES), doc="The name of the visible page.")

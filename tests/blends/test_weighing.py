@@ -34,7 +34,7 @@ def test_the_weights_solve_the_program_on_flattened_probabilities(positive):
     w, prior = cp.Variable(3), np.array([1, 2, 3]) / 6
     box = [w <= prior, w >= (0 if positive else -prior), target @ H @ w == 0.1 * target @ target]
     cp.Problem(cp.Minimize(cp.sum_squares(H @ w)), box).solve(cp.CLARABEL)
-    assert_allclose(blend.weights_path([0.1])[0], w.value, atol=1e-5)
+    assert_allclose(blend.weights_ / blend.scale_, w.value, atol=1e-5)
     assert_allclose(
         blend.weights_, w.value * np.linalg.lstsq((H @ w.value)[:, None], target)[0], atol=1e-4
     )

@@ -68,7 +68,7 @@ def test_a_link_with_a_slash_keeps_its_drawing(tab):
     tab.page.goto(f"{tab.url}/?page=vote&dataset=drawing&points={points}")
     log_in_after_a_slip(tab.page)
     tab.wait_for_plots()
-    tab.wait_for(v=1, dataset="drawing")
+    tab.wait_for(v=2, dataset="drawing")
     assert tab.page.url.startswith(f"{tab.url}?")
     assert tab.setting("points").count("~") == 329
 

@@ -37,7 +37,7 @@ def test_a_result_that_is_ready_before_the_page_is_not_lost(tab):
 
 def test_the_address_follows_a_short_link_and_the_back_button(tab):
     tab.open(hide="voters,dataset", prior="uniform")
-    tab.wait_for(v=1, page="vote", hide="voters,dataset")
+    tab.wait_for(v=2, page="vote", hide="voters,dataset")
     tab.go_to("Prior")
     tab.wait_for(page="prior")
     tab.choose("prior", "Custom")
@@ -49,7 +49,7 @@ def test_the_address_follows_a_short_link_and_the_back_button(tab):
     expect(tab.page.get_by_text("Training C-bound")).to_be_visible()
     tab.page.go_forward()
     expect(tab.page.get_by_text("Median of 1/k", exact=True)).to_be_visible()
-    assert tab.page.url.startswith(f"{tab.url}?v=1&page=prior")
+    assert tab.page.url.startswith(f"{tab.url}?v=2&page=prior")
 
 
 def test_a_dropped_connection_comes_back_to_the_same_numbers(tab):

@@ -19,6 +19,8 @@ from explorer.pages.blend.compute.importance import REPEATS
 from explorer.pages.computing.model_file import page_model_file
 from explorer.pages.computing.predictions import page_predictions
 from explorer.pages.computing.preparation import prepare
+from explorer.teaching.lessons.folder import LessonFolder
+from explorer.teaching.lessons.reader import read_lesson
 from explorer.utils.progress import silent
 from tests.blends.tables import loans, noisy_numbers
 from tests.pages.screen import assert_code_prints_the_screen, headline
@@ -126,12 +128,19 @@ def test_a_stray_label_leaves_the_auc_of_the_other_classes(tmp_path, monkeypatch
     assert_code_prints_the_screen(page, voters=OWN)
 
 
-def test_a_link_from_before_thresholds_were_tuned_opens_as_it_did():
-    link = "?v=1&page=blend&dataset=ionosphere&voters=simple&scoring=f1&mu=auto&prior=auto"
-    old = Dashboard(f"{link}&signs=auto&view=blend").current
+@pytest.mark.parametrize("version", [1, 2])
+def test_a_lesson_from_before_thresholds_were_tuned_opens_as_it_did(version, tmp_path):
+    def opened(more=""):
+        text = f"---\nformat: {version}\ntitle: Old\npage: blend\nvoters: simple\nscoring: f1\n"
+        text += f"{more}---\n## Look\nAt this.\n### Predict\nWell?\n- [x] Yes\n- [ ] No\n"
+        text += "### Try\nIt.\n### Explain\nSo.\n"
+        (step,) = read_lesson(text, "old.md", LessonFolder(tmp_path)).steps
+        page = BlendExplorer()
+        assert page.apply(step.stages["try"].settings) == []
+        return page
+
+    old, new = opened(), opened("tune_threshold: true\npositive_class: auto\n")
     assert (old.model.pos_label_, old.model.threshold_) == (old.model.classes_[1], 0.5)
-    new = BlendExplorer()
-    new.open_link(Dashboard(link).current.link_values())
     assert new.model.pos_label_ == new.model.classes_[0] and new.model.threshold_ != 0.5
 
 

@@ -23,7 +23,6 @@ from explorer.pages.blend.settings import (
     OWN,
     BlendSettings,
     OwnModels,
-    with_former_decisions,
 )
 from explorer.pages.computing.preparation import load_table
 from explorer.pages.computing.settings import Settings
@@ -123,9 +122,6 @@ class BlendExplorer(ModelPage, BlendSettings):
             classes = getattr(getattr(result, "scores", result), "classes", ())
             return {"Automatic": "auto"} | {label: at for at, label in enumerate(classes)}
         return super().choices(name)
-
-    def open_link(self, values: Mapping[str, str]) -> list[str]:
-        return super().open_link(with_former_decisions(values))
 
     def extra_controls(self) -> list[Any]:
         tune = small_button("Tune μ again", lambda: self.param.update(mu="auto"))

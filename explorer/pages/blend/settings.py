@@ -61,20 +61,6 @@ def scores_classes(scoring: str) -> bool:
     return scoring in get_scorer_names() and get_scorer(scoring)._response_method == "predict"
 
 
-def with_former_decisions(link: Mapping[str, str]) -> dict[str, str]:
-    """A link from before thresholds were tuned opens as it did: the second class, cut at 0.5.
-
-    A link that the page wrote holds every setting that had an effect, and so always ``signs``.
-    """
-    scoring, former = link.get("scoring", ""), {}
-    if "signs" in link and "tune_threshold" not in link:
-        if scores_classes(scoring):
-            former["tune_threshold"] = "false"
-        if scores_classes(scoring) or scoring == "average_precision":
-            former["positive_class"] = "1"
-    return former | dict(link) if scoring not in NUMBER_SCORERS else dict(link)
-
-
 class BlendSettings(DataSettings):
     """A table of either task, the models to blend, and the metric that chooses μ."""
 

@@ -1,7 +1,5 @@
 """The Guarantees page."""
 
-from collections.abc import Mapping
-
 from explorer.pages.framework.class_choice import ClassChoice
 from explorer.pages.guarantees import export as exports
 from explorer.pages.guarantees.board.main import GuaranteesBoard
@@ -29,11 +27,6 @@ class GuaranteesExplorer(ClassChoice, GuaranteeSettings):
         ),
         "samples": View(run_samples, SamplesBoard, exports.samples_program, exports.samples_tables),
     }
-
-    def open_link(self, values: Mapping[str, str]) -> list[str]:
-        """A whole link without a view dates from when only the classic bounds were quoted."""
-        is_earlier = "sample_size" in values and "criterion" in values and "view" not in values
-        return super().open_link({**self.unstated, **values} if is_earlier else values)
 
     def notes(self, shown: Shown) -> list[str]:
         seen = (

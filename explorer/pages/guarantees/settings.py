@@ -29,8 +29,6 @@ class GuaranteeSettings(VoteSettings):
         ("mu", "prior", "alpha", "custom_prior", "family_prior", "grouping", "listed_views"), FOLDED
     )
     chosen_for = {**VoteSettings.chosen_for, "sample_size": ROWS, "gamma": {"dataset"}}
-    unstated = {"quoted": "classic"}
-    """What links and lessons mean that were written before these settings existed."""
 
     view = view_setting(guarantees="The guarantee", samples="Many samples")
     dataset = dataset_setting("letterAB")

@@ -8,6 +8,7 @@ from html import escape
 from explorer.datasets.catalogue import DOWNLOADABLE
 from explorer.pages.computing.data_settings import UPLOAD
 from explorer.pages.computing.settings import Upload
+from explorer.pages.runtime.links import lesson_defaults
 from explorer.teaching.lessons.choices import stray_tick, take_choices
 from explorer.teaching.lessons.folder import LessonFolder
 from explorer.teaching.lessons.lesson import (
@@ -168,8 +169,7 @@ class _Reader:
         return parts
 
     def _settings(self, page: str, entries: dict[str, SourceText]) -> dict[str, str]:
-        unstated = getattr(lesson_page_class(page), "unstated", {}) if self._format == 1 else {}
-        return unstated | {
+        return lesson_defaults(page, self._format) | {
             name: UPLOAD if self._names_file(name, entry) else entry.text
             for name, entry in entries.items()
             if name not in self._directions and self._is_valid(page, name, entry)

@@ -1,6 +1,7 @@
 import json
 import math
 from pathlib import Path
+from urllib.parse import parse_qsl
 
 import pandas as pd
 import param
@@ -14,7 +15,9 @@ from explorer.pages.runtime.links import read_link
 from explorer.utils.safe_csv import safe_csv
 from tests.pages.screen import headline
 
-VERSION_1 = Path(__file__).with_name("links_version1.json")
+
+def frozen(name):
+    return json.loads(Path(__file__).with_name(name).read_text(encoding="utf-8"))
 
 
 @pytest.mark.parametrize(
@@ -135,12 +138,40 @@ def test_another_seed_does_not_make_seen_test_rows_unseen():
     assert not page.test_rows_seen
 
 
-@pytest.mark.parametrize("sample", json.loads(VERSION_1.read_text(encoding="utf-8")))
-def test_a_version_1_link_opens_whole_to_the_same_numbers(sample):
+@pytest.mark.parametrize("sample", frozen("links_version1.json") + frozen("links_version2.json"))
+def test_a_stored_link_opens_whole_to_the_same_numbers(sample):
     dashboard = Dashboard(sample["link"])
     assert (dashboard.current.remarks, dashboard.current.error) == ([], "")
     assert read_link(dashboard.link).values.items() >= read_link(sample["link"]).values.items()
     assert headline(dashboard.current).items() >= sample["numbers"].items()
+
+
+@pytest.mark.parametrize("sample", frozen("links_version1_defaults.json"))
+def test_a_version_1_link_keeps_the_defaults_of_its_time_also_when_copied_again(sample):
+    dashboard = Dashboard(sample["link"])
+    assert (dashboard.current.remarks, dashboard.current.error) == ([], "")
+    # The labels have since come to name the class that is scored.
+    assert list(headline(dashboard.current).values()) == list(sample["numbers"].values())
+    assert dashboard.link.startswith("?v=2&")
+    assert headline(Dashboard(dashboard.link).current) == headline(dashboard.current)
+
+
+@pytest.mark.parametrize(
+    ("query", "filled_in"),
+    [
+        ("page=vote&dataset=upload", {"split": "random"}),
+        ("page=vote&dataset=upload&split=time", {}),
+        ("page=blend&scoring=roc_auc", {}),
+        ("page=blend&scoring=recall", {"tune_threshold": "false", "positive_class": "1"}),
+        ("page=lessons&signs=auto&scoring=f1", {"tune_threshold": "false", "positive_class": "1"}),
+        ("page=guarantees&criterion=bound&sample_size=0", {"quoted": "classic"}),
+        ("page=lessons&criterion=bound&sample_size=0", {"quoted": "classic"}),
+    ],
+)
+def test_only_the_version_decides_whether_old_defaults_are_filled_in(query, filled_in):
+    given = {key: text for key, text in parse_qsl(query) if key != "page"}
+    assert read_link(f"?v=1&{query}").values == given | filled_in
+    assert read_link(f"?v=2&{query}").values == read_link(f"?{query}").values == given
 
 
 def test_a_refused_view_does_not_show_the_plots_of_another():
