@@ -60,6 +60,7 @@ class Basis:
 
         With as many centres as rows, the centres must be those rows, in order.
         """
+        # With fewer centres than rows this is Nyström's method, whose penalty is `inner`.
         inner = self.kernel(squared_distances(self.centres, self.centres))
         identity = np.eye(len(inner))
         if len(inputs) == len(inner):

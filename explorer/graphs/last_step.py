@@ -56,7 +56,7 @@ def _fit(copy: Copy, progress: Progress) -> tuple[Basis, np.ndarray, np.ndarray]
     missed = targets[sample, 0] - targets[sample, 1]
     relevance, penalty = learn_relevance((X[sample] - mean) / scale, missed)
     scale /= relevance
-    # They are most of a model file, which stores them in single precision if that loses nothing.
+    # The centres are most of a model file. Rounded to single precision, they take half the room.
     centres = ((X[copy.sample(CENTRES)] - mean) / scale).astype(np.float32)
     basis = Basis(matern, mean, scale, centres.astype(float))
     levels = targets.mean(axis=0)
@@ -70,9 +70,8 @@ def take_last_step(
     changes = []
     share = 1 / (len(copies) + 1)
     for index, copy in enumerate(copies):
-        basis, coefficients, levels = _fit(
-            copy, stage(progress, index * share, (index + 1) * share)
-        )
+        report = stage(progress, index * share, (index + 1) * share)
+        basis, coefficients, levels = _fit(copy, report)
         unseen = slice(copy.n_fit, None)
         fits = basis.evaluate(copy.graph.features[unseen], coefficients) + levels
         parts = _parts(copy.graph)[unseen]
@@ -117,13 +116,15 @@ def negative_log_posterior(
     decay = np.exp(-distances)
     factor = cho_factor((1 + distances) * decay + penalty * np.eye(n), lower=True)
     dual = cho_solve(factor, target)
-    inverse = np.tril(dpotri(factor[0], lower=True)[0])
+    inverse = np.tril(dpotri(factor[0], lower=True)[0])  # LAPACK fills only the lower half
     inverse += np.tril(inverse, -1).T
     misfit = float(target @ dual)
+    # The gradient in any parameter θ of the kernel matrix K is −½ trace(surprise · ∂K/∂θ).
     surprise = n / misfit * np.outer(dual, dual) - inverse
     pull = surprise * decay
     by_length = pull.sum(axis=1) @ points**2 - (points * (pull @ points)).sum(axis=0)
 
+    # The prior keeps the lengths near each other, and their common value near √d.
     apart = (logs[:-1] - logs[:-1].mean()) / _SPREAD
     drift = logs[:-1].mean() + 0.5 * np.log(d)
     prior = 0.5 * (apart @ apart + drift**2)

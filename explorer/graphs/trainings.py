@@ -30,7 +30,7 @@ class Method:
 
     @property
     def own_nodes(self) -> bool:
-        """If not, SVR nodes make a linear graph."""
+        """Whether the trainer brings its own nodes. Otherwise SVR nodes make a linear graph."""
         return not isinstance(self.how, Rule)
 
     def trainer(self, task: TrainingTask, progress: Progress) -> Trainer:

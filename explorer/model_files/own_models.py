@@ -40,6 +40,7 @@ class StoredTree:
         """The installed scikit-learn's `Tree`, which follows its indices without checking them."""
         n_features, n_classes, n_outputs, *n_categories = self.arguments
         stored = self.state["nodes"]
+        # This raises if an index is out of range.
         TreeArrays.of([tree_nodes(self)], n_features, n_groups=1, is_single=True)
         nodes = np.zeros(len(stored), NODE_DTYPE)
         for field in set(NODE_DTYPE.names) & set(stored.dtype.names):
@@ -60,7 +61,8 @@ def under_this_series(model: BaseEstimator) -> Any:
     for part in parts_of(model):
         if isinstance(part, BaseEstimator) and type(part).__module__.startswith("sklearn."):
             _mend(part)
-    return rewriter(lambda part, _: part.built() if isinstance(part, StoredTree) else None)(model)
+    build_trees = rewriter(lambda part, _: part.built() if isinstance(part, StoredTree) else None)
+    return build_trees(model)
 
 
 def _mend(model: BaseEstimator) -> None:
@@ -71,7 +73,8 @@ def _mend(model: BaseEstimator) -> None:
         if _is_deprecated(state["C"]):
             state["C"] = 1 / alpha if alpha else np.inf
     for name, default in defaults.items():
-        if default is not inspect.Parameter.empty and _is_deprecated(state.get(name, "deprecated")):
+        is_unset = name not in state or _is_deprecated(state[name])
+        if is_unset and default is not inspect.Parameter.empty:
             state[name] = default
     if "n_features_in_" not in state:  # as in one that is a parameter, and was never fitted
         return
@@ -86,5 +89,5 @@ def _mend(model: BaseEstimator) -> None:
         boosted_trees(model)  # which checks their indices
 
 
-def _is_deprecated(value: Any) -> bool:
+def _is_deprecated(value: object) -> bool:
     return isinstance(value, str) and value == "deprecated"

@@ -74,7 +74,8 @@ def profile(name: str, column: pd.Series, raw: RawTable, is_first: bool) -> Prof
         # np.unique hashes whole numbers, which is several times slower than sorting them.
         ordered = np.sort(values)
         filled = len(values)
-        distinct = int(np.count_nonzero(ordered[1:] != ordered[:-1])) + bool(filled)
+        n_changes = int(np.count_nonzero(ordered[1:] != ordered[:-1]))
+        distinct = n_changes + 1 if filled else 0
         is_code = are_whole(values)
         counts_up = is_code and filled >= 10 and bool((np.diff(values) == 1).all())
     else:
@@ -135,9 +136,10 @@ def _names_subjects(name: str, column: pd.Series, distinct: int) -> bool:
 def _is_fold(name: str, column: pd.Series) -> bool:
     if not FOLD.fullmatch(name):
         return False
-    return kind_of(column) == "number" or all(
-        re.fullmatch(r"(?i)fold[\s_-]?\d+", str(value)) for value in column.dropna().unique()
-    )
+    if kind_of(column) == "number":
+        return True
+    values = column.dropna().unique()
+    return all(re.fullmatch(r"(?i)fold[\s_-]?\d+", str(value)) for value in values)
 
 
 def is_named_as_id(name: str) -> bool:
@@ -165,7 +167,8 @@ def is_saved_index(column: pd.Series) -> bool:
     if kind_of(column) != "number" or distinct == filled:
         return distinct > filled / 2
     # Stacked or resampled frames repeat their row numbers.
-    return column.min() == 0 or (distinct > filled / 2 and not 1500 < column.min() < 2200)
+    are_years = 1500 < column.min() < 2200
+    return column.min() == 0 or (distinct > filled / 2 and not are_years)
 
 
 def _is_labelled_block(column: pd.Series) -> bool:
@@ -213,7 +216,8 @@ def guess_target(
     labels = [name for name in best if 1 < profiles[name].distinct <= _FEW_CLASSES]
     if not has_header and len(best) > 2 and task != "regression":
         words = [name for name in best if profiles[name].kind == "category"]
-        if best[:1] in (labels, words) and profiles[best[-1]].distinct > 10:
+        only_the_first = [best[0]]
+        if only_the_first in (labels, words) and profiles[best[-1]].distinct > 10:
             return best[0], "it is the only column that looks like labels"
     target = best[-1]
     place = "last column" if target == names[-1] else "last usable column"
