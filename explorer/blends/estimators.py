@@ -23,6 +23,7 @@ from explorer.blends.rows import BlendRows
 from explorer.blends.scoring import Metric
 from explorer.datasets.dependence import Dependence
 from explorer.utils.checks import is_between, listed
+from explorer.votes.bounds.fingerprint import fingerprint
 from explorer.votes.bounds.holdout import certify, split_rows
 from explorer.votes.bounds.provenance import Verdict, audit, weakest
 from explorer.votes.bounds.twins import fresh_among
@@ -127,7 +128,15 @@ class BlendClassifier(ClassifierMixin, Blend):
     array([0, 0])
     """
 
-    _kept = ("classes_", "_calibration", "_decision", "pos_label_", "threshold_", "_certificate")
+    _kept = (
+        "classes_",
+        "_calibration",
+        "_decision",
+        "pos_label_",
+        "threshold_",
+        "_certificate",
+        "_fingerprint",
+    )
 
     def __init__(
         self,
@@ -247,6 +256,7 @@ class BlendClassifier(ClassifierMixin, Blend):
         self.threshold_ = self._decision.threshold
         if self.threshold_ is None and len(self.classes_) == 2:
             self.threshold_ = 0.5
+        self._fingerprint = fingerprint(vars(self))
         if self._held_out is not None:
             outputs, y_building, y_held, verdict, fresh = self._held_out
             predicted = self.classes_[self._decided(self._weighted(outputs))[1]]

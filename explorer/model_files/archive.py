@@ -30,7 +30,7 @@ from explorer.model_files.packing import pack, unpack
 from explorer.model_files.reducing import reduced
 from explorer.model_files.schema import Body, portable
 from explorer.model_files.trust import UntrustedModel, foreign, is_gone
-from explorer.model_files.version1 import turn_into_arrays
+from explorer.model_files.version1 import notice_edited_weights, turn_into_arrays
 from explorer.utils.checks import DamagedArrays
 from explorer.utils.writing import check_writable, write_file
 
@@ -224,6 +224,7 @@ def _load(content: bytes, types: list[str], number: int) -> dict[str, Any]:
         stored = unpack(skops.io.loads(content, trusted=types))
     if number == 1:
         turn_into_arrays(stored["model"])
+        notice_edited_weights(stored["model"])
     return stored | {"model": under_this_series(stored["model"])}
 
 

@@ -11,6 +11,8 @@ from typing import Any
 from explorer.blends import upgrades
 from explorer.datasets.preprocessing import preprocessor_state
 from explorer.utils.keeping import NotSaved
+from explorer.votes.bounds.fingerprint import with_fingerprint
+from explorer.votes.upgrades import vote_state
 
 #: From each stored name to where it is defined, under `explorer`. A file may name nothing else of
 #: ours, since a model calls the functions that it holds.
@@ -75,6 +77,7 @@ HOMES = {
     "votes.EncodedVoters": "votes.voters.encoded.EncodedVoters",
     "votes.Evidence": "votes.evidence.VoteEvidence",
     "votes.FittedClassifier": "base.foreign.classifiers.FittedClassifier",
+    "votes.FixedWeights": "votes.fixed.FixedWeights",
     "votes.Fold": "votes.evidence.FoldProgram",
     "votes.KernelVoters": "votes.voters.kernels.KernelVoters",
     "votes.Knots": "solver.knots.Knots",
@@ -105,12 +108,17 @@ HOMES = {
     "votes.View": "votes.voters.views.ViewVoters",
     "votes.Weighing": "votes.weighing.VoteWeighing",
     "votes._LearnedRule": "votes.neighbours.lmnn_classifiers._LearnedRule",
+    "votes.first_order_weights": "votes.solvers.first_order_weights",
+    "votes.prior_weights": "votes.solvers.prior_weights",
+    "votes.tandem_weights": "votes.solvers.tandem_weights",
 }
 #: By stored name: a function from the attributes that any older file holds to today's.
 UPGRADES: dict[str, Callable[[dict[str, Any]], dict[str, Any]]] = {
-    "blends.BlendClassifier": upgrades.classifier_state,
+    "blends.BlendClassifier": lambda state: with_fingerprint(upgrades.classifier_state(state)),
     "blends.BlendRegressor": upgrades.regressor_state,
     "datasets.TablePreprocessor": preprocessor_state,
+    "votes.MinCqClassifier": vote_state,
+    "votes.PMinCqClassifier": vote_state,
 }
 
 _NAMES = {f"explorer.{home}": name for name, home in HOMES.items()}

@@ -30,7 +30,7 @@ from explorer.model_files.own_models import StoredTree
 from explorer.model_files.walking import Rewrite, rewriter
 
 TAG = "__explorer__"
-_FITTING_ONLY = ("scoring", "_scoring", "prior", "cv")
+_FITTING_ONLY = ("scoring", "_scoring", "prior", "cv", "solver")
 _MANY = 8
 _LONG = 1000
 

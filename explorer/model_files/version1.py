@@ -3,13 +3,16 @@
 from collections.abc import Iterator
 from typing import Any
 
+import numpy as np
 from sklearn.base import BaseEstimator
 
 from explorer.base.arrays.conversion import voting_trees
 from explorer.blends.base import Blend
+from explorer.blends.estimators import BlendClassifier
 from explorer.blends.members import POOL
 from explorer.blends.pool import in_arrays, is_pool_name
 from explorer.model_files.walking import parts_of
+from explorer.votes.bounds.case import VoteCase
 from explorer.votes.majority import MajorityVote
 from explorer.votes.voters.base import BuiltVoters
 from explorer.votes.voters.trees import Trees
@@ -29,6 +32,23 @@ def turn_into_arrays(model: BaseEstimator) -> None:
             for family, voters in _families(part):
                 if family in ("mixed", "views"):
                     voters.turn_into_arrays()
+
+
+def notice_edited_weights(model: BaseEstimator) -> None:
+    """Version 1 had no fingerprints. It kept the program, whose weights the bounds are about."""
+    for part in parts_of(model):
+        if isinstance(part, MajorityVote) and hasattr(part, "weights_"):
+            paths = VoteCase(part, np.array([part.mu_]), 0).paths
+            solved = np.concatenate([path.weights(part.mu_) for path in paths])
+            stored = np.ravel(part.weights_)
+        elif isinstance(part, BlendClassifier) and getattr(part, "_certificate", None):
+            lines = part._lines(np.array([part._fraction]))
+            solved = np.append(lines.weights[0], lines.intercepts[0])
+            stored = np.append(part.weights_, part.intercept_)
+        else:
+            continue
+        if np.abs(stored - solved).max() > 1e-6 * np.abs(solved).max():
+            part._fingerprint = "edited before it was saved"
 
 
 def _families(vote: Any) -> Iterator[tuple[Any, BuiltVoters]]:

@@ -51,19 +51,13 @@ def margin_path(
     >>> path.mu_max, path.weights(0.5).round(2) + 0
     (0.75, array([0.5, 0. ]))
     """
-    H = check_votes(H)
-    y = np.asarray(y)
-    if y.shape != (len(H),):
-        raise ValueError(f"y needs one label for each of H's {len(H)} rows; got shape {y.shape}.")
-    if not np.isin(y, (-1, 1)).all():
-        raise ValueError(f"Labels must be -1 or +1; got {np.unique(y)[:5].tolist()}.")
-    if H.min() >= 0 and y.min() < y.max() and H.min() < H.max():
+    H, signs = check_labelled_votes(H, y)
+    if H.min() >= 0 and signs.min() < signs.max() and H.min() < H.max():
         warnings.warn(
             "No vote in H is negative, so no voter is ever for the label -1. If H holds "
             "probabilities or 0/1 predictions, pass 2 * H - 1.",
             stacklevel=2,
         )
-    signs = y.astype(float)
     total = float(len(H))
     if sample_weight is not None:
         roots = np.sqrt(check_sample_weight(sample_weight, len(H)))
@@ -194,6 +188,17 @@ def _is_optimal(
     tolerance = 1e-8 * levels * np.abs(margins).max() + 1e-12 * gram.diagonal().max()
     inside = np.abs(weights) <= box + 1e-9
     return bool(np.all(inside & (held_by_bound | (np.abs(gradient) <= tolerance))))
+
+
+def check_labelled_votes(H: ArrayLike, y: ArrayLike) -> tuple[np.ndarray, np.ndarray]:
+    """`check_votes`, with a label of -1 or +1 for each row."""
+    H = check_votes(H)
+    y = np.asarray(y)
+    if y.shape != (len(H),):
+        raise ValueError(f"y needs one label for each of H's {len(H)} rows; got shape {y.shape}.")
+    if not np.isin(y, (-1, 1)).all():
+        raise ValueError(f"Labels must be -1 or +1; got {np.unique(y)[:5].tolist()}.")
+    return H, y.astype(float)
 
 
 def check_votes(H: ArrayLike) -> np.ndarray:

@@ -57,12 +57,19 @@ class Program(ABC):
 
     def c_bound(self, mu: ArrayLike) -> Any:
         """The empirical C-bound 1 − (bᵀw)²/wᵀMw: a float, or one value for each μ."""
-        first, second = self.moments(self.weights(mu))
-        return np.clip(1 - first**2 / second, 0, 1)
+        return c_bound(*self.moments(self.weights(mu)))
 
     def moments(self, weights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The mean and the mean square of the training margins under `weights`."""
         return weights @ self.voter_margins, np.vecdot(weights @ self.gram, weights)
+
+    def label_scale(self, weights: np.ndarray) -> np.ndarray:
+        """The factor m₁/m₂ that makes Hw a least-squares fit of the labels.
+
+        It puts the votes of different folds, and of different classes, on one scale.
+        """
+        first, second = self.moments(weights)
+        return (first / second)[..., None]
 
     def with_cvxpy(self) -> "CvxpyProgram":
         """The same program, solved afresh at each μ by CVXPY and Clarabel."""
@@ -104,6 +111,11 @@ class CvxpyProgram(Program):
         if v.value is None:
             raise ValueError(f"CVXPY found no solution at μ = {mu:.6g}: {problem.status}.")
         return np.clip(mu * v.value, self.least_weights, self.prior)
+
+
+def c_bound(first: Any, second: Any) -> Any:
+    """1 − m₁²/m₂, from the moments of the margin. It is 1 unless their mean is positive."""
+    return np.clip(1 - np.maximum(first, 0) ** 2 / np.where(second > 0, second, np.inf), 0, 1)
 
 
 def largest_margin(voter_margins: np.ndarray, prior: np.ndarray, positive: bool = False) -> float:

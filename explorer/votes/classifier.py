@@ -7,6 +7,7 @@ from sklearn.utils.validation import check_is_fitted
 from explorer.utils.progress import Progress, stage
 from explorer.votes.majority import MajorityVote
 from explorer.votes.neighbours.distances import Metric
+from explorer.votes.solvers import Solver
 
 
 class _Reweighable(MajorityVote):
@@ -46,8 +47,11 @@ class PMinCqClassifier(_Reweighable):
         the same mass, spread as 1/k over k-NN voters and evenly over others.
     mu : float, "auto" or "paper", default="auto"
         The training margin. "auto" tries 100 fractions of μ_max; "paper" 14 values up to 0.5.
-    solver : {"path", "cvxpy"}, default="path"
-        What computes `weights_`. Tuning always uses the path.
+    solver : {"path", "cvxpy", "prior", "first_order", "tandem"} or callable, default="path"
+        What computes `weights_`. The first two solve the P-MinCq program, and tuning always uses
+        the path. The next three are its rivals: the prior itself, and the minimisers of two bounds.
+        A function gets (H, y, prior) and returns signed weights. Only the program uses `mu` and
+        `criterion`.
     random_state : int, RandomState or None, default=0
     criterion : {"auto", "error", "c_bound", "cautious", "bound"}, default="auto"
         What tuning minimises: the cross-validated error or C-bound, or the PAC-Bayes bound.
@@ -90,8 +94,9 @@ class PMinCqClassifier(_Reweighable):
     c_bound_ : float, or ndarray of shape (n_classes,)
         The training C-bound, which is no guarantee: see `risk_bounds`.
     mu_, mu_max_ : float
-        The margin used, and the largest that every binary problem can reach.
-    mu_grid_ : ndarray of shape (100,)
+        The margin used, and the largest that every binary problem can reach. With weights that are
+        not the program's, both are the size of the mean training margin.
+    mu_grid_ : ndarray of shape (100,), or (1,) with weights that are not the program's
     cv_curves_ : Curves or None
         The cross-validated error and C-bound along `mu_grid_`.
     cv_error_ : float
@@ -102,6 +107,11 @@ class PMinCqClassifier(_Reweighable):
         The positions of the rows that built the voters, and of those that weighed them.
     held_out_rows_ : ndarray
         With `certified="holdout"`, those of the rows that only count errors; otherwise empty.
+    training_outputs_, training_signs_ : ndarray
+        The matrix H that was weighed, with a row for each of `training_rows_`, and its labels ±1.
+        With over two classes they gain a first axis.
+    training_fresh_ : ndarray of bool, or None
+        Where rows repeat beyond chance, which of `training_rows_` are no copies.
     training_weights_ : ndarray
         The share of each of `training_rows_`.
     preprocessor_ : transformer or None
@@ -127,7 +137,7 @@ class PMinCqClassifier(_Reweighable):
         voters: Any = "knn",
         prior: Any = "auto",
         mu: float | str = "auto",
-        solver: str = "path",
+        solver: str | Solver = "path",
         random_state: Any = 0,
         *,
         criterion: str = "auto",
@@ -182,7 +192,7 @@ class MinCqClassifier(_Reweighable):
         self,
         voters: Any = "knn",
         mu: float | str = "auto",
-        solver: str = "path",
+        solver: str | Solver = "path",
         random_state: Any = 0,
         *,
         criterion: str = "auto",

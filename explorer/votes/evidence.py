@@ -6,7 +6,7 @@ from itertools import chain
 
 import numpy as np
 
-from explorer.utils.progress import Progress
+from explorer.utils.progress import Progress, silent
 from explorer.votes.voters.base import BuiltVoters, VoterRows
 
 _BLOCK_BYTES = 2**24
@@ -137,6 +137,20 @@ def gather_evidence(
             for f, part in enumerate(held, start=1)
         ],
     )
+
+
+def fold_votes(
+    voters: BuiltVoters, training: VoterRows, evidence: VoteEvidence, fold: FoldProgram
+) -> np.ndarray:
+    """The votes on the rows that `fold` learns from: shape (n_problems, n_rows, n_voters)."""
+    if fold.outputs is None:
+        return evidence.outputs[:, fold.kept]
+    # Neighbours must vote again, or the held-out rows' labels would be in these votes.
+    rows = evidence.rows[fold.kept]
+    keep = np.ones((1, len(training.codes)), dtype=bool)
+    keep[0, evidence.rows[~fold.kept]] = False
+    blocks = _vote_blocks(voters, training, rows, keep, silent)
+    return np.concatenate([votes[0] for _, votes in blocks], axis=1)
 
 
 def _mark_folds(

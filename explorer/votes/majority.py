@@ -18,27 +18,29 @@ from explorer.base.foreign.nesting import unfitted
 from explorer.base.indexing import take_rows
 from explorer.base.labels import winners
 from explorer.base.members import NamedVoters
+from explorer.datasets.twins import fresh_rows
 from explorer.solver.program import check_margins
 from explorer.utils.checks import check_choice, is_between
 from explorer.utils.keeping import ListsWhatToKeep
 from explorer.utils.progress import Progress, stage
 from explorer.votes.bounds.catalogue import beats_a_constant
-from explorer.votes.bounds.record import record_fit
+from explorer.votes.bounds.fingerprint import fingerprint
+from explorer.votes.bounds.record import GIVEN_WEIGHTS, record_fit
 from explorer.votes.evidence import VoteEvidence
 from explorer.votes.features import new_features
+from explorer.votes.fixed import check_weights
 from explorer.votes.memorising import memorising_note
+from explorer.votes.solvers import Solver, weighing_function
 from explorer.votes.training import prepare_training, read_recipe
 from explorer.votes.tuning import (
-    FRACTIONS,
     PAPER_GRID,
     USUAL_FRACTION,
     best_candidate,
     cautious_candidate,
-    label_scale,
     vote_scores,
 )
 from explorer.votes.voters.build import build_voters, is_classifier_member, list_members, traits
-from explorer.votes.weighing import TUNING_DELTA, weigh
+from explorer.votes.weighing import TUNING_DELTA, VoteWeighing, weigh
 
 _BLOCK_CELLS = 2**22
 
@@ -63,6 +65,7 @@ class MajorityVote(ListsWhatToKeep, NamedVoters, RequestsMetadata, ClassifierMix
         "cv_error_",
         "_n_rows",
         "_saved_bounds",
+        "_fingerprint",
     )
 
     def fit(
@@ -86,16 +89,63 @@ class MajorityVote(ListsWhatToKeep, NamedVoters, RequestsMetadata, ClassifierMix
     def with_mu(self, mu: float | str) -> Self:
         """A fitted copy at another μ, equal to a fresh fit. Nothing is solved again."""
         check_is_fitted(self)
+        if not self._has_mu or weighing_function(self.solver):
+            raise ValueError(
+                "Only the P-MinCq program has a μ, and this vote has other weights or another "
+                "solver. with_solver('path') weighs the same voters by the program."
+            )
         other = copy.copy(self)
         other.mu = mu
         other._check_margin_parameters()
         other._apply_mu()
         return other
 
+    def with_weights(self, weights: ArrayLike) -> Self:
+        """A fitted copy that votes with these signed weights, which have the shape of `weights_`.
+
+        Its bounds and plots are those of the new weights. They may have been chosen on any row, so
+        it has no `cv_error_` and no hold-out bound, and its probabilities are calibrated on the
+        weighing rows. To have those, pass the function that makes the weights as `solver`.
+        """
+        check_is_fitted(self)
+        shape = self._weighing.evidence.margins.shape
+        checked = check_weights(weights, shape if shape[0] > 1 else shape[1:])
+        other = copy.copy(self)
+        other._record = replace(self._record, weights_origin=GIVEN_WEIGHTS)
+        other._adopt(self._weighing.with_weights(np.atleast_2d(checked)))
+        other._apply_mu()
+        return other
+
+    def with_solver(self, solver: str | Solver, *, progress: Progress | None = None) -> Self:
+        """The same fitted voters, weighed by another `solver`. It is equal to a fresh fit."""
+        check_is_fitted(self)
+        other = copy.copy(self)
+        other.solver = solver
+        other._check_margin_parameters()
+        other._apply_prior(stage(progress, 0, 1), known=self._weighing.evidence)
+        other._apply_mu()
+        return other
+
+    @property
+    def training_outputs_(self) -> np.ndarray:
+        return _per_class([np.array(problem.outputs, float) for problem in self.problems_])
+
+    @property
+    def training_signs_(self) -> np.ndarray:
+        return _per_class([np.array(problem.signs, float) for problem in self.problems_])
+
+    @property
+    def training_fresh_(self) -> np.ndarray | None:
+        if self._record.twins is None:
+            return None
+        only_building = np.setdiff1d(self.building_rows_, self.training_rows_)
+        return fresh_rows(self._record.twins, self.training_rows_, only_building)
+
     def voter_outputs(self, X: ArrayLike, problem: int | None = 0) -> np.ndarray:
         """The votes on new rows in one binary problem, of shape (n_rows, n_voters).
 
-        With `problem=None`, those in all: (n_problems, n_rows, n_voters).
+        With `problem=None`, those in all: (n_problems, n_rows, n_voters). On the training rows
+        the voters may remember the labels: `training_outputs_` holds the votes that were weighed.
         """
         features = self._features(X)
         outputs = self._voters.outputs(features)
@@ -183,8 +233,16 @@ class MajorityVote(ListsWhatToKeep, NamedVoters, RequestsMetadata, ClassifierMix
             state["_recipe"] = replace(self._recipe, members=unfitted(self._recipe.members))
         return state
 
+    @property
+    def _has_mu(self) -> bool:
+        return self._weighing.has_mu
+
+    @property
+    def _has_given_weights(self) -> bool:
+        return self._record.weights_origin == GIVEN_WEIGHTS
+
     def _check_margin_parameters(self) -> None:
-        check_choice("solver", self.solver, ("path", "cvxpy"))
+        weighing_function(self.solver)
         check_choice("criterion", self.criterion, ("auto", "error", "c_bound", "cautious", "bound"))
         is_tuned = isinstance(self.mu, str) and self.mu in ("auto", "paper")
         if not (is_tuned or is_between(self.mu, 0, np.inf)):
@@ -192,37 +250,46 @@ class MajorityVote(ListsWhatToKeep, NamedVoters, RequestsMetadata, ClassifierMix
 
     def _apply_prior(self, progress: Progress, known: VoteEvidence | None = None) -> None:
         prior = getattr(self, "prior", "uniform")
-        self._weighing = weighing = weigh(
+        weighing = weigh(
             self._voters,
             self._training,
             self._free_rows,
             prior,
+            weighing_function(self.solver),
             fold_count(self, needs_folds=False),
             progress,
             known,
         )
-        self._record = self._record.under(prior)
+        self._record = self._record.under(prior, self.solver)
+        self._adopt(weighing)
+
+    def _adopt(self, weighing: VoteWeighing) -> None:
+        self._weighing = weighing
         self.problems_ = weighing.problems
-        self.prior_ = _per_class([problem.path.prior for problem in self.problems_])
+        self.prior_ = _per_class([problem.path.prior.copy() for problem in self.problems_])
         self.mu_max_ = weighing.mu_max
-        self.mu_grid_ = FRACTIONS * self.mu_max_
+        self.mu_grid_ = weighing.mu_grid
         self.training_rows_ = weighing.evidence.rows
         self.training_weights_ = weighing.evidence.row_weights
         self.cv_curves_ = weighing.validation.at_fractions if weighing.validation else None
 
     def _apply_mu(self) -> None:
+        self._uses_cvxpy = self._has_mu and self.solver == "cvxpy"
         self.mu_, self.cv_error_ = self._choose_mu(self.mu)
         paths = [problem.path for problem in self.problems_]
-        if self.solver == "cvxpy":
+        if self._uses_cvxpy:
             paths = [path.with_cvxpy() for path in paths]
         weights = [path.weights(self.mu_) for path in paths]
-        self._scales = np.array(list(map(label_scale, paths, weights)))
+        self._scales = np.array([p.label_scale(w) for p, w in zip(paths, weights, strict=True)])
         self._calibration = self._weighing.calibration(self.mu_)
         self.c_bound_ = _per_class([float(path.c_bound(self.mu_)) for path in paths])
         self.weights_ = _per_class(weights)
+        self._fingerprint = fingerprint(vars(self))
 
     def _choose_mu(self, given: float | str) -> tuple[float, float]:
         """μ, and the cross-validated error there."""
+        if not self._has_mu:
+            return self.mu_max_, float(self.cv_curves_.error[0]) if self.cv_curves_ else np.nan
         validation, is_paper = self._weighing.validation, given == "paper"
         curves = validation.at_paper_grid if validation and is_paper else self.cv_curves_
         if not isinstance(given, str):

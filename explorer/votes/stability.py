@@ -53,6 +53,11 @@ def vote_changes(
     >>> changes.flipped.shape == (len(changes.mus), 3)
     True
     """
+    if vote._has_given_weights:
+        raise ValueError(
+            "Weights from with_weights cannot be refitted. Pass the function that made them as "
+            "solver."
+        )
     X_test, y_test = X_test[:_MAX_PROBES], np.asarray(y_test)[:_MAX_PROBES]
     mus = np.union1d(vote.mu_grid_[::3], [vote.mu_])
     _, classes, counts = np.unique(y, return_inverse=True, return_counts=True)

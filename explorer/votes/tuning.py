@@ -10,7 +10,7 @@ from joblib import cpu_count
 
 from explorer.base.labels import winners
 from explorer.solver.path import solve
-from explorer.solver.program import Program, largest_margin
+from explorer.solver.program import c_bound, largest_margin
 from explorer.utils.progress import Progress
 from explorer.votes.evidence import FoldProgram, VoteEvidence
 
@@ -60,15 +60,23 @@ class Validation:
 
 def cross_validate(evidence: VoteEvidence, priors: np.ndarray, progress: Progress) -> Validation:
     """Score fractions of each fold's μ_max, and the paper's grid clamped to it."""
-    n_folds, n_fractions = len(evidence.folds), len(FRACTIONS)
-    error = np.zeros(n_fractions + len(PAPER_GRID))
-    errors, first, second = np.zeros((3, len(priors), len(error)))
+    solved = _solve_folds(evidence, priors, progress)
+    return score_folds(evidence, solved, len(FRACTIONS), len(PAPER_GRID))
+
+
+def score_folds(
+    evidence: VoteEvidence, solved: Iterator[np.ndarray], n_fractions: int, n_paper: int
+) -> Validation:
+    """`solved` gives each fold's weights: (n_problems, n_fractions + n_paper, n_voters)."""
+    n_folds, (n_problems, n_voters) = len(evidence.folds), evidence.margins.shape
+    error = np.zeros(n_fractions + n_paper)
+    errors, first, second = np.zeros((3, n_problems, len(error)))
     fold_shares = np.array([evidence.row_weights[fold.held].sum() for fold in evidence.folds])
     losses = np.zeros((n_folds, len(error)))
-    is_large = n_folds * n_fractions * priors.size > _SINGLE_PRECISION_CELLS
-    shape = (n_folds, len(priors), n_fractions, priors.shape[1])
+    shape = (n_folds, n_problems, n_fractions, n_voters)
+    is_large = np.prod(shape) > _SINGLE_PRECISION_CELLS
     fold_weights = np.empty(shape, np.float32 if is_large else float)
-    for f, weights in enumerate(_solve_folds(evidence, priors, progress)):
+    for f, weights in enumerate(solved):
         fold = evidence.folds[f]
         fold_weights[f] = weights[:, :n_fractions]
         for held, outputs in evidence.held_out(fold, 3 * len(error)):
@@ -80,7 +88,7 @@ def cross_validate(evidence: VoteEvidence, priors: np.ndarray, progress: Progres
             second += scores**2 @ shares
             losses[f] += np.mean((scores - signs) ** 2 @ shares, axis=0)
     losses *= (fold_shares.sum() / fold_shares)[:, None]
-    c_bounds = np.maximum(1 - np.maximum(first, 0) ** 2 / np.where(second > 0, second, 1), 0)
+    c_bounds = c_bound(first, second)
     at_fractions, at_paper_grid = (
         Curves(error[part], errors[:, part], c_bounds[:, part], losses[:, part])
         for part in (slice(n_fractions), slice(n_fractions, None))
@@ -95,15 +103,6 @@ def vote_scores(outputs: np.ndarray, weights: np.ndarray) -> np.ndarray:
     magnitudes = np.maximum(outputs.max(axis=-1), -outputs.min(axis=-1))[:, None]
     scores[np.abs(scores) <= 1e-12 * sizes * magnitudes] = 0
     return scores
-
-
-def label_scale(path: Program, weights: np.ndarray) -> np.ndarray:
-    """The factor m₁/m₂ that makes Hw a least-squares fit of the labels.
-
-    It puts the votes of different folds, and of different classes, on one scale.
-    """
-    first, second = path.moments(weights)
-    return (first / second)[..., None]
 
 
 def best_candidate(losses: np.ndarray) -> int:
@@ -146,5 +145,5 @@ def _candidate_weights(evidence: VoteEvidence, fold: FoldProgram, priors: np.nda
     for p, prior in enumerate(kept):
         path = solve(evidence.fold_gram(fold, p), fold.margins[p], prior)
         weights[p] = path.weights(mus)
-        weights[p] *= label_scale(path, weights[p])
+        weights[p] *= path.label_scale(weights[p])
     return weights

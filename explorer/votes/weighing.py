@@ -1,7 +1,7 @@
 """From voters and a prior to the solved, cross-validated program of each binary problem."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -15,7 +15,10 @@ from explorer.utils.progress import Progress, stage
 from explorer.votes.bounds.formulas import best_of_four, divergence
 from explorer.votes.calibration import VoteCalibration, calibrate
 from explorer.votes.evidence import VoteEvidence, gather_evidence
-from explorer.votes.tuning import FRACTIONS, Validation, cross_validate, label_scale, vote_scores
+from explorer.votes.fixed import FixedWeights
+from explorer.votes.own_weighing import solve_folds, solve_problem
+from explorer.votes.solvers import Solver
+from explorer.votes.tuning import FRACTIONS, Validation, cross_validate, score_folds, vote_scores
 from explorer.votes.voters.base import BuiltVoters, VoterRows
 
 PRIOR_SHARE = 0.25
@@ -59,12 +62,30 @@ class VoteWeighing:
     def mu_max(self) -> float:
         return min(problem.path.mu_max for problem in self.problems)
 
+    @property
+    def has_mu(self) -> bool:
+        """Whether the weights are the program's, and so move with μ."""
+        return not isinstance(self.problems[0].path, FixedWeights)
+
+    @property
+    def mu_grid(self) -> np.ndarray:
+        return FRACTIONS * self.mu_max if self.has_mu else np.array([self.mu_max])
+
+    def with_weights(self, weights: np.ndarray) -> "VoteWeighing":
+        """A row of weights for each problem. No fold applies: they may have seen any row."""
+        problems = []
+        for problem, own in zip(self.problems, weights, strict=True):
+            path = problem.path
+            fixed = FixedWeights(path.gram, path.voter_margins, path.prior, own)
+            problems.append(replace(problem, path=fixed))
+        return VoteWeighing(self.evidence, problems, None)
+
     def weights(self, mus: np.ndarray, scaled: bool = False) -> np.ndarray:
         """Shape (n_problems, len(mus), n_voters); on the labels' scale if `scaled`."""
         stack = []
         for problem in self.problems:
             weights = problem.path.weights(mus)
-            stack.append(weights * label_scale(problem.path, weights) if scaled else weights)
+            stack.append(weights * problem.path.label_scale(weights) if scaled else weights)
         return np.array(stack)
 
     def mean_bound(self, mus: np.ndarray) -> np.ndarray:
@@ -77,17 +98,18 @@ class VoteWeighing:
         return np.mean(values, axis=0)
 
     def nearest_stop(self, mu: float) -> int:
-        return int(np.abs(np.log(FRACTIONS * self.mu_max / mu)).argmin())
+        return int(np.abs(np.log(self.mu_grid / mu)).argmin())
 
     def calibration(self, mu: float) -> VoteCalibration:
         """From held-out rows if there are folds."""
         evidence = self.evidence
         if self.validation is None:
             parts: Any = [(None, self.weights(np.array([mu]), scaled=True))]
+            n_rows = len(evidence.rows)
         else:
             weights = self.validation.fold_weights[:, :, [self.nearest_stop(mu)]]
             parts = zip(evidence.folds, weights, strict=True)
-        n_rows = sum(len(fold.held) for fold in evidence.folds) or len(evidence.rows)
+            n_rows = sum(len(fold.held) for fold in evidence.folds)
         scores, row_weights = np.empty((len(self.problems), n_rows)), np.empty(n_rows)
         codes, stop = np.empty(n_rows, np.min_scalar_type(len(self.problems))), 0
         for fold, own in parts:
@@ -104,11 +126,15 @@ def weigh(
     training: VoterRows,
     rows: np.ndarray,
     prior: Any,
+    solver: Solver | None,
     n_folds: int | None,
     progress: Progress,
     known: VoteEvidence | None = None,
 ) -> VoteWeighing:
-    """Weigh `voters` on `rows`. The `known` evidence is reused if it is about the same rows."""
+    """Weigh `voters` on `rows`. With no `solver`, the P-MinCq program does it.
+
+    The `known` evidence is reused if it is about the same rows.
+    """
     if voters.covered is not None:
         rows = rows[voters.covered[rows]]
     if isinstance(prior, str) and prior == "learned":
@@ -127,14 +153,20 @@ def weigh(
 
     problems = []
     for p, label in enumerate(training.classes[-training.n_problems :].tolist()):
-        progress(0.6, "Solving for every μ")
-        path = solve(evidence.gram[p], evidence.margins[p], priors[p])
+        if solver is None:
+            progress(0.6, "Solving for every μ")
+            path = solve(evidence.gram[p], evidence.margins[p], priors[p])
+        else:
+            progress(0.6, "Weighing the voters")
+            path = solve_problem(solver, evidence, p, priors[p])
         problems.append(BinaryProblem(label, path, evidence.outputs[p], evidence.signs[p]))
     if not evidence.folds:
         return VoteWeighing(evidence, problems, None)
-    return VoteWeighing(
-        evidence, problems, cross_validate(evidence, priors, stage(progress, 0.65, 1))
-    )
+    report = stage(progress, 0.65, 1)
+    if solver is None:
+        return VoteWeighing(evidence, problems, cross_validate(evidence, priors, report))
+    solved = solve_folds(solver, voters, training, evidence, priors, report)
+    return VoteWeighing(evidence, problems, score_folds(evidence, solved, n_fractions=1, n_paper=0))
 
 
 def _stated_prior(prior: Any, voters: BuiltVoters) -> np.ndarray:

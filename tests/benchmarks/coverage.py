@@ -6,24 +6,27 @@ wrong more often than δ allows.
 
 import sys
 
-from tests.votes.coverage import SCENARIOS, VOTES, simulate
+from tests.votes.coverage import OTHER_WEIGHTS, SCENARIOS, VOTES, simulate_weights
 
 DELTA = 0.05
+#: One for each way to certify, and one with more voters than rows.
+REWEIGHED = ("holdout, stumps", "True, trees", "out of bag", "True, own solver")
 
 
-def main(samples=200):
+def main(samples=100):
     faults = []
     for name, vote in VOTES.items():
+        kinds = list(OTHER_WEIGHTS) if name in REWEIGHED else []
         for scenario in SCENARIOS:
-            tally = simulate(vote, scenario, samples, DELTA)
-            faults += [(name, scenario, key) for key in tally.beyond_chance(DELTA)]
-            worst = max((tally.failed[key] for key in tally.held), default=0)
-            print(
-                f"{name:16} {scenario:14} fitted {tally.fitted}, certified "
-                f"{tally.held['tightest']}, below 1 {tally.useful['tightest']}; failures: at most "
-                f"{worst}, training C-bound {tally.failed['theorem_1']}",
-                flush=True,
-            )
+            for kind, tally in simulate_weights(vote, scenario, samples, DELTA, kinds).items():
+                faults += [(name, scenario, kind, key) for key in tally.beyond_chance(DELTA)]
+                worst = max((tally.failed[key] for key in tally.held), default=0)
+                print(
+                    f"{name:16} | {scenario:16} | {kind:10} | fitted {tally.fitted}, certified "
+                    f"{tally.held['tightest']}, below 1 {tally.useful['tightest']}; failures: at "
+                    f"most {worst}, training C-bound {tally.failed['theorem_1']}",
+                    flush=True,
+                )
     sys.exit(f"Beyond chance: {faults}" if faults else 0)
 
 

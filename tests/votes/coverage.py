@@ -2,6 +2,7 @@
 
 A population is a few hundred points, each with its own chances of every class. A bound fails on a
 sample if it lies below the true risk at any μ tried, so choosing μ by the bound is covered.
+Each vote can also be given other weights, which have seen every row of its sample.
 """
 
 import warnings
@@ -65,6 +66,48 @@ SCENARIOS = {
     "all copied": (replace(population(sharpness=0, n_points=3000), copied=1), 100),
     "a quarter copied": (replace(population(sharpness=0, n_points=3000), copied=0.25), 200),
 }
+
+
+def least_squares(H, y, prior=None):
+    """With more voters than rows, it makes no error on those rows."""
+    return np.linalg.lstsq(H, y)[0]
+
+
+def random_weights(vote, X, y, rng):
+    """Of any sign and size, and with some voters left out."""
+    shape = vote.weights_.shape
+    weights = rng.normal(size=shape) * 10 ** rng.uniform(-3, 3)
+    weights[..., 1:] *= rng.random(shape[-1] - 1) < 0.5
+    return weights
+
+
+def opposite_weights(vote, X, y, rng):
+    return -vote.weights_
+
+
+def overfitted_weights(vote, X, y, rng):
+    """Fitted to the very rows that certify the vote."""
+    rows = vote.held_out_rows_ if len(vote.held_out_rows_) else vote.training_rows_
+    weights = [
+        least_squares(H, np.where(y[rows] == problem.positive_class, 1, -1))
+        for H, problem in zip(vote.voter_outputs(X[rows], None), vote.problems_, strict=True)
+    ]
+    return np.reshape(weights, vote.weights_.shape)
+
+
+def luckiest_voter(vote, X, y, rng):
+    """All the weight on the voter that did best on the weighing rows, far outside the box."""
+    margins = np.einsum("...r,...rk->...k", vote.training_signs_, vote.training_outputs_)
+    is_best = np.arange(margins.shape[-1]) == np.abs(margins).argmax(axis=-1, keepdims=True)
+    return is_best * np.where(margins < 0, -1.0, 1.0)
+
+
+OTHER_WEIGHTS = {
+    "random": random_weights,
+    "opposite": opposite_weights,
+    "overfitted": overfitted_weights,
+    "luckiest": luckiest_voter,
+}
 #: Draws from a few hundred points repeat, and only their maker knows that they are no copies.
 DRAWS = IndependentRows(2)
 VOTES = {
@@ -77,6 +120,12 @@ VOTES = {
         [GaussianNB(), DecisionTreeClassifier(max_depth=3)], cv=DRAWS, certified="holdout"
     ),
     "prototypes": PMinCqClassifier(n_prototypes=6, mu=1e-9, cv=DRAWS),
+    "holdout, tandem": PMinCqClassifier(
+        "stumps", solver="tandem", certified="holdout", n_voters=12, cv=IndependentRows(0)
+    ),
+    "True, own solver": PMinCqClassifier(
+        "stumps", solver=least_squares, certified=True, n_voters=150, cv=IndependentRows(0)
+    ),
 }
 
 
@@ -95,12 +144,19 @@ class Tally:
         return {key for key in keys or self.held if self.failed[key] > allowed}
 
 
-def simulate(vote, scenario, samples, delta, seed=0):
-    """The training C-bound is tallied too, though it never claims to hold."""
+def simulate(vote, scenario, samples, delta, seed=0, weights=None):
+    """With the vote's own weights, or with one kind of `OTHER_WEIGHTS`."""
+    kinds = [] if weights is None else [weights]
+    return simulate_weights(vote, scenario, samples, delta, kinds, seed)[weights or "own"]
+
+
+def simulate_weights(vote, scenario, samples, delta, kinds, seed=0):
+    """A tally for the vote's "own" weights, and one for each of these kinds on the same fits."""
     source, n_rows = SCENARIOS[scenario]
     if source.copied:  # It must find the copies by itself.
         vote = clone(vote).set_params(cv=2)
-    tally, rng = Tally(0, Counter(), Counter(), Counter()), np.random.default_rng(seed)
+    tallies = {kind: Tally(0, Counter(), Counter(), Counter()) for kind in ("own", *kinds)}
+    rng = np.random.default_rng(seed)
     for _ in range(samples):
         X, y = source.draw(n_rows, rng)
         with warnings.catch_warnings():
@@ -109,18 +165,31 @@ def simulate(vote, scenario, samples, delta, seed=0):
                 fitted = clone(vote).set_params(random_state=rng.integers(2**31)).fit(X, y)
             except ValueError:  # One class, or no voter that beats chance: nothing is claimed.
                 continue
-        if isinstance(fitted, BlendClassifier):
-            right = source.chances[np.arange(len(source.points)), fitted.predict(source.points)]
-            mus, whole, binary = None, 1 - right.mean(), None
-        else:
+        _count(tallies["own"], fitted, source, delta, rng)
+        for kind in kinds:
+            weights = OTHER_WEIGHTS[kind](fitted, X, y, rng)
+            if np.any(weights, axis=-1).all():
+                _count(tallies[kind], fitted.with_weights(weights), source, delta, rng)
+    return tallies
+
+
+def _count(tally, fitted, source, delta, rng):
+    """The training C-bound is tallied too, though it never claims to hold."""
+    if isinstance(fitted, BlendClassifier):
+        right = source.chances[np.arange(len(source.points)), fitted.predict(source.points)]
+        mus, whole, binary = None, 1 - right.mean(), None
+    else:
+        mus = np.array([fitted.mu_])
+        if len(fitted.mu_grid_) > 1:
             between = fitted.mu_max_ * rng.uniform(0.05, 1, 3)
             mus = np.array([fitted.mu_, *fitted.mu_grid_[[60, 90, 98, 99]], *between])
-            whole, binary = source.risks(fitted, mus)
-        tally.fitted += 1
-        for key, bound in risk_bounds(fitted, delta, mu=mus).items():
-            if bound.holds or key == "theorem_1":
-                tally.failed[key] += bool(np.any(bound.value < (whole if bound.whole else binary)))
-            if bound.holds:
-                tally.held[key] += 1
-                tally.useful[key] += bool(np.min(bound.value) < 1)
-    return tally
+        whole, binary = source.risks(fitted, mus)
+    tally.fitted += 1
+    for key, bound in risk_bounds(fitted, delta, mu=mus).items():
+        if bound.holds or key == "theorem_1":
+            risks = whole if bound.whole else binary
+            # A risk of 1 is a sum of chances, which rounding can take just above a bound of 1.
+            tally.failed[key] += bool(np.any(bound.value < np.minimum(risks, 1)))
+        if bound.holds:
+            tally.held[key] += 1
+            tally.useful[key] += bool(np.min(bound.value) < 1)

@@ -13,7 +13,7 @@ from explorer.votes import MinCqClassifier, PMinCqClassifier, holdout_bound, ris
 from explorer.votes.bounds import dirichlet as dirichlet_bound
 from explorer.votes.bounds import formulas as bounds
 from explorer.votes.bounds import out_of_bag
-from explorer.votes.bounds.case import Case
+from explorer.votes.bounds.case import VoteCase
 from explorer.votes.bounds.catalogue import BOUNDS
 from explorer.votes.bounds.holdout import certify
 from tests.votes.formulas import work_out
@@ -77,7 +77,7 @@ def test_the_dirichlet_terms_are_those_of_a_posterior_with_the_same_vote(voters)
     vote = PMinCqClassifier(voters, n_voters=6, certified=True, cv=None).fit(*moons(400))
     vote = vote.with_mu(0.9 * vote.mu_max_)
     terms, problem = risk_bounds(vote)["dirichlet"].terms, vote.problems_[0]
-    signs = dirichlet_bound._orientations(Case(vote, np.array([vote.mu_]), 0))
+    signs = VoteCase(vote, np.array([vote.mu_]), 0).orientations
     weights = signs * vote.weights_ / np.max(np.abs(vote.weights_) / vote.prior_)
     copies = 2 if voters == "knn" else 1
     theta, _ = dirichlet_bound._spread(weights, vote.prior_, terms["kept"], copies)
@@ -144,7 +144,7 @@ def test_wherever_a_forest_errs_its_wrong_trees_hold_the_share_t(data):
     y = rng.integers(len(vote.classes_), size=len(X))
     outputs = vote.voter_outputs(X, None)
     said = outputs[0] > 0 if len(outputs) == 1 else outputs.argmax(axis=0)
-    rho, t = out_of_bag._blame(Case(vote, mus, 0))
+    rho, t = out_of_bag._blame(VoteCase(vote, mus, 0))
     shares, errs = rho @ (said != y[:, None]).T, vote.predict_path(X, mus) != y
     assert np.all(shares.min(axis=1, where=errs, initial=1) >= t - 1e-12)
     assert t[-1] > 0.35

@@ -4,10 +4,10 @@ from sklearn.neighbors import KNeighborsClassifier
 
 from explorer import BlendClassifier
 from explorer.datasets import dependence
-from explorer.votes import PMinCqClassifier
-from explorer.votes.bounds import slider
+from explorer.votes import PMinCqClassifier, majority
+from explorer.votes.bounds import record, slider
 from explorer.votes.bounds.catalogue import BOUNDS
-from tests.votes.coverage import VOTES, simulate
+from tests.votes.coverage import OTHER_WEIGHTS, VOTES, simulate, simulate_weights
 
 DELTA = 0.2
 SAMPLES = 24
@@ -35,6 +35,25 @@ def test_no_bound_that_holds_fails_more_often_than_delta_allows():
         assert not tally.beyond_chance(DELTA), (vote, scenario)
         useful |= set(+tally.useful)
     assert useful >= {key for key, declared in BOUNDS.items() if declared.competes}
+
+
+def test_nor_does_one_under_random_opposite_or_overfitted_weights():
+    useful = 0
+    for vote, scenario in [("True, own solver", "a quarter copied"), ("out of bag", "clean")]:
+        for kind, tally in simulate_weights(
+            VOTES[vote], scenario, 12, DELTA, OTHER_WEIGHTS
+        ).items():
+            assert tally.held["tightest"] >= 10
+            assert not tally.beyond_chance(DELTA), (vote, kind)
+            useful += tally.useful["tightest"]
+    assert useful
+
+
+def test_it_catches_a_hold_out_bound_on_weights_that_saw_its_rows(monkeypatch):
+    arguments = VOTES["holdout, stumps"], "tiny", SAMPLES, DELTA
+    assert not simulate(*arguments, weights="overfitted").held
+    monkeypatch.setattr(majority, "GIVEN_WEIGHTS", record.PROVEN)
+    assert "holdout" in simulate(*arguments, weights="overfitted").beyond_chance(DELTA)
 
 
 def test_it_catches_a_bound_that_counts_copies(monkeypatch):

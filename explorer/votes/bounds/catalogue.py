@@ -6,9 +6,10 @@ from typing import Any
 
 import numpy as np
 
+from explorer.solver.program import c_bound
 from explorer.votes.bounds import conditions, out_of_bag
 from explorer.votes.bounds import formulas as bounds
-from explorer.votes.bounds.case import Case
+from explorer.votes.bounds.case import Case, VoteCase
 from explorer.votes.bounds.dirichlet import dirichlet_terms
 from explorer.votes.bounds.formulas import Terms
 from explorer.votes.bounds.provenance import Verdict
@@ -24,8 +25,9 @@ _MASEGOSA = "Masegosa, Lorenzen, Igel and Seldin (2020)"
 class Declaration:
     label: str
     #: The formula's terms at confidence 1 − δ, with the bound itself under "value".
-    compute: Callable[[Case, float], Terms]
-    conditions: Callable[[Case], Verdict]
+    #: Both functions take any `Case` if it is listed for True, and otherwise a `VoteCase`.
+    compute: Callable[[Any, float], Terms]
+    conditions: Callable[[Any], Verdict]
     formula: str
     #: `formula` with a field for each term. It must work out to the value, before clipping at 1.
     live: str
@@ -41,15 +43,18 @@ class Declaration:
 
 
 def _training_c_bound(case: Case, delta: float) -> Terms:
-    m1, m2 = case.moments
-    return {"value": np.clip(1 - m1**2 / m2, 0, 1)}
+    return {"value": c_bound(*case.moments)}
+
+
+def _best_of_four(case: Case, delta: float) -> Terms:
+    return bounds.best_of_four(*case.moments, case.divergence, case.m, delta, case.aligned_moments)
 
 
 def _theorem_3(case: Case, delta: float) -> Terms:
-    j = conditions.compression_size(case)
+    j = case.compression_size
     if 2 * j >= case.m:
-        return {"j": j, "value": np.full(len(case.mus), np.nan)}
-    return bounds.c_bound_aligned(*case.moments, case.m, delta, j)
+        return {"j": j, "value": np.full(len(case.weights), np.nan)}
+    return bounds.c_bound_aligned(*case.aligned_moments, case.m, delta, j)
 
 
 _ALIGNED = "1 − max(0, {m1:.4f} − {slack1:.4f})²/min(1, {m2:.4f} + {slack2:.4f})"
@@ -94,7 +99,7 @@ BOUNDS = {
     ),
     "theorem_2": Declaration(
         label="Theorem 2",
-        compute=lambda c, delta: bounds.c_bound_aligned(*c.moments, c.m, delta),
+        compute=lambda c, delta: bounds.c_bound_aligned(*c.aligned_moments, c.m, delta),
         conditions=conditions.independent_voters,
         formula="1 − max(0, m₁ − ε)²/min(1, m₂ + ε)",
         live=_ALIGNED,
@@ -102,7 +107,7 @@ BOUNDS = {
     ),
     "best": Declaration(
         label="Best of four",
-        compute=lambda c, delta: bounds.best_of_four(*c.moments, c.divergence, c.m, delta),
+        compute=_best_of_four,
         conditions=conditions.independent_voters,
         formula="min(the four, each at δ/4)",
         live="min({first_order:.4f}, {tandem:.4f}, {c_bound_apart:.4f}, {theorem_2:.4f})",
@@ -188,7 +193,7 @@ def beats_a_constant(vote: Any, mu: float, delta: float) -> bool:
     """
     values, constants = [], []
     for index, problem in enumerate(vote.problems_):
-        case = Case(vote, np.array([mu]), index)
+        case = VoteCase(vote, np.array([mu]), index)
         offered = [declared for declared in BOUNDS.values() if case.mode in declared.competes]
         values.append(np.nanmin([declared.compute(case, delta)["value"] for declared in offered]))
         share = np.average(problem.signs > 0, weights=vote.training_weights_)

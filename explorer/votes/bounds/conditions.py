@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from explorer.votes.bounds import dirichlet, out_of_bag
-from explorer.votes.bounds.case import Case
+from explorer.votes.bounds import out_of_bag
+from explorer.votes.bounds.case import Case, VoteCase
 from explorer.votes.bounds.holdout import separation
 from explorer.votes.bounds.provenance import PROVEN, Verdict, weakest
 
@@ -18,14 +18,10 @@ def never(case: Case) -> Verdict:
 
 
 def independent_voters(case: Case) -> Verdict:
-    vote = case.vote
     if case.m < MIN_ROWS:
         return False, f"It needs at least {MIN_ROWS} weighing rows."
-    if _is_independent(case):
-        return True, (
-            f"The voters were built on {len(vote.building_rows_):,} rows and weighed on "
-            f"{case.m:,} others."
-        )
+    if case.separation:
+        return True, case.separation
     return False, (
         "The voters were built on the rows that weigh them, and leaving rows out does not make "
         "them independent. Weigh them on separate rows, or hold some out."
@@ -33,27 +29,27 @@ def independent_voters(case: Case) -> Verdict:
 
 
 def whole_votes(case: Case) -> Verdict:
-    if dirichlet.pieces(case) is None:
+    if case.pieces is None:
         return False, "It needs voters that say yes or no: trees, stumps, or k-NN with signs."
     return independent_voters(case)
 
 
-def compression_size(case: Case) -> int:
-    """The most weighing rows that one voter depends on."""
-    vote = case.vote
-    if _is_independent(case):
-        return 0
-    if vote._voters.compression_size is not None and vote.preprocessor_ is None:
-        return vote._voters.compression_size
-    return len(np.intersect1d(vote.building_rows_, vote.training_rows_))
+def own_formula(case: Case, name: str) -> Verdict:
+    """A user's bound is taken to need what the PAC-Bayes bounds need."""
+    doubt = f"It holds if your formula {name} does, for weights that were chosen on these rows."
+    return weakest(independent_voters(case), (None, doubt))
 
 
 def compressed_voters(case: Case) -> Verdict:
-    vote, j, m = case.vote, compression_size(case), case.m
-    if m < MIN_ROWS:
+    if case.m < MIN_ROWS:
         return independent_voters(case)
-    if _is_independent(case):
-        return True, "With j = 0 it equals Theorem 2, on the same conditions."
+    if isinstance(case, VoteCase) and not case.separation:
+        return _stored_rows(case)
+    return True, "With j = 0 it equals Theorem 2, on the same conditions."
+
+
+def _stored_rows(case: VoteCase) -> Verdict:
+    vote, j, m = case.vote, case.compression_size, case.m
     size = vote._voters.compression_size
     is_stored = size is not None and vote.preprocessor_ is None
     if not is_stored and (size is not None or "rbf" in vote._recipe.members):
@@ -72,13 +68,15 @@ def compressed_voters(case: Case) -> Verdict:
     )
 
 
-def held_out_rows(case: Case) -> Verdict:
+def held_out_rows(case: VoteCase) -> Verdict:
+    """Unlike the PAC-Bayes bounds, this one covers only weights that owe nothing to its rows."""
     vote = case.vote
     labels = vote.classes_[vote._training.codes]
-    return separation(np.delete(labels, vote.held_out_rows_), labels[vote.held_out_rows_])
+    apart = separation(np.delete(labels, vote.held_out_rows_), labels[vote.held_out_rows_])
+    return weakest(vote._record.weights_origin, apart)
 
 
-def bagged_trees(case: Case) -> Verdict:
+def bagged_trees(case: VoteCase) -> Verdict:
     if case.vote.preprocessor_ is not None:
         return False, (
             "The preprocessing was fitted on every row, so each tree depends on the rows that it "
@@ -95,13 +93,7 @@ def bagged_trees(case: Case) -> Verdict:
     return weakest(_stated_prior(case), (True, reason))
 
 
-def _is_independent(case: Case) -> bool:
-    vote = case.vote
-    is_separate = not np.intersect1d(vote.building_rows_, vote.training_rows_).size
-    return is_separate or (vote._voters.compression_size == 0 and vote.preprocessor_ is None)
-
-
-def _stated_prior(case: Case) -> Verdict:
+def _stated_prior(case: VoteCase) -> Verdict:
     """For voters built on weighing rows. A prior learned from their votes depends on those rows."""
     if case.vote._record.prior_is_learned:
         return False, (

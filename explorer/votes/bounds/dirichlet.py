@@ -14,9 +14,9 @@ from functools import cache
 import numpy as np
 from scipy.special import betainc, digamma, gammaln
 
-from explorer.base.indexing import take_rows
 from explorer.votes.bounds.case import Case
 from explorer.votes.bounds.formulas import Terms, kl_upper, xi
+from explorer.votes.bounds.posterior import box_use, is_outside
 
 KEPT = (0.0, 0.1, 0.3, 1.0)
 CONCENTRATIONS = 2 ** np.arange(2, 12.5, 0.5)
@@ -24,23 +24,11 @@ PRIOR_CONCENTRATIONS = 4.0 ** np.arange(2, 7)
 GAMMAS = np.array([0.025, 0.05, 0.1, 0.2])
 _PADDING = 0.01  # With no mass on some voter or opposite, the divergence would be endless.
 _LEVELS = 1000  # a is rounded down to one of these, which can only raise the loss.
-_ORIENTING_ROWS = 500
-
-
-def pieces(case: Case) -> int | None:
-    """How many ±1 voters each voter is the mean of, by construction; None for real outputs.
-
-    One that may abstain is the mean of two, which break its ties in opposite ways.
-    """
-    recipe = case.vote._recipe
-    known = {"trees": 1, "stumps": 1} | ({"knn": 2} if recipe.output == "sign" else {})
-    counts = [known.get(member, 0) if isinstance(member, str) else 0 for member in recipe.members]
-    return max(counts) if all(counts) else None
 
 
 def dirichlet_terms(case: Case, delta: float) -> Terms:
-    if pieces(case) is None:
-        return {"value": np.full(len(case.mus), np.nan)}
+    if case.pieces is None:
+        return {"value": np.full(len(case.weights), np.nan)}
     (G, KL), divisors = case.once(_posteriors), _losses()[1]
     log = np.log(xi(case.m) * len(PRIOR_CONCENTRATIONS) * len(GAMMAS) / delta)
     # Every posterior gives a valid bound, so rough values will do to choose one.
@@ -56,22 +44,30 @@ def dirichlet_terms(case: Case, delta: float) -> Terms:
 
 def _posteriors(case: Case) -> tuple[np.ndarray, np.ndarray]:
     """G, and the divergence from the nearest prior. The axes are μ, θ, κ and γ."""
-    problem, copies = case.vote.problems_[case.problem], pieces(case) or 1
-    used = case.path.prior > 1e-200
-    signs = _orientations(case)[used]
-    outputs, prior = problem.outputs[case.counted][:, used] * signs, case.path.prior[used]
-    labels = problem.signs[case.counted]
+    copies, used = case.pieces or 1, case.prior > 1e-200
+    signs = case.orientations[used]
+    outputs, labels, prior = case.outputs[:, used] * signs, case.signs, case.prior[used]
     betas = np.outer(PRIOR_CONCENTRATIONS, _spread(prior, prior, 0, copies)[0])
     shares, divergences = [], []
-    for weights in case.weights[:, used] * signs:
-        weights = weights / np.max(np.abs(weights) / prior)
+    for weights in _enlarged(case)[:, used] * signs:
         thetas, sizes = zip(*(_spread(weights, prior, kept, copies) for kept in KEPT), strict=True)
         right = (1 + labels * (outputs @ weights) / np.array(sizes)[:, None]) / 2
         levels = np.floor(_LEVELS * right).astype(int)
         shares.append([np.bincount(row, minlength=_LEVELS) / case.m for row in levels])
         alphas = np.array(thetas)[:, None] * CONCENTRATIONS[:, None]
         divergences.append(divergence(alphas, betas).min(axis=-1))
-    return np.clip(np.tensordot(shares, _losses()[0], 1), 0, 1), np.array(divergences)[..., None]
+    G, KL = np.clip(np.tensordot(shares, _losses()[0], 1), 0, 1), np.array(divergences)[..., None]
+    KL[case.weights[:, ~used].any(axis=1)] = np.inf  # The prior rules these votes out.
+    return G, KL
+
+
+def _enlarged(case: Case) -> np.ndarray:
+    """The same votes with larger margins: up to the prior's box, or if outside it to Σ|w| = 1."""
+    weights, prior = case.weights, case.prior
+    sizes = np.where(
+        is_outside(weights, prior), np.abs(weights).sum(axis=1), box_use(weights, prior)
+    )
+    return weights / sizes[:, None]
 
 
 def divergence(alphas: np.ndarray, betas: np.ndarray) -> np.ndarray:
@@ -96,14 +92,6 @@ def _spread(
     own = np.maximum(weights, kept * prior) + _PADDING * prior
     masses = np.concatenate([own, own - weights])
     return np.tile(masses / masses.sum(), copies) / copies, masses.sum()
-
-
-def _orientations(case: Case) -> np.ndarray:
-    """−1 for the voters that are mostly wrong on building rows, whose opposites the prior backs."""
-    training = case.vote._training
-    rows = training.building[:: 1 + len(training.building) // _ORIENTING_ROWS]
-    outputs = case.vote._voters.outputs(take_rows(training.X, rows))[case.problem]
-    return np.where(training.signs[case.problem, rows] @ outputs < 0, -1.0, 1.0)
 
 
 @cache

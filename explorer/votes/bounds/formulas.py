@@ -1,4 +1,4 @@
-"""Formulas that bound the risk of a majority vote. `certificates` says when each applies.
+"""Formulas that bound the risk of a majority vote. `conditions` says when each applies.
 
 With margins g = y·Hw on m rows, m₁ = mean g and m₂ = mean g². Then the Gibbs risk is
 r = (1 − m₁)/2, the disagreement d = (1 − m₂)/2 and the joint error e = r − d/2. K is the divergence
@@ -10,6 +10,8 @@ from typing import Any
 
 import numpy as np
 from scipy.special import betainccinv, gammaln, rel_entr, xlogy
+
+from explorer.solver.program import c_bound
 
 Terms = dict[str, Any]
 
@@ -32,7 +34,7 @@ def c_bound_apart(r: Any, d: Any, K: Any, m: int, delta: float) -> Terms:
     """The C-bound with its two moments bounded apart, each at δ/2 (Germain et al., 2015)."""
     confidence = np.log(2 * xi(m) / delta)
     upper, lower = kl_upper(r, (K + confidence) / m), kl_lower(d, (2 * K + confidence) / m)
-    value = _c_bound(1 - 2 * upper, 1 - 2 * lower)
+    value = c_bound(1 - 2 * upper, 1 - 2 * lower)
     return {"r": r, "d": d, "r_upper": upper, "d_lower": lower, "value": value}
 
 
@@ -43,7 +45,7 @@ def c_bound_aligned(m1: Any, m2: Any, m: int, delta: float, j: int = 0) -> Terms
     confidence = np.log(4 * np.sqrt(m) / delta)
     slack1 = np.sqrt(2 * (j + confidence) / (m - j))
     slack2 = np.sqrt(2 * (2 * j + confidence) / (m - 2 * j))
-    value = _c_bound(m1 - slack1, np.minimum(1, m2 + slack2))
+    value = c_bound(m1 - slack1, np.minimum(1, m2 + slack2))
     return {"m1": m1, "m2": m2, "j": j, "slack1": slack1, "slack2": slack2, "value": value}
 
 
@@ -53,20 +55,28 @@ def risks(m1: Any, m2: Any) -> tuple[Any, Any, Any]:
     return r, d, np.maximum(r - d / 2, 0)
 
 
-def pac_bayes_bounds(m1: Any, m2: Any, K: Any, m: int, delta: float) -> dict[str, Terms]:
-    """The four bounds for voters that are independent of the m rows, each at confidence 1 − δ."""
+def pac_bayes_bounds(
+    m1: Any, m2: Any, K: Any, m: int, delta: float, aligned: tuple[Any, Any] | None = None
+) -> dict[str, Terms]:
+    """The four bounds for voters that are independent of the m rows, each at confidence 1 − δ.
+
+    Weights outside the prior's box need `aligned`: their two moments once shrunk into it.
+    """
     r, d, e = risks(m1, m2)
     return {
         "first_order": first_order(r, K, m, delta),
         "tandem": tandem(e, K, m, delta),
         "c_bound_apart": c_bound_apart(r, d, K, m, delta),
-        "theorem_2": c_bound_aligned(m1, m2, m, delta),
+        "theorem_2": c_bound_aligned(*(aligned or (m1, m2)), m, delta),
     }
 
 
-def best_of_four(m1: Any, m2: Any, K: Any, m: int, delta: float) -> Terms:
+def best_of_four(
+    m1: Any, m2: Any, K: Any, m: int, delta: float, aligned: tuple[Any, Any] | None = None
+) -> Terms:
     """The least of `pac_bayes_bounds`, each at δ/4 so that all hold together."""
-    values = {name: t["value"] for name, t in pac_bayes_bounds(m1, m2, K, m, delta / 4).items()}
+    four = pac_bayes_bounds(m1, m2, K, m, delta / 4, aligned)
+    values = {name: terms["value"] for name, terms in four.items()}
     return {**values, "value": np.min(list(values.values()), axis=0)}
 
 
@@ -92,7 +102,7 @@ def binomial_upper(errors: np.ndarray, rows: int, delta: Any) -> Any:
 
 
 def divergence(weights: np.ndarray, prior: np.ndarray) -> Any:
-    """K = KL(Q‖P) over the 2n voters and opposites, each with prior P_k/2. At most ln 2."""
+    """K = KL(Q‖P) for weights inside the box. Each of the 2n voters and opposites has P_k/2."""
     halves = [np.maximum(prior + weights, 0) / 2, np.maximum(prior - weights, 0) / 2]
     return np.maximum(sum(rel_entr(half, prior / 2).sum(axis=-1) for half in halves), 0)
 
@@ -122,7 +132,3 @@ def kl_lower(a: Any, budget: Any) -> Any:
 def check_delta(delta: float) -> None:
     if not 0 < delta < 1:
         raise ValueError(f"δ must lie strictly between 0 and 1; got {delta!r}.")
-
-
-def _c_bound(first: Any, second: Any) -> Any:
-    return np.clip(1 - np.maximum(first, 0) ** 2 / second, 0, 1)

@@ -1,7 +1,7 @@
 """Each risk bound of a fitted vote, with a verdict on whether its conditions hold."""
 
 import json
-from dataclasses import astuple, dataclass, replace
+from dataclasses import astuple, replace
 from typing import Any
 
 import numpy as np
@@ -12,47 +12,25 @@ from explorer.base.foreign.nesting import deciding_chain, unwrap
 from explorer.solver.program import check_margins
 from explorer.utils.keeping import NotKept
 from explorer.votes.bounds import formulas as bounds
-from explorer.votes.bounds.case import Case
-from explorer.votes.bounds.catalogue import BOUNDS, Declaration
+from explorer.votes.bounds.case import VoteCase
+from explorer.votes.bounds.catalogue import BOUNDS
+from explorer.votes.bounds.fingerprint import EDITED, is_edited
 from explorer.votes.bounds.holdout import Certificate
+from explorer.votes.bounds.own import OwnBound, OwnBounds, named_bounds
 from explorer.votes.bounds.provenance import PROVEN, Verdict, weakest
-from explorer.votes.bounds.twins import fresh_remark
+from explorer.votes.bounds.results import TIGHTEST, Bound, case_bounds, larger_bounds, shaped
 from explorer.votes.majority import MajorityVote
 
-TIGHTEST = "Tightest"
 _SAVED_DELTAS = (0.01, 0.05, 0.1)
 
 
-@dataclass(frozen=True, eq=False)
-class Bound:
-    """An upper bound on a risk, in which a tie counts as an error.
-
-    Attributes
-    ----------
-    value : float, or ndarray with one value for each μ
-        At most 1; nan if the formula is undefined.
-    holds : bool or None
-        Whether the bound's conditions are met, given independent rows from one distribution. None
-        if that depends on something that cannot be checked.
-    reason : str
-    terms : dict
-        The numbers in the formula, by name.
-    label : str
-        Its name in plots and tables.
-    whole : bool
-        Whether it is about the whole classifier, and not one class against the rest.
-    """
-
-    value: Any
-    holds: bool | None
-    reason: str
-    terms: dict[str, Any]
-    label: str = ""
-    whole: bool = True
-
-
 def risk_bounds(
-    vote: Any, delta: float = 0.05, *, mu: ArrayLike | None = None, problem: int = 0
+    vote: Any,
+    delta: float = 0.05,
+    *,
+    mu: ArrayLike | None = None,
+    problem: int = 0,
+    own: OwnBounds = None,
 ) -> dict[str, Bound]:
     """Bound the risk of a fitted vote or blend, with confidence 1 − `delta`.
 
@@ -68,6 +46,9 @@ def risk_bounds(
     Each bound holds for every μ at once, so μ may be chosen by looking at it. `mu` defaults to the
     vote's own. Pass the whole `Pipeline` or search if the vote is in one, since it saw every row.
 
+    `own` adds bounds of yours: a function of a `WeighedVote` and δ, or a list or dict of them. They
+    cannot be checked, so they never join "tightest".
+
     Examples
     --------
     >>> from sklearn.datasets import load_iris
@@ -82,22 +63,20 @@ def risk_bounds(
     bounds.check_delta(delta)
     vote, outside = _unwrap(vote)
     check_is_fitted(vote)
+    functions = named_bounds(own)
     if not isinstance(vote, MajorityVote):
-        return _certificate_bounds(vote, delta, mu, outside)
-    if vote._lacks("_weighing"):
-        return _saved_bounds(vote, delta, mu, problem, outside)
-    if not 0 <= problem < len(vote.problems_):
-        raise ValueError(f"problem must be 0 to {len(vote.problems_) - 1}; got {problem}.")
-    mus = check_margins(vote.mu_ if mu is None else mu, vote.problems_[problem].path.mu_max)
-    audited = weakest(outside, vote._record.audited)
-    found = _vote_bounds(Case(vote, mus.ravel(), problem), delta, audited)
-    if vote._record.twins is not None and audited[0] is not False:
-        fresh = Case(vote, mus.ravel(), problem, only_fresh=True)
-        n_fresh = len(vote.held_out_rows_[fresh.counted_held_out])
-        if fresh.mode != "holdout":
-            n_fresh = fresh.m
-        found = _larger(found, _vote_bounds(fresh, delta, audited) if n_fresh else None, n_fresh)
-    return {key: _shaped(bound, mus.shape) for key, bound in found.items()}
+        if functions:
+            raise ValueError("Bounds of your own are for votes. A blend only counts its errors.")
+        found = _certificate_bounds(vote, delta, mu, outside)
+    elif vote._lacks("_weighing"):
+        if functions:
+            raise NotKept("Bounds of your own need the training rows")
+        found = _saved_bounds(vote, delta, mu, problem, outside)
+    else:
+        found = _fitted_bounds(vote, delta, mu, problem, outside, functions)
+    if is_edited(vote):
+        return {key: _withdrawn(bound) for key, bound in found.items()}
+    return found
 
 
 def bounds_to_save(vote: MajorityVote) -> str:
@@ -125,44 +104,36 @@ def _saved_bounds(
     return {name: replace(bound, holds=False, reason=outside[1]) for name, bound in found.items()}
 
 
-def _vote_bounds(case: Case, delta: float, audited: Verdict) -> dict[str, Bound]:
-    m1, m2 = case.moments
-    common = {"m": case.m, "delta": delta, "m1": m1, "m2": m2, "K": case.divergence}
-    found = {}
-    for key, declared in BOUNDS.items():
-        if case.mode in declared.listed:
-            terms = common | declared.compute(case, delta)
-            verdict = weakest(audited, declared.conditions(case))
-            whole = declared.whole or len(case.vote.problems_) == 1
-            found[key] = Bound(terms.pop("value"), *verdict, terms, declared.label, whole)
-    found["tightest"] = _tightest(case, found, delta)
-    return found
-
-
-def _larger(
-    of_all: dict[str, Bound], of_fresh: dict[str, Bound] | None, n_fresh: int
+def _fitted_bounds(
+    vote: MajorityVote,
+    delta: float,
+    mu: ArrayLike | None,
+    problem: int,
+    outside: Verdict,
+    own: dict[str, OwnBound],
 ) -> dict[str, Bound]:
-    """Each bound that holds, at the larger of its two values and with the terms that gave it."""
-    found = dict(of_all)
-    for key, first in of_all.items():
-        if first.holds is False:
-            continue
-        if of_fresh is None:
-            found[key] = replace(first, holds=False, reason="Every counting row is a copy.")
-        elif (second := of_fresh[key]).holds is False:
-            found[key] = second
+    if not 0 <= problem < len(vote.problems_):
+        raise ValueError(f"problem must be 0 to {len(vote.problems_) - 1}; got {problem}.")
+    mus = check_margins(vote.mu_ if mu is None else mu, vote.problems_[problem].path.mu_max)
+    audited = weakest(outside, vote._record.audited)
+    is_reachable = bool(mus.max() <= vote.mu_max_ * (1 + 1e-9))
+    found = case_bounds(VoteCase(vote, mus.ravel(), problem), delta, audited, own, is_reachable)
+    if vote._record.twins is not None and audited[0] is not False:
+        fresh = VoteCase(vote, mus.ravel(), problem, only_fresh=True)
+        if fresh.mode == "holdout":
+            n_fresh = len(vote.held_out_rows_[fresh.counted_held_out])
         else:
-            is_fresh = second.value > first.value
-            terms = {
-                name: term
-                if isinstance(term, tuple) or np.array_equal(term, second.terms.get(name, term))
-                else np.where(is_fresh, second.terms[name], term)
-                for name, term in first.terms.items()
-            }
-            value = np.where(is_fresh, second.value, first.value)[()]
-            reason = f"{first.reason} {fresh_remark(n_fresh)}"
-            found[key] = replace(first, value=value, terms=terms, reason=reason)
-    return found
+            n_fresh = fresh.m
+        of_fresh = case_bounds(fresh, delta, audited, own, is_reachable) if n_fresh else None
+        found = larger_bounds(found, of_fresh, n_fresh)
+    return {key: shaped(bound, mus.shape) for key, bound in found.items()}
+
+
+def _withdrawn(bound: Bound) -> Bound:
+    """Its value was about other weights, so not even that is left."""
+    terms = {"rivals": ()} if bound.label == TIGHTEST else {}
+    value = np.ones_like(bound.value, dtype=float)[()]
+    return replace(bound, value=value, holds=False, reason=EDITED, terms=terms)
 
 
 def _unwrap(model: Any) -> tuple[Any, Verdict]:
@@ -177,40 +148,6 @@ def _unwrap(model: Any) -> tuple[Any, Verdict]:
             "vote's preprocessor instead.",
         )
     return inner, PROVEN
-
-
-def _tightest(case: Case, found: dict[str, Bound], delta: float) -> Bound:
-    """The rivals are picked by their conditions, never by their values, and share δ evenly."""
-    offered = [key for key in found if case.mode in BOUNDS[key].competes]
-    if case.mus.max() > case.vote.mu_max_ * (1 + 1e-9):
-        reason = "One class can reach this μ, but the whole classifier cannot."
-        return Bound(np.full(len(case.mus), np.nan), False, reason, {"rivals": ()}, TIGHTEST)
-    for holds in (True, None):
-        if rivals := [key for key in offered if found[key].holds is holds]:
-            values = {key: _whole(BOUNDS[key], case, delta / len(rivals)) for key in rivals}
-            least = np.min(list(values.values()), axis=0)
-            terms = {"delta": delta, "rivals": tuple(rivals), **values}
-            return Bound(least, holds, found[rivals[0]].reason, terms, TIGHTEST)
-    terms = {"delta": delta, "rivals": ()}
-    return Bound(np.ones(len(case.mus)), False, found[offered[0]].reason, terms, TIGHTEST)
-
-
-def _whole(declared: Declaration, case: Case, delta: float) -> np.ndarray:
-    """A classifier errs only where some class against the rest does, so those risks add up."""
-    count = len(case.vote.problems_)
-    if declared.whole or count == 1:
-        return declared.compute(case, delta)["value"]
-    parts = (declared.compute(replace(case, problem=p), delta / count) for p in range(count))
-    return np.minimum(1, sum(part["value"] for part in parts))
-
-
-def _shaped(bound: Bound, shape: tuple[int, ...]) -> Bound:
-    """From one value for each μ in a row, to the shape in which μ was given."""
-    terms = {
-        name: term.reshape(shape)[()] if isinstance(term, np.ndarray) else term
-        for name, term in bound.terms.items()
-    }
-    return replace(bound, value=bound.value.reshape(shape)[()], terms=terms)
 
 
 def _certificate_bounds(model: Any, delta: float, mu: Any, outside: Verdict) -> dict[str, Bound]:
@@ -228,8 +165,10 @@ def _certificate_bounds(model: Any, delta: float, mu: Any, outside: Verdict) -> 
     if certificate.fresh is None:
         return found
     errors, rows = certificate.fresh
-    both = _larger(found, _counted_bounds(errors, rows, delta, verdict) if rows else None, rows)
-    return {key: _shaped(replace(b, value=np.asarray(b.value)), ()) for key, b in both.items()}
+    both = larger_bounds(
+        found, _counted_bounds(errors, rows, delta, verdict) if rows else None, rows
+    )
+    return {key: shaped(bound, ()) for key, bound in both.items()}
 
 
 def _counted_bounds(errors: int, rows: int, delta: float, verdict: Verdict) -> dict[str, Bound]:

@@ -16,9 +16,8 @@ import numpy as np
 import pandas as pd
 from scipy.special import xlogy
 
-from explorer.votes.bounds.case import Case
+from explorer.votes.bounds.case import VoteCase
 from explorer.votes.bounds.formulas import Terms, kl_lower, kl_upper, xi
-from explorer.votes.tuning import label_scale
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,21 +36,21 @@ class Loss:
         return (self.divergence + self.terms(delta)["log"]) / self.rows
 
 
-def first_order(case: Case, delta: float) -> Terms:
+def first_order(case: VoteCase, delta: float) -> Terms:
     """Markov's inequality on the share of wrong trees."""
     single, _, t = case.once(_losses)
     value = np.minimum(1, kl_upper(single.mean, single.budget(delta)) / t)
     return single.terms(delta) | {"r": single.mean, "t": t, "value": value}
 
 
-def tandem(case: Case, delta: float) -> Terms:
+def tandem(case: VoteCase, delta: float) -> Terms:
     """Markov's inequality on its square."""
     _, pair, t = case.once(_losses)
     value = np.minimum(1, kl_upper(pair.mean, pair.budget(delta)) / t**2)
     return pair.terms(delta) | {"e": pair.mean, "t": t, "value": value}
 
 
-def chebyshev_cantelli(case: Case, delta: float) -> Terms:
+def chebyshev_cantelli(case: VoteCase, delta: float) -> Terms:
     """The same on the square of its distance from an offset c < t (Wu et al., 2021).
 
     The best c is (tr − e)/(t − r), with r bounded from below if c > 0, and else from above.
@@ -66,7 +65,7 @@ def chebyshev_cantelli(case: Case, delta: float) -> Terms:
     return {"e_upper": e, "r_limit": r, "c": c, "t": t, "value": value}
 
 
-def left_out(case: Case) -> np.ndarray:
+def left_out(case: VoteCase) -> np.ndarray:
     """Which weighing rows count for each tree, since it never saw them: rows x trees."""
     rows, unseen = case.vote.training_rows_, case.vote._voters.unseen
     if not case.only_fresh:
@@ -75,7 +74,7 @@ def left_out(case: Case) -> np.ndarray:
     return no_twin_seen.to_numpy(float)[rows] * np.asarray(case.counted)[:, None]
 
 
-def _losses(case: Case) -> tuple[Loss, Loss, np.ndarray]:
+def _losses(case: VoteCase) -> tuple[Loss, Loss, np.ndarray]:
     """The loss of one tree, that of a pair, which errs where both do, and t."""
     unseen = left_out(case)
     problems = case.vote.problems_
@@ -88,7 +87,8 @@ def _losses(case: Case) -> tuple[Loss, Loss, np.ndarray]:
 
     def loss(mean: np.ndarray, tilted: np.ndarray, prior_total: float, trees: int) -> Loss:
         total = tilted.sum(axis=1)
-        ratios = np.divide(rho, prior, out=np.ones_like(rho), where=prior > 0)
+        # Weight on a tree with no prior makes the divergence endless.
+        ratios = np.divide(rho, prior, out=np.full_like(rho, np.inf), where=prior > 0)
         kl = trees * xlogy(tilted, ratios).sum(axis=1) / total + np.log(prior_total / total)
         return Loss(np.clip(mean, 0, 1), 1 / total, np.maximum(kl, 0), int(counts.max()))
 
@@ -98,7 +98,7 @@ def _losses(case: Case) -> tuple[Loss, Loss, np.ndarray]:
     return single, pair, t
 
 
-def _blame(case: Case) -> tuple[np.ndarray, np.ndarray]:
+def _blame(case: VoteCase) -> tuple[np.ndarray, np.ndarray]:
     """ρ and t at each μ.
 
     Class c scores 2·(its weight on the trees that say c) − S_c, where S_c is its total weight. If c
@@ -106,7 +106,7 @@ def _blame(case: Case) -> tuple[np.ndarray, np.ndarray]:
     of these two classes' weights. Two classes have one set of weights between them.
     """
     weights = [path.weights(case.mus) for path in case.paths]
-    scaled = [w * label_scale(path, w) for path, w in zip(case.paths, weights, strict=True)]
+    scaled = [w * path.label_scale(w) for path, w in zip(case.paths, weights, strict=True)]
     stack = np.array(scaled if len(scaled) > 1 else scaled * 2)
     positive, totals = np.maximum(stack, 0), stack.sum(axis=-1, keepdims=True)
     most = np.zeros_like(stack[0])
@@ -116,6 +116,6 @@ def _blame(case: Case) -> tuple[np.ndarray, np.ndarray]:
         is_bounded &= np.all(together > 0, axis=(0, 2))
         parts = (positive[y] + positive[y + 1 :]) / np.where(together > 0, together, 1)
         most = np.maximum(most, parts.max(axis=0))
-    most[~is_bounded] = case.path.prior * 1e9  # No share of wrong trees is then too small.
+    most[~is_bounded] = case.paths[0].prior * 1e9  # No share of wrong trees is then too small.
     sizes = most.sum(axis=1)
     return most / sizes[:, None], 1 / (2 * sizes)

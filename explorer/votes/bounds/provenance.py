@@ -130,6 +130,7 @@ def _is_known_helper(part: Any) -> bool:
     return (
         type(part) in (*PLAIN_SPLITTERS, IndependentRows, make_column_selector)
         or _comes_from(scorer, _SCORING_MODULES)
+        or _comes_from(part, ("explorer.votes.solvers",))
         or (hasattr(part, "rvs") and _comes_from(type(part), ("scipy.stats",)))
     )
 

@@ -1,5 +1,6 @@
 """What a vote notes while it is fitted, so that its bounds rest on what was done."""
 
+import copy
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
@@ -8,11 +9,17 @@ import numpy as np
 from explorer.base.indexing import take_rows
 from explorer.datasets.dependence import Dependence
 from explorer.utils.progress import Progress
-from explorer.votes.bounds.provenance import Verdict, audit, origin, weakest
+from explorer.votes.bounds.provenance import PROVEN, Verdict, audit, origin, weakest
 from explorer.votes.bounds.twins import COPIES, is_mostly_copies
+from explorer.votes.solvers import RIVALS, Solver, solver_name
 
 MODES = (False, True, "holdout", "out_of_bag")
 _BLOCK_ROWS = 1024
+GIVEN_WEIGHTS: Verdict = (
+    False,
+    "Weights from with_weights may have been chosen on the held-out rows. Pass the function that "
+    "makes them as solver, or use certified=True, whose bounds cover any weights.",
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,12 +31,17 @@ class FitRecord:
     prior_is_learned: bool = False
     #: Where rows repeat beyond chance, a code for each row that is equal for twins.
     twins: np.ndarray | None = None
+    #: Whether the weights owe nothing to the held-out rows.
+    weights_origin: Verdict = PROVEN
 
-    def under(self, prior: Any) -> Self:
-        """The record once the voters have been weighed under `prior`."""
+    def under(self, prior: Any, solver: str | Solver) -> Self:
+        """The record once `solver` has weighed the voters under `prior`."""
         is_learned = isinstance(prior, str) and prior == "learned"
         audited = weakest(self.audited, origin({"prior": prior}))
-        return replace(self, audited=audited, prior_is_learned=is_learned)
+        made = PROVEN
+        if callable(solver) and solver not in RIVALS.values():
+            made = None, f"It holds if {solver_name(solver)} knows nothing of the held-out rows."
+        return replace(self, audited=audited, prior_is_learned=is_learned, weights_origin=made)
 
 
 def note_leak(vote: Any, reason: str) -> None:
@@ -55,7 +67,10 @@ def record_fit(
     vote: Any, sample_weight: Any, dependence: Dependence, progress: Progress
 ) -> FitRecord:
     """Call it once the voters are built."""
-    mode, audited = read_mode(vote), audit(vote, sample_weight, dependence)
+    # Most bounds cover any weights, so the solver is judged apart, as `weights_origin`.
+    without_solver = copy.copy(vote)
+    without_solver.solver = "path"
+    mode, audited = read_mode(vote), audit(without_solver, sample_weight, dependence)
     twins = dependence.twins.codes if dependence.twins else None
     if mode != "holdout":
         if is_mostly_copies(dependence):

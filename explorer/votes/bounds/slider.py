@@ -3,6 +3,8 @@
 The building rows fix the tuned μ, the stops of `mu_grid_` and the gaps between them. Half of δ goes
 to the first, and a quarter is spread over each of the others. In a gap, a row counts as an error if
 the vote gets it wrong anywhere in the gap, so one count covers all of its values of μ.
+
+A vote with no μ has one count, which gets all of δ.
 """
 
 from typing import Any
@@ -10,24 +12,30 @@ from typing import Any
 import numpy as np
 
 from explorer.solver.program import Program, check_margins
-from explorer.votes.bounds.case import Case
+from explorer.votes.bounds.case import VoteCase
 from explorer.votes.bounds.formulas import Terms, binomial_upper
-from explorer.votes.tuning import USUAL_FRACTION
+from explorer.votes.tuning import USUAL_FRACTION, vote_scores
 
 _TIE = 1e-9
 _FLOATS = 2.0**63  # How many values μ can take at all.
 
 
-def holdout_terms(case: Case, delta: float) -> Terms:
+def holdout_terms(case: VoteCase, delta: float) -> Terms:
     errors, shares = case.once(_errors_and_shares)
     rows = len(case.vote.held_out_rows_[case.counted_held_out])
     value = binomial_upper(errors, rows, delta * shares)
     return {"errors": errors, "rows": rows, "spent": delta * shares, "value": value}
 
 
-def _errors_and_shares(case: Case) -> tuple[np.ndarray, np.ndarray]:
+def _errors_and_shares(case: VoteCase) -> tuple[np.ndarray, np.ndarray]:
     """At each μ, the errors that count and the share of δ."""
     vote, mus = case.vote, check_margins(case.mus, case.vote.mu_max_)
+    ties = _TIE * np.abs(vote._record.held_outputs).max(axis=(0, 2))
+    if not vote._has_mu:
+        weights = vote._weighing.weights(mus[:1], scaled=True)
+        scores = vote_scores(vote._record.held_outputs, weights)[:, 0]
+        errors = _count_errors(case, [np.array([score, score]) for score in scores], ties)
+        return np.full(len(mus), errors), np.ones(len(mus))
     grid = vote.mu_grid_
     gaps = np.searchsorted(grid, mus * (1 - 1e-12))
     is_stop = np.isclose(mus, grid[gaps], rtol=1e-12, atol=0)
@@ -40,8 +48,11 @@ def _errors_and_shares(case: Case) -> tuple[np.ndarray, np.ndarray]:
             spans[at] = (grid[gaps[at] - 1] if gaps[at] else 0.0, grid[gaps[at]])
         else:  # CVXPY's weights follow no known path.
             shares[at] = 1 / (4 * _FLOATS)
-    ties = _TIE * np.abs(vote._record.held_outputs).max(axis=(0, 2))
-    counts = {span: _count_errors(case, *span, ties) for span in set(spans)}
+    problems = list(zip(case.paths, vote._record.held_outputs, strict=True))
+    counts = {}
+    for span in set(spans):
+        ranges = [_score_range(path, outputs, *span) for path, outputs in problems]
+        counts[span] = _count_errors(case, ranges, ties)
     return np.array([counts[span] for span in spans]), shares
 
 
@@ -52,14 +63,10 @@ def _tuned_mu(vote: Any) -> float:
     return vote._choose_mu("auto")[0]
 
 
-def _count_errors(case: Case, low: float, high: float, ties: np.ndarray) -> int:
-    """The held-out rows that the vote gets wrong, or ties on, at some μ from `low` to `high`."""
+def _count_errors(case: VoteCase, ranges: list[np.ndarray], ties: np.ndarray) -> int:
+    """The held-out rows that may be wrong or tied, from each problem's `_score_range`."""
     vote = case.vote
     codes = vote._training.codes[vote.held_out_rows_]
-    ranges = [
-        _score_range(path, outputs, low, high)
-        for path, outputs in zip(case.paths, vote._record.held_outputs, strict=True)
-    ]
     if len(ranges) == 1:  # The first class scores 0.
         ranges.insert(0, np.zeros_like(ranges[0]))
     least, most = np.stack(ranges, axis=1)

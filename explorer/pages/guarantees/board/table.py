@@ -11,7 +11,7 @@ from explorer.pages.guarantees.compute.fit import confidence
 from explorer.plotting.parts.markup import percent, template
 from explorer.plotting.parts.palette import GREEN, GREY, ORANGE, RED, as_ink
 from explorer.votes.bounds.catalogue import BOUNDS
-from explorer.votes.bounds.guarantees import Bound
+from explorer.votes.bounds.results import Bound
 
 CSS = """
 tbody { border-bottom: 1px solid #8884; }

@@ -10,7 +10,6 @@ from explorer.pages.computing.batches import in_batches
 from explorer.pages.computing.data_settings import DRAWING
 from explorer.pages.computing.preparation import Prepared, prepare
 from explorer.pages.guarantees.compute.fit import (
-    count_errors,
     guarantee_arguments,
     needs_preprocessor,
     quoted_bound,
@@ -19,9 +18,10 @@ from explorer.pages.guarantees.settings import GuaranteeSettings
 from explorer.utils.progress import Progress, silent, stage
 from explorer.utils.shortening import shorten_all
 from explorer.votes import PMinCqClassifier, holdout_bound, risk_bounds, tuning
-from explorer.votes.bounds.guarantees import Bound
+from explorer.votes.bounds.failures import count_errors
 from explorer.votes.bounds.provenance import DEPENDENT_ROWS
 from explorer.votes.bounds.record import note_leak
+from explorer.votes.bounds.results import Bound
 
 FRACTIONS = np.linspace(0.025, 1, 40).round(12)
 """The slider's stops, as shares of μ_max. They are even, since small μ gives no useful bound."""

@@ -1,4 +1,4 @@
-"""What both views of the Guarantees page do with a sample: fit a vote, and count its errors."""
+"""What both views of the Guarantees page do with a sample: fit a vote, and quote a bound."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -9,7 +9,7 @@ from explorer.datasets import IndependentRows
 from explorer.pages.computing.preparation import Prepared
 from explorer.pages.guarantees.settings import GuaranteeSettings
 from explorer.pages.vote.compute.fit import vote_arguments
-from explorer.votes.bounds.guarantees import Bound
+from explorer.votes.bounds.results import Bound
 
 
 def guarantee_arguments(
@@ -34,21 +34,6 @@ def needs_preprocessor(settings: GuaranteeSettings, prepared: Prepared) -> bool:
 def quoted_bound(settings: GuaranteeSettings, bounds: Mapping[str, Bound]) -> str | None:
     """The bound to quote: chosen by its conditions, never by its value."""
     return next((key for key in settings.quotable if bounds[key].holds is not False), None)
-
-
-def count_errors(vote: Any, scores: np.ndarray, y: np.ndarray, problem: int) -> np.ndarray:
-    """From `decision_path`: the errors of the whole vote, and of one problem. Shape (2, n_mus).
-
-    A tie is an error.
-    """
-    is_positive = y == vote.problems_[problem].positive_class
-    if scores.ndim == 2:
-        wrong = (np.where(is_positive, scores, -scores) <= 0) | ~np.isin(y, vote.classes_)
-        return np.array([wrong.sum(axis=1)] * 2)
-    is_own = y[:, None] == vote.classes_
-    own, rival = (scores.max(axis=-1, where=mask, initial=-np.inf) for mask in (is_own, ~is_own))
-    margins = np.where(is_positive, 1, -1) * scores[..., problem]
-    return np.array([np.sum(own <= rival, axis=1), np.sum(margins <= 0, axis=1)])
 
 
 def confidence(delta: float) -> str:
