@@ -62,6 +62,9 @@ def _against(method: str, *rivals: str) -> tuple[tuple[str, str], ...]:
 REFERENCE = "svm"
 """The method that regression errors are given relative to, as their units differ by dataset."""
 
+DELTA = 0.05
+"""Guarantees hold with confidence 1 − δ."""
+
 _NEIGHBOURS = {"nn": "NN", "snn": "SNN", "mincq": "MinCq", "p-mincq": "P-MinCq"}
 _LMNN = {"lmnn": "LMNN", "lmnn-p-mincq": "LMNN + P-MinCq"}
 _ENSEMBLES = {
@@ -70,6 +73,19 @@ _ENSEMBLES = {
     "soft-vote": "Soft vote",
     "stacking": "Stacking",
     "mixed": "Mixed vote",
+}
+#: By key, the `solver` that weighs a certified forest.
+TREE_SOLVERS = {
+    "trees-p-mincq": "path",
+    "trees-prior": "prior",
+    "trees-first-order": "first_order",
+    "trees-tandem": "tandem",
+}
+_WEIGHTINGS = {
+    "trees-p-mincq": "Trees, P-MinCq",
+    "trees-prior": "Trees, prior",
+    "trees-first-order": "Trees, first order",
+    "trees-tandem": "Trees, tandem",
 }
 _PAPER_GRAPHS = {
     "linear": "Linear regression",
@@ -99,20 +115,22 @@ PROTOCOLS = {
         title="Majority votes on benchmark datasets",
         task="classification",
         datasets=PAPER_CLASSIFICATION,
-        methods={**_NEIGHBOURS, **_LMNN, **_ENSEMBLES},
+        methods={**_NEIGHBOURS, **_LMNN, **_ENSEMBLES, **_WEIGHTINGS},
         method_sets={
             "paper": (*_NEIGHBOURS, *_LMNN),
             "neighbours": tuple(_NEIGHBOURS),
             "ensembles": tuple(_ENSEMBLES),
+            "weightings": tuple(_WEIGHTINGS),
         },
         pairs=(
             *_against("p-mincq", "nn", "snn", "mincq", "lmnn"),
             *_against("mincq", "nn"),
             *_against("lmnn-p-mincq", "lmnn", "p-mincq"),
             *_against("mixed", "rbf-svm", "forest", "soft-vote", "stacking", "p-mincq"),
+            *_against("trees-p-mincq", "trees-prior", "trees-first-order", "trees-tandem"),
         ),
         repeats=5,
-        together=(tuple(_NEIGHBOURS), tuple(_LMNN)),
+        together=(tuple(_NEIGHBOURS), tuple(_LMNN), tuple(_WEIGHTINGS)),
         page_names=_ON_VOTE_PAGE,
     ),
     "histograms": Protocol(

@@ -39,6 +39,9 @@ class Outcome:
     n_train: int = 0
     n_test: int = 0
     failure: str = ""
+    #: These two are only for certified votes.
+    guarantee: float = math.nan
+    kl: float = math.nan
 
 
 @dataclass(frozen=True)

@@ -10,7 +10,9 @@ from sklearn.model_selection import GridSearchCV, StratifiedKFold
 from sklearn.svm import SVC
 
 from explorer.datasets import IndependentRows
+from explorer.studies.catalogue import TREE_SOLVERS
 from explorer.studies.cells import Key, Outcome, SplitData, tuned_text
+from explorer.studies.certified import certificate, for_raw_rows
 from explorer.studies.vote_limits import LIVE_ROWS, papers_voters
 from explorer.votes import (
     LMNNClassifier,
@@ -21,6 +23,7 @@ from explorer.votes import (
     TunedKNeighborsClassifier,
     mixed_voters,
 )
+from explorer.votes.majority import MajorityVote
 
 FOREST_TREES = 500
 
@@ -30,10 +33,13 @@ class Classifiers:
 
     def __init__(self, split: SplitData, keys: tuple[Key, ...]) -> None:
         self._split, self._seed = split, keys[0].seed
+        self._standardise = keys[0].standardise
         self._wanted = {key.method for key in keys}
         self._neighbours = {"metric": keys[0].variant or "euclidean", "random_state": self._seed}
 
     def measure(self, method: str) -> Outcome:
+        if method in TREE_SOLVERS:
+            return self._measure_trees(TREE_SOLVERS[method])
         model, split = self._fitted(method), self._split
         tuned = getattr(model, "best_params_", {})
         if hasattr(model, "k_"):
@@ -46,6 +52,19 @@ class Classifiers:
             tuned["largest_k"] = self._largest_k
         error = float(np.mean(model.predict(split.X_test) != split.y_test))
         return Outcome(error=error, tuned=tuned_text(**tuned))
+
+    def _measure_trees(self, solver: str) -> Outcome:
+        vote = self._trees if solver == "path" else self._trees.with_solver(solver)
+        error = float(np.mean(vote.predict(self._split.raw[1]) != self._split.y_test))
+        tuned = tuned_text(mu=vote.mu_) if solver == "path" else ""
+        guarantee, kl = certificate(vote)
+        return Outcome(error=error, tuned=tuned, guarantee=guarantee, kl=kl)
+
+    @cached_property
+    def _trees(self) -> MajorityVote:
+        """It keeps its own `cv`, so that its bounds allow for rows that repeat."""
+        vote = PMinCqClassifier("trees", certified=True, random_state=self._seed)
+        return for_raw_rows(vote, self._standardise).fit(self._split.raw[0], self._split.y_train)
 
     def _fitted(self, method: str) -> Any:
         if method == "p-mincq":

@@ -15,6 +15,7 @@ from sklearn.utils import _safe_indexing
 
 from explorer.base.foreign import estimator_name
 from explorer.studies.cells import Key, Outcome, SplitData
+from explorer.studies.certified import certificate, for_raw_rows, is_certified_vote
 
 
 @dataclass(frozen=True)
@@ -76,6 +77,8 @@ def measure_own(method: OwnMethod, split: SplitData, key: Key) -> Outcome:
     # Its choice of columns means the table's own, which preprocessing would rename and reorder.
     picks_columns = any(isinstance(part, ColumnTransformer) for part in parts(model))
     train, test = split.raw if picks_columns else (split.X_train, split.X_test)
+    if is_certified_vote(model) and not picks_columns:
+        model, (train, test) = for_raw_rows(model, key.standardise), split.raw
     if key.study in ("graphs", "stability"):
         return _regression(model, train, test, split, key.study == "stability")
     return _classification(model, train, test, split)
@@ -91,7 +94,9 @@ def _classification(model: Any, train: Any, test: Any, split: SplitData) -> Outc
             raise
         fitted = clone(model).fit(train, codes)
         predicted = classes[_predict(fitted, test).astype(int)]
-    return Outcome(error=float(np.mean(predicted != split.y_test)), tuned=_tuned(fitted))
+    guarantee, kl = certificate(fitted) if is_certified_vote(fitted) else (np.nan, np.nan)
+    error = float(np.mean(predicted != split.y_test))
+    return Outcome(error=error, tuned=_tuned(fitted), guarantee=guarantee, kl=kl)
 
 
 def _regression(model: Any, train: Any, test: Any, split: SplitData, leave_out: bool) -> Outcome:

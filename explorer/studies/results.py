@@ -39,6 +39,8 @@ COLUMNS: dict[str, type] = {
 }
 READING = "reading"
 """The next column, since format 2. In the first row of a user's table it holds its `Reading`."""
+CERTIFICATE = ("guarantee", "kl")
+"""The next two, since format 2, and only in a study with certified votes."""
 ESTIMATOR = "estimator"
 """A last column, only in a study with users' estimators: it describes them, and is else empty."""
 _NOT_RESULTS = "This is not a study's results file: {}. Choose the results.csv that a study wrote."
@@ -78,6 +80,14 @@ class Results:
         """The key of each built-in method, by label."""
         own = self.estimators
         return {label: key for key, label in self.protocol.methods.items() if label not in own}
+
+    def of_column(self, column: str) -> "Results | None":
+        """The methods that have this figure, with it in the place of their error; None if none."""
+        if column not in self.rows:
+            return None
+        methods = self.rows.loc[self.rows[column].notna(), "method"]
+        rows = self.rows[self.rows["method"].isin(methods)]
+        return replace(self, rows=rows.assign(error=rows[column])) if len(rows) else None
 
     def as_shown(self) -> "Results":
         """The same, with methods named as the pages name them. Files keep the papers' labels."""
@@ -150,7 +160,11 @@ def collect(plan: Plan, cells: Mapping[Key, Outcome]) -> Results:
         software=software(),
         format=FORMAT,
     )
-    columns = [*COLUMNS, READING, ESTIMATOR] if study.estimators else [*COLUMNS, READING]
+    columns = [*COLUMNS, READING]
+    if table[list(CERTIFICATE)].notna().any(axis=None):
+        columns += CERTIFICATE
+    if study.estimators:
+        columns.append(ESTIMATOR)
     return Results(study.name, table[columns])
 
 
@@ -170,7 +184,8 @@ def read_results(content: bytes) -> Results:
         )
     if absent := [name for name in COLUMNS if name not in text]:
         raise ValueError(_NOT_RESULTS.format(f"it has no column {absent[0]!r}"))
-    kinds = COLUMNS | {name: str for name in (READING, ESTIMATOR) if name in text}
+    optional: dict[str, type] = {READING: str, **dict.fromkeys(CERTIFICATE, float), ESTIMATOR: str}
+    kinds = COLUMNS | {name: kind for name, kind in optional.items() if name in text}
     rows = pd.DataFrame({name: _typed(text[name], kind) for name, kind in kinds.items()})
     if problem := _inconsistency(rows):
         raise ValueError(_NOT_RESULTS.format(problem))

@@ -30,6 +30,8 @@ class StudyResult:
         One row for each method and split, as in results.csv.
     means : DataFrame
         The mean over the repeats, with a row for each dataset and a column for each method.
+    guarantees : DataFrame
+        The same for the guaranteed risk. It has a column for each certified vote, if any.
     headline : dict
         The overall figures of the best methods, as text, by label.
     tests : DataFrame
@@ -47,6 +49,11 @@ class StudyResult:
     ranks: pd.Series
     critical_difference: float
     results: Results = field(repr=False)
+
+    @property
+    def guarantees(self) -> pd.DataFrame:
+        summary = Summary(self.results).guarantees
+        return self.means[[]] if summary is None else summary.by_case("mean")
 
     def to_latex(self) -> str:
         """The tables, for a document that loads the booktabs package."""

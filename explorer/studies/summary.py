@@ -44,6 +44,12 @@ class Summary:
         """Whether errors have each dataset's own unit, so that only their ratios can be pooled."""
         return self.results.protocol.task == "regression"
 
+    @cached_property
+    def guarantees(self) -> "Summary | None":
+        """The same statistics of the certified votes' guarantees, if there are any."""
+        results = self.results.of_column("guarantee")
+        return None if results is None else Summary(results)
+
     def label(self, case: Case) -> str:
         dataset, variant = case
         return f"{dataset}, {self.results.protocol.variants[variant]}" if variant else dataset
@@ -139,7 +145,15 @@ class Summary:
         return paired_test(self._scores[method].to_numpy(), self._scores[rival].to_numpy(), overlap)
 
     def all_tests(self) -> pd.DataFrame:
-        """Every pair of methods, in both directions."""
+        """Every pair of methods, in both directions. Guarantees are tested in further columns."""
+        tests = self._tests_of_pairs()
+        if self.guarantees is None:
+            return tests
+        names = {name: f"guarantee_{name}" for name in PairedTest.__annotations__}
+        of_guarantees = self.guarantees._tests_of_pairs().rename(columns=names)
+        return tests.merge(of_guarantees, how="left", on=["method", "rival"])
+
+    def _tests_of_pairs(self) -> pd.DataFrame:
         ranked = [] if self.units.empty else list(self.units.columns)
         pairs = [pair for a, b in combinations(ranked, 2) for pair in ((a, b), (b, a))]
         rows = [{"method": a, "rival": b, **vars(self.test(a, b))} for a, b in pairs]

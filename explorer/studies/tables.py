@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
-from explorer.studies.catalogue import REFERENCE
+from explorer.studies.catalogue import DELTA, REFERENCE
 from explorer.studies.plan import built_in_options
 from explorer.studies.results import Results
 from explorer.studies.summary import Summary
@@ -66,7 +66,31 @@ def all_tables(summary: Summary) -> list[ReportTable]:
         tables.append(ratio_table(summary))
     if summary.results.study == "graphs":
         tables.append(_means_table(summary, "Mean squared training error", "train_error"))
-    return [*tables, tests_table(summary)] if summary.pairs else tables
+    if summary.pairs:
+        tables.append(tests_table(summary))
+    return tables + certificate_tables(summary)
+
+
+def certificate_tables(summary: Summary) -> list[ReportTable]:
+    """The guarantees of the certified votes, their paired tests, and the votes' divergences."""
+    tables = []
+    if guarantees := summary.guarantees:
+        table = _means_table(guarantees, "Guaranteed risk (%)", missing=UNDEFINED)
+        totals = [
+            _total("Mean", 100 * guarantees.overall, ".2f"),
+            _total("Average rank", guarantees.ranks, ".2f"),
+        ]
+        caption = (
+            f"{table.caption} Each split has its tightest bound at {1 - DELTA:.0%} confidence. "
+            "Splits on which no bound holds are left out."
+        )
+        tables.append(replace(table, rows=table.rows + totals, n_totals=2, caption=caption))
+        if guarantees.pairs:
+            tables.append(replace(tests_table(guarantees), title="Paired tests of the guarantees"))
+    if divergences := summary.results.of_column("kl"):
+        title = "KL divergence from the prior"
+        tables.append(_means_table(Summary(divergences), title, None, UNDEFINED, "{:.2f}".format))
+    return tables
 
 
 def main_table(summary: Summary) -> ReportTable:
@@ -223,11 +247,17 @@ def p_text(p: float) -> str:
     return UNDEFINED if math.isnan(p) else "<0.001" if p < 0.001 else f"{p:.3f}"
 
 
-def _means_table(summary: Summary, title: str, column: str | None = None) -> ReportTable:
+def _means_table(
+    summary: Summary,
+    title: str,
+    column: str | None = None,
+    missing: str = PENDING,
+    write: Callable[[float], str] | None = None,
+) -> ReportTable:
     means, spreads = summary.by_case("mean", column), summary.by_case("std", column)
     failures = summary.results.rows.query("failure != ''")
     failed = set(zip(*(failures[name] for name in ("dataset", "variant", "method")), strict=True))
-    write = number if summary.relative else lambda share: f"{100 * share:.1f}"
+    write = write or (number if summary.relative else _percent)
     rows = []
     for case, row, row_spreads in zip(summary.cases, means.values, spreads.values, strict=True):
         entries = [TableCell(summary.label(case))]
@@ -235,7 +265,7 @@ def _means_table(summary: Summary, title: str, column: str | None = None) -> Rep
             summary.methods, row, row_spreads, _lowest(row, write), strict=True
         ):
             if np.isnan(mean):
-                entries.append(TableCell(FAILED if (*case, method) in failed else PENDING))
+                entries.append(TableCell(FAILED if (*case, method) in failed else missing))
             else:
                 entries.append(
                     TableCell(write(mean), "" if np.isnan(spread) else write(spread), best)
@@ -243,10 +273,14 @@ def _means_table(summary: Summary, title: str, column: str | None = None) -> Rep
         rows.append(entries)
     repeats = summary.results.rows["seed"].nunique()
     basis = f"Mean ± standard deviation over {repeats} splits" if repeats > 1 else "One split"
-    if repeats > 1 and summary.results.n_pending:
+    if repeats > 1 and missing == PENDING and summary.results.n_pending:
         basis = f"Mean ± standard deviation over the splits finished so far, of {repeats}"
     caption = f"{basis}; the lowest of each row is in bold."
     return ReportTable(title, ["Dataset", *summary.methods], rows, caption)
+
+
+def _percent(share: float) -> str:
+    return f"{100 * share:.1f}"
 
 
 def _total(label: str, values: pd.Series, style: str) -> list[TableCell]:

@@ -13,7 +13,7 @@ DELTA = 0.05
 REWEIGHED = ("holdout, stumps", "True, trees", "out of bag", "True, own solver")
 
 
-def main(samples=100):
+def main(samples=150):
     faults = []
     for name, vote in VOTES.items():
         kinds = list(OTHER_WEIGHTS) if name in REWEIGHED else []

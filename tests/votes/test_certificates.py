@@ -15,6 +15,7 @@ from explorer.votes.bounds import formulas as bounds
 from explorer.votes.bounds import out_of_bag
 from explorer.votes.bounds.case import VoteCase
 from explorer.votes.bounds.catalogue import BOUNDS
+from explorer.votes.bounds.fingerprint import fingerprint
 from explorer.votes.bounds.holdout import certify
 from tests.votes.formulas import work_out
 from tests.votes.tables import moons
@@ -193,6 +194,7 @@ def test_any_model_with_a_certificate_has_bounds():
     with pytest.raises(ValueError, match="GaussianNB has no certificate"):
         risk_bounds(model)
     model._certificate = certify(y[::2], y[1::2], model.predict(X[1::2]), (True, ""))
+    model._fingerprint = fingerprint(vars(model))
     assert risk_bounds(model)["tightest"].value == holdout_bound(3, 75)
 
 

@@ -1,7 +1,8 @@
 """The hold-out certificate of any classifier: fit on some rows, count errors on the others.
 
 An estimator splits its rows with `split_rows`, fits all that it has on the first part, and keeps
-`certify(...)` as its attribute `_certificate`. `risk_bounds` then works on it.
+`certify(...)` as its attribute `_certificate`, and its `fingerprint` as `_fingerprint`.
+`risk_bounds` then works on it.
 """
 
 from dataclasses import dataclass
