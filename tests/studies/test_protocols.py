@@ -59,7 +59,7 @@ def test_every_classifier_learns_and_ignores_its_company():
     own = small("blobs", 60, noise=0.3)
     study = Study("votes", ("mine",), PROTOCOLS["votes"].choose(["all"]))
     together = run(study, own).set_index("method")
-    assert together["failure"].tolist() == [""] * 11
+    assert together["failure"].tolist() == [""] * 15
     assert (together["error"] < 0.25).all()
 
     noisy = small("moons", 60, noise=0.4)
@@ -120,6 +120,8 @@ def test_votes_keep_fewer_voters_where_all_would_not_fit_in_memory(monkeypatch):
     X = np.random.default_rng(0).normal(size=(80, 2))
     split = SimpleNamespace(X_train=X, y_train=X[:, 0] > 0, X_test=X, y_test=X[:, 0] > 0)
     methods = ("p-mincq", "mincq", "lmnn-p-mincq")
-    fitter = Classifiers(split, [SimpleNamespace(method=m, seed=0, variant="", standardise=True) for m in methods])
+    fitter = Classifiers(
+        split, [SimpleNamespace(method=m, seed=0, variant="", standardise=True) for m in methods]
+    )
     assert all("largest_k=20" in fitter.measure(method).tuned for method in methods)
     assert len(fitter._vote.voter_names_) == len(fitter._combined.vote_.voter_names_) == 20

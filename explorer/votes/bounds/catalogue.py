@@ -46,6 +46,15 @@ def _training_c_bound(case: Case, delta: float) -> Terms:
     return {"value": c_bound(*case.moments)}
 
 
+def _c_bound_apart(case: Case, delta: float) -> Terms:
+    r, d, _ = case.risks
+    return bounds.c_bound_apart(r, d, case.divergence, case.m, delta)
+
+
+def _theorem_2(case: Case, delta: float) -> Terms:
+    return bounds.c_bound_aligned(*case.aligned_moments, case.m, delta)
+
+
 def _best_of_four(case: Case, delta: float) -> Terms:
     return bounds.best_of_four(*case.moments, case.divergence, case.m, delta, case.aligned_moments)
 
@@ -91,7 +100,7 @@ BOUNDS = {
     ),
     "c_bound_apart": Declaration(
         label="C-bound, apart",
-        compute=lambda c, delta: bounds.c_bound_apart(*c.risks[:2], c.divergence, c.m, delta),
+        compute=_c_bound_apart,
         conditions=conditions.independent_voters,
         formula="1 − max(0, 1 − 2r⁺)²/(1 − 2d⁻)",
         live="1 − max(0, 1 − 2 × {r_upper:.4f})²/(1 − 2 × {d_lower:.4f})",
@@ -99,7 +108,7 @@ BOUNDS = {
     ),
     "theorem_2": Declaration(
         label="Theorem 2",
-        compute=lambda c, delta: bounds.c_bound_aligned(*c.aligned_moments, c.m, delta),
+        compute=_theorem_2,
         conditions=conditions.independent_voters,
         formula="1 − max(0, m₁ − ε)²/min(1, m₂ + ε)",
         live=_ALIGNED,
