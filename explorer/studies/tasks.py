@@ -33,6 +33,7 @@ def load_methods() -> None:
 
 def run_task(task: Task) -> dict[Key, Outcome]:
     """An outcome for every key: a method that fails does not take the others with it."""
+    from explorer.base.tables import unchecked_rows
     from explorer.datasets.doubts import table_already_checked
     from explorer.studies.classifiers import Classifiers
     from explorer.studies.regressors import LeftOut, Regressors
@@ -40,7 +41,7 @@ def run_task(task: Task) -> dict[Key, Outcome]:
     first, outcomes = task.keys[0], {}
     kind = {"graphs": Regressors, "stability": LeftOut}.get(first.study, Classifiers)
     # One thread keeps the order of sums, and so every digit, the same for any number of jobs.
-    with threadpool_limits(1), warnings.catch_warnings(), table_already_checked():
+    with threadpool_limits(1), warnings.catch_warnings(), table_already_checked(), unchecked_rows():
         warnings.simplefilter("ignore", ConvergenceWarning)
         try:
             split = make_split(task.data, first)
