@@ -1,6 +1,5 @@
 """The risk bounds of a vote, and the median of the harmonic prior."""
 
-from itertools import cycle
 from numbers import Integral
 
 import holoviews as hv
@@ -8,19 +7,23 @@ import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator
 
+from explorer.inspection.bounds import informative_bounds
+from explorer.inspection.margins import vote_margins
 from explorer.inspection.subject import Table, subject_of
-from explorer.plotting.overlays import OverlayBuilder
-from explorer.plotting.parts.markup import RULE
-from explorer.plotting.parts.palette import BLUE, GREEN, GREY, OLIVE, ORANGE, PURPLE, RED, SKY
+from explorer.plotting.cards.bounds import GUARANTEE_COLOUR, BoundsCard, colours_for
+from explorer.plotting.cards.prior import MedianCard
+from explorer.plotting.conversion import Naming, to_overlay
+from explorer.plotting.parts.frames import Frames
+from explorer.plotting.parts.markup import DOT, LINE, RULE, Mark
+from explorer.plotting.parts.palette import GREY, PURPLE, RED
+from explorer.plotting.parts.style import set_range
 from explorer.plotting.sliders import OverlayOrSlider, along_mu
-from explorer.votes import harmonic_median, median_estimate, risk_bounds
+from explorer.votes import harmonic_median, risk_bounds
+from explorer.votes.bounds.guarantees import Bound
 
-_VERDICTS = {
-    True: ("solid", ""),
-    None: ("dotted", " (depends)"),
-    False: ("dashed", " (no guarantee)"),
-}
-_COLOURS = (GREY, BLUE, GREEN, SKY, PURPLE, ORANGE, OLIVE)
+# By whether a bound holds.
+_DASHES = {True: "solid", None: "dotted", False: "dashed"}
+_VERDICTS = {True: "", None: " (depends)", False: " (no guarantee)"}
 
 
 def plot_bounds(
@@ -54,39 +57,50 @@ def plot_bounds(
     True
     """
     subject = subject_of(model, "vote")
-    vote, mus, (at, scope) = subject.model, subject.mus(mu), subject.problem(positive_class)
-    grid = vote.mu_grid_
-    bounds = risk_bounds(model, delta, mu=grid, problem=at)
-    tightest, drawn = bounds.pop("tightest"), []
-    for key, bound in bounds.items():
-        repeats = key == "best" or (key == "theorem_3" and bound.terms["j"] == 0)
-        pointless = bound.holds is False and tightest.holds is not False and key != "theorem_1"
-        if not (repeats or pointless or np.isnan(bound.value).all()):
-            drawn.append(bound)
-    errors = None
-    if X is not None or y is not None:
-        problem = vote.problems_[at]
-        signs = np.where(vote.classes_[subject.codes(X, y)] == problem.positive_class, 1, -1)
-        scores = problem.path.weights(grid) @ vote.voter_outputs(subject.features(X), at).T
-        errors = np.mean(scores * signs <= 0, axis=1)
+    mus = subject.mus(mu)
+    problem, scope = subject.problem(positive_class)
+    rows = subject.rows(X, y)
+    grid = subject.model.mu_grid_
+    bounds = risk_bounds(model, delta, mu=grid, problem=problem)
+    drawn = informative_bounds(bounds)
+    colours = colours_for(drawn)
+    card = BoundsCard("against_mu", "", "margin μ", colours, dot_size=4)
+    if bounds["tightest"].holds is not False:
+        drawn = {"guarantee": bounds["tightest"], **drawn}
+        colours["guarantee"] = GUARANTEE_COLOUR
 
-    def draw(frame: int) -> hv.Overlay:
-        overlay = OverlayBuilder("margin μ", "risk")
-        if tightest.holds is not False:
-            label = tightest.label + ", all classes" * bool(scope) + _VERDICTS[tightest.holds][1]
-            overlay.curve(grid, tightest.value, GREY, label, width=8, alpha=0.35)
-        for bound, colour in zip(drawn, cycle(_COLOURS)):
-            dash, verdict = _VERDICTS[bound.holds]
-            label = bound.label + ", all classes" * bool(scope and bound.whole) + verdict
-            overlay.curve(grid, bound.value, colour, label, width=2, dash=dash)
-        if errors is not None:
-            overlay.dots(grid, errors, RED, "error on these rows", size=4)
-        overlay.line(hv.VLine(mus[frame]), GREY, 1.5)
-        overlay.key(RULE, GREY, "μ")
-        title = f"Risk bounds at {100 * (1 - delta):g}% confidence{scope}"
-        return overlay.finish(title, percent="y", size=(560, 440), ylim=(-0.03, 1.03), padding=0.02)
+    curves = {name: np.full(len(grid), np.nan) for name in card.columns}
+    key, names = [], {}
+    for name, bound in drawn.items():
+        label = _label(bound, has_many_classes=bool(scope))
+        curves[name] = bound.value
+        key.append(Mark(LINE, colours[name], label, name))
+        names[card.lines[name]] = Naming(label=label)
+    if rows is not None:
+        curves["test_error"] = np.mean(
+            vote_margins(subject.model, problem, grid, rows) <= 0, axis=1
+        )
+        key.append(Mark(DOT, RED, "error on these rows", "test_error"))
+        names[card.dots["test_error"]] = Naming(label="error on these rows")
+    card.source.data = {"x": grid, **curves}
+    card.set_dashes({name: _DASHES[bound.holds] for name, bound in drawn.items()})
+    title = f"Risk bounds at {100 * (1 - delta):g}% confidence{scope}"
+    card.update(title, [*key, Mark(RULE, GREY, "μ", "here")])
+    card.dots["guarantee"].visible = False  # On so fine a grid they would hide its dashes.
+    card.plot.yaxis.axis_label = "risk"
+    set_range(card.plot.x_range, 0, grid[-1], pad=0.02)
+    frames = Frames("μ")
+    frames.move(card.rule, x=mus)
+
+    def draw(at: int) -> hv.Overlay:
+        return to_overlay(card, frames.select(at), names, size=(560, 440), ylim=(-0.03, 1.03))
 
     return along_mu(mu, mus, draw)
+
+
+def _label(bound: Bound, has_many_classes: bool) -> str:
+    scope = ", all classes" if has_many_classes and bound.whole else ""
+    return bound.label + scope + _VERDICTS[bound.holds]
 
 
 def plot_prior(
@@ -109,20 +123,36 @@ def plot_prior(
     """
     if isinstance(model, Integral):
         model, m = None, int(model)
-    marks = [] if m is None else [(m, harmonic_median(m), RED, f"m = {m:,}")]
+    marked: dict[str, list] = {"m": [], "median": [], "colour": []}
+    labels = []
+
+    def mark(size: int, median: int, colour: str, label: str) -> None:
+        marked["m"].append(size)
+        marked["median"].append(median)
+        marked["colour"].append(colour)
+        labels.append(label)
+
+    if m is not None:
+        mark(m, harmonic_median(m), RED, f"m = {m:,}")
     if model is not None:
         subject = subject_of(model, "vote")
-        prior = subject.model.problems_[subject.problem(positive_class)[0]].path.prior
-        median = np.searchsorted(np.cumsum(prior), 0.5 * (1 - 1e-9)) + 1
+        problem, _ = subject.problem(positive_class)
+        prior = subject.model.problems_[problem].path.prior
+        # The slack keeps rounding from missing an exact half, as a uniform prior has.
+        median = int(np.searchsorted(np.cumsum(prior), 0.5 * (1 - 1e-9))) + 1
         label = f"this vote's {len(prior):,} voters"
-        marks.append((len(subject.model.training_rows_), median, PURPLE, label))
-    largest = max([10_000, *(2 * size for size, *_ in marks)])
+        mark(len(subject.model.training_rows_), median, PURPLE, label)
+    largest = 2 * max([5_000, *marked["m"]])
     sizes = np.unique(np.rint(np.geomspace(2, largest, 200)))
 
-    overlay = OverlayBuilder("training rows m", "voter k")
-    overlay.curve(sizes, harmonic_median(sizes), BLUE, "median of 1/k", width=3)
-    overlay.curve(sizes, np.sqrt(sizes / 2), ORANGE, "√(m/2)", width=2, dash="dashed")
-    overlay.curve(sizes, median_estimate(sizes), GREEN, "Eq. 12", width=2, dash="dotted")
-    for size, median, colour, label in marks:
-        overlay.dots([size], [median], colour, label, size=11)
-    return overlay.finish("Voters 1 to k hold half of the prior", logx=True, logy=True)
+    card = MedianCard("median_against_m", "Voters 1 to k hold half of the prior", "voter k")
+    card.show(sizes, harmonic_median(sizes))
+    card.marked.data = marked
+    card.update(key=[entry for entry in card.key if entry.curves])  # The dots name themselves.
+    names = {
+        card.lines["median"]: Naming(label="median of 1/k"),
+        card.lines["rule"]: Naming(label="√(m/2)"),
+        card.lines["estimate"]: Naming(label="Eq. 12"),
+        card.dots: Naming(label=labels),
+    }
+    return to_overlay(card, names=names)

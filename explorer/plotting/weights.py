@@ -1,23 +1,31 @@
 """The weights of a vote or a blend, and what becomes of them along μ."""
 
-from typing import Any
-
 import holoviews as hv
 import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator
 
+from explorer.blends.base import Blend
 from explorer.inspection.measures import Measure
+from explorer.inspection.paths import WeightPath, blend_weights, vote_curves, vote_weights
 from explorer.inspection.subject import Subject, subject_of
-from explorer.plotting.overlays import OverlayBuilder
-from explorer.plotting.parts.markup import AREA, RULE
-from explorer.plotting.parts.palette import BLUE, CLEAR, GREEN, GREY, ORANGE, PALETTE, PURPLE
-from explorer.plotting.parts.voter_axis import VoterAxis
+from explorer.plotting.cards.against_mu import (
+    AgainstMuCard,
+    BlendScoresCard,
+    VoteCurvesCard,
+    WeightSharesCard,
+)
+from explorer.plotting.cards.weights import NamedWeightsCard, VoterWeightsCard
+from explorer.plotting.conversion import Naming, to_overlay
+from explorer.plotting.parts.frames import Frames
+from explorer.plotting.parts.style import own_limits
 from explorer.plotting.sliders import OverlayOrSlider, along_mu
-from explorer.utils.shortening import shorten_all
+from explorer.votes.majority import MajorityVote
 
-_BAND = f"{GREY}38"
 _MOST_NAMED = 20
+_BARS = Naming(group="Weights", columns={name: name for name in ("weight", "voter", "limit")})
+_TRAINING_LABELS = {"c_bound": "C-bound, training", "training_error": "error, training"}
+_HELD_OUT_LABELS = {"cv_c_bound": "C-bound, held out", "cv_error": "error, held out"}
 
 
 def plot_weights(
@@ -48,48 +56,23 @@ def plot_weights(
     [0.1, 0.5]
     """
     subject = subject_of(model, "vote", "blend")
-    mus, names = subject.mus(mu), list(subject.model.voter_names_)
-    limits, weights, scope = _weights(subject, mus, positive_class)
-    is_blend = subject.kind == "blend"
-    used = (np.abs(weights) / np.where(limits > 0, limits, np.inf)).max(axis=1)
-    families = ["model"] * len(names) if is_blend else list(subject.model.voter_families_)
-    by_name = len(names) <= _MOST_NAMED and set(families) != {"k-NN"}
-    axis, is_signed = VoterAxis.of(names, families), not (is_blend and subject.model.positive)
-    # At a small μ a blend's band is hundreds of times as wide as its bars.
-    reach = np.minimum(limits, 1.15 * np.abs(weights).max()) if is_blend else limits
-    label = "signed weight" if is_signed else "weight in the blend"
+    mus = subject.mus(mu)
+    path, scope = _weight_path(subject, mus, positive_class)
+    frames = Frames("μ")
+    card: NamedWeightsCard | VoterWeightsCard
+    if len(path.names) <= _MOST_NAMED and set(path.families) != {"k-NN"}:
+        card = NamedWeightsCard()
+        card.show(path, frames)
+        if path.is_signed:
+            card.plot.xaxis.axis_label = "signed weight"
+        card.show_band(path, frames, own_limits(card.plot.x_range))
+    else:
+        card = VoterWeightsCard()
+        card.show(path, frames)
 
     def draw(at: int) -> hv.Overlay:
-        title, tips = f"Weights at μ = {mus[at]:.3g}{scope}", {"voter": names, "limit": limits[at]}
-        colour: Any
-        options: dict[str, Any]
-        if by_name:
-            overlay, places = OverlayBuilder(label, ""), -np.arange(len(names))
-            overlay.boxes([-reach[at] * is_signed, places - 0.45, reach[at], places + 0.45], _BAND)
-            ticks = dict(zip(places, shorten_all(names, 24), strict=True))
-            colour, options = BLUE, {"yticks": ticks, "ylim": (0.4 - len(names), 0.6)}
-        else:
-            overlay, slots = OverlayBuilder(axis.label, label), axis.slots()
-            band = axis.envelope(reach[at])
-            overlay.band(band["x"], band["bottom"] * is_signed, band["top"], _BAND)
-            colour, options = slots["colour"], {"xticks": axis.ticks, "padding": (0, 0.05)}
-
-        def bars(values: np.ndarray) -> list[Any]:
-            if by_name:
-                return [0.0, places - 0.3, values, places + 0.3]
-            return [slots["left"], 0.0, slots["right"], values]
-
-        overlay.boxes(
-            bars(weights[at]), colour, group="Weights", columns={"weight": weights[at], **tips}
-        )
-        overlay.key(AREA, BLUE, "weight")
-        overlay.key(
-            AREA, _BAND, f"allowed: {'±P' if is_signed else '0 to P'}{', to scale' * is_blend}"
-        )
-        if used.min() < 0.5 and not is_blend:  # the bars alone would be too short to compare
-            overlay.boxes(bars(weights[at] / used[at]), CLEAR, edge=GREY)
-            overlay.key("□", GREY, "enlarged")
-        return overlay.finish(title, **options)
+        title = f"Weights at μ = {mus[at]:.3g}{scope}"
+        return to_overlay(card, frames.select(at), {card.bars: _BARS}, title=title)
 
     return along_mu(mu, mus, draw)
 
@@ -121,74 +104,54 @@ def plot_margin_path(
     2
     """
     subject = subject_of(model, "vote", "blend")
-    mus, grid = subject.mus(mu), subject.model.mu_grid_
-    y_label, scope, curves = (_shares if weights else _errors)(subject, grid, positive_class)
+    mus = subject.mus(mu)
+    card: AgainstMuCard
+    if weights:
+        grid = subject.model.mu_grid_
+        path, scope = _weight_path(subject, grid, positive_class)
+        card = WeightSharesCard(grid, path)
+        labels = {label: label for label in card.lines}
+    elif subject.kind == "blend":
+        card, labels = _blend_scores(subject.model)
+        scope = ""
+    else:
+        problem, scope = subject.problem(positive_class)
+        card, labels = _vote_curves(subject.model, problem)
+    names = {card.lines[curve]: Naming(label=label) for curve, label in labels.items()}
+    frames = Frames("μ")
+    card.mark(mus, frames)
+    # The μ that is asked for may lie below all that were cross-validated.
+    card.plot.x_range.start = min(card.plot.x_range.start, mus[0] / 1.15)
 
     def draw(at: int) -> hv.Overlay:
-        overlay = OverlayBuilder("margin μ", y_label)
-        for values, colour, label, look in curves:
-            # Several curves under one label are one line with gaps.
-            rows = np.pad(np.atleast_2d(values), ((0, 0), (0, 1)), constant_values=np.nan)
-            x = np.tile([*grid, np.nan], len(rows))
-            overlay.curve(x[:-1], rows.ravel()[:-1], colour, label, **look)
-        overlay.line(hv.VLine(mus[at]), ORANGE, 2)
-        overlay.key(RULE, ORANGE, "μ")
-        title = f"{'Weights a' if weights else 'A'}gainst μ{scope}"
-        if subject.kind == "blend":  # its weights move mostly at large μ
-            return overlay.finish(title, percent="y" * weights, xlim=(0, 1.02 * grid[-1]))
-        reach = (min(grid[0], mus[0] / 1.15), 1.15 * grid[-1])
-        return overlay.finish(title, percent="y", logx=True, xlim=reach)
+        return to_overlay(card, frames.select(at), names, title=card.title + scope)
 
     return along_mu(mu, mus, draw)
 
 
-Curves = tuple[str, str, list[tuple[np.ndarray, str, str, dict[str, Any]]]]
-"""The axis' label, the title's scope, and each curve's values, colour, label and look."""
-
-
-def _weights(
+def _weight_path(
     subject: Subject, mus: np.ndarray, positive_class: object
-) -> tuple[np.ndarray, np.ndarray, str]:
-    """The limits and the weights, both mus x voters, and the title's scope."""
+) -> tuple[WeightPath, str]:
+    """With the words that a title needs for the class."""
     if subject.kind == "blend":
-        blends = [subject.model.with_mu(mu) for mu in mus]
-        limits = np.array([blend.scale_ * blend.prior_ for blend in blends])
-        return limits, np.array([blend.weights_ for blend in blends]), ""
-    at, scope = subject.problem(positive_class)
-    path = subject.model.problems_[at].path
-    return np.tile(path.prior, (len(mus), 1)), path.weights(mus), scope
+        return blend_weights([subject.model.with_mu(mu) for mu in mus]), ""
+    problem, scope = subject.problem(positive_class)
+    return vote_weights(subject.model, problem, mus), scope
 
 
-def _errors(subject: Subject, mus: np.ndarray, positive_class: object) -> Curves:
-    if subject.kind == "blend":
-        measure = Measure.of(subject.model)
-        scores = measure.sign * subject.model.cv_scores_
-        return measure.label, "", [(scores, PURPLE, "cross-validated", {})]
-    vote, (at, scope) = subject.model, subject.problem(positive_class)
-    problem = vote.problems_[at]
-    wrong = [
-        (problem.outputs @ weights * problem.signs <= 1e-12 * mu) @ vote.training_weights_
-        for mu, weights in zip(mus, problem.path.weights(mus), strict=True)
-    ]
-    curves: list[Any] = [
-        (problem.path.c_bound(mus), PURPLE, "C-bound, training", {}),
-        (np.array(wrong), GREEN, "error, training", {}),
-    ]
-    if (held_out := vote.cv_curves_) is not None:
-        dashed = {"dash": "dashed"}
-        curves.insert(1, (held_out.problem_c_bounds[at], PURPLE, "C-bound, held out", dashed))
-        curves.append((held_out.problem_errors[at], GREEN, "error, held out", dashed))
-    return "C-bound or error", scope, curves
+def _blend_scores(blend: Blend) -> tuple[AgainstMuCard, dict[str, str]]:
+    """The card, and its curves' labels by id."""
+    card = BlendScoresCard()
+    measure = Measure.of(blend)
+    card.show(measure, blend.mu_grid_, measure.sign * blend.cv_scores_)
+    return card, {"cross_validated": "cross-validated"}
 
 
-def _shares(subject: Subject, mus: np.ndarray, positive_class: object) -> Curves:
-    _, weights, scope = _weights(subject, mus, positive_class)
-    shares, names = weights / np.abs(weights).sum(axis=1, keepdims=True), subject.model.voter_names_
-    largest = np.argsort(-np.abs(shares).max(axis=0), kind="stable")
-    colours = [colour for colour in PALETTE if colour not in (ORANGE, GREY)]
-    named = zip(largest, colours, strict=False)
-    labels = shorten_all(names, 24)
-    curves: list[Any] = [(shares[:, k], colour, labels[k], {}) for k, colour in named]
-    if len(rest := largest[len(colours) :]):
-        curves.insert(0, (shares[:, rest].T, GREY, "the others", {"width": 1, "alpha": 0.5}))
-    return "signed share of the weight", scope, curves
+def _vote_curves(vote: MajorityVote, problem: int) -> tuple[AgainstMuCard, dict[str, str]]:
+    """The card, and its curves' labels by id."""
+    card = VoteCurvesCard()
+    card.show(vote_curves(vote, problem, vote.mu_grid_))
+    card.plot.yaxis.axis_label = "C-bound or error"
+    labels = _TRAINING_LABELS if vote.cv_curves_ is None else _TRAINING_LABELS | _HELD_OUT_LABELS
+    card.focus([*labels, "mu"], marked=())
+    return card, labels

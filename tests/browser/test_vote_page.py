@@ -16,7 +16,7 @@ def assert_shows_the_library(tab, dataset, **arguments):
     pipeline.fit(data.X.iloc[train], data.y.iloc[train])
 
     np.testing.assert_allclose(tab.column("weights", "weight"), vote.weights_, atol=1e-7)
-    np.testing.assert_allclose(tab.column("weights", "prior"), vote.prior_)
+    np.testing.assert_allclose(tab.column("weights", "limit"), vote.prior_)
     np.testing.assert_allclose(tab.column("marker", "mu"), vote.mu_, rtol=1e-6)
     expected_curve = vote.problems_[0].path.c_bound(tab.column("curves", "mu"))
     np.testing.assert_allclose(tab.column("curves", "c_bound"), expected_curve)
@@ -124,7 +124,7 @@ def test_sealed_rows_stay_sealed_on_every_view_and_offline(tab, tmp_path):
     tab.page.goto(saved.as_uri())
     tab.wait_for_plots()
     tab.drag(1.0)
-    weights, prior = tab.column("weights", "weight"), tab.column("weights", "prior")
+    weights, prior = tab.column("weights", "weight"), tab.column("weights", "limit")
     assert np.abs(weights).sum() == pytest.approx(prior.sum(), abs=0.05)
     assert tab.numbers()["P-MinCq test error"] == "sealed"
 

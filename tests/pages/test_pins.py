@@ -83,7 +83,7 @@ def test_other_voters_get_a_plot_with_their_own_axis():
     board = pinned(page)
     weights = card(board, "weights")
     limits = weights.plots[0].x_range.start, weights.plots[0].x_range.end
-    heights = board.frames.data_of(board.weights)["weight"]
+    heights = board.frames.data_of(board.weights.source)["weight"]
     page.voters = "stumps"
     page.current()
     apart = own_plot(weights)

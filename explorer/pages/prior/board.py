@@ -3,71 +3,50 @@
 from functools import partial
 
 import numpy as np
-from bokeh.models import ColumnDataSource, Plot, Segment, Step
+from bokeh.models import Segment, Step
 
 from explorer.pages.prior.compute import PriorResult
+from explorer.plotting.cards.prior import RULE_OF_THUMB, MedianCard
 from explorer.plotting.parts.board import SliderBoard
 from explorer.plotting.parts.card import Card
-from explorer.plotting.parts.markup import DASHED, DOT, DOTTED, LINE, Mark, Number
-from explorer.plotting.parts.palette import BLUE, GREEN, ORANGE, RED
+from explorer.plotting.parts.markup import DOT, Mark, Number
+from explorer.plotting.parts.palette import BLUE, ORANGE, RED
 from explorer.plotting.parts.style import draw, new_dots, new_figure, new_line, new_source
-
-_KEY = (
-    Mark(LINE, BLUE, "median", "median"),
-    Mark(DASHED, ORANGE, "√(m/2)", "rule"),
-    Mark(DOTTED, GREEN, "Eq. 12", "estimate"),
-    Mark(DOT, RED, "this m"),
-)
-_COLUMNS = ("m", "median", "rule", "estimate")
 
 
 class PriorBoard(SliderBoard):
     def __init__(self) -> None:
         super().__init__("Training rows m")
-        self.curves = new_source(*_COLUMNS, name="medians")
-        self.ratios = new_source(*_COLUMNS)
-        self.here = new_source("m", "median", "ratio", "rule")
+        self.here = new_source("median", "rule")
         self.prior = new_source("k", "mass", "cumulative", name="prior")
-        self.arrange(
-            Card(
-                "median_against_m",
-                "Median against m",
-                self._against_m(self.curves, "median", "voter k"),
-                "Voters 1 to k hold half the prior. For 1/k that k tracks √(m/2), the classic "
-                "choice for k-NN.",
-                _KEY,
-            ),
-            Card(
-                "relative",
-                "Relative to √(m/2)",
-                self._against_m(self.ratios, "ratio", "ratio to √(m/2)"),
-                "Eq. 12 estimates the median of 1/k and stays about 6% above √(m/2); it is no "
-                "upper bound.",
-                _KEY,
-            ),
-            self._prior_card(),
-            self._cumulative_card(),
+        self.medians = MedianCard(
+            "median_against_m",
+            "Median against m",
+            "voter k",
+            "Voters 1 to k hold half the prior. For 1/k that k tracks √(m/2), the classic "
+            "choice for k-NN.",
+            source_name="medians",
         )
+        self.ratios = MedianCard(
+            "relative",
+            "Relative to √(m/2)",
+            "ratio to √(m/2)",
+            "Eq. 12 estimates the median of 1/k and stays about 6% above √(m/2); it is no "
+            "upper bound.",
+        )
+        self.arrange(self.medians, self.ratios, self._prior_card(), self._cumulative_card())
 
     def show(self, result: PriorResult) -> None:
-        rule = result.rule_of_thumb
-        curves = {"median": result.medians, "rule": rule, "estimate": result.estimates}
-        self.curves.data = {"m": result.sizes, **curves}
-        self.ratios.data = {"m": result.sizes, **{key: curves[key] / rule for key in curves}}
-        sizes, medians = result.sizes, result.medians
-        self.frames.move(self.here, m=sizes, median=medians, ratio=medians / rule, rule=rule)
+        sizes, medians, rule = result.sizes, result.medians, result.rule_of_thumb
+        self.medians.show(sizes, medians)
+        self.ratios.show(sizes, medians, relative=True)
+        self.frames.move(self.medians.marked, {"colour": [RED]}, m=sizes, median=medians)
+        self.frames.move(self.ratios.marked, {"colour": [RED]}, m=sizes, median=medians / rule)
+        self.frames.move(self.here, median=medians, rule=rule)
         masses = np.where(result.masses > 0, result.masses, np.nan)
         self.frames.move(self.prior, k=result.voters, mass=masses, cumulative=result.cumulative)
         labels = [f"m = {m:,}" for m in sizes]
         self.show_frames(labels, result.index, partial(_numbers, result), m=sizes.tolist())
-
-    def _against_m(self, source: ColumnDataSource, marked: str, y_label: str) -> Plot:
-        plot = new_figure("training rows m", y_label, x_log=True, y_log=True)
-        self.trace(plot, source, new_line("m", "median", BLUE, 3), "median")
-        for column, colour, dash in (("rule", ORANGE, "dashed"), ("estimate", GREEN, "dotted")):
-            draw(plot, source, new_line("m", column, colour, 2, dash), column)
-        draw(plot, self.here, new_dots("m", marked, RED, 11))
-        return plot
 
     def _prior_card(self) -> Card:
         plot = new_figure("voter k", "prior P", x_log=True, y_log=True)
@@ -91,7 +70,7 @@ class PriorBoard(SliderBoard):
             "Cumulative mass",
             plot,
             "The median is the first voter at which the curve reaches 50%.",
-            (Mark(DOT, RED, "median", "median"), _KEY[1]),
+            (Mark(DOT, RED, "median", "median"), RULE_OF_THUMB),
         )
 
 

@@ -64,8 +64,8 @@ class VoterAxis:
         }
 
     def envelope(self, prior: np.ndarray) -> dict[str, np.ndarray]:
-        """Columns for the band ±P."""
-        top = np.repeat(prior, 2)
+        """Columns for the band ±P. The prior may have a row for each frame."""
+        top = np.repeat(prior, 2, axis=-1)
         return {"x": np.repeat(self.edges, 2)[1:-1], "top": top, "bottom": -top}
 
     def apply(self, axis: Axis, axis_range: Range1d) -> None:

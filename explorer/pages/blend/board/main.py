@@ -3,34 +3,31 @@
 from functools import partial
 
 import numpy as np
-from bokeh.models import FixedTicker, Image, LinearColorMapper, Quad, Range1d, Span, VSpan
+from bokeh.models import FixedTicker, Image, LinearColorMapper, Range1d
 from bokeh.palettes import Cividis256
 
 from explorer.pages.blend.compute.importance import ImportanceResult
 from explorer.pages.blend.compute.scores import BlendScores
 from explorer.pages.blend.compute.weights import BlendResult
 from explorer.pages.vote.board.main import mu_labels
+from explorer.plotting.cards.against_mu import BlendScoresCard
 from explorer.plotting.cards.importance import ShufflingBoard
+from explorer.plotting.cards.weights import NamedWeightsCard
 from explorer.plotting.parts.board import SliderBoard
 from explorer.plotting.parts.card import Card, text_block
 from explorer.plotting.parts.markup import (
     AREA,
-    DASHED,
-    LINE,
-    RULE,
     Mark,
     Number,
     canvas_text,
     significant,
     template,
 )
-from explorer.plotting.parts.palette import BLUE, GREEN, GREY, ORANGE, PURPLE
+from explorer.plotting.parts.palette import BLUE
 from explorer.plotting.parts.style import (
     add_hover,
     draw,
     name_rows,
-    new_figure,
-    new_line,
     new_source,
     rows_figure,
     set_range,
@@ -107,64 +104,29 @@ def score_numbers(scores: BlendScores, at: int) -> list[Number]:
 class BlendBoard(SliderBoard):
     def __init__(self) -> None:
         super().__init__("Margin μ")
-        self.weights = new_source("bottom", "top", "model", "weight", name="blend weights")
-        self.limits = new_source("bottom", "top", "least", "most", name="limits")
-        self.curves = new_source("mu", "cross_validated", "test", "best", name="blend curves")
-        self.marker = new_source("mu")
+        self.weights = NamedWeightsCard(
+            "Raising μ closes the band in on the weights, until they follow the prior."
+        )
+        self.curves = BlendScoresCard()
         self.agreement = new_source("correlations", "size", name="error correlations")
         self.table = text_block(name="leaderboard", stylesheets=[_TABLE_CSS])
-        self._weights_card, self._curves_card = self._build_weights(), self._build_curves()
         self._table_card = Card("leaderboard", "Leaderboard, as tuned", self.table, "")
         self._agreement_card = self._build_agreement()
-        self.arrange(self._weights_card, self._curves_card, self._table_card, self._agreement_card)
+        self.arrange(self.weights, self.curves, self._table_card, self._agreement_card)
 
     def show(self, result: BlendResult) -> None:
-        scores, places = result.scores, np.arange(len(result.names))
-        (plot,) = self._weights_card.plots
-        name_rows(plot, result.names, _HEIGHT)
-        low, high = min(0, result.weights.min()), max(0, result.weights.max())
-        set_range(plot.x_range, low, high, 0.08)
-        # At a small μ the limits are hundreds of times the plot's width.
-        start, end = self.ghosts[plot].limits("x")
-        most = np.minimum(result.limits, end)
-        least = np.maximum(-result.limits, start) * (not result.positive)
-        allowed = f"allowed: {'0 to P' if result.positive else '±P'}, to scale"
-        self._weights_card.update(
-            key=[Mark(AREA, BLUE, "weight", "bars"), Mark(AREA, f"{GREY}66", allowed, "prior")]
-        )
+        scores = result.scores
+        self.weights.show(result, self.frames)
+        self.weights.show_band(result, self.frames, self.ghosts[self.weights.plot].limits("x"))
+        test = scores.test if scores.n_test else None
+        self.curves.show(scores.measure, scores.mus, scores.cross_validated, test, scores.best_test)
+        self.curves.mark(scores.mus, self.frames)
         noise = f"One split is noisy: on {scores.n_test:,} test rows, a close order can be chance."
-        self.show_note(noise * (scores.n_test > 0), "test")
-        self._show_curves(scores)
+        self.show_note(noise if scores.n_test else "", "test")
         self._show_leaderboard(result)
         self._show_agreement(result)
-        bars = {"bottom": places + 0.3, "top": places - 0.3, "model": result.names}
-        band = {"bottom": places + 0.45, "top": places - 0.45}
-        self.frames.move(self.weights, bars, weight=result.weights)
-        self.frames.move(self.limits, band, least=least, most=most)
-        self.frames.move(self.marker, mu=scores.mus)
         labels, numbers = mu_labels(scores.mus, scores.mu_max), partial(score_numbers, scores)
         self.show_frames(labels, scores.index, numbers, mu=scores.mus.tolist())
-
-    def _show_curves(self, scores: BlendScores) -> None:
-        (plot,), tested = self._curves_card.plots, scores.n_test > 0
-        self.curves.data = {
-            "mu": scores.mus,
-            "cross_validated": scores.cross_validated,
-            "test": scores.test,
-            "best": np.full(len(scores.mus), scores.best_test),
-        }
-        set_range(plot.x_range, 0, scores.mu_max, 0.02)
-        plot.yaxis.axis_label = canvas_text(scores.measure.label, 60)
-        tests = [Mark(LINE, GREEN, "test", "test"), Mark(DASHED, GREY, "best model's test", "best")]
-        self._curves_card.update(
-            key=[
-                Mark(LINE, PURPLE, "cross-validated", "cross_validated"),
-                *tests * tested,
-                Mark(RULE, ORANGE, "μ", "mu"),
-            ],
-            caption=f"{scores.measure.better.capitalize()} is better. Tuning follows the "
-            "cross-validated line, and never sees a test row.",
-        )
 
     def _show_leaderboard(self, result: BlendResult) -> None:
         table, measure = result.leaderboard, result.scores.measure
@@ -195,29 +157,6 @@ class BlendBoard(SliderBoard):
         self._agreement_card.update(
             key=[Mark(AREA, Cividis256[at], f"{value:z.2f}") for at, value in shades]
         )
-
-    def _build_weights(self) -> Card:
-        plot = rows_figure("weight in the blend", x_range=Range1d())
-        rows = {"bottom": "bottom", "top": "top", "line_color": None}
-        band = Quad(**rows, left="least", right="most", fill_color=GREY, fill_alpha=0.22)
-        draw(plot, self.limits, band, "prior")
-        bars = draw(
-            plot, self.weights, Quad(**rows, left=0, right="weight", fill_color=BLUE), "bars"
-        )
-        plot.add_layout(Span(location=0, dimension="height", line_color=GREY))
-        add_hover(plot, [bars], [("model", "@model"), ("weight", "@weight")], mode="hline")
-        self.show_when_pinned(plot, bars, strong=True)
-        caption = "Raising μ closes the band in on the weights, until they follow the prior."
-        return Card("weights", "Weights", plot, caption)
-
-    def _build_curves(self) -> Card:
-        plot = new_figure("margin μ", "score", x_range=Range1d(), height=_HEIGHT)
-        plot.y_range.only_visible = True
-        draw(plot, self.curves, new_line("mu", "best", GREY, 2, "dashed"), "best")
-        for column, colour in (("test", GREEN), ("cross_validated", PURPLE)):
-            self.trace(plot, self.curves, new_line("mu", column, colour, 2.5), column)
-        self.trace(plot, self.marker, VSpan(x="mu", line_color=ORANGE, line_width=2), "mu")
-        return Card("against_mu", "Against μ", plot, "")
 
     def _build_agreement(self) -> Card:
         plot = rows_figure("", x_range=Range1d())

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from explorer.inspection.paths import WeightPath, blend_weights
 from explorer.pages.blend.compute.fit import FittedBlend, TestRows, fit_blend
 from explorer.pages.blend.compute.scores import BlendScores, score_blends
 from explorer.pages.blend.settings import BlendSettings
@@ -15,14 +16,10 @@ _EVEN_STOPS = np.arange(1, 41) / 40
 
 
 @dataclass(frozen=True)
-class BlendResult:
-    """``weights`` and ``limits`` are stops x models. The leaderboard is the tuned blend's."""
+class BlendResult(WeightPath):
+    """The weights run over ``scores.mus``. The leaderboard is the tuned blend's."""
 
     scores: BlendScores
-    names: tuple[str, ...]
-    weights: np.ndarray
-    limits: np.ndarray
-    positive: bool
     leaderboard: pd.DataFrame
     agreement: np.ndarray
     notes: tuple[str, ...]
@@ -42,11 +39,8 @@ def run_blend(settings: BlendSettings, progress: Progress) -> BlendResult:
     scores = score_blends(fitted, blends)
     sign = scores.measure.sign
     return BlendResult(
+        **vars(blend_weights(blends)),
         scores=scores,
-        names=tuple(model.voter_names_),
-        weights=np.array([blend.weights_ for blend in blends]),
-        limits=np.array([blend.scale_ * blend.prior_ for blend in blends]),
-        positive=bool(model.positive),
         leaderboard=table.assign(score=sign * table["score"], test=sign * table["test"]),
         agreement=_agreement(model),
         notes=(*fitted.notes, *_threshold_notes(fitted)),

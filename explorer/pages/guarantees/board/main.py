@@ -1,43 +1,29 @@
 """The Guarantees page's figures."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from functools import partial
-from typing import Any
 
 import numpy as np
 from bokeh.models import (
     Column,
     CustomJS,
-    DataRange1d,
     FixedTicker,
-    GlyphRenderer,
-    Plot,
-    Range1d,
     Toggle,
-    VSpan,
 )
 
 from explorer.pages.guarantees.board.headline import LEAD_CSS, lead_html, numbers
-from explorer.pages.guarantees.board.looks import COLOURS, GUARANTEE_COLOUR
 from explorer.pages.guarantees.board.table import CSS, bounds_table, shown_bounds, sole_rival
 from explorer.pages.guarantees.compute.curves import Guarantees, Sample
+from explorer.plotting.cards.bounds import COLOURS, GUARANTEE_COLOUR, MAIN_CURVES, BoundsCard
 from explorer.plotting.parts.board import SliderBoard
 from explorer.plotting.parts.card import Card, text_block
 from explorer.plotting.parts.markup import DASHED, DOT, LINE, RULE, Mark
 from explorer.plotting.parts.palette import GREY, RED, as_ink
 from explorer.plotting.parts.style import (
-    add_hover,
-    draw,
-    new_dots,
-    new_figure,
-    new_line,
-    new_source,
     set_range,
 )
 
 _ROUND_SIZES = [step * 10**power for power in range(4) for step in (1, 2, 3, 5)]
-_HEIGHT = 205  # The sentence on top takes some of the usual room.
-_MAIN = ("guarantee", "test_error")
 _FOLD = 'table.css_classes = cb_obj.active ? ["unfolded"] : []'
 _TOGGLE_CSS = f"""
 .bk-btn {{ font-size: 12.5px; padding: 1px 8px; color: {as_ink(GUARANTEE_COLOUR)} !important;
@@ -49,52 +35,16 @@ _NO_ROWS_HELD_OUT = {
 }
 
 
-class _BoundsPlot:
-    """The guarantee, the test error and other ``bounds``, with a rule at the current value."""
-
-    def __init__(self, name: str, x_label: str, bounds: Sequence[str], **options: Any) -> None:
-        self.columns = (*bounds, *_MAIN)
-        self.source, self.rule = new_source("x", *self.columns, name=name), new_source("x")
-        self.plot: Plot = new_figure(
-            x_label,
-            "share of rows wrong",
-            y_percent=True,
-            x_range=Range1d(1, 2),
-            y_range=DataRange1d(start=0, only_visible=True),
-            height=_HEIGHT,
-            **options,
-        )
-        draw(self.plot, self.rule, VSpan(x="x", line_color=GREY, line_width=1.5), "here")
-        self.lines = {}
-        for key, colour in zip(_MAIN, (GUARANTEE_COLOUR, RED), strict=True):
-            self.lines[key] = self._line(key, colour, 3 if key == "guarantee" else 2)
-            dots = draw(
-                self.plot, self.source, new_dots("x", key, colour, 6 if options else 4), key
-            )
-            dots.level = "overlay"  # or the frame would halve those at 0%
-        # On top, or the guarantee would hide the bound that it follows.
-        self.lines |= {key: self._line(key, COLOURS[key], 1.5) for key in bounds}
-        along = "@x{0%}" if options.get("x_percent") else "@x"
-        tips = [("Guarantee", "@guarantee{0.0%}"), ("Test error", "@test_error{0.0%}")]
-        add_hover(self.plot, [self.lines["test_error"]], [(x_label, along), *tips], mode="vline")
-
-    def _line(self, column: str, colour: str, width: float) -> GlyphRenderer:
-        return draw(self.plot, self.source, new_line("x", column, colour, width), column)
-
-    def dash(self, dashed: Collection[str]) -> None:
-        for key, line in self.lines.items():
-            line.glyph.line_dash = "dashed" if key in dashed else "solid"
-
-    def frames(self, samples: Sequence[Sample]) -> dict[str, np.ndarray]:
-        return {key: np.column_stack([_curve(s, key) for s in samples]) for key in self.columns}
-
-
 class GuaranteesBoard(SliderBoard):
     def __init__(self) -> None:
         super().__init__("Margin μ")
-        self.cost = _BoundsPlot("cost", "share of the training rows held out", (), x_percent=True)
-        self.by_mu = _BoundsPlot("against mu", "margin μ", list(COLOURS))
-        self.by_m = _BoundsPlot("against m", "rows m", list(COLOURS), x_log=True)
+        held_out = "share of the training rows held out"
+        self.cost = BoundsCard("cost", "What holding out costs", held_out, {}, x_percent=True)
+        self.by_mu = BoundsCard("against_mu", "Against μ", "margin μ", COLOURS, dot_size=4)
+        self.by_m = BoundsCard("against_m", "Against m", "rows m", COLOURS, x_log=True)
+        self.by_m.update(
+            caption="The vote is refitted on fewer rows. m counts those that pay for the bound."
+        )
         self.by_m.plot.xaxis.ticker = self.by_m.plot.xgrid.ticker = FixedTicker(ticks=_ROUND_SIZES)
         set_range(self.cost.plot.x_range, 0, 1, pad=0.02)
         self.lead = text_block(name="lead", stylesheets=[LEAD_CSS], syncable=False)
@@ -103,21 +53,14 @@ class GuaranteesBoard(SliderBoard):
             label="Formulas and sources", margin=(2, 0), stylesheets=[_TOGGLE_CSS]
         )
         self._formulas.js_on_change("active", CustomJS(args={"table": self.table}, code=_FOLD))
-        for panel in (self.cost, self.by_mu, self.by_m):
-            self.show_when_pinned(panel.plot, *(panel.lines[key] for key in _MAIN))
-        self._cards = (
-            Card("cost", "What holding out costs", self.cost.plot, ""),
-            Card("against_mu", "Against μ", self.by_mu.plot, ""),
-            Card(
-                "against_m",
-                "Against m",
-                self.by_m.plot,
-                "The vote is refitted on fewer rows. m counts those that pay for the bound.",
-            ),
-        )
         folded = Column(self._formulas, self.table, sizing_mode="stretch_width")
         caption = "A vacuous bound is one of 100% or more. Every bound assumes independent rows."
-        self.arrange(*self._cards, Card("bounds", "The bounds at this μ", folded, caption))
+        self.arrange(
+            self.cost,
+            self.by_mu,
+            self.by_m,
+            Card("bounds", "The bounds at this μ", folded, caption),
+        )
         self.root.children = [self.lead, *self.root.children]
 
     def show(self, result: Guarantees) -> None:
@@ -127,14 +70,16 @@ class GuaranteesBoard(SliderBoard):
         self.by_mu.source.data = {"x": current.mus} | {
             key: _curve(current, key) for key in self.by_mu.columns
         }
-        self.by_m.rule.data, self.cost.rule.data = {"x": [current.m]}, {"x": [current.held_out]}
+        self.by_m.rule.data = {"x": [current.m]}
+        self.cost.rule.data = {"x": [current.held_out]}
         set_range(self.by_mu.plot.x_range, 0, current.mus[-1], pad=0.02)
         set_range(self.by_m.plot.x_range, sizes.min() / 1.1, sizes.max() * 1.1)
         shares = [split.held_out for split in result.splits]
         self.frames.move(self.by_mu.rule, x=current.mus)
-        self.frames.move(self.by_m.source, {"x": sizes}, **self.by_m.frames(result.samples))
-        self.frames.move(self.cost.source, {"x": shares}, **self.cost.frames(result.splits))
-        mus, labels = current.mus.tolist(), [f"μ = {mu:.3g}" for mu in current.mus]
+        self.frames.move(self.by_m.source, {"x": sizes}, **_frames(self.by_m, result.samples))
+        self.frames.move(self.cost.source, {"x": shares}, **_frames(self.cost, result.splits))
+        mus = current.mus.tolist()
+        labels = [f"μ = {mu:.3g}" for mu in current.mus]
         mus[result.tuned_index] = "auto"
         labels[result.tuned_index] += " (tuned)"
         texts = {self.lead: partial(lead_html, result), self.table: partial(bounds_table, result)}
@@ -147,38 +92,43 @@ class GuaranteesBoard(SliderBoard):
 
     def _describe(self, result: Guarantees) -> None:
         """Choose each plot's curves, with their keys and captions."""
-        bounds, others = result.current.bounds, _other_curves(result)
+        bounds = result.current.bounds
+        others = _other_curves(result)
         dashed = [key for key in others if not bounds[key].holds]
-        captions = (
-            "Rows held out prove more, but leave fewer to learn from. Fix the share beforehand: "
-            "the lowest point is partly luck." + _NO_ROWS_HELD_OUT.get(result.way, ""),
-            "You may pick any μ: a guarantee holds for all of them at once."
-            + " It dips at the tuned μ, which has half of δ to itself." * (result.way == "holdout")
-            + " Dashed curves are no guarantee." * bool(dashed),
-            None,
-        )
-        plots: Any = (
+        by_m_curves = others if result.is_classic else []
+        for card, samples, drawn, here in (
             (self.cost, result.splits, [], "this split"),
-            (self.by_mu, [result.current], others, "this μ"),
-            (self.by_m, result.samples, others if result.is_classic else [], "this sample"),
-        )
-        for card, caption, (panel, samples, drawn, here) in zip(
-            self._cards, captions, plots, strict=True
+            (self.by_mu, (result.current,), others, "this μ"),
+            (self.by_m, result.samples, by_m_curves, "this sample"),
         ):
-            panel.dash(dashed)
-            key = [
-                *_main_key(result, samples),
-                *(
-                    Mark(DASHED if k in dashed else LINE, COLOURS[k], bounds[k].label, k)
-                    for k in drawn
-                ),
-                Mark(RULE, GREY, here, "here"),
-            ]
-            card.update(key=key, caption=caption)
+            card.set_dashes(dict.fromkeys(dashed, "dashed"))
+            key = _main_key(result, samples)
+            for name in drawn:
+                symbol = DASHED if name in dashed else LINE
+                key.append(Mark(symbol, COLOURS[name], bounds[name].label, name))
+            card.update(key=[*key, Mark(RULE, GREY, here, "here")])
+
+        self.cost.update(
+            caption="Rows held out prove more, but leave fewer to learn from. Fix the share "
+            "beforehand: the lowest point is partly luck." + _NO_ROWS_HELD_OUT.get(result.way, "")
+        )
+        caption = "You may pick any μ: a guarantee holds for all of them at once."
+        if result.way == "holdout":
+            caption += " It dips at the tuned μ, which has half of δ to itself."
+        if dashed:
+            caption += " Dashed curves are no guarantee."
+        self.by_mu.update(caption=caption)
+
+
+def _frames(card: BoundsCard, samples: Sequence[Sample]) -> dict[str, np.ndarray]:
+    """Each of the card's curves, of shape (stops, samples)."""
+    return {
+        key: np.column_stack([_curve(sample, key) for sample in samples]) for key in card.columns
+    }
 
 
 def _curve(sample: Sample, key: str) -> np.ndarray:
-    if key in _MAIN:
+    if key in MAIN_CURVES:
         return sample.risk if key == "guarantee" else sample.test_error
     return sample.bounds[key].value if key in sample.bounds else sample.mus * np.nan
 
@@ -186,7 +136,10 @@ def _curve(sample: Sample, key: str) -> np.ndarray:
 def _other_curves(result: Guarantees) -> list[str]:
     """One plot never mixes the whole classifier with one class against the rest."""
     bounds = result.current.bounds
-    keys = [*shown_bounds(result), *["test_set"] * result.is_classic, "theorem_1"]
+    keys = [*shown_bounds(result)]
+    if result.is_classic:
+        keys.append("test_set")
+    keys.append("theorem_1")
     return [
         key
         for key in keys
@@ -200,5 +153,9 @@ def _main_key(result: Guarantees, samples: Sequence[Sample]) -> list[Mark]:
     scope = f", {result.one_class}" if result.is_classic and result.one_class else ""
     quoted = [sample.bounds[sample.guarantee] for sample in samples if sample.guarantee]
     name = "Guarantee" if all(bound.holds for bound in quoted) else "Conditional bound"
-    marks = [Mark(LINE, GUARANTEE_COLOUR, name + scope, "guarantee")] * bool(quoted)
-    return marks + [Mark(DOT, RED, "Test error" + scope, "test_error")] * (not result.missing)
+    marks = []
+    if quoted:
+        marks.append(Mark(LINE, GUARANTEE_COLOUR, name + scope, "guarantee"))
+    if not result.missing:
+        marks.append(Mark(DOT, RED, "Test error" + scope, "test_error"))
+    return marks

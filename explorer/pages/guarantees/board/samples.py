@@ -3,9 +3,10 @@
 import numpy as np
 from bokeh.models import FixedTicker, Quad, Range1d, Text, VSpan
 
-from explorer.pages.guarantees.board.looks import GUARANTEE_COLOUR, rivals
+from explorer.pages.guarantees.board.looks import rivals
 from explorer.pages.guarantees.compute.fit import confidence
 from explorer.pages.guarantees.compute.samples import GUARANTEE, BoundOnSamples, ManySamples
+from explorer.plotting.cards.bounds import GUARANTEE_COLOUR
 from explorer.plotting.parts.board import Board
 from explorer.plotting.parts.card import Card
 from explorer.plotting.parts.markup import AREA, DASHED, DOT, LINE, Mark, Number

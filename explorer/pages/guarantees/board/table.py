@@ -5,9 +5,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from explorer.pages.guarantees.board.looks import COLOURS, GUARANTEE_COLOUR, rivals
+from explorer.pages.guarantees.board.looks import rivals
 from explorer.pages.guarantees.compute.curves import Guarantees
 from explorer.pages.guarantees.compute.fit import confidence
+from explorer.plotting.cards.bounds import COLOURS, GUARANTEE_COLOUR
 from explorer.plotting.parts.markup import percent, template
 from explorer.plotting.parts.palette import GREEN, GREY, ORANGE, RED, as_ink
 from explorer.votes.bounds.catalogue import BOUNDS

@@ -3,35 +3,17 @@
 from functools import partial
 
 import numpy as np
-from bokeh.models import Range1d, Segment
 
 from explorer.inspection.margins import VOTE_BINS
 from explorer.pages.vote.compute.path import Stops, VoteResult
+from explorer.plotting.cards.against_mu import VoteCurvesCard
 from explorer.plotting.cards.margins import MarginsCard
 from explorer.plotting.cards.surface import SurfaceCard
+from explorer.plotting.cards.weights import VoterWeightsCard
 from explorer.plotting.parts.board import SliderBoard
 from explorer.plotting.parts.card import Card
-from explorer.plotting.parts.markup import AREA, DASHED, LINE, RULE, Mark, Number, percent
-from explorer.plotting.parts.palette import GREEN, GREY, ORANGE, PURPLE
-from explorer.plotting.parts.style import (
-    add_hover,
-    draw,
-    new_bars,
-    new_figure,
-    new_line,
-    new_source,
-    set_range,
-)
-from explorer.plotting.parts.voter_axis import VoterAxis, weights_figure
+from explorer.plotting.parts.markup import Number, percent
 from explorer.utils.shortening import shorten_all
-
-ENVELOPE = Mark(AREA, f"{GREY}66", "allowed: ±P", "prior")
-_CURVES = (
-    ("c_bound", PURPLE, "solid"),
-    ("cv_c_bound", PURPLE, "dashed"),
-    ("training_error", GREEN, "solid"),
-    ("cv_class_error", GREEN, "dashed"),
-)
 
 
 def mu_labels(mus: np.ndarray, mu_max: float) -> list[str]:
@@ -50,17 +32,15 @@ def mu_number(mu: float, mu_max: float) -> Number:
 class VoteBoard(SliderBoard):
     def __init__(self) -> None:
         super().__init__("Margin μ")
-        self.weights = new_source(
-            "left", "right", "colour", "voter", "prior", "weight", "enlarged", name="weights"
+        self.weights = VoterWeightsCard(
+            "Raising μ pushes weights against ±P. Outlines are the same vote, enlarged to fit."
         )
-        self.envelope = new_source("x", "top", "bottom")
-        self.curves = new_source("mu", *(name for name, _, _ in _CURVES), name="curves")
-        self.marker = new_source("mu", name="marker")
+        self.curves = VoteCurvesCard()
         self.margins = MarginsCard(
             "Rows at or left of 0 are errors. The narrower the heap at 1, the lower the C-bound."
         )
         self.surface = self.new_surface()
-        self.cards = [self._weights_card(), self._curves_card(), self.margins]
+        self.cards = [self.weights, self.curves, self.margins]
         self.arrange(*self.order_cards())
 
     def new_surface(self) -> SurfaceCard:
@@ -71,70 +51,16 @@ class VoteBoard(SliderBoard):
 
     def show(self, result: VoteResult) -> None:
         stops = result.stops
-        axis = VoterAxis.of(stops.voter_names, stops.voter_families)
-        axis.apply(self._weights_plot.xaxis[0], self._weights_plot.x_range)
-        self.envelope.data = axis.envelope(stops.prior)
-        self.cards[0].update(key=[*axis.key, Mark("□", GREY, "enlarged", "enlarged"), ENVELOPE])
-        self.curves.data = {"mu": stops.mus, **{n: getattr(result, n) for n, _, _ in _CURVES}}
-        set_range(self._curves_plot.x_range, stops.mus[0], 1.15 * stops.mus[-1])
-        highest = np.nanmax([getattr(result, name) for name, _, _ in _CURVES])
-        set_range(self._curves_plot.y_range, 0, 1.02 * max(np.ceil(4 * highest), 1) / 4)
+        self.weights.show(stops.weight_path, self.frames)
+        self.curves.show(result)
+        self.curves.mark(stops.mus, self.frames)
         test_margins = None if stops.no_test_reason else result.test_margins
         self.margins.show(VOTE_BINS, result.training_margins, test_margins, self.frames)
-
-        used = np.abs(stops.weights) / np.where(stops.prior > 0, stops.prior, np.inf)
-        enlarged = stops.weights / used.max(axis=1, keepdims=True)
-        slots = {**axis.slots(), "prior": stops.prior}
         self._show_surface(result)
-        self.frames.move(self.weights, slots, weight=stops.weights, enlarged=enlarged)
-        self.frames.move(self.marker, mu=stops.mus)
         scope = _scope_note(stops)
         self.show_note(f"{scope} {_noise_note(result)}".strip(), "" if scope else "test_error")
         labels = mu_labels(stops.mus, stops.mu_max)
         self.show_frames(labels, stops.index, partial(_numbers, result), mu=stops.mus.tolist())
-
-    def _weights_card(self) -> Card:
-        plot = self._weights_plot = weights_figure(self.envelope)
-        outline = new_bars("enlarged", GREY, fill_alpha=0, line_color=GREY, line_alpha=0.7)
-        outlines = draw(plot, self.weights, outline, "enlarged")
-        bars = draw(plot, self.weights, new_bars("weight", "colour"))
-        tips = [("voter", "@voter"), ("weight", "@weight"), ("prior", "@prior")]
-        add_hover(plot, [outlines], tips, mode="vline")
-        self.show_when_pinned(plot, bars, strong=True)
-        return Card(
-            "weights",
-            "Voter weights",
-            plot,
-            "Raising μ pushes weights against ±P. Outlines are the same vote, enlarged to fit.",
-        )
-
-    def _curves_card(self) -> Card:
-        plot = self._curves_plot = new_figure(
-            "margin μ",
-            "",
-            x_log=True,
-            y_percent=True,
-            x_range=Range1d(1e-4, 1),
-            y_range=Range1d(0, 1),
-        )
-        for column, colour, dash in _CURVES:
-            line = new_line("mu", column, colour, 2.5, dash)
-            self.trace(plot, self.curves, line, column.replace("_class", ""))
-        marker = Segment(x0="mu", x1="mu", y0=0, y1=1, line_color=ORANGE, line_width=2)
-        self.trace(plot, self.marker, marker, "mu")
-        return Card(
-            "against_mu",
-            "Against μ",
-            plot,
-            "Solid lines flatter a small μ. The dashed ones are measured on held-out folds.",
-            (
-                Mark(AREA, PURPLE, "C-bound", "c_bound cv_c_bound"),
-                Mark(AREA, GREEN, "error", "training_error cv_error"),
-                Mark(LINE, GREY, "training", "c_bound training_error"),
-                Mark(DASHED, GREY, "cross-validated", "cv_c_bound cv_error"),
-                Mark(RULE, ORANGE, "μ", "mu"),
-            ),
-        )
 
     def _show_surface(self, result: VoteResult) -> None:
         error_label = "test error"

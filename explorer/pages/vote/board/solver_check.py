@@ -3,8 +3,9 @@
 import numpy as np
 from bokeh.models import Plot, Scatter
 
-from explorer.pages.vote.board.main import ENVELOPE, mu_number
+from explorer.pages.vote.board.main import mu_number
 from explorer.pages.vote.compute.details import CheckResult
+from explorer.plotting.cards.weights import BAND
 from explorer.plotting.parts.board import Board
 from explorer.plotting.parts.card import Card, text_block
 from explorer.plotting.parts.markup import AREA, DASHED, DOT, Mark, Number, table_html
@@ -31,7 +32,7 @@ class CheckBoard(Board):
                 "Weights",
                 self._plots[0],
                 "Voters that agree on every training row can trade weight, so weights may differ.",
-                (Mark(AREA, BLUE, "path", "path"), Mark("✕", ORANGE, "CVXPY", "cvxpy"), ENVELOPE),
+                (Mark(AREA, BLUE, "path", "path"), Mark("✕", ORANGE, "CVXPY", "cvxpy"), BAND),
             ),
             Card(
                 "margins",
@@ -48,7 +49,7 @@ class CheckBoard(Board):
                 (
                     Mark("✕", ORANGE, "plain vote", "plain"),
                     Mark(AREA, BLUE, "aligned", "aligned"),
-                    ENVELOPE,
+                    BAND,
                 ),
             ),
             Card(

@@ -8,6 +8,7 @@ import numpy as np
 
 from explorer.base.indexing import take_rows
 from explorer.inspection.margins import VOTE_BINS, vote_margins
+from explorer.inspection.paths import VoteCurves, WeightPath, nearest_tried, vote_curves
 from explorer.inspection.planes import Bounds
 from explorer.inspection.surfaces import Points, Surface, drawn_rows
 from explorer.pages.computing.batches import in_batches
@@ -48,23 +49,26 @@ class Stops:
     call: VoteCall
 
     @property
+    def weight_path(self) -> WeightPath:
+        return WeightPath(
+            self.voter_names, self.voter_families, self.weights, self.prior, is_signed=True
+        )
+
+    @property
     def positive_code(self) -> int:
         return 1 if len(self.classes) == 2 else self.problem
 
 
 @dataclass(frozen=True)
-class VoteResult:
-    """Curves run over ``stops.mus``, and are NaN where they cannot be known.
+class VoteResult(VoteCurves):
+    """Arrays run over ``stops.mus``, and are NaN where they cannot be known.
 
+    The `VoteCurves` are of the chosen class, and ``cv_error`` counts all classes.
     ``judged_unseen`` says that each training row was judged by voters built without it.
     """
 
     stops: Stops
-    c_bound: np.ndarray
-    training_error: np.ndarray
-    cv_c_bound: np.ndarray
     cv_error: np.ndarray
-    cv_class_error: np.ndarray
     test_error: np.ndarray
     training_margins: np.ndarray
     test_margins: np.ndarray
@@ -126,16 +130,13 @@ def run_vote(
     fitted = fit_vote(settings, stage(progress, 0, 0.6))
     progress(0.6, "Evaluating every μ")
     stops = vote_stops(fitted, stage(progress, 0.6, 0.65))
-    model, problem = fitted.model, fitted.model.problems_[fitted.problem]
+    model = fitted.model
     unknown = np.full(len(stops.mus), np.nan)
     margins = vote_margins(model, fitted.problem, stops.mus)
 
-    def along_stops(curve: Any) -> np.ndarray:
-        # A typed μ lies between the cross-validated values, and takes the nearest one's.
-        nearest = np.abs(np.log(stops.mus[:, None] / model.mu_grid_)).argmin(axis=1)
-        return unknown if model.cv_curves_ is None else curve(model.cv_curves_)[nearest]
-
-    cv_error = along_stops(lambda curves: curves.error).copy()
+    cv_error = unknown.copy()
+    if model.cv_curves_ is not None:
+        cv_error = model.cv_curves_.error[nearest_tried(model, stops.mus)]
     cv_error[stops.index] = model.cv_error_
     test_error, test_margins = unknown, np.empty((len(stops.mus), 0))
     mincq_error = knn_error = np.nan
@@ -156,12 +157,9 @@ def run_vote(
     )
     points = _points(fitted, stops, voters.plane.places, margins, test_margins)
     return VoteResult(
+        **vars(vote_curves(model, fitted.problem, stops.mus)),
         stops=stops,
-        c_bound=problem.path.c_bound(stops.mus),
-        training_error=(margins <= 0) @ model.training_weights_,
-        cv_c_bound=along_stops(lambda curves: curves.problem_c_bounds[fitted.problem]),
         cv_error=cv_error,
-        cv_class_error=along_stops(lambda curves: curves.problem_errors[fitted.problem]),
         test_error=test_error,
         training_margins=VOTE_BINS.shares(margins),
         test_margins=VOTE_BINS.shares(test_margins / stops.mus[:, None]),
