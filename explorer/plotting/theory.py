@@ -87,6 +87,7 @@ def plot_bounds(
     title = f"Risk bounds at {100 * (1 - delta):g}% confidence{scope}"
     card.update(title, [*key, Mark(RULE, GREY, "μ", "here")])
     card.dots["guarantee"].visible = False  # On so fine a grid they would hide its dashes.
+    card.lines["test_error"].visible = False  # A solid curve would pass for a guarantee.
     card.plot.yaxis.axis_label = "risk"
     set_range(card.plot.x_range, 0, grid[-1], pad=0.02)
     frames = Frames("μ")
