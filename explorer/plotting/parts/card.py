@@ -46,6 +46,7 @@ class Card:
         self.key = key
         parts = getattr(content, "children", [content])
         self.plots = [part for part in parts if isinstance(part, Plot)]
+        self.plot: Plot = self.plots[0] if self.plots else None
         self.shown_when_pinned: dict[GlyphRenderer, bool] = {}
         """The marks that leave a ghost when the result is pinned, and whether a strong one."""
         self.hidden: set[str] = set()
@@ -66,10 +67,6 @@ class Card:
             styles={"min-width": "0", "grid-column": "1 / -1" if wide else "auto"},
         )
         self.update(caption=caption)
-
-    @property
-    def plot(self) -> Plot:
-        return self.plots[0]
 
     def trace(
         self, source: ColumnDataSource, glyph: Glyph, curve: str = "", strong: bool = False
