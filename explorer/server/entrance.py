@@ -1,22 +1,35 @@
-"""What a request meets ahead of Panel's own routes, however the server was started."""
+"""What a request meets ahead of Panel's own routes, however the server was started.
 
+A server is kept to this computer, until whoever starts it names an address or an origin.
+`panel serve` listens on every network by default. It checks only a websocket's Origin header, which
+any program but a browser can leave out.
+"""
+
+import ipaddress
 import logging
-from collections.abc import Callable
+import re
+from collections.abc import Callable, Iterable
 from functools import cache
 from typing import Any
 from urllib.parse import urlsplit
 
 from bokeh.server.tornado import BokehTornado
 from bokeh.settings import settings as bokeh_settings
-from tornado.httputil import HTTPServerRequest
+from tornado.httputil import HTTPServerRequest, split_host_and_port
 from tornado.process import task_id
-from tornado.routing import PathMatches
-from tornado.web import RedirectHandler
-
-from explorer.server.this_computer import ADVICE, FromElsewhere, Refusal, is_opened_up
+from tornado.routing import Matcher, PathMatches
+from tornado.web import RedirectHandler, RequestHandler, stream_request_body
 
 _LOG = logging.getLogger("bokeh")  # the one logger that `panel serve` shows
 _PAGE = "explorer"
+ADVICE = (
+    "Only the computer that runs Ensemble Explorer can open it. To let others in, start it with\n"
+    "    ensemble-explorer serve --classroom\n"
+    "or name the HOST:PORT that they will type, as behind a proxy or outside a container:\n"
+    "    ensemble-explorer serve --address 0.0.0.0 --origin HOST:PORT\n"
+    "    panel serve explorer --address 0.0.0.0 --allow-websocket-origin HOST:PORT"
+)
+_FORWARDED = re.compile(r'\b(?:for|host)="?([^";,]*)', re.IGNORECASE)
 
 
 @cache  # Panel runs the hooks' file more than once
@@ -60,3 +73,57 @@ def _redirections(server: BokehTornado) -> list[Any]:
 class _WithQuery(PathMatches):
     def match(self, request: HTTPServerRequest) -> dict[str, Any] | None:
         return super().match(request) if request.query else None
+
+
+def is_this_computer(host: str) -> bool:
+    """Of a name or an IP address, with or without a port. Nothing is looked up."""
+    host = host.strip().lower()
+    if host.startswith("[") or host.count(":") == 1:
+        host = split_host_and_port(host)[0]
+    try:
+        address = ipaddress.ip_address(host.strip("[]"))
+    except ValueError:
+        return host == "localhost" or host.endswith(".localhost")
+    return (getattr(address, "ipv4_mapped", None) or address).is_loopback
+
+
+def is_opened_up(hosts: Iterable[str]) -> bool:
+    """Given the address and the origins of a server. Naming this computer invites nobody."""
+    return not all(map(is_this_computer, hosts))
+
+
+class FromElsewhere(Matcher):
+    """The connection must be from this computer. A header can only speak against a request.
+
+    A proxy on this computer gives its visitors away by the name that they typed, or by the address
+    that it forwards. So does a website that has pointed its own name at this computer.
+    """
+
+    def match(self, request: HTTPServerRequest) -> dict[str, Any] | None:
+        # Not `request.remote_ip`, which --use-xheaders takes from the visitor's own words.
+        peer = request.connection.context.address  # type: ignore[union-attr]
+        hosts = [peer[0]] if isinstance(peer, tuple) else []  # a Unix socket has none
+        for name in ("Host", "X-Forwarded-For", "X-Forwarded-Host", "X-Real-IP"):
+            hosts += [host for line in request.headers.get_list(name) for host in line.split(",")]
+        hosts += _FORWARDED.findall(request.headers.get("Forwarded", ""))
+        return None if all(map(is_this_computer, hosts)) else {}
+
+
+@stream_request_body  # so that the answer comes before any upload is read
+class Refusal(RequestHandler):
+    def prepare(self) -> None:
+        _tell_once()
+        self.set_status(403)
+        self.set_header("Content-Type", "text/plain; charset=utf-8")
+        self.finish(f"{ADVICE}\n")
+
+    def check_xsrf_cookie(self) -> None:
+        """Nothing is done, so nothing can be forged."""
+
+    def data_received(self, chunk: bytes) -> None:
+        pass
+
+
+@cache
+def _tell_once() -> None:
+    _LOG.warning("A visitor from another computer was refused. %s", ADVICE)

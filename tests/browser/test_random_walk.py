@@ -1,4 +1,4 @@
-"""A random walk in the browser. `tests/pages/test_state_walk.py` takes the longer ones."""
+"""A random walk in the browser. The longer ones are in `tests/pages/framework`."""
 
 import random
 import time

@@ -18,7 +18,7 @@ from explorer.pages.computing.settings import Upload
 from explorer.studies.tasks import run_task
 from tests.pages.screen import headline
 
-SAVED = Path(__file__).parents[2] / "studies" / "fixtures"
+SAVED = Path(__file__).parents[1] / "studies" / "fixtures"
 
 
 @pytest.fixture(autouse=True)

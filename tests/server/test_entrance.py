@@ -17,7 +17,7 @@ from tornado.httpserver import HTTPServer
 from tornado.web import RequestHandler
 from tornado.websocket import websocket_connect
 
-from explorer.server import this_computer
+from explorer.server import entrance
 from explorer.server.entrance import guard_entrance
 
 STRANGER = "192.0.2.7"  # reserved for examples
@@ -56,7 +56,7 @@ def serve(monkeypatch):
     monkeypatch.setattr(BokehTornado, "start", BokehTornado.start)  # to be put back afterwards
     monkeypatch.setattr(bokeh_server, "bind_sockets", lambda *_: bind_sockets("127.0.0.1", 0))
     guard_entrance.__wrapped__()
-    this_computer._tell_once.cache_clear()
+    entrance._tell_once.cache_clear()
     accept = HTTPServer.handle_stream
 
     def serve(scenario, peer="127.0.0.1", **flags):

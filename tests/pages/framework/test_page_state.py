@@ -11,7 +11,7 @@ from explorer.pages.compare.controls import saved_comparison
 from tests.pages.visit import Visit
 from tests.pages.walk import STARTS
 
-SAVED = Path(__file__).parents[1] / "studies" / "fixtures" / "results-v1.csv"
+SAVED = Path(__file__).parents[2] / "studies" / "fixtures" / "results-v1.csv"
 
 
 def opened(page, more=""):
