@@ -12,7 +12,7 @@ gc.set_threshold(50_000)  # by default, building one page sets it off a hundred 
 
 from explorer.pages.compare.compute.background import POOL  # noqa: E402
 from explorer.server.arrival import expect_visitors  # noqa: E402
-from explorer.server.entrance import guard_entrance
+from explorer.server.entrance import guard_entrance  # noqa: E402
 from explorer.server.warm_up import load_pages, prepare_server  # noqa: E402
 from explorer.utils.processes import end_with  # noqa: E402
 

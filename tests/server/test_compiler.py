@@ -64,7 +64,7 @@ def test_no_process_starts_whose_work_would_be_lost(starts, monkeypatch):
 
 def test_the_path_that_pages_use_is_compiled_before_scikit_learn_is_imported(tmp_path, monkeypatch):
     (tmp_path / "numpy.py").write_text("raise SystemExit('a file of the user')", encoding="utf-8")
-    home = str(Path(compiler.__file__).parents[3])
+    home = str(Path(compiler.__file__).parents[2])
     monkeypatch.setattr(sys, "path", ["", *(path for path in sys.path if path != home)])
     command = [sys.executable, "-P", "-c", _FIRST_STEP]
     subprocess.run(command, cwd=tmp_path, env=child_environment(), check=True)
