@@ -4,7 +4,8 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from explorer.votes.bounds.guarantees import Bound
+from explorer.votes.bounds.catalogue import BOUNDS
+from explorer.votes.bounds.results import Bound
 
 
 def informative_bounds(bounds: Mapping[str, Bound]) -> dict[str, Bound]:
@@ -15,8 +16,9 @@ def informative_bounds(bounds: Mapping[str, Bound]) -> dict[str, Bound]:
         repeats_another = key in ("tightest", "best") or (
             key == "theorem_3" and bound.terms["j"] == 0
         )
-        # The paper's own bound is always of interest, even where it is no guarantee.
-        is_needless = has_guarantee and bound.holds is False and key != "theorem_1"
+        # The paper's bound and the user's are always of interest, even where they are no guarantee.
+        is_always_kept = key == "theorem_1" or key not in BOUNDS
+        is_needless = has_guarantee and bound.holds is False and not is_always_kept
         if not (repeats_another or is_needless or np.isnan(bound.value).all()):
             kept[key] = bound
     return kept

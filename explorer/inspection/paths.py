@@ -22,6 +22,8 @@ class WeightPath:
     weights: np.ndarray
     limits: np.ndarray
     is_signed: bool
+    #: False for a vote that P-MinCq did not weigh, whose weights may pass their limits.
+    is_confined: bool = True
 
     @property
     def has_fixed_limits(self) -> bool:
@@ -29,6 +31,8 @@ class WeightPath:
 
     def enlarged(self) -> np.ndarray:
         """The same votes, each scaled up until a weight meets its limit."""
+        if not self.is_confined:
+            return self.weights
         used = np.abs(self.weights) / np.where(self.limits > 0, self.limits, np.inf)
         return self.weights / used.max(axis=1, keepdims=True)
 
@@ -51,7 +55,9 @@ class VoteCurves:
 def vote_weights(vote: MajorityVote, problem: int, mus: np.ndarray) -> WeightPath:
     path = vote.problems_[problem].path
     names, families = tuple(vote.voter_names_), tuple(vote.voter_families_)
-    return WeightPath(names, families, path.weights(mus), path.prior, is_signed=True)
+    return WeightPath(
+        names, families, path.weights(mus), path.prior, is_signed=True, is_confined=vote._has_mu
+    )
 
 
 def blend_weights(blends: Sequence[Blend]) -> WeightPath:

@@ -14,6 +14,7 @@ from explorer.blends.base import Blend
 from explorer.graphs import FeatureGraphRegressor
 from explorer.utils.shortening import shorten_all
 from explorer.votes import LMNNPMinCqClassifier
+from explorer.votes.bounds.fingerprint import refuse_edited
 from explorer.votes.majority import MajorityVote
 
 Table = Any
@@ -41,6 +42,15 @@ class Subject:
     model: BaseEstimator
     kind: str
     steps: Sequence[BaseEstimator]
+
+    @property
+    def has_mu(self) -> bool:
+        """False for a vote that P-MinCq did not weigh."""
+        return self.kind != "vote" or self.model._has_mu
+
+    def at_mu(self, mu: float) -> str:
+        """The words that a title needs for it."""
+        return f" at μ = {mu:.3g}" if self.has_mu else ""
 
     def features(self, X: Table) -> Table:
         for step in self.steps:
@@ -87,6 +97,8 @@ class Subject:
         """The values to draw, in rising order; by default the model's own."""
         if not self.model.mu_max_:
             raise ValueError("No model of this blend beats chance, so it has no weights to draw.")
+        if mu is not None and not self.has_mu:
+            raise ValueError("P-MinCq did not weigh this vote, so it has no μ. Leave mu out.")
         try:
             mus = np.unique(np.asarray(self.model.mu_ if mu is None else mu, dtype=float))
         except (TypeError, ValueError):
@@ -107,6 +119,8 @@ def subject_of(model: BaseEstimator, *kinds: str) -> Subject:
     for kind in kinds:
         if isinstance(model, KINDS[kind]):
             check_is_fitted(model)
+            if kind == "vote":
+                refuse_edited(model)
             return Subject(model, kind, steps)
     raise TypeError(
         f"This plot is of a fitted {' or '.join(kinds)}, or a Pipeline that ends in one; got "

@@ -69,7 +69,7 @@ def plot_margins(
 
     def draw(at: int) -> hv.Overlay:
         wrong = np.mean(margins[at] <= 0)
-        title = f"Margins at μ = {mus[at]:.3g}{scope}: {wrong:.1%} wrong"
+        title = f"Margins{subject.at_mu(mus[at])}{scope}: {wrong:.1%} wrong"
         return to_overlay(card, frames.select(at), names, title=title)
 
     return along_mu(mu, mus, draw)

@@ -84,7 +84,7 @@ def plot_surface(
         # Each μ is shown alone, since its scores have a scale of their own.
         surface = surface_of(plane, scores[[at]], classes, targets)
         title = _title(plane, np.shape(X)[1])
-        if mus is not None:
+        if mus is not None and subject.has_mu:
             title += f", μ = {mus[at]:.3g}"
         if classes:
             return _draw_classes(card, surface, rows, predicted[at], title)

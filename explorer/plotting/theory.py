@@ -13,17 +13,25 @@ from explorer.inspection.subject import Table, subject_of
 from explorer.plotting.cards.bounds import GUARANTEE_COLOUR, BoundsCard, colours_for
 from explorer.plotting.cards.prior import MedianCard
 from explorer.plotting.conversion import Naming, to_overlay
+from explorer.plotting.overlays import OverlayBuilder
 from explorer.plotting.parts.frames import Frames
-from explorer.plotting.parts.markup import DOT, LINE, RULE, Mark
-from explorer.plotting.parts.palette import GREY, PURPLE, RED
+from explorer.plotting.parts.markup import AREA, DOT, LINE, RULE, Mark
+from explorer.plotting.parts.palette import GREY, ORANGE, PURPLE, RED
 from explorer.plotting.parts.style import set_range
 from explorer.plotting.sliders import OverlayOrSlider, along_mu
 from explorer.votes import harmonic_median, risk_bounds
-from explorer.votes.bounds.guarantees import Bound
+from explorer.votes.bounds.catalogue import BOUNDS
+from explorer.votes.bounds.own import OwnBounds
+from explorer.votes.bounds.results import Bound
 
 # By whether a bound holds.
 _DASHES = {True: "solid", None: "dotted", False: "dashed"}
 _VERDICTS = {True: "", None: " (depends)", False: " (no guarantee)"}
+_BARS = {
+    True: (GUARANTEE_COLOUR, "guarantee"),
+    None: (ORANGE, "depends"),
+    False: (GREY, "no guarantee"),
+}
 
 
 def plot_bounds(
@@ -34,8 +42,11 @@ def plot_bounds(
     *,
     delta: float = 0.05,
     positive_class: object = None,
+    own: OwnBounds = None,
 ) -> OverlayOrSlider:
     """`risk_bounds` against μ. Only solid curves are guarantees: the others' conditions fail.
+
+    A vote that has no μ gets a bar for each bound instead.
 
     Parameters
     ----------
@@ -47,6 +58,8 @@ def plot_bounds(
         Where the upright line stands. A list gives a slider.
     delta : float, default=0.05
         The bounds hold with confidence 1 − δ.
+    own : function, or list or dict of functions, optional
+        Bounds of your own, as in `risk_bounds`.
 
     Examples
     --------
@@ -61,8 +74,19 @@ def plot_bounds(
     problem, scope = subject.problem(positive_class)
     rows = subject.rows(X, y)
     grid = subject.model.mu_grid_
-    bounds = risk_bounds(model, delta, mu=grid, problem=problem)
-    drawn = informative_bounds(bounds)
+    bounds = risk_bounds(model, delta, mu=grid, problem=problem, own=own)
+    # A user's name for a bound need not be fit for a curve's id.
+    drawn = {
+        name if name in BOUNDS else f"own_{at}": bound
+        for at, (name, bound) in enumerate(informative_bounds(bounds).items())
+    }
+    title = f"Risk bounds at {100 * (1 - delta):g}% confidence{scope}"
+    errors = None
+    if rows is not None:
+        errors = np.mean(vote_margins(subject.model, problem, grid, rows) <= 0, axis=1)
+    if not subject.has_mu:
+        quoted = [] if bounds["tightest"].holds is False else [bounds["tightest"]]
+        return _bars([*quoted, *drawn.values()], errors, title, has_many_classes=bool(scope))
     colours = colours_for(drawn)
     card = BoundsCard("against_mu", "", "margin μ", colours, dot_size=4)
     if bounds["tightest"].holds is not False:
@@ -72,19 +96,16 @@ def plot_bounds(
     curves = {name: np.full(len(grid), np.nan) for name in card.columns}
     key, names = [], {}
     for name, bound in drawn.items():
-        label = _label(bound, has_many_classes=bool(scope))
+        label = _label(bound, has_many_classes=bool(scope)) + _VERDICTS[bound.holds]
         curves[name] = bound.value
         key.append(Mark(LINE, colours[name], label, name))
         names[card.lines[name]] = Naming(label=label)
-    if rows is not None:
-        curves["test_error"] = np.mean(
-            vote_margins(subject.model, problem, grid, rows) <= 0, axis=1
-        )
+    if errors is not None:
+        curves["test_error"] = errors
         key.append(Mark(DOT, RED, "error on these rows", "test_error"))
         names[card.dots["test_error"]] = Naming(label="error on these rows")
     card.source.data = {"x": grid, **curves}
     card.set_dashes({name: _DASHES[bound.holds] for name, bound in drawn.items()})
-    title = f"Risk bounds at {100 * (1 - delta):g}% confidence{scope}"
     card.update(title, [*key, Mark(RULE, GREY, "μ", "here")])
     card.dots["guarantee"].visible = False  # On so fine a grid they would hide its dashes.
     card.lines["test_error"].visible = False  # A solid curve would pass for a guarantee.
@@ -99,9 +120,30 @@ def plot_bounds(
     return along_mu(mu, mus, draw)
 
 
+def _bars(
+    bounds: list[Bound], errors: np.ndarray | None, title: str, has_many_classes: bool
+) -> hv.Overlay:
+    overlay, places = OverlayBuilder("risk", ""), -np.arange(len(bounds))
+    labels = [_label(bound, has_many_classes) for bound in bounds]
+    values = np.array([bound.value[0] for bound in bounds])
+    overlay.boxes(
+        [0.0, places - 0.35, values, places + 0.35],
+        [_BARS[bound.holds][0] for bound in bounds],
+        group="Bounds",
+        columns={"bound": labels, "value": values},
+    )
+    for holds in dict.fromkeys(bound.holds for bound in bounds):
+        overlay.key(AREA, *_BARS[holds])
+    if errors is not None:
+        overlay.line(hv.VLine(errors[0]), RED, 2)
+        overlay.key(RULE, RED, "error on these rows")
+    ticks = dict(zip(places, labels, strict=True))
+    return overlay.finish(title, percent="x", size=(560, 440), yticks=ticks, xlim=(0, 1.03))
+
+
 def _label(bound: Bound, has_many_classes: bool) -> str:
     scope = ", all classes" if has_many_classes and bound.whole else ""
-    return bound.label + scope + _VERDICTS[bound.holds]
+    return bound.label + scope
 
 
 def plot_prior(

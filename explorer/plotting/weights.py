@@ -71,7 +71,7 @@ def plot_weights(
         card.show(path, frames)
 
     def draw(at: int) -> hv.Overlay:
-        title = f"Weights at μ = {mus[at]:.3g}{scope}"
+        title = f"Weights{subject.at_mu(mus[at])}{scope}"
         return to_overlay(card, frames.select(at), {card.bars: _BARS}, title=title)
 
     return along_mu(mu, mus, draw)
@@ -104,6 +104,8 @@ def plot_margin_path(
     2
     """
     subject = subject_of(model, "vote", "blend")
+    if not subject.has_mu:
+        raise ValueError("P-MinCq did not weigh this vote, so it has no μ. Use plot_weights.")
     mus = subject.mus(mu)
     card: AgainstMuCard
     if weights:

@@ -9,7 +9,7 @@ from tests.public import private_imports
 
 # What a tile says when it has no number to print.
 NO_NUMBER = {"sealed", "no test rows", "too few rows", "linear only", "not comparable"}
-NO_NUMBER |= {"undefined", "neither moves", "No guarantee"}
+NO_NUMBER |= {"undefined", "neither moves", "No guarantee", "no folds"}
 
 
 def headline(page):

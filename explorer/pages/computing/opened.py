@@ -28,6 +28,7 @@ class Opened:
     is_fitted : whether it learned from exactly those rows, and so can be shown as it is.
     start : the settings that describe it.
     own : the settings whose controls cannot hold its values.
+    without : the settings that mean nothing for it, such as μ for a vote with its own solver.
     encodes_itself : whether the user gave only the last step, and the first is its own encoding.
     """
 
@@ -39,6 +40,7 @@ class Opened:
     own: frozenset[str] = frozenset()
     notes: tuple[str, ...] = ()
     encodes_itself: bool = False
+    without: frozenset[str] = frozenset()
 
     @property
     def steps(self) -> list[BaseEstimator]:

@@ -25,6 +25,8 @@ from explorer.pages.computing.opened import Opened
 from explorer.pages.computing.settings import Upload
 from explorer.pages.graph.settings import BY_HAND
 from explorer.votes import MinCqClassifier, PMinCqClassifier
+from explorer.votes.bounds.fingerprint import refuse_edited
+from explorer.votes.solvers import solver_name, weighing_function
 
 _KINDS = {
     "classification": (PMinCqClassifier, MinCqClassifier),
@@ -55,6 +57,8 @@ def model_params(
         )
     table = _table(data, y, target, task)
     was_fitted = model.__sklearn_is_fitted__()
+    if was_fitted and is_classifier(model):
+        refuse_edited(model)
     is_array = y is not None and not hasattr(data, "columns")
     takes_tables = not is_array
     if was_fitted and hasattr(first, "n_features_in_"):
@@ -84,8 +88,27 @@ def model_params(
         notes.append(f"Kept as in your estimator, with no control: {', '.join(labels)}.")
     if "voters" in own:
         own += [n for n in settings.names() if _follows_voters(settings, n)]
+    if is_classifier(model):
+        opened = _without_program(opened, settings, notes)
     opened = replace(opened, start=settings.values(), own=frozenset(own), notes=tuple(notes))
     return {**opened.start, "dataset": UPLOAD, "upload": Upload(table, opened=opened)}
+
+
+def _without_program(opened: Opened, settings: DataSettings, notes: list[str]) -> Opened:
+    """Take away the settings that a vote lacks if P-MinCq did not weigh it, and say why."""
+    vote = opened.steps[-1]
+    has_solver = weighing_function(vote.solver) is not None
+    has_fixed_weights = opened.is_fitted and not vote._has_mu
+    if has_fixed_weights and (vote._has_given_weights or not has_solver):
+        notes.append(
+            "Its weights were given for these very voters, so their controls are left out."
+        )
+        of_voters = filter(settings.keyword_of, settings.names())
+        return replace(opened, without=frozenset([*_AFTER_FITTING, *of_voters]))
+    if has_solver:
+        notes.append(f"It is weighed by {solver_name(vote.solver)}, which has no μ.")
+        return replace(opened, without=frozenset(["mu", "criterion"]))
+    return opened
 
 
 def _table(data: Any, y: Any, target: str | int | None, task: str) -> Dataset:

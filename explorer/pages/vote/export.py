@@ -14,8 +14,15 @@ from explorer.pages.computing.code import (
     opened_code,
     program,
 )
-from explorer.pages.vote.compute.details import CheckResult, RivalsResult, VotersResult, lmnn_rivals
-from explorer.pages.vote.compute.fit import VoteCall
+from explorer.pages.vote.compute.details import (
+    OWN_VOTE,
+    CheckResult,
+    RivalsResult,
+    VotersResult,
+    lmnn_rivals,
+    other_solvers,
+)
+from explorer.pages.vote.compute.fit import VoteCall, changes_prior
 from explorer.pages.vote.compute.path import (
     Sketch,
     Stops,
@@ -31,12 +38,17 @@ pipeline = make_pipeline($steps).fit(X_train, y_train)
 """
 _OPENED = """
 vote = make_pipeline(front, $vote.set_params(mu="auto"))$fit[-1]
-vote = vote$prior.set_params(criterion=$criterion).with_mu($mu)
+vote = vote$prior$margin
 pipeline = make_pipeline(front, vote)
 """
 _MARGIN = """
 problem = vote.problems_[$problem]
 print(f"Margin μ: {vote.mu_:.3g}")
+"""
+_MEAN_MARGIN = """
+problem = vote.problems_[$problem]
+weights = np.atleast_2d(vote.weights_)[$problem]
+print(f"Mean margin: {np.mean(problem.signs * (problem.outputs @ weights)):.3g}")
 """
 _VOTE = """\
 print(f"Training C-bound: {problem.path.c_bound(vote.mu_):.1%}")
@@ -56,8 +68,9 @@ print(f"C-bound by the path: {exact.c_bound(vote.mu_):.6f}")
 print(f"C-bound by CVXPY: {general.c_bound(vote.mu_):.6f}")
 print(f"Largest gap in margins: {gap.max() / vote.mu_:.0e} μ")"""
 _RIVALS = """
-mincq = vote.with_prior("uniform", mu=$mu)
-rivals = {"P-MinCq": pipeline, "MinCq": make_pipeline(*list(pipeline)[:-1], mincq)}
+rivals = {}
+for name, rival in $votes.items():
+    rivals[name] = make_pipeline(*list(pipeline)[:-1], rival)
 for name, rival in $models.items():
     rivals[name] = make_pipeline(preprocessor, rival).fit(X_train, y_train)
 for name, rival in rivals.items():
@@ -66,7 +79,7 @@ for name, rival in rivals.items():
 
 
 def vote_program(settings: VoteSettings, result: VoteResult) -> str:
-    rivals = not result.stops.no_test_reason and _rivals(settings, " test error")
+    rivals = not result.stops.no_test_reason and _rivals(settings, " test error", {})
     return program(*_fit(settings, result.stops.call), _VOTE, rivals, plots=_plots(result.stops))
 
 
@@ -85,7 +98,7 @@ def rivals_program(settings: VoteSettings, result: RivalsResult) -> str:
     others = {"SNN": call("SymmetricNeighborsClassifier", cv=CV, **knn_arguments(settings))}
     if "LMNN" in result.methods:
         others |= lmnn_rivals(result.lmnn_voters, settings.seed, CV)
-    rivals = not result.no_test_reason and _rivals(settings, "", **others)
+    rivals = not result.no_test_reason and _rivals(settings, "", other_solvers(settings), **others)
     return program(*_fit(settings, result.call), rivals)
 
 
@@ -94,13 +107,16 @@ def check_program(settings: VoteSettings, result: CheckResult) -> str:
 
 
 def _fit(settings: VoteSettings, fitted: VoteCall) -> tuple[Code, ...]:
-    margin = code(_MARGIN, problem=fitted.problem)
-    if opened := settings.opened:
+    margin = code(_MARGIN if settings.has_mu else _MEAN_MARGIN, problem=fitted.problem)
+    if settings.opened:
         changes = dict(fitted.arguments)
         prior, mu, criterion = map(changes.pop, ("prior", "mu", "criterion"))
         vote, fit = opened_code(settings, changes)
-        prior = Code("") if settings.prior == opened.start["prior"] else call(".with_prior", prior)
-        fitting = code(_OPENED, vote=vote, fit=fit, prior=prior, mu=mu, criterion=criterion)
+        prior = call(".with_prior", prior) if changes_prior(settings) else Code("")
+        at_mu = Code("")
+        if settings.has_mu:
+            at_mu = code(".set_params(criterion=$way).with_mu($mu)", way=criterion, mu=mu)
+        fitting = code(_OPENED, vote=vote, fit=fit, prior=prior, margin=at_mu)
         return data_code(settings), fitting, margin
     scaling = {"preprocessor": PREPROCESSOR} if fitted.takes_raw_rows else {}
     vote = call("PMinCqClassifier", cv=CV, **scaling, **fitted.arguments)
@@ -111,17 +127,22 @@ def _fit(settings: VoteSettings, fitted: VoteCall) -> tuple[Code, ...]:
 def _plots(stops: Stops) -> tuple[str, ...]:
     chosen = ", positive_class=problem.positive_class" * (len(stops.classes) > 2)
     tested = "" if stops.no_test_reason else ", X_test, y_test"
+    along_mu = [f"margin_path(pipeline{chosen})"] if stops.has_mu else []
     return (
         f"weights(pipeline{chosen})",
-        f"margin_path(pipeline{chosen})",
+        *along_mu,
         f"margins(pipeline{tested}{chosen})",
         f"surface(pipeline{tested or ', X_train, y_train'})",
     )
 
 
-def _rivals(settings: VoteSettings, suffix: str, **others: Any) -> Code:
+def _rivals(settings: VoteSettings, suffix: str, solvers: dict[str, str], **others: Any) -> Code:
+    votes = {"P-MinCq" if settings.has_mu else OWN_VOTE: Code("vote")}
+    votes |= {name: call("vote.with_solver", solver) for name, solver in solvers.items()}
+    by_program = "vote" if settings.has_mu else 'vote.with_solver("path")'
+    votes["MinCq"] = call(f"{by_program}.with_prior", "uniform", mu=mincq_settings(settings).mu)
     models = {"k-NN": call("TunedKNeighborsClassifier", cv=CV, **knn_arguments(settings)), **others}
-    return code(_RIVALS, mu=mincq_settings(settings).mu, models=models, suffix=Code(suffix))
+    return code(_RIVALS, votes=votes, models=models, suffix=Code(suffix))
 
 
 def vote_tables(result: VoteResult) -> dict[str, pd.DataFrame]:

@@ -18,6 +18,7 @@ from explorer.pages.framework.model_page import ModelPage
 from explorer.pages.vote import export as exports
 from explorer.pages.vote.board.drawing import DrawingBoard
 from explorer.pages.vote.board.main import VoteBoard
+from explorer.pages.vote.board.own_weights import OwnWeightsBoard
 from explorer.pages.vote.board.rivals import RivalsBoard
 from explorer.pages.vote.board.solver_check import CheckBoard
 from explorer.pages.vote.board.voters import VotersBoard
@@ -32,6 +33,7 @@ from explorer.pages.widgets.views import Shown, View
 from explorer.plotting.parts.board import Board
 
 _DRAWING_VIEW = View(run_drawing, DrawingBoard, exports.drawing_program, exports.drawing_tables)
+_OWN_WEIGHTS_VIEW = View(run_vote, OwnWeightsBoard, exports.vote_program, exports.vote_tables)
 
 
 class VotePageSettings(VoteSettings):
@@ -81,6 +83,8 @@ class VoteExplorer(ModelPage, ClassChoice, VotePageSettings):
         return fitted.pipeline()
 
     def view_of(self, settings: Settings) -> View:
+        if settings.view == "vote" and not settings.has_mu:
+            return _OWN_WEIGHTS_VIEW
         drawn = settings.dataset == DRAWING and settings.view == "vote"
         return _DRAWING_VIEW if drawn else super().view_of(settings)
 

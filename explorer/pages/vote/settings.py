@@ -166,7 +166,14 @@ class VoteSettings(DataSettings, PriorShape):
         metadata=use(place=8),
     )
 
+    @property
+    def has_mu(self) -> bool:
+        """False for an opened vote with its own solver, or with weights that were given to it."""
+        return not (self.opened and "mu" in self.opened.without)
+
     def relevant(self, name: str) -> bool:
+        if self.opened and name in self.opened.without:
+            return False
         if name == "standardise":
             histograms = self.voters == "knn" and self.metric in HISTOGRAM_METRICS
             return self.voters != "precomputed" and not histograms
@@ -174,6 +181,8 @@ class VoteSettings(DataSettings, PriorShape):
 
     def choices(self, name: str) -> Mapping[str, Any] | None:
         options = dict(super().choices(name) or {})
+        if name == "view" and not self.has_mu:
+            return {label: view for label, view in options.items() if view != "check"}
         if name == "voters" and self.dataset != UPLOAD:
             del options[FAMILIES["precomputed"].label]
         if name == "prior" and self.opened and "prior" in self.opened.own:

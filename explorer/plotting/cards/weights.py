@@ -49,7 +49,7 @@ class VoterWeightsCard(Card):
         if path.has_fixed_limits:
             self._band.data = axis.envelope(path.limits)
             frames.move(self.source, {**axis.slots(), "limit": path.limits}, **bars)
-            self.update(key=[*axis.key, _ENLARGED, _band_mark(path)])
+            self.update(key=[*axis.key, *_enlarged_marks(path), _band_mark(path)])
             return
         # At a small μ a blend's band is hundreds of times as wide as its bars.
         band = axis.envelope(np.minimum(path.limits, 1.15 * np.abs(path.weights).max()))
@@ -85,8 +85,9 @@ class NamedWeightsCard(Card):
         self.plot.xaxis.axis_label = _weight_label(path)
         key = [Mark(AREA, BLUE, "weight", "bars"), _band_mark(path)]
         if path.has_fixed_limits:
-            key.insert(1, _ENLARGED)
-            low, high = -path.limits.max(), path.limits.max()
+            key[1:1] = _enlarged_marks(path)
+            high = max(path.limits.max(), np.abs(path.weights).max())
+            low = -high
         else:  # At a small μ a blend's band is hundreds of times as wide as its bars.
             low, high = min(0, path.weights.min()), max(0, path.weights.max())
         set_range(self.plot.x_range, low, high, 0.08)
@@ -106,7 +107,13 @@ class NamedWeightsCard(Card):
         frames.move(self._band, rows, least=least, most=np.minimum(limits, end))
 
 
+def _enlarged_marks(path: WeightPath) -> list[Mark]:
+    return [_ENLARGED] if path.is_confined else []
+
+
 def _band_mark(path: WeightPath) -> Mark:
+    if not path.is_confined:
+        return replace(BAND, label="prior: ±P")
     if path.has_fixed_limits:
         return BAND
     allowed = "±P" if path.is_signed else "0 to P"

@@ -23,6 +23,15 @@ def is_edited(model: Any) -> bool:
     return model._fingerprint != fingerprint(vars(model))
 
 
+def refuse_edited(vote: Any) -> None:
+    """A vote's plots show the weights that its fit found, so they must be those that it uses."""
+    if is_edited(vote):
+        raise ValueError(
+            "This vote's weights_, prior_ or mu_ was changed after the fit. To see weights of your "
+            "own, pass vote.with_weights(w); for another μ, vote.with_mu(mu)."
+        )
+
+
 def with_fingerprint(state: dict[str, Any]) -> dict[str, Any]:
     """For a model from a file that was written before models had one."""
     if "weights_" not in state:

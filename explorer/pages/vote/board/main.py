@@ -20,7 +20,11 @@ def mu_labels(mus: np.ndarray, mu_max: float) -> list[str]:
     return [f"Drag the margin: μ = {mu:.3g} ({100 * mu / mu_max:.3g}% of μ_max)" for mu in mus]
 
 
-def mu_number(mu: float, mu_max: float) -> Number:
+def mu_number(stops: Stops, at: int) -> Number:
+    if not stops.has_mu:
+        meaning = "The mean of label × vote on the training rows. Your weights have no μ to tune."
+        return Number("mu", "Mean margin", f"{stops.mean_margin:.3g}", meaning)
+    mu, mu_max = stops.mus[at], stops.mu_max
     return Number(
         "mu",
         "Margin μ",
@@ -59,6 +63,7 @@ class VoteBoard(SliderBoard):
         self._show_surface(result)
         scope = _scope_note(stops)
         self.show_note(f"{scope} {_noise_note(result)}".strip(), "" if scope else "test_error")
+        self.frames.root.visible = stops.has_mu
         labels = mu_labels(stops.mus, stops.mu_max)
         self.show_frames(labels, stops.index, partial(_numbers, result), mu=stops.mus.tolist())
 
@@ -129,9 +134,9 @@ def _numbers(result: VoteResult, at: int) -> list[Number]:
     tests = [
         Number(
             "test_error",
-            "P-MinCq test error",
+            "P-MinCq test error" if stops.has_mu else "Your vote test error",
             percent(result.test_error[at], untested),
-            "The share of unseen rows that the vote gets wrong; optimistic if you pick μ by it."
+            "The share of unseen rows that the vote gets wrong; optimistic if you tune by it."
             + of_every,
             every,
         ),
@@ -152,19 +157,19 @@ def _numbers(result: VoteResult, at: int) -> list[Number]:
         ),
     ]
     return [
-        mu_number(stops.mus[at], stops.mu_max),
+        mu_number(stops, at),
         Number(
             "c_bound",
             "Training C-bound",
             percent(result.c_bound[at]),
-            "What the vote minimises: it bounds the training error, but guarantees no more."
+            "What P-MinCq minimises: it bounds the training error, but guarantees no more."
             + of_one,
             one,
         ),
         Number(
             "cv_error",
             "Cross-validated error",
-            percent(result.cv_error[at], "too few rows"),
+            percent(result.cv_error[at], "too few rows" if stops.has_mu else "no folds"),
             "The error on training rows that were held out of the weighing, fold by fold."
             + of_every,
             every,

@@ -1,10 +1,10 @@
-"""The vote beside the paper's other methods, on one split."""
+"""The vote beside other weightings and the paper's other methods, on one split."""
 
 import numpy as np
 from bokeh.models import FactorRange, Segment
 from scipy.stats import beta
 
-from explorer.pages.vote.compute.details import RivalsResult
+from explorer.pages.vote.compute.details import OWN_VOTE, RivalsResult
 from explorer.plotting.parts.board import Board
 from explorer.plotting.parts.card import Card, text_block
 from explorer.plotting.parts.markup import DOT, LINE, Mark, Number, percent, slug, table_html
@@ -12,7 +12,11 @@ from explorer.plotting.parts.palette import BLUE, ORANGE
 from explorer.plotting.parts.style import draw, new_dots, new_figure, new_source
 
 _METHODS = {
+    OWN_VOTE: "Your voters, with your own weights.",
     "P-MinCq": "The vote with your voters, prior and μ.",
+    "Plain prior": "The same voters, each weighing its prior.",
+    "First order": "The same voters, weighed to minimise the first-order bound.",
+    "Tandem": "The same voters, weighed to minimise the tandem bound.",
     "MinCq": "The same voters under a uniform prior.",
     "k-NN": "One nearest-neighbour classifier, k from 1 to 10.",
     "SNN": "Symmetric NN: rows that count the point as a neighbour also vote.",
@@ -26,7 +30,7 @@ class RivalsBoard(Board):
         super().__init__()
         self.errors = new_source("method", "test", "low", "high", "cv", name="rivals")
         self.table = text_block()
-        plot = self._plot = new_figure("error", x_percent=True, y_range=FactorRange(), height=280)
+        plot = self._plot = new_figure("error", x_percent=True, y_range=FactorRange(), height=340)
         span = Segment(x0="low", x1="high", y0="method", y1="method", line_color=BLUE, line_width=2)
         draw(plot, self.errors, span, "interval")
         self.trace(plot, self.errors, new_dots("test", "method", BLUE, 11), "test_error")

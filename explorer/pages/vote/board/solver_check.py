@@ -100,7 +100,7 @@ class CheckBoard(Board):
         mu, gap = stops.mus[stops.index], np.abs(result.path.margins - result.cvxpy.margins).max()
         self.show_numbers(
             [
-                mu_number(mu, stops.mu_max),
+                mu_number(stops, stops.index),
                 Number(
                     "path_c_bound",
                     "C-bound by the path",

@@ -75,6 +75,7 @@ class VotersBoard(SliderBoard):
         self.frames.move(self.roc, {"alarms": FALSE_ALARMS}, hits=result.hit_rates)
         labels, numbers = mu_labels(stops.mus, stops.mu_max), partial(_numbers, result)
         texts = {self.confusion: partial(_confusion_html, result)}
+        self.frames.root.visible = stops.has_mu
         self.show_frames(labels, stops.index, numbers, texts, mu=stops.mus.tolist())
 
     def _build_agreement(self) -> Card:
@@ -135,7 +136,7 @@ def _numbers(result: VotersResult, at: int) -> list[Number]:
     stops = result.stops
     untested, auc = stops.no_test_reason or "undefined", result.auc[at]
     return [
-        mu_number(stops.mus[at], stops.mu_max),
+        mu_number(stops, at),
         Number(
             "voters",
             "Voters",

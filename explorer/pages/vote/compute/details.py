@@ -12,6 +12,7 @@ from explorer.pages.vote.compute.fit import VoteCall, fit_vote
 from explorer.pages.vote.compute.path import (
     Stops,
     error_rate,
+    fit_mincq,
     knn_arguments,
     mincq_settings,
     tuned_knn,
@@ -32,6 +33,9 @@ from explorer.votes import (
 FALSE_ALARMS = np.linspace(0, 1, 101)
 PLAIN_VOTERS = 5
 LMNN_ROWS = 1000
+OWN_VOTE = "Your vote"
+#: The `solver` of each other way to weigh the vote's voters.
+WEIGHTINGS = {"Plain prior": "prior", "First order": "first_order", "Tandem": "tandem"}
 
 
 @dataclass(frozen=True)
@@ -124,20 +128,25 @@ def run_voters(settings: VoteSettings, progress: Progress = silent) -> VotersRes
 
 
 def run_rivals(settings: VoteSettings, progress: Progress = silent) -> RivalsResult:
-    """The methods of the paper's section 6.1, on this split."""
+    """The methods of the paper's section 6.1, and other weightings of the voters, on this split."""
     vote = fit_vote(settings, stage(progress, 0, 0.2))
-    mincq = fit_vote(mincq_settings(settings), stage(progress, 0.2, 0.3))
+    mincq = fit_mincq(mincq_settings(settings), stage(progress, 0.2, 0.25))
     prepared, notes = vote.prepared, list(vote.notes)
     X, y = prepared.X_train, prepared.y_train
     snn = SymmetricNeighborsClassifier(**knn_arguments(settings), cv=prepared.cv)
+    solvers = other_solvers(settings)
+    votes = {"P-MinCq" if settings.has_mu else OWN_VOTE: vote.model}
+    for at, (method, solver) in enumerate(solvers.items()):
+        report = stage(stage(progress, 0.25, 0.3), at / len(solvers), (at + 1) / len(solvers))
+        votes[method] = vote.model.with_solver(solver, progress=report)
     entries: dict[str, tuple[Any, Any]] = {
-        "P-MinCq": (vote.model, vote.X_test),
+        **{method: (model, vote.X_test) for method, model in votes.items()},
         "MinCq": (mincq.model, mincq.X_test),
         "k-NN": (tuned_knn(settings, vote, stage(progress, 0.3, 0.35)), prepared.X_test),
         "SNN": (snn.fit(X, y, progress=stage(progress, 0.35, 0.4)), prepared.X_test),
     }
     scores = {
-        method: _score(*entry, prepared, stage(progress, 0.4 + 0.025 * at, 0.425 + 0.025 * at))
+        method: _score(*entry, prepared, stage(progress, 0.4 + 0.01 * at, 0.41 + 0.01 * at))
         for at, (method, entry) in enumerate(entries.items())
     }
     n_voters = papers_voters(len(y), len(vote.model.classes_))
@@ -163,7 +172,13 @@ def run_rivals(settings: VoteSettings, progress: Progress = silent) -> RivalsRes
     )
 
 
+def other_solvers(settings: VoteSettings) -> dict[str, str]:
+    return WEIGHTINGS if settings.has_mu else {"P-MinCq": "path", **WEIGHTINGS}
+
+
 def run_check(settings: VoteSettings, progress: Progress = silent) -> CheckResult:
+    if not settings.has_mu:
+        raise ValueError("This view checks the P-MinCq program, which did not weigh your vote.")
     fitted = fit_vote(settings, stage(progress, 0, 0.5))
     problem, mu = fitted.model.problems_[fitted.problem], fitted.model.mu_
     program = problem.path
@@ -230,7 +245,9 @@ def _lmnn_scores(
 def _what_was_tuned(model: Any) -> str:
     if hasattr(model, "uses_lmnn_"):
         return f"{'LMNN' if model.uses_lmnn_ else 'Euclidean'} distance, μ = {model.vote_.mu_:.3g}"
-    return f"k = {model.k_}" if hasattr(model, "k_") else f"μ = {model.mu_:.3g}"
+    if hasattr(model, "k_"):
+        return f"k = {model.k_}"
+    return f"μ = {model.mu_:.3g}" if model._has_mu else "–"
 
 
 def _confusion(stops: Stops) -> np.ndarray:

@@ -76,11 +76,11 @@ def fit_vote(settings: VoteSettings, progress: Progress = silent) -> FittedVote:
     building, weighing = stage(progress, 0, 0.8), stage(progress, 0.8, 1)
     voters = settings.made(_fit_voters, prepared.blind, arguments, progress=building)
     tuned = voters.value
-    if settings.prior != (settings.opened.start["prior"] if settings.opened else "auto"):
+    if changes_prior(settings):
         tuned = settings.made(_reweigh, voters, prior, progress=weighing, beside=tuned).value
 
     notes, mu = [*prepared.notes, *fewer_voters, *tuned.notes_], settings.mu
-    clamped = not isinstance(mu, str) and mu > tuned.mu_max_ * (1 + 1e-9)
+    clamped = settings.has_mu and not isinstance(mu, str) and mu > tuned.mu_max_ * (1 + 1e-9)
     if clamped:
         notes.append(
             f"μ = {mu:.4g} is out of reach for these voters and this prior, so it is lowered to "
@@ -94,13 +94,21 @@ def fit_vote(settings: VoteSettings, progress: Progress = silent) -> FittedVote:
             notes.append(
                 f"A row's nearest neighbours come in groups, so the prior is 1/(k + {shift:.1f})."
             )
-    if tuned.cv_curves_ is None:
+    if tuned.cv_curves_ is None and settings.has_mu:
         why = "A class has too few rows" if tuned.cv else "Your estimator has no folds"
         notes.append(f"{why} to cross-validate, so μ is not tuned.")
-    model = copy.copy(tuned).set_params(criterion=settings.criterion).with_mu(mu)
+    model = tuned
+    if settings.has_mu:
+        model = copy.copy(tuned).set_params(criterion=settings.criterion).with_mu(mu)
     arguments.update(prior=prior, mu=mu, criterion=settings.criterion)
     problem = min(settings.positive_class, len(model.problems_) - 1)
     return FittedVote(prepared, voters, model, arguments, problem, clamped, tuple(notes))
+
+
+def changes_prior(settings: VoteSettings) -> bool:
+    """Whether the voters must be weighed again, under another prior than at the fit."""
+    first = settings.opened.start["prior"] if settings.opened else "auto"
+    return settings.relevant("prior") and settings.prior != first
 
 
 def vote_arguments(

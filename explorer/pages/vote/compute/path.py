@@ -1,6 +1,7 @@
 """The Vote page's main experiment: everything about one vote, at every stop of the μ slider."""
 
-from dataclasses import dataclass
+import copy
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
@@ -18,7 +19,7 @@ from explorer.pages.vote.compute.fit import FittedVote, VoteCall, fit_vote
 from explorer.pages.vote.compute.surface import voters_on_plane
 from explorer.pages.vote.settings import VoteSettings
 from explorer.utils.progress import Progress, silent, stage
-from explorer.votes import TunedKNeighborsClassifier
+from explorer.votes import PMinCqClassifier, TunedKNeighborsClassifier
 
 PLOTTED_ROWS = 500
 _DRAWING_SURFACE = "Drawing the decision surface"
@@ -35,6 +36,9 @@ class Stops:
     mus: np.ndarray
     index: int
     mu_max: float
+    has_mu: bool
+    #: With its sign. Without μ there is one stop, at its size.
+    mean_margin: float
     classes: tuple[str, ...]
     sides: tuple[str, str]
     problem: int
@@ -51,7 +55,12 @@ class Stops:
     @property
     def weight_path(self) -> WeightPath:
         return WeightPath(
-            self.voter_names, self.voter_families, self.weights, self.prior, is_signed=True
+            self.voter_names,
+            self.voter_families,
+            self.weights,
+            self.prior,
+            is_signed=True,
+            is_confined=self.has_mu,
         )
 
     @property
@@ -108,6 +117,8 @@ def vote_stops(fitted: FittedVote, progress: Progress = silent) -> Stops:
         mus=mus,
         index=int(np.searchsorted(mus, model.mu_)),
         mu_max=model.mu_max_,
+        has_mu=model._has_mu,
+        mean_margin=float(problem.path.moments(problem.path.weights(model.mu_))[0]),
         classes=classes,
         sides=(classes[0] if len(classes) == 2 else "the rest", str(problem.positive_class)),
         problem=fitted.problem,
@@ -148,7 +159,7 @@ def run_vote(
             knn, fitted.prepared.X_test, fitted.prepared, stage(progress, 0.75, 0.75)
         )
         mincq_error = settings.cached(
-            _test_error, mincq_settings(settings), progress=stage(progress, 0.75, 0.9)
+            _mincq_error, mincq_settings(settings), progress=stage(progress, 0.75, 0.9)
         )
     progress(0.9, _DRAWING_SURFACE)
     drawing = stage(progress, 0.9, 1, _DRAWING_SURFACE)
@@ -206,11 +217,27 @@ def _fit_knn(prepared: Prepared, arguments: dict[str, Any], progress: Progress) 
 
 def mincq_settings(settings: VoteSettings) -> VoteSettings:
     """The same voters under a uniform prior, with μ tuned afresh."""
+    if not settings.has_mu:
+        return settings.snapshot(mu="auto")  # `fit_mincq` then changes the solver and the prior
     return settings.snapshot(prior="uniform", mu="paper" if settings.mu == "paper" else "auto")
 
 
-def _test_error(settings: VoteSettings, progress: Progress) -> float:
-    vote = fit_vote(settings, stage(progress, 0, 0.7))
+def fit_mincq(settings: VoteSettings, progress: Progress) -> FittedVote:
+    """From `mincq_settings`. The program weighs the voters, whatever the vote's own solver."""
+    vote = fit_vote(settings, progress)
+    if settings.has_mu:
+        return vote
+    return replace(
+        vote, model=settings.cached(_by_mincq, vote.voters, progress=stage(progress, 1, 1))
+    )
+
+
+def _by_mincq(vote: PMinCqClassifier, progress: Progress) -> PMinCqClassifier:
+    return copy.copy(vote).set_params(solver="path").with_prior("uniform", progress=progress)
+
+
+def _mincq_error(settings: VoteSettings, progress: Progress) -> float:
+    vote = fit_mincq(settings, stage(progress, 0, 0.7))
     return error_rate(vote.model, vote.X_test, vote.prepared, stage(progress, 0.7, 1))
 
 
