@@ -103,6 +103,7 @@ def _without_program(opened: Opened, settings: DataSettings, notes: list[str]) -
         notes.append(
             "Its weights were given for these very voters, so their controls are left out."
         )
+        settings.seed = 0  # Only the rivals read it now, and they get the default.
         of_voters = filter(settings.keyword_of, settings.names())
         return replace(opened, without=frozenset([*_AFTER_FITTING, *of_voters]))
     if has_solver:

@@ -38,7 +38,7 @@ pipeline = make_pipeline($steps).fit(X_train, y_train)
 """
 _OPENED = """
 vote = make_pipeline(front, $vote.set_params(mu="auto"))$fit[-1]
-vote = vote$prior$margin
+$reweighing
 pipeline = make_pipeline(front, vote)
 """
 _MARGIN = """
@@ -116,7 +116,10 @@ def _fit(settings: VoteSettings, fitted: VoteCall) -> tuple[Code, ...]:
         at_mu = Code("")
         if settings.has_mu:
             at_mu = code(".set_params(criterion=$way).with_mu($mu)", way=criterion, mu=mu)
-        fitting = code(_OPENED, vote=vote, fit=fit, prior=prior, margin=at_mu)
+        reweighing = Code("# It has no μ to set.")
+        if settings.has_mu or changes_prior(settings):
+            reweighing = code("vote = vote$prior$margin", prior=prior, margin=at_mu)
+        fitting = code(_OPENED, vote=vote, fit=fit, reweighing=reweighing)
         return data_code(settings), fitting, margin
     scaling = {"preprocessor": PREPROCESSOR} if fitted.takes_raw_rows else {}
     vote = call("PMinCqClassifier", cv=CV, **scaling, **fitted.arguments)

@@ -26,7 +26,7 @@ class OwnWeightsBoard(VoteBoard):
         self.weights.update(
             caption="These weights need not stay within ±P. A bound pays for how far they stray."
         )
-        self.margins.plot.xaxis.axis_label = "margin of a row, in units of the mean margin"
+        self.margins.plot.xaxis.axis_label = "margin of a row, in units of |mean margin|"
         self._show_figures(result)
 
     def _show_figures(self, result: VoteResult) -> None:
@@ -41,7 +41,9 @@ class OwnWeightsBoard(VoteBoard):
         plot = self.figures_card.plot
         plot.y_range.factors = list(names[::-1])
         set_range(plot.x_range, -0.01, 1.1 * max(*values, 0.1))
-        caption = "Training figures flatter a vote. Each held-out fold is weighed anew without it."
+        caption = (
+            "Training figures flatter a vote. Cross-validation weighs it anew without each fold."
+        )
         if np.isnan(result.cv_c_bound[0]):
             caption = "Training figures flatter a vote, and these weights were not cross-validated."
         self.figures_card.update(caption=caption)
