@@ -13,6 +13,7 @@ from explorer.base.foreign.nesting import unfitted
 from explorer.model_files.names import Omitted
 from explorer.model_files.walking import Rewrite, parts_of, rewriter
 from explorer.utils.keeping import ListsWhatToKeep
+from explorer.votes.solvers import RIVALS, solver_name
 
 # Scikit-learn's forests keep these for each training row, and predict without them.
 _ROW_BY_ROW = ("oob_decision_function_", "oob_prediction_", "_sample_weight")
@@ -42,7 +43,7 @@ def _with_listed_attributes(whole: ListsWhatToKeep, reduce: Rewrite) -> Any:
     if isinstance(whole, BaseEstimator):
         names = inspect.signature(type(whole)).parameters
         parameters = _without_folds({name: getattr(whole, name) for name in names})
-        state = reduce(_without_idle_models(parameters, kept)) | state
+        state = reduce(_without_idle_models(_without_own_solver(parameters), kept)) | state
     other = object.__new__(type(whole))
     missing = {*vars(whole), *vars(whole).get("_not_kept", ())} - {*state, "_not_kept"}
     vars(other).update(state, _not_kept=sorted(missing))
@@ -51,6 +52,14 @@ def _with_listed_attributes(whole: ListsWhatToKeep, reduce: Rewrite) -> Any:
 
 def _without_folds(state: dict[str, Any]) -> dict[str, Any]:
     return state | {"cv": Omitted("cv")} if _names_rows(state.get("cv")) else state
+
+
+def _without_own_solver(parameters: dict[str, Any]) -> dict[str, Any]:
+    """It goes before levels are sealed, or those that it holds would count as known."""
+    solver = parameters.get("solver")
+    if not callable(solver) or solver in RIVALS.values():
+        return parameters
+    return parameters | {"solver": Omitted(solver_name(solver))}
 
 
 def _names_rows(cv: Any) -> bool:

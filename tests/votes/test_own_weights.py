@@ -15,6 +15,8 @@ from sklearn.neighbors import KNeighborsClassifier
 from explorer import BlendClassifier, PMinCqClassifier, load_dataset, load_model, save_model
 from explorer.datasets import IndependentRows
 from explorer.model_files import version1
+from explorer.model_files.anonymising import held_texts
+from explorer.model_files.reducing import reduced
 from explorer.votes import first_order_weights, risk_bounds, tandem_weights, vote_bounds
 from explorer.votes.bounds import formulas
 from explorer.votes.bounds.fingerprint import fingerprint
@@ -233,6 +235,7 @@ def test_a_vote_with_a_solver_is_saved_without_the_users_code(tmp_path, solver, 
     assert risk_bounds(loaded)["tightest"].value == risk_bounds(vote)["tightest"].value
     assert risk_bounds(loaded)["tightest"].holds
     assert b"Zebulon" not in pickle.dumps(loaded)
+    assert "Zebulon Quartermaine" not in held_texts(reduced(vote))
     assert hasattr(loaded, "training_outputs_") == full
 
 
