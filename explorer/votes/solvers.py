@@ -56,7 +56,7 @@ def first_order_weights(
 ) -> np.ndarray:
     """The signed weights with the least first-order bound, `solver="first_order"`.
 
-    They go almost wholly to the best voter, since this bound gives no credit for disagreement.
+    They go almost wholly to the few best voters, since disagreement earns nothing in this bound.
 
     Examples
     --------
