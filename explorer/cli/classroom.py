@@ -1,6 +1,6 @@
 """What `serve` does for a class: it reports the lessons' mistakes, and opens the room.
 
-Whatever takes time is left to `explorer.cli.rehearsal`, so that the server starts at once.
+Whatever takes time is left to `explorer.cli.background`, so that the server starts at once.
 """
 
 import hashlib
@@ -26,7 +26,7 @@ from explorer.teaching.site.folder import Site
 from explorer.utils.writing import check_writable
 
 _NAME = "ensemble-explorer"
-_REHEARSALS: list[subprocess.Popen[bytes]] = []
+_BACKGROUND_PROCESSES: list[subprocess.Popen[bytes]] = []
 
 
 def prepare_class(hosts: Sequence[str], local: str, answers: Path | None) -> None:
@@ -41,7 +41,7 @@ def prepare_class(hosts: Sequence[str], local: str, answers: Path | None) -> Non
     if unrecorded:
         say("The site's plots are being recorded. Its texts and questions work meanwhile.")
     if unrecorded or library.to_check:
-        _rehearse([str(site.folder)] if site else [])
+        _start_in_background([str(site.folder)] if site else [])
 
 
 def say_notes(lessons: Iterable[Lesson]) -> None:
@@ -85,6 +85,6 @@ def _writable(folder: Path, contents: str) -> Path:
     return folder
 
 
-def _rehearse(arguments: list[str]) -> None:
-    command = [sys.executable, "-m", "explorer.cli.rehearsal", str(os.getpid()), *arguments]
-    _REHEARSALS.append(subprocess.Popen(command, stdin=subprocess.DEVNULL))
+def _start_in_background(arguments: list[str]) -> None:
+    command = [sys.executable, "-m", "explorer.cli.background", str(os.getpid()), *arguments]
+    _BACKGROUND_PROCESSES.append(subprocess.Popen(command, stdin=subprocess.DEVNULL))

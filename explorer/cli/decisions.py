@@ -1,6 +1,7 @@
 """The flags of `blend` that turn probabilities into classes, and what it says of the result."""
 
 import math
+from collections.abc import Hashable
 from typing import Any
 
 import numpy as np
@@ -15,8 +16,10 @@ from explorer.utils.checks import listed
 
 def decision_arguments(data: Dataset, given: Given) -> dict[str, Any]:
     """The blend's `scoring`, and its `pos_label` and `threshold` or its `coverage`."""
-    arguments, coverage = {"scoring": given["scoring"]}, given["coverage"]
-    threshold, miss_cost = _threshold(given["threshold"]), given["miss_cost"]
+    arguments = {"scoring": given["scoring"]}
+    coverage = given["coverage"]
+    threshold = _threshold(given["threshold"])
+    miss_cost = given["miss_cost"]
     if data.task == "regression":
         if given["pos_label"] is not None or threshold != "auto" or miss_cost is not None:
             raise ValueError(
@@ -67,13 +70,12 @@ def _threshold(text: str) -> float | str | None:
     return value
 
 
-def _label(text: str, labels: list[Any]) -> Any:
+def _label(text: str, labels: list[Hashable]) -> Hashable:
     """The class that is written so. Failing that, `true` finds True, and `1` finds 1.0."""
-    found = [label for label in labels if str(label) == text] or [
-        label
-        for label in labels
-        if number_or_word(str(label).lower()) == number_or_word(text.strip().lower())
-    ]
+    found = [label for label in labels if str(label) == text]
+    if not found:
+        wanted = number_or_word(text.strip().lower())
+        found = [label for label in labels if number_or_word(str(label).lower()) == wanted]
     if len(found) != 1:
         raise ValueError(f"--pos-label must be one of {listed(labels, 20)}; got {text!r}.")
     return found[0]

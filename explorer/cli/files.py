@@ -6,6 +6,8 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
+from sklearn.base import BaseEstimator
+
 from explorer.cli.options import Given, answers_as_flags, file_options, read_file
 from explorer.cli.output import say
 from explorer.cli.time_left import timed_progress
@@ -20,7 +22,8 @@ _CSV_SUFFIXES = (".csv", ".txt", "")
 
 
 def load_table(given: Given) -> Dataset:
-    path, built_in = Path(given["file"]).expanduser(), built_in_options(given["file"])
+    path = Path(given["file"]).expanduser()
+    built_in = built_in_options(given["file"])
     if path.is_file() or not built_in:
         return read_file(path, given, given["task"])
     if given["target"] not in (None, "target") or given["task"] or given["ignore"]:
@@ -32,11 +35,11 @@ def load_table(given: Given) -> Dataset:
 def rows_to_predict(path: Path, data: Dataset, given: Given, prefix: str = "") -> RowsToPredict:
     """The second file shares the first's habits, but may be in another format."""
     options = {name: given[name] for name in ("decimal", "day_first")}
+    if prefix:
+        options |= file_options(given, prefix)
     try:
         with answers_as_flags(prefix):
-            return read_rows(
-                path, data, **options | (file_options(given, prefix) if prefix else {})
-            )
+            return read_rows(path, data, **options)
     except ValueError as error:
         raise ValueError(f"--predict {path}: {error}") from None
 
@@ -45,18 +48,23 @@ def files_in(places: Iterable[str | Path]) -> list[Path]:
     """Files, and those in folders or that match patterns, which Windows' shell leaves as typed."""
     files = []
     for place in (Path(one).expanduser() for one in places):
-        found = [place] if place.exists() else [*map(Path, glob.glob(str(place)))]  # noqa: PTH207
         if place.is_dir():
             found = [path for path in place.iterdir() if not path.name.startswith((".", "~$"))]
-        if not (found := sorted(path for path in found if not path.is_dir())):
+        elif place.exists():
+            found = [place]
+        else:
+            found = [Path(match) for match in glob.glob(str(place))]  # noqa: PTH207
+        found = sorted(path for path in found if not path.is_dir())
+        if not found:
             raise ValueError(f"There is no file at {place}.")
         files += found
     return files
 
 
-def check_outputs(given: Given, inputs: list[Any], has_tests: bool = False) -> Path:
+def check_outputs(given: Given, inputs: list[Path], has_tests: bool = False) -> Path:
     """Where predictions go. Whatever would stop them or the model from being written fails now."""
-    predicts, out, save = given["predict"] or has_tests, given["out"], given["save"]
+    predicts = given["predict"] or has_tests
+    out, save = given["out"], given["save"]
     if out and not predicts:
         raise ValueError("--out is where predictions go, so it needs --predict FILE.")
     if given["refit"] and not (predicts or save):
@@ -73,7 +81,7 @@ def check_outputs(given: Given, inputs: list[Any], has_tests: bool = False) -> P
     return out
 
 
-def check_csv(out: Path, inputs: list[Any], contents: str = "Predictions") -> None:
+def check_csv(out: Path, inputs: list[Path], contents: str = "Predictions") -> None:
     check_writable(out, inputs=inputs)
     if out.suffix.lower() not in _CSV_SUFFIXES:
         name = out.with_name(out.stem.removesuffix(".csv") + ".csv")
@@ -85,7 +93,7 @@ def check_csv(out: Path, inputs: list[Any], contents: str = "Predictions") -> No
 
 def write_predictions(
     out: Path,
-    model: Any,
+    model: BaseEstimator,
     rows: RowsToPredict,
     target: str,
     radius: float | None = None,
@@ -105,12 +113,12 @@ def write_predictions(
 
 
 def write_model(
-    given: Given, model: Any, data: Dataset, about: dict[str, Any], can_refit: bool
+    given: Given, model: BaseEstimator, data: Dataset, about: dict[str, Any], can_refit: bool
 ) -> None:
     path = given["save"]
     content, notes = model_file(model, data, given["full"], **about)
     write_file(path, content, is_earlier_output=holds_model)
-    hint = " Add --refit to fit it on the test rows too." * can_refit
+    hint = " Add --refit to fit it on the test rows too." if can_refit else ""
     say(f"Saved {path}, which was fitted on {about['fitted_on']}.{hint}")
     for note in notes:
         say(f"Note: {note}")

@@ -1,19 +1,23 @@
 """Options that several commands share."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import partial
 from inspect import Parameter, Signature, signature
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Option
+from typer.models import OptionInfo
+
+if TYPE_CHECKING:
+    from explorer.datasets import Dataset
 
 Given = dict[str, Any]
 """A command's parameters, by their names in its function."""
 
 
-def under(panel: str, text: str, *flags: str, **more: Any) -> Any:
+def under(panel: str, text: str, *flags: str, **more: Any) -> OptionInfo:
     """An option that --help lists under the heading ``panel``."""
     return Option(*flags, help=text, rich_help_panel=panel, **more)
 
@@ -74,7 +78,7 @@ _FILE_FORMAT = {
 }
 
 
-def reads_files(command: Any) -> Any:
+def reads_files(command: Callable[..., None]) -> Callable[..., None]:
     """Give a command that ends in ``**file_format`` the flags for a file's format."""
     *own, _ = signature(command).parameters.values()
     flags = [
@@ -83,13 +87,14 @@ def reads_files(command: Any) -> Any:
         )
         for name, (kind, how) in _FILE_FORMAT.items()
     ]
-    command.__signature__ = Signature([*own, *flags])
+    command.__signature__ = Signature([*own, *flags])  # type: ignore[attr-defined]
     return command
 
 
 def file_options(given: Given, prefix: str = "") -> dict[str, Any]:
     """The keywords of `read_table` that describe a file's format, from a command's parameters."""
-    options = {n: value for n in _FILE_FORMAT if (value := given.get(prefix + n)) is not None}
+    flags = {name: given.get(prefix + name) for name in _FILE_FORMAT}
+    options = {name: value for name, value in flags.items() if value is not None}
     if "missing" in options:
         options["missing"] = options["missing"].split(",")
     return options
@@ -109,7 +114,7 @@ def number_or_word(text: str) -> float | str:
         return text
 
 
-def read_file(path: Path, given: Given, task: str | None = None) -> Any:
+def read_file(path: Path, given: Given, task: str | None = None) -> "Dataset":
     """Read a table as a command's parameters say."""
     from explorer.datasets import read_table
     from explorer.studies.catalogue import split_list
@@ -132,7 +137,7 @@ def answers_as_flags(prefix: str = "") -> Iterator[None]:
         raise ValueError(f"{error.question} Pass {' or '.join(ways)}.") from None
 
 
-def _flag(option: str, value: Any) -> str:
+def _flag(option: str, value: object) -> str:
     flag = option.replace("_", "-")
     if isinstance(value, bool):
         return f"--{flag}" if value else f"--no-{flag}"

@@ -4,10 +4,12 @@ import re
 import sys
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
+    from rich.console import Console
     from rich.progress import Progress
+    from rich.table import Table
 
     from explorer.studies.tables import ReportTable
 
@@ -30,12 +32,12 @@ def complain(problem: BaseException | str, kind: str = "Error") -> None:
     print(f"{kind}: {plain(problem)}", file=sys.stderr, flush=True)
 
 
-def one_line_warning(message: Warning | str, *_: Any, **__: Any) -> None:
+def one_line_warning(message: Warning | str, *_: object, **__: object) -> None:
     complain(message, "Warning")
 
 
 def print_rows(
-    header: Sequence[str], rows: Iterable[Sequence[Any]], n_totals: int = 0, numeric: bool = True
+    header: Sequence[str], rows: Iterable[Sequence[object]], n_totals: int = 0, numeric: bool = True
 ) -> None:
     """Print a table. A cell with a true ``best`` attribute is bold."""
     _console().print(_grid(header, list(rows), n_totals, numeric))
@@ -65,15 +67,15 @@ def progress_bar() -> Iterator["Progress"]:
         yield bar
 
 
-def _console() -> Any:
+def _console() -> "Console":
     from rich.console import Console
 
     return Console(width=None if sys.stdout.isatty() else _PIPE_WIDTH)
 
 
 def _grid(
-    header: Sequence[str], rows: Sequence[Sequence[Any]], n_totals: int, numeric: bool
-) -> Any:
+    header: Sequence[str], rows: Sequence[Sequence[object]], n_totals: int, numeric: bool
+) -> "Table":
     from rich import box
     from rich.table import Table
     from rich.text import Text

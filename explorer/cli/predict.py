@@ -1,12 +1,16 @@
 """`ensemble-explorer predict`: a saved model on new rows."""
 
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Option
 
 from explorer.cli import options
 from explorer.cli.output import say
+
+if TYPE_CHECKING:
+    from explorer.model_files.archive import ModelFile
+    from explorer.reading.reader import RowsToPredict
 
 
 @options.reads_files
@@ -36,11 +40,11 @@ def predict(
     from explorer.cli.decisions import decision_sentence
     from explorer.cli.files import check_csv, files_in, write_predictions
 
-    files, out = files_in(files), out or Path("predictions.csv")
+    files = files_in(files)
+    out = out or Path("predictions.csv")
     check_csv(out, [model, *files])
-    saved = _load(
-        model, [name.strip() for names in trust or [] for name in names.split(",")], check
-    )
+    trusted = [name.strip() for names in trust or [] for name in names.split(",")]
+    saved = _load(model, trusted, check)
     target = saved.rules["target"] or "target"
     rows = _read(saved, files, target, given)
     if fitted_on := saved.about.get("fitted_on"):
@@ -52,7 +56,7 @@ def predict(
     write_predictions(out, fitted, rows, target, saved.about.get("radius"))
 
 
-def _load(path: Path, trusted: list[str], check: bool) -> Any:
+def _load(path: Path, trusted: list[str], check: bool) -> "ModelFile":
     from explorer.model_files.archive import read_model
     from explorer.model_files.trust import UntrustedModel
 
@@ -72,15 +76,18 @@ def _load(path: Path, trusted: list[str], check: bool) -> Any:
     return saved
 
 
-def _read(saved: Any, files: list[Path], target: str, given: dict[str, Any]) -> Any:
+def _read(
+    saved: "ModelFile", files: list[Path], target: str, given: options.Given
+) -> "RowsToPredict":
     from dataclasses import replace
 
-    from explorer.datasets import read_rows
+    from explorer.datasets import AmbiguousTable, read_rows
     from explorer.model_files.examples import as_fitted
     from explorer.reading.joining import join_new
     from explorer.reading.raw import Options
 
-    model, settings = saved.model, options.file_options(given)
+    model = saved.model
+    settings = options.file_options(given)
     with options.answers_as_flags():
         if id_column := saved.about.get("id"):
             classes = getattr(model, "classes_", None)
@@ -91,8 +98,8 @@ def _read(saved: Any, files: list[Path], target: str, given: dict[str, Any]) -> 
             raise ValueError(f"This model predicts one file at a time; got {len(files)}.")
         try:
             rows = read_rows(files[0], saved.rules, **settings)
+        except AmbiguousTable:
+            raise  # `answers_as_flags` words it.
         except ValueError as error:
-            raise (
-                error if hasattr(error, "choices") else ValueError(f"{files[0]}: {error}")
-            ) from None
+            raise ValueError(f"{files[0]}: {error}") from None
     return replace(rows, X=as_fitted(model, rows.X))

@@ -29,7 +29,9 @@ def publish(
     if unknown := [name for name in only or () if name not in library.lessons | library.broken]:
         raise ValueError(f"There is no lesson {unknown[0]!r}, only {', '.join(library.lessons)}.")
     chosen = {name: each for name, each in library.lessons.items() if not only or name in only}
-    mistakes = [m for name in only or library.broken for m in library.broken.get(name, ())]
+    mistakes: list[str] = []
+    for name in only or library.broken:
+        mistakes += library.broken.get(name, ())
     say_notes(chosen.values())
     with progress_bar() as bar:
         task = bar.add_task("", total=None)

@@ -4,11 +4,10 @@ import sys
 from collections.abc import Sequence
 from functools import cache
 from pathlib import Path
-from typing import Any
 
 import typer
 
-from explorer.cli.options import read_file
+from explorer.cli.options import Given, read_file
 from explorer.cli.output import complain, print_table, progress_bar, say
 from explorer.datasets import Dataset, sample_rows
 from explorer.pages.compare.saving import JOURNAL, claimed, write_study
@@ -26,8 +25,9 @@ INCOMPLETE = 3
 """The exit status of a study that finished without some of its cells."""
 
 
-def study_from_options(name: str, given: dict[str, Any]) -> int:
-    protocol, own = PROTOCOLS[name], {}
+def study_from_options(name: str, given: Given) -> int:
+    protocol = PROTOCOLS[name]
+    own = {}
     methods = protocol.choose(split_list(given["methods"]))
     datasets: list[str] = []
     inputs: list[Path] = []
@@ -38,8 +38,16 @@ def study_from_options(name: str, given: dict[str, Any]) -> int:
             own[entry] = _loader(path, given, protocol.task)
             inputs.append(path)
         datasets.append(entry)
-    settings = (given[key] for key in ("repeats", "seed", "standardise", "test_fraction"))
-    plan = make_plan(Study(name, tuple(datasets), methods, *settings), own, given["data_dir"])
+    study = Study(
+        name,
+        tuple(datasets),
+        methods,
+        given["repeats"],
+        given["seed"],
+        given["standardise"],
+        given["test_fraction"],
+    )
+    plan = make_plan(study, own, given["data_dir"])
     return run_study(plan, given["out"], given["jobs"], given["scheduler"], inputs)
 
 
@@ -70,18 +78,21 @@ def run_study(
 
 
 def _compute(plan: Plan, out: Path, jobs: int, scheduler: str | None) -> dict[Key, Outcome]:
-    total, counts = len(plan.keys), list[int]()
+    total = len(plan.keys)
+    done_before: int | None = None
     with progress_bar() as bar:
         task = bar.add_task("", total=total)
 
         def on_cells(done: int) -> None:
+            nonlocal done_before
             text = f"{done:,} of {total:,} cells"
             bar.update(task, completed=done, description=text)
-            if not counts and done:
-                print(f"Resuming: {text} are already in {out / JOURNAL}", file=sys.stderr)
-            elif bar.disable and counts and 10 * done // total > 10 * counts[-1] // total:
+            if done_before is None:
+                if done:
+                    print(f"Resuming: {text} are already in {out / JOURNAL}", file=sys.stderr)
+            elif bar.disable and 10 * done // total > 10 * done_before // total:
                 print(text, file=sys.stderr, flush=True)  # a log file gets a line for each tenth
-            counts.append(done)
+            done_before = done
 
         try:
             return run_plan(plan, out / JOURNAL, jobs=jobs, scheduler=scheduler, on_cells=on_cells)
@@ -95,7 +106,7 @@ def _compute(plan: Plan, out: Path, jobs: int, scheduler: str | None) -> dict[Ke
             raise typer.Exit(INCOMPLETE) from None
 
 
-def _loader(path: Path, given: dict[str, Any], task: str) -> Loader:
+def _loader(path: Path, given: Given, task: str) -> Loader:
     @cache
     def read() -> Dataset:
         data = read_file(path, given, task)

@@ -12,7 +12,8 @@ from explorer.cli.options import DataDir
 from explorer.cli.output import complain, say
 
 PACKAGE = Path(__file__).resolve().parents[1]
-LOOPBACK, EVERYWHERE = "127.0.0.1", "0.0.0.0"
+LOOPBACK = "127.0.0.1"
+EVERYWHERE = "0.0.0.0"
 PASSWORD_VARIABLE = "ENSEMBLE_EXPLORER_PASSWORD"
 
 
@@ -75,7 +76,8 @@ def serve(
         from explorer.cli.classroom import prepare_class
 
         hosts = [f"{host}:{port}" for host in (shared if address == EVERYWHERE else local)]
-        prepare_class([*(origin or []), *hosts] * has_room, f"{local[0]}:{port}", answers)
+        room_hosts = [*(origin or []), *hosts] if has_room else []
+        prepare_class(room_hosts, f"{local[0]}:{port}", answers)
     say("Press Ctrl+C to stop.")
 
     origins = [f"{host}:{port}" for host in dict.fromkeys(local + shared)] + (origin or [])

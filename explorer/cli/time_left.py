@@ -7,13 +7,16 @@ from contextlib import contextmanager
 from explorer.cli.output import complain, progress_bar
 from explorer.utils.progress import Progress
 
-_SETTLING_SECONDS, _WORTH_SAYING_SECONDS, _SECONDS_BETWEEN_LINES = 3, 5, 30
+_SETTLING_SECONDS = 3
+_WORTH_SAYING_SECONDS = 5
+_SECONDS_BETWEEN_LINES = 30
 
 
 @contextmanager
 def timed_progress(clock: Callable[[], float] = time.monotonic) -> Iterator[Progress]:
     """A bar with the time left or, where no bar can be drawn, a line now and then."""
-    start, next_line = clock(), 0.0
+    start = clock()
+    next_line = 0.0
     with progress_bar() as bar:
         task = bar.add_task("", total=1)
 

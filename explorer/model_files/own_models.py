@@ -10,10 +10,16 @@ from typing import Any
 
 import numpy as np
 from sklearn.base import BaseEstimator
-from sklearn.ensemble._forest import BaseForest
+from sklearn.ensemble import (
+    ExtraTreesClassifier,
+    ExtraTreesRegressor,
+    RandomForestClassifier,
+    RandomForestRegressor,
+    RandomTreesEmbedding,
+)
 from sklearn.linear_model import LogisticRegression
 from sklearn.preprocessing import SplineTransformer
-from sklearn.svm._base import BaseLibSVM
+from sklearn.svm import SVC, SVR, NuSVC, NuSVR, OneClassSVM
 from sklearn.tree import BaseDecisionTree
 from sklearn.tree._tree import NODE_DTYPE, Tree
 
@@ -56,6 +62,15 @@ class StoredTree:
         return tree
 
 
+_FORESTS = (
+    RandomForestClassifier,
+    RandomForestRegressor,
+    ExtraTreesClassifier,
+    ExtraTreesRegressor,
+    RandomTreesEmbedding,
+)
+
+
 def under_this_series(model: BaseEstimator) -> Any:
     """A model that was just loaded, with scikit-learn's parts as the installed series has them."""
     for part in parts_of(model):
@@ -78,9 +93,9 @@ def _mend(model: BaseEstimator) -> None:
             state[name] = default
     if "n_features_in_" not in state:  # as in one that is a parameter, and was never fitted
         return
-    if isinstance(model, BaseDecisionTree | BaseForest):
+    if isinstance(model, (BaseDecisionTree, *_FORESTS)):
         state.setdefault("is_categorical_", None)
-    elif isinstance(model, BaseLibSVM):
+    elif isinstance(model, SVC | NuSVC | SVR | NuSVR | OneClassSVM):
         state.setdefault("_effective_probability", state.get("probability") is True)
     elif isinstance(model, SplineTransformer):
         is_flat = [np.ptp(spline.t) == 0 for spline in model.bsplines_]

@@ -93,6 +93,25 @@ def align_posterior(posterior: ArrayLike, prior: str | ArrayLike) -> np.ndarray:
     return np.concatenate([box + weights, box - weights]) / 2
 
 
+def prior_median(masses: ArrayLike, m: ArrayLike | None = None) -> np.ndarray:
+    """The fewest first voters that hold half of a prior's mass.
+
+    With `m`, one number or an array, the prior is cut off after that many voters.
+
+    Examples
+    --------
+    >>> from explorer.votes import make_prior, prior_median
+    >>> prior_median(make_prior("uniform", 100), m=[10, 100]).tolist()
+    [5, 50]
+    """
+    running = np.cumsum(_normalise(np.asarray(masses, dtype=float)))
+    sizes = _check_sizes(len(running) if m is None else m).astype(int)
+    if np.any(sizes > len(running)):
+        raise ValueError(f"m can be at most the prior's {len(running)} voters; got {m!r}.")
+    # The slack keeps rounding from missing an exact half, as a uniform prior has.
+    return np.searchsorted(running, running[sizes - 1] / 2 * (1 - 1e-9)) + 1
+
+
 def harmonic_median(m: ArrayLike) -> Any:
     """The smallest M with 1 + ½ + … + 1/M ≥ (1 + ½ + … + 1/m)/2, for one m or an array.
 

@@ -7,7 +7,13 @@ from explorer.utils.lazy import loader
 
 if TYPE_CHECKING:
     from explorer.solver.path import margin_path
-    from explorer.solver.priors import align_posterior, harmonic_median, make_prior, median_estimate
+    from explorer.solver.priors import (
+        align_posterior,
+        harmonic_median,
+        make_prior,
+        median_estimate,
+        prior_median,
+    )
     from explorer.votes.bounds.failures import bound_failures
     from explorer.votes.bounds.formulas import holdout_bound
     from explorer.votes.bounds.guarantees import risk_bounds
@@ -46,6 +52,7 @@ _HOMES = {
     "median_estimate": "solver.priors",
     "mixed_voters": "votes.voters.mixed",
     "prior_weights": "votes.solvers",
+    "prior_median": "solver.priors",
     "risk_bounds": "votes.bounds.guarantees",
     "tandem_weights": "votes.solvers",
     "vote_bounds": "votes.bounds.matrix",

@@ -18,7 +18,7 @@ PASSWORD = "a long password"
 # Recording the site's plots would take minutes, and its texts work without them.
 SERVE = """
 import explorer.cli.classroom
-explorer.cli.classroom._rehearse = lambda arguments: None
+explorer.cli.classroom._start_in_background = lambda arguments: None
 explorer.cli.main()
 """
 

@@ -14,7 +14,7 @@ def served(run, monkeypatch):
     monkeypatch.setattr("panel.command.main", lambda: None)
     monkeypatch.setattr(sys, "argv", [])
     monkeypatch.setattr(os, "environ", {**os.environ, "ENSEMBLE_EXPLORER_CACHE": "cache"})
-    monkeypatch.setattr("explorer.cli.classroom._rehearse", lambda arguments: None)
+    monkeypatch.setattr("explorer.cli.classroom._start_in_background", lambda arguments: None)
     monkeypatch.setattr("explorer.cli.classroom.user_data_path", lambda *_: Path("data"))
     return lambda flags: (run(f"serve {flags}")[1], " ".join(sys.argv))
 

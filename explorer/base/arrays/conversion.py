@@ -38,7 +38,7 @@ def as_arrays(model: BaseEstimator) -> ArrayModel:
     if isinstance(model, ArrayModel):
         return model
     if isinstance(model, SVC):
-        counts, gamma = model._n_support, float(model._gamma)
+        counts, gamma = model.n_support_, float(model._gamma)
         return SupportVectors(
             model.support_vectors_, counts, gamma, model.dual_coef_, model.intercept_
         )

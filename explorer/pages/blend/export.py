@@ -12,6 +12,7 @@ from explorer.pages.blend.compute.threshold import ThresholdResult
 from explorer.pages.blend.compute.weights import BlendResult
 from explorer.pages.blend.settings import OWN, BlendSettings
 from explorer.pages.computing.code import (
+    ROUNDED,
     Code,
     call,
     code,
@@ -19,16 +20,14 @@ from explorer.pages.computing.code import (
     data_code,
     import_line,
     program,
-    source,
 )
 
 _OWN = "$name = $name  # run this where this names what you gave BlendExplorer"
 _DEFAULTS = (("scoring", None), ("prior", "auto"), ("mu", "auto"))
-_FIT = """
-def rounded(value):
-    return f"{float(f'{value:.4g}'):,.9g}"
-
-blend = $blend.fit(X_train, y_train)
+_FIT = "blend = $blend.fit(X_train, y_train)"
+_SIMPLE_MODELS = """
+models = $models
+voters = [(name, make_pipeline(make_preprocessor(), model)) for name, model in models.items()]
 """
 _KNOWN = """
 known = y_test.isin(blend.classes_)
@@ -62,8 +61,8 @@ threshold = $threshold
 
 def report(precision, recall, probabilities, y):
     flagged, wanted = probabilities[:, $wanted] >= threshold, y == blend.classes_[$wanted]
-    print(f"{precision}: {wanted[flagged].mean():.1%}")
-    print(f"{recall}: {flagged[wanted].mean():.1%}")
+    print(f"{precision}: {precision_score(wanted, flagged, zero_division=np.nan):.1%}")
+    print(f"{recall}: {recall_score(wanted, flagged, zero_division=np.nan):.1%}")
 
 print(f"Threshold: {threshold:.4g}")
 report("Precision", "Recall", unseen, y_train.iloc[blend.scored_rows_])
@@ -73,7 +72,7 @@ _INTERVALS = """
 low, high = blend.predict_interval(X_test, extrapolate=True).T  # finite for every test row
 print(f"Test rows held: {np.mean((low <= y_test) & (y_test <= high)):.1%}")
 print("Mean width:", rounded(np.mean(high - low)))
-print("Test RMSE:", rounded(np.sqrt(np.mean((blend.predict(X_test) - y_test) ** 2))))
+print("Test RMSE:", rounded(root_mean_squared_error(y_test, blend.predict(X_test))))
 """
 _ASKED = 'print(f"Coverage asked: {100 * blend.coverage:.3g}%")'
 
@@ -106,61 +105,63 @@ def threshold_program(settings: BlendSettings, result: ThresholdResult) -> str:
         _UNSEEN,
         _decided(result.decision),
         code(_THRESHOLD, wanted=result.wanted, threshold=threshold),
-        tested and _THRESHOLD_TESTED,
+        _THRESHOLD_TESTED if tested else "",
     )
 
 
 def intervals_program(settings: BlendSettings, result: IntervalResult) -> str:
     tested = not result.missing
-    return program(*_fit(settings, result.arguments, tested), _ASKED, tested and code(_INTERVALS))
+    intervals = code(_INTERVALS) if tested else ""
+    return program(*_fit(settings, result.arguments, tested), _ASKED, intervals)
 
 
-def _scored(settings: BlendSettings, scores: BlendScores) -> list[str | bool]:
-    label, sign, tested = scores.measure.label, scores.measure.sign, scores.n_test > 0
+def _scored(settings: BlendSettings, scores: BlendScores) -> list[str]:
+    label, sign = scores.measure.label, scores.measure.sign
+    tested = scores.n_test > 0
     rows = Code("X_test, y_test" if tested else "")
     return [
         *_fit(settings, scores.arguments, tested),
         code(_LEADERBOARD, rows=rows, label=f"Out-of-fold {label},", sign=sign),
         _decided(scores.decision),
         code(_SCORES, label=f"Cross-validated {label}:", sign=sign),
-        tested and code(_TESTED, label=f"Blend's test {label}:", sign=sign),
+        code(_TESTED, label=f"Blend's test {label}:", sign=sign) if tested else "",
     ]
 
 
-def _decided(decision: dict[str, Any]) -> str | bool:
+def _decided(decision: dict[str, Any]) -> str:
+    if not decision:
+        return ""
     changed = call("blend.reweigh", mu=Code("blend.mu_"), **decision)
-    return bool(decision) and code(_DECISION, changed=changed)
+    return code(_DECISION, changed=changed)
 
 
-def _fit(settings: BlendSettings, arguments: dict[str, Any], tested: bool) -> list[str | bool]:
-    models: list[str] = []
-    voters = settings.voters
-    if voters == OWN:
-        models, voters = [code(_OWN, name=Code("voters"))], Code("voters")
-    elif voters == "simple":
-        simple = simple_models(settings.is_numeric, settings.seed)
-        piped = "[(name, make_pipeline(make_preprocessor(), m)) for name, m in models.items()]"
-        models = [
-            "\n".join(sorted({import_line(type(m)) for m in simple.values()})),
-            f"models = {source(simple)}\nvoters = {piped}",
-        ]
-        voters = Code("voters")
+def _fit(settings: BlendSettings, arguments: dict[str, Any], tested: bool) -> list[str]:
+    # A blend takes raw rows, so it needs no preprocessor.
+    loading = data_code(settings).split("\n")
+    blocks = ["\n".join(line for line in loading if not line.startswith("preprocessor = "))]
+    voters = Code("voters") if settings.voters in (OWN, "simple") else settings.voters
+    if settings.voters == OWN:
+        blocks.append(code(_OWN, name=voters))
+    elif settings.voters == "simple":
+        models = simple_models(settings.is_numeric, settings.seed)
+        blocks.append("\n".join(sorted({import_line(type(model)) for model in models.values()})))
+        blocks.append(code(_SIMPLE_MODELS, models=models))
+
     given = {name: value for name, value in arguments.items() if (name, value) not in _DEFAULTS}
     if settings.scoring == OWN:
-        models, given["scoring"] = [*models, code(_OWN, name=Code("scoring"))], Code("scoring")
+        given["scoring"] = Code("scoring")
+        blocks.append(code(_OWN, name=given["scoring"]))
     given["cv"] = cv_or_code(settings, 5)
-    # A blend takes raw rows, and has five folds of its own.
-    unused = ("preprocessor = ",)
-    data = "\n".join(
-        line for line in data_code(settings).split("\n") if not line.startswith(unused)
-    )
     kind = "BlendRegressor" if settings.is_numeric else "BlendClassifier"
-    fit = code(_FIT, blend=call(kind, voters, **given, random_state=settings.seed))
-    return [data, *models, fit, tested and not settings.is_numeric and code(_KNOWN)]
+    blocks += [ROUNDED, code(_FIT, blend=call(kind, voters, **given, random_state=settings.seed))]
+    if tested and not settings.is_numeric:
+        blocks.append(code(_KNOWN))
+    return blocks
 
 
 def blend_tables(result: BlendResult) -> dict[str, pd.DataFrame]:
-    scores, names = result.scores, list(result.names)
+    scores = result.scores
+    names = list(result.names)
     weights = {"weight": result.weights[scores.index], "limit": result.limits[scores.index]}
     curves = {"mu": scores.mus, "cross_validated": scores.cross_validated, "test": scores.test}
     agreement = pd.DataFrame(result.agreement, pd.Index(names, name="model"), names)
@@ -173,7 +174,8 @@ def blend_tables(result: BlendResult) -> dict[str, pd.DataFrame]:
 
 
 def threshold_tables(result: ThresholdResult) -> dict[str, pd.DataFrame]:
-    curves, groups = {"threshold": result.thresholds}, []
+    curves = {"threshold": result.thresholds}
+    groups = []
     for name, rows in (("out_of_fold", result.out_of_fold), ("test", result.test)):
         curves |= {f"{name}_precision": rows.precision, f"{name}_recall": rows.recall}
         groups += [(name, *pair) for pair in zip(rows.predicted, rows.observed, strict=True)]
@@ -183,7 +185,8 @@ def threshold_tables(result: ThresholdResult) -> dict[str, pd.DataFrame]:
 
 
 def intervals_tables(result: IntervalResult) -> dict[str, pd.DataFrame]:
-    predicted, reach = result.predicted, result.reach[result.index]
+    predicted = result.predicted
+    reach = result.reach[result.index]
     rows = {"actual": result.actual, "predicted": predicted}
     coverage = {"asked": result.coverages, "held": result.held, "mean_width": result.widths}
     return {

@@ -2,9 +2,9 @@
 
 import ast
 from contextlib import suppress
-from typing import Any
 
 import pandas as pd
+from sklearn.base import BaseEstimator
 
 from explorer.datasets import sample_rows
 from explorer.pages.compare.compute.comparison import Comparison
@@ -48,17 +48,21 @@ def study_program(settings: CompareSettings, result: Comparison) -> str:
     ]
 
     at_hand = {method.label: method.estimator for method in settings.estimators()}
-    written = {label: _written(at_hand.get(label)) for label in results.estimators}
+    estimators, imports = {}, set()
+    for label in results.estimators:
+        estimators[label], needed = _estimator_code(at_hand.get(label))
+        imports.update(needed)
     methods = [
-        results.keys.get(label) or (label, written[label][0])
+        results.keys.get(label) or (label, estimators[label])
         for label in results.rows["method"].unique()
     ]
-    options = {key: v for key, v in vars(study).items() if key not in ("name", "estimators")}
-    run = call("run_study", study.name, own=Code("own"), **options | {"methods": methods})
+    options = {**vars(study), "methods": methods}
+    del options["name"], options["estimators"]
+    run = call("run_study", study.name, own=Code("own"), **options)
     line = command(results)
     return program(
-        "\n".join(sorted({line for _, lines in written.values() for line in lines})),
-        line and f"# On the command line:\n# {line}",
+        "\n".join(sorted(imports)),
+        f"# On the command line:\n# {line}" if line else "",
         code("own = $own", own=own),
         *checks,
         code(_STUDY, run=run),
@@ -69,11 +73,12 @@ def study_tables(result: Comparison) -> dict[str, pd.DataFrame]:
     return {"results": result.stored.rows, "tests": Summary(result.stored).all_tests()}
 
 
-def _written(estimator: Any) -> tuple[Code, list[str]]:
+def _estimator_code(estimator: BaseEstimator | None) -> tuple[Code, list[str]]:
     """Source for an estimator and the lines that it needs above it, if its repr is such source."""
     classes = {type(part) for part in parts(estimator) if hasattr(part, "get_params")}
     with suppress(SyntaxError):
-        tree = ast.parse(text := " ".join(repr(estimator).split()))
+        text = " ".join(repr(estimator).split())
+        tree = ast.parse(text)
         used = {node.id for node in ast.walk(tree) if isinstance(node, ast.Name)}
         if classes and "..." not in text and used <= {kind.__name__ for kind in classes}:
             return Code(text), [*map(import_line, classes)]
@@ -83,13 +88,15 @@ def _written(estimator: Any) -> tuple[Code, list[str]]:
 def _readings(results: Results, upload: Upload | None) -> dict[str, Reading]:
     """Those recorded. Format 1 has none, but the visitor's table may prove to be one of its own."""
     readings = results.readings
-    if upload is not None:
-        for row in results.rows.drop_duplicates("dataset").itertuples():
-            if row.dataset not in readings and not built_in_options(row.dataset):
-                sample = sample_rows(upload.data, live_row_limit(upload.data), row.seed)
-                for data in (upload.data, sample):
-                    if data.fingerprint == row.fingerprint and (reading := Reading.of(data)):
-                        readings[row.dataset] = reading
+    if upload is None:
+        return readings
+    for row in results.rows.drop_duplicates("dataset").itertuples():
+        if row.dataset in readings or built_in_options(row.dataset):
+            continue
+        sample = sample_rows(upload.data, live_row_limit(upload.data), row.seed)
+        for data in (upload.data, sample):
+            if data.fingerprint == row.fingerprint and (reading := Reading.of(data)):
+                readings[row.dataset] = reading
     return readings
 
 

@@ -20,9 +20,13 @@ from explorer.pages.computing.drawing import read_points
 from explorer.pages.computing.opened import Opened
 from explorer.pages.computing.preparation import live_row_limit, load_table
 
-_PUBLIC = tuple(f"explorer{part}" for part in ("", ".datasets", ".votes", ".graphs", ".studies"))
+# Where a name that a program uses is looked for, in this order.
 _HOMES = (
-    *_PUBLIC,
+    "explorer",
+    "explorer.datasets",
+    "explorer.votes",
+    "explorer.graphs",
+    "explorer.studies",
     "sklearn.pipeline",
     "sklearn.metrics",
     "sklearn.preprocessing",
@@ -59,42 +63,54 @@ class Code(str):
     __repr__ = str.__str__
 
 
-CV, PREPROCESSOR, FIT = Code("cv"), Code("preprocessor"), Code(".fit(X_train, y_train)")
+CV = Code("cv")
+PREPROCESSOR = Code("preprocessor")
+FIT = Code(".fit(X_train, y_train)")
+ROUNDED = Code(
+    """\
+def rounded(value):
+    four_digits = float(f"{value:.4g}")
+    return f"{four_digits:,.9g}\""""
+)
 
 
-def program(*blocks: str | bool, plots: Sequence[str] = ()) -> str:
-    """The blocks that are not False, under the imports that they need.
+def program(*blocks: str, plots: Sequence[str] = ()) -> str:
+    """The blocks that are not empty, under the imports that they need.
 
     It ends by saving the ``plots`` of `explorer.plotting`, each written as ``"weights(pipeline)"``.
     """
     if calls := [f"plotting.plot_{plot}" for plot in plots]:
         blocks += (code(_DRAWING, plots=_enclosed("[", calls, "]")),)
-    body = "\n\n".join(block for block in blocks if isinstance(block, str) and block)
+    body = "\n\n".join(block for block in blocks if block)
     return "\n".join([*_imports(body), "", body, ""])
 
 
-def code(template: str, **values: Any) -> Code:
+def code(template: str, **values: object) -> Code:
     """A block of source, with each ``$name`` replaced by source for that value."""
-    written, lines = {name: source(value) for name, value in values.items()}, []
+    written = {name: source(value) for name, value in values.items()}
+    lines = []
     for line in dedent(template).strip("\n").rstrip().split("\n"):
         margin = line.removesuffix(line.lstrip())
         lines.append(Template(line).substitute(written).replace("\n", f"\n{margin}"))
     return Code("\n".join(lines))
 
 
-def call(function: str, *arguments: Any, **keywords: Any) -> Code:
+def call(function: str, *arguments: object, **keywords: object) -> Code:
     named = [f"{name}={source(value)}" for name, value in keywords.items()]
     return _enclosed(f"{function}(", [*map(source, arguments), *named], ")")
 
 
-def source(value: Any) -> str:
+def source(value: object) -> str:
     """An expression for a plain value or an unfitted estimator."""
     if hasattr(value, "get_params"):
-        usual = {name: repr(p.default) for name, p in signature(type(value)).parameters.items()}
-        given = value.get_params(deep=False).items()
-        return call(type(value).__name__, **{k: v for k, v in given if repr(v) != usual.get(k)})
+        parameters = signature(type(value)).parameters
+        defaults = {name: repr(parameter.default) for name, parameter in parameters.items()}
+        given = value.get_params(deep=False)
+        changed = {name: given[name] for name in given if repr(given[name]) != defaults.get(name)}
+        return call(type(value).__name__, **changed)
     if isinstance(value, dict):
-        return _enclosed("{", [f"{source(key)}: {source(v)}" for key, v in value.items()], "}")
+        items = [f"{source(key)}: {source(item)}" for key, item in value.items()]
+        return _enclosed("{", items, "}")
     return repr(value.item() if isinstance(value, np.generic) else value)
 
 
@@ -102,6 +118,8 @@ def data_code(settings: DataSettings, seed: int | Code | None = None) -> Code:
     """Defines raw ``X_train`` and ``y_train``, ``cv`` and an unfitted ``preprocessor``; and
     ``X_test`` and ``y_test`` only where the page has test rows.
     """
+    if seed is None:
+        seed = settings.seed
     if settings.dataset == DRAWING:
         lines = [
             f"drawn = {read_points(settings.points)!r}",
@@ -110,9 +128,9 @@ def data_code(settings: DataSettings, seed: int | Code | None = None) -> Code:
             "cv = IndependentRows()",
         ]
     elif settings.opened:
-        lines = _opened_lines(settings, settings.opened, settings.seed if seed is None else seed)
+        lines = _opened_lines(settings, settings.opened, seed)
     else:
-        lines = _table_lines(settings, settings.seed if seed is None else seed)
+        lines = _table_lines(settings, seed)
     preprocessor = call("make_preprocessor", standardise=settings.scales)
     if settings.opened and settings.task == "regression":
         preprocessor = Code("front")
@@ -128,6 +146,7 @@ def folds_code(split: dict[str, Any], rows: str) -> Code:
     """The ``cv`` for some training ``rows``, under these `DataSettings.split_options`."""
     if split.get("by") == "random":
         return Code("IndependentRows()")
+    # An automatic split gives None where plain folds will do. `cv_or_code` reads `folds` again.
     folds = call("tuning_folds", Code("data"), Code(rows), **split)
     return folds if "by" in split else Code(f"(folds := {folds}) or 10")
 
@@ -140,7 +159,8 @@ def cv_or_code(settings: DataSettings, usual: int | None) -> Code:
 
 
 def _table_lines(settings: DataSettings, seed: int | Code) -> list[str]:
-    data, split = load_table(settings), settings.split_options() | {"seed": seed}
+    data = load_table(settings)
+    split = settings.split_options() | {"seed": seed}
     lines: list[str]
     if settings.opened:
         lines = [code(_OPENED, given=Code("model, X, y"), task=data.task)]
@@ -148,40 +168,47 @@ def _table_lines(settings: DataSettings, seed: int | Code) -> list[str]:
         lines = ["# Run this beside your file, or pass your DataFrame instead."]
         lines += [f"data = {call('read_table', data.name, **data.read_with)}"]
     else:
-        options = settings.load_options() and settings.load_options() | {"seed": seed}
+        options = settings.load_options()
+        if options:  # The table is generated.
+            options = options | {"seed": seed}
         lines = [f"data = {call('load_dataset', settings.dataset, **options)}"]
     if len(data.y) > (limit := live_row_limit(data)):
         lines += [f"data = sample_rows(data, {limit}, seed={seed})  # remove to use every row"]
-    return [
-        *lines,
-        f"train, test = {call('split_rows', Code('data'), settings.test_fraction, **split)}",
-        "X_train, y_train = data.X.iloc[train], data.y.iloc[train]",
-        *["X_test, y_test = data.X.iloc[test], data.y.iloc[test]"] * (not settings.sealed),
-        f"cv = {folds_code(split, 'train')}",
-    ]
+    splitting = call("split_rows", Code("data"), settings.test_fraction, **split)
+    lines.append(f"train, test = {splitting}")
+    lines.append("X_train, y_train = data.X.iloc[train], data.y.iloc[train]")
+    if not settings.sealed:
+        lines.append("X_test, y_test = data.X.iloc[test], data.y.iloc[test]")
+    lines.append(f"cv = {folds_code(split, 'train')}")
+    return lines
 
 
 def _opened_lines(settings: DataSettings, opened: Opened, seed: int | Code) -> list[str]:
     """Also defines ``last`` and ``front``: the estimator's last step, and those before it."""
+    has_test_rows = settings.relevant("sealed") and not settings.sealed
     if opened.n_train is None:
         lines = _table_lines(settings, seed)
     else:
-        tests = ", X_test, y_test" * (settings.relevant("sealed") and not settings.sealed)
-        lines = [
-            code(_GIVEN, given=Code(f"model, X, y{tests}")),
-            "X_train, y_train, cv = X, y, IndependentRows()",
-        ]
+        given = "model, X, y, X_test, y_test" if has_test_rows else "model, X, y"
+        lines = [code(_GIVEN, given=Code(given)), "X_train, y_train, cv = X, y, IndependentRows()"]
     if not opened.takes_tables:
-        parts = ["train", *["test"] * (settings.relevant("sealed") and not settings.sealed)]
-        lines += [f"X_{part} = np.asarray(X_{part})" for part in parts]
+        lines.append("X_train = np.asarray(X_train)")
+        if has_test_rows:
+            lines.append("X_test = np.asarray(X_test)")
+
     is_pipeline = hasattr(opened.estimator, "steps") and not opened.encodes_itself
-    chained = is_pipeline and len(opened.steps) > 1
-    front = "FrozenEstimator(steps[:-1])" if opened.is_fitted else "clone(steps[:-1])"
+    last = "steps[-1]" if is_pipeline else "steps"
+    if not is_pipeline or len(opened.steps) == 1:
+        front = "FunctionTransformer()"
+    elif opened.is_fitted:
+        front = "FrozenEstimator(steps[:-1])"
+    else:
+        front = "clone(steps[:-1])"
     return [
         *lines,
         'steps = getattr(model, "best_estimator_", model)',
-        f"last = {'steps[-1]' if is_pipeline else 'steps'}",
-        f"front = {front if chained else 'FunctionTransformer()'}",
+        f"last = {last}",
+        f"front = {front}",
     ]
 
 
@@ -216,7 +243,9 @@ def _imports(body: str) -> list[str]:
     lines = [line for name, line in _ALIASES.items() if name in wanted]
     wanted -= _ALIASES.keys()
     for home in _HOMES:
-        if found := wanted and wanted & set(import_module(home).__all__):
+        if not wanted:  # Importing the other modules would take time.
+            break
+        if found := wanted & set(import_module(home).__all__):
             lines.append(f"from {home} import {', '.join(sorted(found))}")
             wanted -= found
     if wanted:

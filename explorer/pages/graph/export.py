@@ -1,7 +1,7 @@
 """Each view of the Graph page as a program and as tables."""
 
+from collections.abc import Iterable
 from dataclasses import asdict
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -10,6 +10,7 @@ from explorer.inspection.importances import quick_limits
 from explorer.pages.computing.code import (
     CV,
     FIT,
+    ROUNDED,
     Code,
     call,
     code,
@@ -24,23 +25,20 @@ from explorer.pages.graph.compute.importance import ImportanceResult
 from explorer.pages.graph.compute.orders import OrderResult, StrategiesResult
 from explorer.pages.graph.compute.replay import Replay
 from explorer.pages.graph.compute.theory import ORDERS, BoundsResult, FourFeatures
-from explorer.pages.graph.settings import STRATEGIES
+from explorer.pages.graph.settings import STRATEGIES, GraphSettings
 
 _FIT = """
-def rounded(value):
-    return f"{float(f'{value:.4g}'):,.9g}"
-
 graph = $graph
 pipeline = make_pipeline(preprocessor, graph)$fit
 A_train, predict = preprocessor.transform(X_train), $predict
 print("Order:", *$order)
-print("Graph training MSE:", rounded(np.mean((predict(A_train) - y_train) ** 2)))
+print("Graph training MSE:", rounded(mean_squared_error(y_train, predict(A_train))))
 """
 _TEST = """
 A_test = preprocessor.transform(X_test)
-print("Graph test MSE:", rounded(np.mean((predict(A_test) - y_test) ** 2)))
+print("Graph test MSE:", rounded(mean_squared_error(y_test, predict(A_test))))
 for name, rival in $rivals.items():
-    error = np.mean((rival.fit(A_train, y_train).predict(A_test) - y_test) ** 2)
+    error = mean_squared_error(y_test, rival.fit(A_train, y_train).predict(A_test))
     print(f"{name}: {rounded(error)}")
 """
 _RETRAINED = """
@@ -67,7 +65,7 @@ for seed in $seeds:
         for name, strategy in $strategies.items()
     } | $rivals
     errors = {
-        name: np.mean((rival.fit(A_train, y_train).predict(A_test) - y_test) ** 2)
+        name: mean_squared_error(y_test, rival.fit(A_train, y_train).predict(A_test))
         for name, rival in models.items()
     }
     ratios.append([error / errors["Linear SVR"] for error in errors.values()])
@@ -84,19 +82,21 @@ for name, order in $orders.items():
 """
 
 
-def replay_program(settings: Any, result: Replay) -> str:
+def replay_program(settings: GraphSettings, result: Replay) -> str:
     step = result.steps[result.index]
-    staged = [f"lambda A: list(graph.staged_predict(A))[{step}]"] * int(step < result.steps[-1])
+    predict = "graph.predict"
+    if step < result.steps[-1]:
+        predict = f"lambda A: list(graph.staged_predict(A))[{step}]"
     tested = "" if prepare(settings).no_test_reason else ", X_test, y_test"
     plots = "graph(pipeline, X_train)", f"training(pipeline{tested})"
-    return program(*_fit(settings, *staged), code(_RETRAINED, step=step), plots=plots)
+    return program(*_fit(settings, predict), code(_RETRAINED, step=step), plots=plots)
 
 
-def order_program(settings: Any, result: OrderResult) -> str:
+def order_program(settings: GraphSettings, result: OrderResult) -> str:
     return program(*_fit(settings))
 
 
-def importance_program(settings: Any, result: ImportanceResult) -> str:
+def importance_program(settings: GraphSettings, result: ImportanceResult) -> str:
     max_rows, n_repeats = quick_limits(prepare(settings).data.X.shape[1])
     shuffle = call(
         "inspection.importance",
@@ -108,41 +108,45 @@ def importance_program(settings: Any, result: ImportanceResult) -> str:
     return program(*_fit(settings), code(_IMPORTANCE, shuffle=shuffle))
 
 
-def bounds_program(settings: Any, result: BoundsResult) -> str:
+def bounds_program(settings: GraphSettings, result: BoundsResult) -> str:
     rows = Code("A_train, y_train" if prepare(settings).no_test_reason else "A_test, y_test")
     bounds = code(_BOUNDS, rows=rows, delta=settings.delta, norm=settings.norm)
     return program(*_fit(settings), bounds)
 
 
-def strategies_program(settings: Any, result: StrategiesResult) -> str:
-    seed, one = Code("seed"), settings.snapshot(permutation="random", view="tree")
+def strategies_program(settings: GraphSettings, result: StrategiesResult) -> str:
+    seed = Code("seed")
+    one_graph = settings.snapshot(permutation="random", view="tree")
+    graph, _ = _graph(one_graph, permutation=Code("strategy"), random_state=seed)
     parts = {
         "data": data_code(settings, seed),
-        "graph": _graph(one, permutation=Code("strategy"), random_state=seed)[0],
+        "graph": graph,
         "rivals": _rivals(settings, seed),
     }
     return program(code(_STRATEGIES, seeds=result.seeds, strategies=STRATEGIES, **parts))
 
 
-def four_features_program(settings: Any, result: FourFeatures) -> str:
+def four_features_program(settings: GraphSettings, result: FourFeatures) -> str:
     correlation = result.correlations[result.index]
     return program(code(_FOUR_FEATURES, correlation=correlation, seed=settings.seed, orders=ORDERS))
 
 
-def _fit(settings: Any, predict: str = "graph.predict") -> list[str | bool]:
+def _fit(settings: GraphSettings, predict: str = "graph.predict") -> list[str]:
     graph, fit = _graph(settings)
-    order = (
-        "graph.order_" if settings.opened else "preprocessor.get_feature_names_out()[graph.order_]"
-    )
-    return [
+    order = "preprocessor.get_feature_names_out()[graph.order_]"
+    if settings.opened:
+        order = "graph.order_"
+    blocks: list[str] = [
         data_code(settings),
+        ROUNDED,
         code(_FIT, graph=graph, fit=fit, order=Code(order), predict=Code(predict)),
-        not prepare(settings).no_test_reason
-        and code(_TEST, rivals=_rivals(settings, settings.seed)),
     ]
+    if not prepare(settings).no_test_reason:
+        blocks.append(code(_TEST, rivals=_rivals(settings, settings.seed)))
+    return blocks
 
 
-def _graph(settings: Any, **changes: Any) -> tuple[Code, Code]:
+def _graph(settings: GraphSettings, **changes: object) -> tuple[Code, Code]:
     """The graph, and the call that fits it."""
     arguments = fit_arguments(settings, prepare(settings)) | changes
     if settings.opened:
@@ -150,7 +154,7 @@ def _graph(settings: Any, **changes: Any) -> tuple[Code, Code]:
     return call("FeatureGraphRegressor", cv=CV, **arguments), FIT
 
 
-def _rivals(settings: Any, seed: int | Code) -> Code:
+def _rivals(settings: GraphSettings, seed: int | Code) -> Code:
     return call("baselines", cv_or_code(settings, None), random_state=seed)
 
 
@@ -206,9 +210,9 @@ def _errors(scores: GraphScores) -> pd.DataFrame:
 
 
 def _long(
-    outer: str, rows: Any, inner: str, columns: Any, values: dict[str, np.ndarray]
+    outer: str, rows: Iterable, inner: str, columns: Iterable, values: dict[str, np.ndarray]
 ) -> pd.DataFrame:
+    """Arrays of ``rows`` x ``columns`` as one table, with a line for each cell."""
     index = pd.MultiIndex.from_product([list(rows), list(columns)], names=[outer, inner])
-    return pd.DataFrame(
-        {name: table.ravel() for name, table in values.items()}, index
-    ).reset_index()
+    cells = {name: table.ravel() for name, table in values.items()}
+    return pd.DataFrame(cells, index).reset_index()

@@ -9,7 +9,7 @@ import param
 
 from explorer.pages.computing.parameters import Text, use
 from explorer.pages.computing.settings import Settings
-from explorer.solver.priors import harmonic_median, make_prior, median_estimate
+from explorer.solver.priors import harmonic_median, make_prior, median_estimate, prior_median
 from explorer.utils.progress import Progress, silent
 
 MAX_SIZE = 1_000_000
@@ -111,8 +111,7 @@ def run_prior(settings: PriorSettings, progress: Progress = silent) -> PriorResu
     return PriorResult(
         sizes=sizes,
         index=int(np.searchsorted(sizes, m)),
-        # The slack keeps rounding from missing an exact half, as a uniform prior has.
-        medians=np.searchsorted(running, totals / 2 * (1 - 1e-9)) + 1,
+        medians=prior_median(values, sizes),
         harmonic_medians=harmonic_median(sizes),
         estimates=median_estimate(sizes),
         rule_of_thumb=np.sqrt(sizes / 2),

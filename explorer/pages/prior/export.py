@@ -8,9 +8,8 @@ from explorer.pages.prior.compute import PriorResult, PriorSettings
 _MEDIANS = """
 m = $m
 prior = make_prior($prior, m)
-median = np.searchsorted(prior.cumsum(), 0.5 * (1 - 1e-9)) + 1
 print(f"Training rows m: {m:,}")
-print(f"Median of this prior: {median:,}")
+print(f"Median of this prior: {prior_median(prior):,}")
 print(f"Median of 1/k: {harmonic_median(m):,}")
 print(f"Eq. 12: {median_estimate(m):.2f}")
 print(f"√(m/2): {np.sqrt(m / 2):.2f}")

@@ -37,7 +37,8 @@ changes = vote_changes(model, X, y_train, X_probe, y_probe, max_refits=$n_refits
 print(f"Margin μ: {changes.mus[$at]:.3g}")
 print(f"Vote's predictions changed: {changes.flipped[$at].mean():.1%}")
 print(f"k-NN's predictions changed: {changes.knn_flipped.mean():.1%}")
-if np.isfinite(moved := changes.weight_changes[$at].mean()):
+moved = changes.weight_changes[$at].mean()
+if np.isfinite(moved):
     print(f"Weight moved: {moved:.1%}")
 print(f"$probe error: {changes.errors[$at]:.1%}")
 """

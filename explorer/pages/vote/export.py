@@ -1,7 +1,6 @@
 """Each view of the Vote page as a program and as tables."""
 
-from typing import Any
-
+import numpy as np
 import pandas as pd
 
 from explorer.pages.computing.code import (
@@ -74,12 +73,12 @@ for name, rival in $votes.items():
 for name, rival in $models.items():
     rivals[name] = make_pipeline(preprocessor, rival).fit(X_train, y_train)
 for name, rival in rivals.items():
-    print(f"{name}$suffix: {1 - rival.score(X_test, y_test):.1%}")
+    print(f"{name}$suffix: {zero_one_loss(y_test, rival.predict(X_test)):.1%}")
 """
 
 
 def vote_program(settings: VoteSettings, result: VoteResult) -> str:
-    rivals = not result.stops.no_test_reason and _rivals(settings, " test error", {})
+    rivals = "" if result.stops.no_test_reason else _rivals(settings, " test error", {})
     return program(*_fit(settings, result.stops.call), _VOTE, rivals, plots=_plots(result.stops))
 
 
@@ -90,15 +89,18 @@ def drawing_program(settings: VoteSettings, result: Sketch) -> str:
 
 
 def voters_program(settings: VoteSettings, result: VotersResult) -> str:
-    tests = not result.stops.no_test_reason and code(_VOTERS_TESTED, problem=result.stops.problem)
-    return program(*_fit(settings, result.stops.call), _VOTERS, tests)
+    stops = result.stops
+    tests = "" if stops.no_test_reason else code(_VOTERS_TESTED, problem=stops.problem)
+    return program(*_fit(settings, stops.call), _VOTERS, tests)
 
 
 def rivals_program(settings: VoteSettings, result: RivalsResult) -> str:
     others = {"SNN": call("SymmetricNeighborsClassifier", cv=CV, **knn_arguments(settings))}
     if "LMNN" in result.methods:
         others |= lmnn_rivals(result.lmnn_voters, settings.seed, CV)
-    rivals = not result.no_test_reason and _rivals(settings, "", other_solvers(settings), **others)
+    rivals = (
+        "" if result.no_test_reason else _rivals(settings, "", other_solvers(settings), **others)
+    )
     return program(*_fit(settings, result.call), rivals)
 
 
@@ -110,7 +112,10 @@ def _fit(settings: VoteSettings, fitted: VoteCall) -> tuple[Code, ...]:
     margin = code(_MARGIN if settings.has_mu else _MEAN_MARGIN, problem=fitted.problem)
     if settings.opened:
         changes = dict(fitted.arguments)
-        prior, mu, criterion = map(changes.pop, ("prior", "mu", "criterion"))
+        # These three only weigh the voters again, so they need no new fit.
+        prior = changes.pop("prior")
+        mu = changes.pop("mu")
+        criterion = changes.pop("criterion")
         vote, fit = opened_code(settings, changes)
         prior = call(".with_prior", prior) if changes_prior(settings) else Code("")
         at_mu = Code("")
@@ -128,7 +133,7 @@ def _fit(settings: VoteSettings, fitted: VoteCall) -> tuple[Code, ...]:
 
 
 def _plots(stops: Stops) -> tuple[str, ...]:
-    chosen = ", positive_class=problem.positive_class" * (len(stops.classes) > 2)
+    chosen = ", positive_class=problem.positive_class" if len(stops.classes) > 2 else ""
     tested = "" if stops.no_test_reason else ", X_test, y_test"
     along_mu = [f"margin_path(pipeline{chosen})"] if stops.has_mu else []
     return (
@@ -139,7 +144,7 @@ def _plots(stops: Stops) -> tuple[str, ...]:
     )
 
 
-def _rivals(settings: VoteSettings, suffix: str, solvers: dict[str, str], **others: Any) -> Code:
+def _rivals(settings: VoteSettings, suffix: str, solvers: dict[str, str], **others: object) -> Code:
     votes = {"P-MinCq" if settings.has_mu else OWN_VOTE: Code("vote")}
     votes |= {name: call("vote.with_solver", solver) for name, solver in solvers.items()}
     by_program = "vote" if settings.has_mu else 'vote.with_solver("path")'
@@ -189,7 +194,7 @@ def _weights(stops: Stops) -> pd.DataFrame:
     return pd.DataFrame(columns)
 
 
-def _square(values: Any, names: tuple[str, ...], corner: str) -> pd.DataFrame:
+def _square(values: np.ndarray, names: tuple[str, ...], corner: str) -> pd.DataFrame:
     table = pd.DataFrame(values, columns=list(names))
     table.insert(0, corner, names, allow_duplicates=True)
     return table

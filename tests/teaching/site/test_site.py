@@ -6,7 +6,7 @@ import pytest
 from bokeh.models import Column, Div
 
 from explorer.cli import main
-from explorer.cli.rehearsal import rehearse
+from explorer.cli.background import check_and_record
 from explorer.teaching.lessons.folder import LessonFolder
 from explorer.teaching.lessons.reader import read_lesson
 from explorer.teaching.site.captions import for_the_site
@@ -150,7 +150,7 @@ def test_the_count_of_mistakes_includes_files_that_are_left_out(tmp_path, monkey
     (tmp_path / "small.md").write_text(LESSON.replace("KEYS", "m: many\nplots: gone"))
     monkeypatch.setenv("ENSEMBLE_EXPLORER_LESSONS", str(tmp_path))
     monkeypatch.setattr("explorer.server.shared_results.keep_results_on_disk", lambda: None)
-    rehearse(None)
+    check_and_record(None)
     assert "Mistakes: 2." in capsys.readouterr().out
 
 

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from sklearn.metrics import mean_squared_error
 from sklearn.pipeline import Pipeline
 
 from explorer.base.tables import behind_gate
@@ -106,7 +107,7 @@ def _score_rival(prepared: Prepared, seed: int, name: str, progress: Progress) -
 
 def errors_of(model: Any, prepared: Prepared) -> tuple[float, float]:
     def error(X: np.ndarray, y: np.ndarray) -> float:
-        return float(np.mean((model.predict(X) - y) ** 2)) if len(y) else np.nan
+        return mean_squared_error(y, model.predict(X)) if len(y) else np.nan
 
     return error(prepared.X_train, prepared.y_train), error(prepared.X_test, prepared.y_test)
 

@@ -7,7 +7,7 @@ from explorer.cli.output import complain, say
 from explorer.utils.processes import work_in_background_for
 
 
-def rehearse(folder: Path | None) -> None:
+def check_and_record(folder: Path | None) -> None:
     from explorer.server.shared_results import keep_results_on_disk
     from explorer.teaching.lessons.library import load_library
     from explorer.teaching.site.folder import Site
@@ -16,7 +16,9 @@ def rehearse(folder: Path | None) -> None:
     keep_results_on_disk()  # where the live lessons then find them
     library = load_library()
     own = {name: library.lessons[name] for name in library.own}
-    mistakes = [m for item in library.to_check for m in check_lesson(*item, for_site=bool(folder))]
+    mistakes = []
+    for name, lesson in library.to_check:
+        mistakes += check_lesson(name, lesson, for_site=folder is not None)
     for mistake in mistakes:
         complain(mistake, "Mistake")
     if own or library.broken:
@@ -35,6 +37,6 @@ if __name__ == "__main__":
     server, *site_folder = sys.argv[1:]
     work_in_background_for(int(server))
     try:
-        rehearse(Path(*site_folder) if site_folder else None)
+        check_and_record(Path(*site_folder) if site_folder else None)
     except OSError as error:
         complain(error)
