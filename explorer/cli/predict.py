@@ -45,6 +45,11 @@ def predict(
     check_csv(out, [model, *files])
     trusted = [name.strip() for names in trust or [] for name in names.split(",")]
     saved = _load(model, trusted, check)
+    if saved.rules is None:
+        raise ValueError(
+            f"{model} does not know the types of its columns. Save it again with "
+            "save_model(model, path, like=training_table), or use load_model in Python."
+        )
     target = saved.rules["target"] or "target"
     rows = _read(saved, files, target, given)
     if fitted_on := saved.about.get("fitted_on"):
@@ -68,11 +73,6 @@ def _load(path: Path, trusted: list[str], check: bool) -> "ModelFile":
         ) from None
     if not hasattr(saved.model, "predict"):
         raise ValueError(f"{path} transforms rows, and does not predict. Use load_model in Python.")
-    if saved.rules is None:
-        raise ValueError(
-            f"{path} does not know the types of its columns. Save it again with "
-            "save_model(model, path, like=training_table), or use load_model in Python."
-        )
     return saved
 
 
@@ -86,6 +86,7 @@ def _read(
     from explorer.reading.joining import join_new
     from explorer.reading.raw import Options
 
+    assert saved.rules is not None
     model = saved.model
     settings = options.file_options(given)
     with options.answers_as_flags():

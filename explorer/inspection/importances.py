@@ -8,6 +8,7 @@ to its dozens of models costs a tenth of a second, however few the rows.
 import math
 from collections.abc import Callable, Hashable
 from numbers import Integral
+from typing import TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -29,7 +30,7 @@ from explorer.blends.scoring import ScoredRows
 from explorer.reading.frames import is_frame, to_pandas
 from explorer.utils.progress import Progress, silent
 
-Table = pd.DataFrame | np.ndarray
+Table: TypeAlias = pd.DataFrame | np.ndarray
 
 _BATCH_ROWS = 6_000
 _MOST_ROWS = 2_000

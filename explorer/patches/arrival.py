@@ -3,22 +3,27 @@
 import asyncio
 import secrets
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import TYPE_CHECKING, Any
 from weakref import WeakSet
 
-from explorer.patches.patch import patch
+from explorer.patches.patch import Function, patch
 
-OUR_APPLICATIONS: WeakSet[Any] = WeakSet()
+if TYPE_CHECKING:
+    from bokeh.document import Document
+    from bokeh.server.contexts import ApplicationContext
+    from tornado.httputil import HTTPServerRequest
+
+OUR_APPLICATIONS: WeakSet["ApplicationContext"] = WeakSet()
 """The contexts of those whose HTML depends on nothing but the theme. Others may share a server."""
 
 PAUSE_SECONDS = 0.02
 
 
 @dataclass(frozen=True)
-class _Ticket:
+class _SessionStandIn:
     """All that Panel's handler reads of a session."""
 
-    document: Any
+    document: "Document"
     token: str
 
 
@@ -38,8 +43,14 @@ class _Ticket:
     ],
 )
 def build_pages_on_connection(
-    get_session: Any, render: Any, new_id: Any, new_token: Any, create: Any, keep: Any, *_: Any
-) -> list[Any]:
+    get_session: Function,
+    render: Function,
+    new_id: Function,
+    new_token: Function,
+    create: Function,
+    keep: Function,
+    *_: object,
+) -> list[Function]:
     """Panel 1.9 builds a whole page before it sends the HTML around it, which is always the same.
 
     The browser is blank meanwhile, and the page is built again if the websocket then reaches
@@ -47,18 +58,21 @@ def build_pages_on_connection(
     """
     samples: dict[tuple[Any, bytes], Any] = {}
     pages: dict[Any, str] = {}
-    blank = secrets.token_hex(16)
+    placeholder = secrets.token_hex(16)
 
-    async def sample_document(context: Any, request: Any) -> Any:
+    async def sample_document(
+        context: "ApplicationContext", request: "HTTPServerRequest"
+    ) -> "Document":
         theme = b"dark" if request.arguments.get("theme", [b""])[0] == b"dark" else b"default"
         if (context, theme) not in samples:
             arguments = {"theme": [theme], "page": [b"prior"]}
-            token = new_token(name := new_id(), extra_payload={"arguments": arguments})
+            name = new_id()
+            token = new_token(name, extra_payload={"arguments": arguments})
             samples[context, theme] = await create(context, name, request, token)
             keep(samples[context, theme])
         return samples[context, theme].document
 
-    async def get_ticket(handler: Any) -> Any:
+    async def get_stand_in(handler: Any) -> Any:
         server, request = handler.application, handler.request
         context = getattr(handler, "application_context", None)
         if context not in OUR_APPLICATIONS or not server.generate_session_ids:
@@ -76,28 +90,28 @@ def build_pages_on_connection(
             extra_payload={"arguments": request.arguments},
             **signing,
         )
-        return _Ticket(await sample_document(context, request), token)
+        return _SessionStandIn(await sample_document(context, request), token)
 
-    def render_once(session: Any, *args: Any, **options: Any) -> str:
-        if not isinstance(session, _Ticket):
+    def render_once(session: object, *args: Any, **options: Any) -> str:
+        if not isinstance(session, _SessionStandIn):
             return render(session, *args, **options)
         if session.document not in pages:
-            options["token"] = blank
-            pages[session.document] = render(replace(session, token=blank), *args, **options)
-        return pages[session.document].replace(blank, session.token)
+            options["token"] = placeholder
+            pages[session.document] = render(replace(session, token=placeholder), *args, **options)
+        return pages[session.document].replace(placeholder, session.token)
 
-    return [get_ticket, render_once]
+    return [get_stand_in, render_once]
 
 
 @patch("panel.io.server:WSHandler._async_open")
-def admit_one_at_a_time(open_session: Any) -> list[Any]:
+def admit_one_at_a_time(open_session: Function) -> list[Function]:
     """Panel 1.9 builds the pages of all who connect together in one go, and answers nobody else.
 
     Here everything else gets a turn between two pages, and none is built for one who has left.
     """
     turn = asyncio.Lock()
 
-    async def open_in_turn(socket: Any, token: str) -> None:
+    async def open_in_turn(socket: object, token: str) -> None:
         async with turn:
             await asyncio.sleep(PAUSE_SECONDS)
         if getattr(socket, "ws_connection", True):

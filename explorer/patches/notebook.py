@@ -8,31 +8,29 @@ from pkgutil import resolve_name
 from typing import Any
 
 import panel as pn
+from bokeh.document import Document
+from bokeh.model import Model
+from panel.viewable import Viewable
 
-from explorer.patches.patch import patch
-from explorer.plotting.parts.tabs import asking_tab, send_scripts
+from explorer.patches.patch import Function, patch
+from explorer.patches.tabs import asking_tab, send_scripts
+from explorer.utils.assets import asset
 
 _BUNDLE = "panel_material_ui.base:BUNDLE_PATH"
 _COMPONENT = "panel_material_ui.base:MaterialComponent"
-_ICON_FONTS = {"material-icons": "Material Icons"}
-_ICON_FONTS["material-icons-outlined"] = "Material Icons Outlined"
-_ICON_CSS = "".join(
-    f'.{name} {{ font-family: "{family}"; font-style: normal; line-height: 1; '
-    "letter-spacing: normal; text-transform: none; white-space: nowrap; }"
-    for name, family in _ICON_FONTS.items()
-)
-# Both end up outside the output that brings them, so clearing it takes nothing away.
-_INSTALL = """
-window.explorerWidgets ??= URL.createObjectURL(new Blob([%s], {type: "text/javascript"}))
-document.head.append(Object.assign(document.createElement("style"), {textContent: %s}))
-"""
-_USE_INSTALLED = "export default (await importShim(window.explorerWidgets)).default"
+_ICON_FONTS = {
+    "material-icons": "Material Icons",
+    "material-icons-outlined": "Material Icons Outlined",
+}
+_ICON_CSS = asset(__file__, "assets/icons.css")
+_INSTALL = asset(__file__, "assets/install_widgets.js")
+_USE_INSTALLED = asset(__file__, "assets/installed_widgets.js")
 
 _tabs_with_widgets: set[str] = set()
 
 
 class NotebookViewer(pn.viewable.Viewer):
-    def _create_view(self) -> Any:
+    def _create_view(self) -> Viewable:
         """Panel calls this as a viewer goes into a layout, which will show itself."""
         if asking_tab() is not None:
             _set_up_tab()
@@ -49,12 +47,16 @@ class NotebookViewer(pn.viewable.Viewer):
 
 
 @patch(f"{_COMPONENT}._get_model", uses=["pyviz_comms:JupyterComm", _BUNDLE])
-def send_widget_code_once(get_model: Any, jupyter_comm: type, _: Path) -> list[Any]:
+def send_widget_code_once(get_model: Function, jupyter_comm: type, _: Path) -> list[Function]:
     """With panel-material-ui 0.16, each control offline carries its own copy of 1 MB of code."""
 
     def get_light_model(
-        self: Any, doc: Any, root: Any = None, parent: Any = None, comm: Any = None
-    ) -> Any:
+        self: Viewable,
+        doc: Document,
+        root: Model | None = None,
+        parent: Model | None = None,
+        comm: object = None,
+    ) -> Model:
         model = get_model(self, doc, root, parent, comm)
         # Saved files and other front ends isolate their outputs, and need each to be complete.
         in_jupyter = isinstance(comm, jupyter_comm) and pn.config.comms == "default"
@@ -71,16 +73,18 @@ def send_widget_code_once(get_model: Any, jupyter_comm: type, _: Path) -> list[A
     "panel.pane:HoloViews.default_widgets",
     uses=["panel.widgets:DiscreteSlider", "panel.widgets:Select", "panel_material_ui:Select"],
 )
-def keep_holoviews_sliders(widgets: Any, slider: Any, select: Any, _: Any) -> list[Any]:
+def keep_holoviews_sliders(
+    widgets: dict[str, type], slider: type, select: type, _: type
+) -> list[dict[str, type]]:
     """Importing panel-material-ui 0.16 gives HoloViews sliders that fail to show or to save."""
     return [{**widgets, "discrete_numeric": slider, "discrete": select}]
 
 
 @patch("panel_material_ui.theme:MaterialDesign._wrapper", uses=[_COMPONENT])
-def leave_plain_plots_unwrapped(wrap: Any, component: type) -> list[Any]:
+def leave_plain_plots_unwrapped(wrap: Function, component: type) -> list[Function]:
     """It also wraps all else in a control that fetches its code: a saved plot is blank offline."""
 
-    def wrap_controls(design: Any, viewable: Any) -> Any:
+    def wrap_controls(design: object, viewable: Viewable) -> Viewable:
         return wrap(design, viewable) if viewable.select(component) else viewable
 
     return [wrap_controls]
@@ -116,4 +120,5 @@ def _install_widgets(bundle: Path) -> None:
         if (family := _ICON_FONTS.get(font.name.rsplit("-", 1)[0]))
     ]
     code = bundle.read_text(encoding="utf-8")
-    display(Javascript(_INSTALL % (json.dumps(code), json.dumps("".join(faces)))))
+    arguments = ", ".join(json.dumps(text) for text in (code, "".join(faces)))
+    display(Javascript(f"{_INSTALL}installWidgets({arguments})"))

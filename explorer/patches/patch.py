@@ -9,6 +9,9 @@ from typing import Any
 
 _LOG = logging.getLogger("bokeh")  # the one logger that `panel serve` shows
 
+Function = Callable[..., Any]
+"""A library's function or method, whose signature a repair passes through."""
+
 
 @dataclass(frozen=True)
 class Patch:
@@ -18,11 +21,11 @@ class Patch:
     cannot use what was not checked.
     """
 
-    repair: Callable[..., Sequence[Any]]
+    repair: Callable[..., Sequence[object]]
     replaces: Sequence[str]
     uses: Sequence[str] = ()
 
-    def apply(self, assign: Callable[[Any, str, Any], None] = setattr) -> bool:
+    def apply(self, assign: Callable[[object, str, object], None] = setattr) -> bool:
         """Make the whole repair, or none of it."""
         try:
             found = [resolve_name(name) for name in (*self.replaces, *self.uses)]
@@ -34,11 +37,11 @@ class Patch:
         return True
 
 
-def patch(*replaces: str, uses: Sequence[str] = ()) -> Callable[[Callable[..., Any]], Patch]:
+def patch(*replaces: str, uses: Sequence[str] = ()) -> Callable[[Function], Patch]:
     return partial(Patch, replaces=replaces, uses=uses)
 
 
-def place_of(name: str) -> tuple[Any, str]:
+def place_of(name: str) -> tuple[object, str]:
     """The module or class that holds a name, and its attribute there."""
     module, _, path = name.partition(":")
     owner, _, attribute = path.rpartition(".")

@@ -8,10 +8,9 @@ any program but a browser can leave out.
 import ipaddress
 import logging
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from functools import cache
 from typing import Any
-from urllib.parse import urlsplit
 
 from bokeh.server.tornado import BokehTornado
 from bokeh.settings import settings as bokeh_settings
@@ -19,6 +18,8 @@ from tornado.httputil import HTTPServerRequest, split_host_and_port
 from tornado.process import task_id
 from tornado.routing import Matcher, PathMatches
 from tornado.web import RedirectHandler, RequestHandler, stream_request_body
+
+from explorer.patches.internals import before_server_starts, listening_address
 
 _LOG = logging.getLogger("bokeh")  # the one logger that `panel serve` shows
 _PAGE = "explorer"
@@ -34,21 +35,16 @@ _FORWARDED = re.compile(r'\b(?:for|host)="?([^";,]*)', re.IGNORECASE)
 
 @cache  # Panel runs the hooks' file more than once
 def guard_entrance() -> None:
-    """Call it before the server starts. Bokeh hands its server to no hook.
+    """Call it before the server starts."""
+    before_server_starts(_add_handlers)
 
-    This is no `Patch`, since it must not step aside: without it the server should not start.
-    """
-    start: Callable[[BokehTornado], None] = BokehTornado.start
 
-    def start_guarded(server: BokehTornado) -> None:
-        server.add_handlers(".*", [*_guard(server), *_redirections(server)])
-        start(server)
-
-    BokehTornado.start = start_guarded
+def _add_handlers(server: BokehTornado) -> None:
+    server.add_handlers(".*", [*_guard(server), *_redirections(server)])
 
 
 def _guard(server: BokehTornado) -> list[Any]:
-    address = urlsplit(server._absolute_url).netloc.rpartition(":")[0]  # localhost, unless named
+    address = listening_address(server)
     origins = bokeh_settings.allowed_ws_origin() or server.websocket_origins
     if is_opened_up([address, *origins]):
         return []

@@ -3,10 +3,10 @@ import re
 
 import pytest
 
-from explorer.patches import arrival, server, speed
+from explorer.patches import arrival, server, speed, tabs
 from explorer.patches.patch import place_of
 
-PATCHES = [*arrival.PATCHES, *server.PATCHES, *speed.PATCHES]
+PATCHES = [*arrival.PATCHES, *server.PATCHES, *speed.PATCHES, *tabs.PATCHES]
 
 
 @pytest.mark.parametrize("patch", PATCHES, ids=lambda patch: patch.repair.__name__)
@@ -26,5 +26,6 @@ def test_a_patch_steps_aside_if_anything_that_it_touches_is_gone(patch, caplog):
 @pytest.mark.parametrize("module", [arrival, server, speed])
 def test_a_patch_reaches_the_libraries_only_through_the_names_that_it_checks(module):
     source = inspect.getsource(module)
-    assert re.findall(r"^ *(?:from|import) (?:panel|bokeh).*", source, re.M) == []
+    at_run_time = re.sub(r"if TYPE_CHECKING:\n(    .*\n)+", "", source)
+    assert re.findall(r"^ *(?:from|import) (?:panel|bokeh).*", at_run_time, re.M) == []
     assert len(module.PATCHES) == source.count("@patch(")

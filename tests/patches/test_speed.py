@@ -3,15 +3,13 @@
 import builtins
 from unittest.mock import Mock
 
-import numpy as np
 import panel_material_ui as pmui
 from bokeh.core.has_props import HasProps
 from bokeh.core.property.bases import Property
-from bokeh.core.serialization import Deserializer, Serializer
+from bokeh.core.serialization import Serializer
 from bokeh.document import Document
-from bokeh.models import ColumnDataSource, CustomJS, Div, LinearAxis, Plot
+from bokeh.models import ColumnDataSource, CustomJS, Div, LinearAxis
 from bokeh.themes import built_in_themes
-from numpy.testing import assert_equal
 
 from explorer import VoteExplorer
 from explorer.patches import speed
@@ -38,12 +36,6 @@ def test_a_default_is_validated_once(repaired, monkeypatch):
     ) == patched
 
 
-def test_overrides_are_gathered_once(repaired):
-    patched = repaired(speed.remember_overrides)
-    assert (Plot._overridden_defaults() is Plot._overridden_defaults()) == patched
-    assert Plot._overridden_defaults() != Div._overridden_defaults()
-
-
 def test_texts_cost_no_import_each(repaired, monkeypatch):
     patched = repaired(speed.walk_past_scalars)
     source = ColumnDataSource()
@@ -60,25 +52,6 @@ def test_a_default_that_is_not_sent_is_not_worked_out(repaired, monkeypatch):
 
     assert (count_calls(monkeypatch, Property, "prepare_value", send) == 0) == patched
     assert sent == {"text": "a"}
-
-
-def test_rendering_a_widget_copies_few_parameters_and_obeys_those_that_it_has(repaired):
-    patched, button = repaired(speed.read_parameters_uncopied), pmui.Button(label="a", href="b")
-    button.param["href"].precedence = 1
-    before = button.param.objects("existing")
-    model = button.get_root()
-    copied = [name for name, p in button.param.objects("existing").items() if p is not before[name]]
-    assert (len(copied) < len(before) / 4) == patched
-    assert (model.data.label, button.param["href"].precedence) == ("a", 1)
-    button.param["label"].doc = "mine"
-    assert pmui.Button.param["label"].doc != "mine"
-
-
-def test_only_a_long_array_travels_in_messages_of_its_own(repaired):
-    patched, arrays = repaired(speed.inline_small_arrays), [np.arange(9.0), np.arange(9000.0)]
-    sent = Serializer().serialize(arrays)
-    assert len(sent.buffers) == (1 if patched else 2)
-    assert_equal(Deserializer().deserialize(sent), arrays)
 
 
 def test_a_choice_is_heard_at_once_and_typing_is_not(repaired):

@@ -83,7 +83,7 @@ class Control:
                 slider = pmui.IntSlider if whole else pmui.FloatSlider
                 common["format"] = "0" if whole else "0.00"
                 return slider(**{**common, "margin": (2, 8)})
-            # patches/widgets.js looks for these classes.
+            # patches/assets/widgets.js looks for these classes.
             common["css_classes"] += ["number-field", "whole"] if whole else ["number-field"]
             field = pmui.IntInput if whole else pmui.FloatInput
             return field(sx=_STEPPERS, **common)

@@ -10,6 +10,7 @@ from panel.viewable import Viewable
 from explorer.pages.runtime.jobs import SHORT_OF_MEMORY, short_of_memory
 from explorer.pages.widgets.controls import small_button
 from explorer.pages.widgets.runner import Runner
+from explorer.patches.internals import send_message, take_over_messages
 from explorer.reading import limits
 from explorer.reading.raw import AmbiguousTable
 
@@ -38,7 +39,7 @@ class Receiver:
         self._chunks: list[bytes] = []
         self._name = ""
         self._size = 0
-        widget._handle_msg = self._receive
+        take_over_messages(widget, self._receive)
 
     def _receive(self, message: Mapping[str, Any]) -> None:
         status = message.get("status")
@@ -53,7 +54,7 @@ class Receiver:
         if status == "initializing":
             return
         if status == "finished":
-            self.widget._send_msg({"status": "finished"})
+            send_message(self.widget, {"status": "finished"})
         elif "exceeds" in str(message.get("error")):
             size = limits.MAX_BYTES + 1
         try:

@@ -61,7 +61,7 @@ class Site:
             name: self._add("code", (static_path() / f"js/{name}.min.js").read_text("utf-8"))
             for name in ("bokeh", "bokeh-widgets", "bokeh-tables")
         }
-        paint = _PAINT_FASTER % (PACKAGE / "patches/paint.js").read_text("utf-8")
+        paint = _PAINT_FASTER % (PACKAGE / "patches/assets/paint.js").read_text("utf-8")
         code = self._add("code", "\n".join([paint, answer_form.SCRIPT, *map(_asset, _SCRIPTS)]))
         lessons = [
             {"name": name, "title": lesson.title, "text": self._add_text(name, lesson)}

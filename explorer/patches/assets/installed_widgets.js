@@ -1,0 +1,1 @@
+export default (await importShim(window.explorerWidgets)).default
