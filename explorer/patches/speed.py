@@ -93,12 +93,11 @@ def skip_unsent_values(query_values: Function, themed_values: Function) -> list[
     def query_given(
         model: "HasProps", query: Function, *, include_defaults: bool = True, **more: Any
     ) -> Any:
-        stores = [
-            vars(model).get(name) for name in ("_property_values", "_unstable_default_values")
-        ]
-        if include_defaults or more.get("include_undefined") or None in stores:
+        values = vars(model).get("_property_values")
+        unstable = vars(model).get("_unstable_default_values")
+        if include_defaults or more.get("include_undefined") or values is None or unstable is None:
             return query_values(model, query, include_defaults=include_defaults, **more)
-        given = set().union(*stores, themed_values(model) or ())
+        given = {*values, *unstable, *(themed_values(model) or ())}
         return query_values(
             model, lambda it: it.name in given and query(it), include_defaults=False, **more
         )

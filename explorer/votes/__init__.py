@@ -14,7 +14,7 @@ if TYPE_CHECKING:
         median_estimate,
         prior_median,
     )
-    from explorer.votes.bounds.failures import bound_failures
+    from explorer.votes.bounds.failures import bound_failures, vote_error
     from explorer.votes.bounds.formulas import holdout_bound
     from explorer.votes.bounds.guarantees import risk_bounds
     from explorer.votes.bounds.matrix import vote_bounds
@@ -57,6 +57,7 @@ _HOMES = {
     "tandem_weights": "votes.solvers",
     "vote_bounds": "votes.bounds.matrix",
     "vote_changes": "votes.stability",
+    "vote_error": "votes.bounds.failures",
 }
 __all__ = list(_HOMES)
 

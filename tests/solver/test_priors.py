@@ -2,7 +2,13 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
-from explorer.solver.priors import family_prior, harmonic_median, make_prior, median_estimate
+from explorer.solver.priors import (
+    family_prior,
+    harmonic_median,
+    make_prior,
+    median_estimate,
+    prior_median,
+)
 from explorer.votes import align_posterior
 from tests.votes.tables import noisy_votes
 
@@ -73,3 +79,11 @@ def test_proposition_1_keeps_the_vote_and_the_c_bound(seed):
 def test_proposition_1_needs_a_prior_on_every_voter_used():
     with pytest.raises(ValueError, match="prior is zero"):
         align_posterior([0.5, 0.5, 0, 0], [1, 0])
+
+
+def test_any_priors_median_agrees_with_the_closed_form_and_finds_an_exact_half():
+    sizes = np.arange(1, 500)
+    assert np.array_equal(prior_median(make_prior("harmonic", 500), sizes), harmonic_median(sizes))
+    assert [prior_median(np.full(m, 0.1)) for m in (10, 11, 1000)] == [5, 6, 500]
+    with pytest.raises(ValueError, match="at most the prior's 3 voters"):
+        prior_median([3, 2, 1], m=4)

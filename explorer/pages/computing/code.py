@@ -91,7 +91,8 @@ def code(template: str, **values: object) -> Code:
     lines = []
     for line in dedent(template).strip("\n").rstrip().split("\n"):
         margin = line.removesuffix(line.lstrip())
-        lines.append(Template(line).substitute(written).replace("\n", f"\n{margin}"))
+        filled = Template(line).substitute(written).replace("\n", f"\n{margin}")
+        lines.append(filled if filled.strip() else "")
     return Code("\n".join(lines))
 
 

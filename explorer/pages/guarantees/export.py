@@ -40,25 +40,11 @@ _QUOTED = """
 risk = bounds[$name].value
 print("$label:", f"{risk:.1%}" if risk < 1 else "vacuous")
 """
-_ERROR = '''
-def error(vote, X, y, whole, problem=0):
-    """Of the whole classifier, or of one class against the rest. A tie is an error."""
-    scores, y = vote.decision_function(X).reshape(len(X), -1), y.to_numpy()
-    if scores.shape[1] == 1:
-        scores = np.column_stack([-scores, scores])
-    elif not whole:
-        signs = np.where(y == vote.classes_[problem], 1, -1)
-        return np.mean(signs * scores[:, problem] <= 0)
-    is_own = y[:, None] == vote.classes_
-    own, rival = (scores.max(1, where=mask, initial=-np.inf) for mask in (is_own, ~is_own))
-    return np.mean(own <= rival)
-'''
-_TESTED = """
-print(f"Test error: {error(vote, X_test, y_test, whole=$whole, problem=$problem):.1%}")
-"""
+_TESTED = 'print(f"Test error: {vote_error(vote, X_test, y_test, problem=$problem):.1%}")'
 _PLOT = """
 bounds(vote, ${tested}delta=$delta, positive_class=vote.problems_[$problem].positive_class)
 """
+_AT_MU = "vote = vote.with_mu(min($mu, vote.mu_max_))"
 _DRAWS = """
 # The training rows stand for the population, so the error on all of them is the true risk.
 failed = {"Guarantee": [], "Training C-bound": []}
@@ -68,10 +54,15 @@ for rows in np.random.default_rng($seed).integers(len(y_train), size=($draws, $d
         vote.fit(X_train.iloc[rows], y_train.iloc[rows])
     except ValueError:  # One class, or no voter that beats chance.
         continue
-    bounds = risk_bounds(vote := $at_mu, delta=$delta)
-    quoted = [bounds[key] for key in $offered if bounds[key].holds is not False]
-    for name, bound in zip(reversed(failed), [bounds["theorem_1"], *quoted]):
-        failed[name].append(bound.value < error(vote, X_train, y_train, bound.whole))
+    $at_mu
+    bounds = risk_bounds(vote, delta=$delta)
+    checked = {"Training C-bound": bounds["theorem_1"]}
+    offered = [bounds[key] for key in $offered if bounds[key].holds is not False]
+    if offered:
+        checked["Guarantee"] = offered[0]
+    for name, bound in checked.items():
+        risk = vote_error(vote, X_train, y_train, problem=None if bound.whole else 0)
+        failed[name].append(bound.value < risk)
 for name, failures in failed.items():
     print(f"{name} fails:", f"{sum(failures)} of {len(failures)}" if failures else "No guarantee")
 print("Risk of failure δ:", $allowed)
@@ -79,9 +70,11 @@ print("Risk of failure δ:", $allowed)
 
 
 def guarantees_program(settings: GuaranteeSettings, result: Guarantees) -> str:
-    prepared, sample, name = prepare(settings), result.current, result.guarantee or ""
+    prepared = prepare(settings)
+    sample = result.current
     rows = nested_rows(settings, prepared, sample.n_rows)
-    arguments = guarantee_arguments(settings, prepared, rows)[0] | {"cv": CV}
+    arguments, _ = guarantee_arguments(settings, prepared, rows)
+    arguments["cv"] = CV
     if needs_preprocessor(settings, prepared):
         arguments["preprocessor"] = PREPROCESSOR
     tested = "" if prepared.no_test_reason else "X_test, y_test, "
@@ -93,17 +86,17 @@ def guarantees_program(settings: GuaranteeSettings, result: Guarantees) -> str:
         "rows": Code("held_out_rows_" if result.way == "holdout" else "training_rows_"),
         "problem": result.problem,
         "n_rows": sample.n_rows,
-        "whole": not result.is_classic,
     }
-    return program(
-        not prepared.no_test_reason and code(_ERROR),
-        data_code(settings),
-        sample.n_rows < len(prepared.train) and code(_SAMPLE, **values),
-        code(_BOUNDS, **values),
-        name and code(_QUOTED, name=name, label=Code(guarantee_label(sample.bounds[name]))),
-        not prepared.no_test_reason and code(_TESTED, **values),
-        plots=[code(_PLOT, tested=Code(tested), **values)],
-    )
+    blocks = [data_code(settings)]
+    if sample.n_rows < len(prepared.train):
+        blocks.append(code(_SAMPLE, **values))
+    blocks.append(code(_BOUNDS, **values))
+    if name := result.guarantee:
+        blocks.append(code(_QUOTED, name=name, label=Code(guarantee_label(sample.bounds[name]))))
+    if not prepared.no_test_reason:
+        # The classic bounds are about one class against the rest.
+        blocks.append(code(_TESTED, problem=result.problem if result.is_classic else None))
+    return program(*blocks, plots=[code(_PLOT, tested=Code(tested), **values)])
 
 
 def guarantees_tables(result: Guarantees) -> dict[str, pd.DataFrame]:
@@ -130,22 +123,23 @@ def samples_program(settings: GuaranteeSettings, result: ManySamples) -> str:
     if needs_preprocessor(settings, prepared):
         arguments["preprocessor"] = PREPROCESSOR
     is_tuned = isinstance(settings.mu, str)
+    at_mu = "" if is_tuned else code(_AT_MU, mu=settings.mu)
     values = {
         **settings.values(),
         "vote": call("PMinCqClassifier", **arguments),
-        "at_mu": code(
-            "vote" if is_tuned else "vote.with_mu(min($mu, vote.mu_max_))", mu=settings.mu
-        ),
+        "at_mu": Code(at_mu),
         "offered": settings.quotable,
         "allowed": confidence(1 - settings.delta),
     }
-    return program(code(_ERROR), data_code(settings), code(_DRAWS, **values))
+    return program(data_code(settings), code(_DRAWS, **values))
 
 
 def samples_tables(result: ManySamples) -> dict[str, pd.DataFrame]:
-    records = result.records.items()
-    failures = [(key, r.holds, len(r.values), r.failures) for key, r in records if key != GUARANTEE]
-    points = [(key, *pair) for key, r in records for pair in zip(r.values, r.risks, strict=True)]
+    failures, points = [], []
+    for key, record in result.records.items():
+        if key != GUARANTEE:
+            failures.append((key, record.holds, len(record.values), record.failures))
+        points += [(key, *pair) for pair in zip(record.values, record.risks, strict=True)]
     return {
         "failures": pd.DataFrame(failures, columns=["bound", "holds", "samples", "failures"]),
         "samples": pd.DataFrame(points, columns=["bound", "value", "true_risk"]),

@@ -155,6 +155,27 @@ def by_bound(trials: Iterable[Trial]) -> dict[str, BoundOnSamples]:
     return {key: _on_samples(pairs) for key, pairs in found.items()}
 
 
+def vote_error(vote: MajorityVote, X: ArrayLike, y: ArrayLike, problem: int | None = None) -> float:
+    """The share of rows that a fitted vote gets wrong, as its bounds count them: a tie is an error.
+
+    With `problem`, a position in `problems_`, it is the error of that class against the rest.
+
+    Examples
+    --------
+    >>> from explorer import PMinCqClassifier
+    >>> vote = PMinCqClassifier("stumps", mu=0.1, cv=None).fit([[0], [1], [8], [9]], list("aabb"))
+    >>> vote_error(vote, [[0], [9]], ["a", "a"])
+    0.5
+    """
+    check_consistent_length(X, y)
+    labels = column_or_1d(y)
+    scores = vote.decision_function(X)[None]
+    if problem is not None and problem not in range(len(vote.problems_)):
+        raise ValueError(f"problem must be from 0 to {len(vote.problems_) - 1}; got {problem!r}.")
+    whole, binary = count_errors(vote, scores, labels, problem or 0)[:, 0] / len(labels)
+    return float(whole if problem is None else binary)
+
+
 def count_errors(vote: Any, scores: np.ndarray, y: np.ndarray, problem: int) -> np.ndarray:
     """From `decision_path`: the errors of the whole vote, and of one problem. Shape (2, n_mus).
 
