@@ -8,7 +8,13 @@ import pytest
 from bokeh.models import Div
 from numpy.testing import assert_allclose
 
-from explorer import GraphExplorer, PMinCqClassifier, load_dataset, read_table
+from explorer import (
+    FeatureGraphRegressor,
+    GraphExplorer,
+    PMinCqClassifier,
+    load_dataset,
+    read_table,
+)
 from explorer.graphs import TunedLinearSVR
 from explorer.pages.computing.preparation import prepare
 from explorer.pages.computing.settings import Upload
@@ -246,3 +252,12 @@ def test_own_file_with_grouped_or_timed_folds_exports_the_same_numbers(
     upload = Upload(read_table("mine.csv", "y"))
     page = page_type(dataset="upload", upload=upload, split_column="visit", **settings)
     assert_exports_match_the_screen(page)
+
+
+def test_the_program_names_an_arrays_columns_as_the_page_does(capsys):
+    X = np.random.default_rng(0).normal(size=(40, 3))
+    given = {"model": FeatureGraphRegressor(), "X": X, "y": 5 * X[:, 1]}
+    page = GraphExplorer(*given.values(), view="importance")
+    exec(page.code(), given)
+    printed = re.findall(r"Rise in MSE, (\w+):", capsys.readouterr().out)
+    assert printed == list(page.tables()["importance"]["column"])

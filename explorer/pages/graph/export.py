@@ -97,10 +97,19 @@ def order_program(settings: GraphSettings, result: OrderResult) -> str:
 
 
 def importance_program(settings: GraphSettings, result: ImportanceResult) -> str:
-    max_rows, n_repeats = quick_limits(prepare(settings).data.X.shape[1])
+    names = list(prepare(settings).data.X.columns)
+    max_rows, n_repeats = quick_limits(len(names))
+    part = "test" if result.tested else "train"
+    model, X = Code("pipeline"), Code(f"X_{part}")
+    if settings.opened and not settings.opened.takes_tables:
+        # The rows are an array here, and the result must name its columns as the page does.
+        model = Code("make_pipeline(FunctionTransformer(np.asarray), pipeline)")
+        X = call("pd.DataFrame", X, columns=names)
     shuffle = call(
         "inspection.importance",
-        Code("pipeline, X_test, y_test" if result.tested else "pipeline, X_train, y_train"),
+        model,
+        X,
+        Code(f"y_{part}"),
         n_repeats=n_repeats,
         max_rows=max_rows,
         random_state=settings.seed,
