@@ -1,7 +1,7 @@
 """A vote's or a blend's weights and errors along μ."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -23,7 +23,7 @@ class WeightPath:
     limits: np.ndarray
     is_signed: bool
     #: False for a vote that P-MinCq did not weigh, whose weights may pass their limits.
-    is_confined: bool = True
+    is_confined: bool = field(default=True, kw_only=True)
 
     @property
     def has_fixed_limits(self) -> bool:
