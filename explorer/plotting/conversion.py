@@ -9,8 +9,9 @@ import holoviews as hv
 import numpy as np
 from bokeh import models
 from bokeh.core.property.vectorization import Field, Value
+from numpy.typing import ArrayLike
 
-from explorer.plotting.overlays import OverlayBuilder
+from explorer.plotting.overlays import Colours, OverlayBuilder
 from explorer.plotting.parts.board import Board
 from explorer.plotting.parts.card import Card
 from explorer.plotting.parts.frames import Frames
@@ -117,7 +118,7 @@ class _Marks:
             return np.array([axis_range.factors.index(value) + 0.5 for value in values])
         return values
 
-    def colour(self, part: str) -> Any:
+    def colour(self, part: str) -> Colours:
         """Of the "line" or the "fill", with its opacity."""
         return _tint(self[f"{part}_color"], self[f"{part}_alpha"])
 
@@ -132,7 +133,7 @@ def _add_marks(overlay: OverlayBuilder, marks: _Marks, naming: Naming, pixel_hei
     match marks.glyph:
         case models.Line() | models.Step():
             steps = isinstance(marks.glyph, models.Step)
-            colour, label = marks.colour("line"), str(naming.label)
+            colour, label = str(marks.colour("line")), str(naming.label)
             overlay.curve(marks["x"], marks["y"], colour, label, steps=steps, **marks.stroke())
         case models.MultiLine():
             colours = np.broadcast_to(marks.colour("line"), len(marks["xs"]))
@@ -149,13 +150,13 @@ def _add_marks(overlay: OverlayBuilder, marks: _Marks, naming: Naming, pixel_hei
         case models.Segment():
             _add_segments(overlay, marks, naming)
         case models.VArea():
-            overlay.band(marks["x"], marks["y1"], marks["y2"], marks.colour("fill"))
+            overlay.band(marks["x"], marks["y1"], marks["y2"], str(marks.colour("fill")))
         case models.VSpan():
             for x in np.ravel(marks["x"]):
-                overlay.line(hv.VLine(float(x)), marks.colour("line"), **marks.stroke())
+                overlay.line(hv.VLine(float(x)), str(marks.colour("line")), **marks.stroke())
         case models.HSpan():
             for y in np.ravel(marks["y"]):
-                overlay.line(hv.HLine(float(y)), marks.colour("line"), **marks.stroke())
+                overlay.line(hv.HLine(float(y)), str(marks.colour("line")), **marks.stroke())
         case models.Image():
             _add_image(overlay, marks, naming)
         case models.Text():
@@ -195,8 +196,8 @@ def _add_boxes(overlay: OverlayBuilder, marks: _Marks, naming: Naming) -> None:
     columns = marks.columns(naming)
     table = {name: marks[name] for name in sides}
     table |= {"fill": marks.colour("fill"), "edge": marks.colour("line")}
-    alpha = 1
-    if marks["line_color"] is None and np.isscalar(marks["fill_alpha"]):
+    alpha = 1.0
+    if marks["line_color"] is None and np.ndim(marks["fill_alpha"]) == 0:
         # With the opacity apart from the colours, bars of several colours stay one element.
         table["fill"], alpha = _tint(marks["fill_color"], 1), marks["fill_alpha"]
     for part in _split(table | columns, by=("edge",), colours=("fill",)):
@@ -282,7 +283,8 @@ def _axis_options(name: str, axis: models.Axis, axis_range: models.Range) -> dic
         factors = enumerate(axis_range.factors)
         options[f"{name}ticks"] = {at + 0.5: _plain(factor) for at, factor in factors}
     elif isinstance(axis.ticker, models.FixedTicker):
-        named, ticks = axis.major_label_overrides, axis.ticker.ticks
+        named = axis.major_label_overrides
+        ticks = axis.ticker.ticks
         options[f"{name}ticks"] = {
             at: _plain(named.get(at, f"{at:g}"))
             for at in ticks[:: len(ticks) // _MOST_TICKS + 1]
@@ -290,7 +292,8 @@ def _axis_options(name: str, axis: models.Axis, axis_range: models.Range) -> dic
         }
     if not axis.visible or options.get(f"{name}ticks") == {}:
         options[f"{name}axis"] = "bare" if axis.visible else None
-    if not isinstance(angle := axis.major_label_orientation, str):
+    angle = axis.major_label_orientation
+    if not isinstance(angle, str):
         options[f"{name}rotation"] = 90 if angle else 0
     return options
 
@@ -307,12 +310,13 @@ def _with_alpha(colour: str | None, alpha: float) -> str:
     if colour is None:
         return CLEAR
     digits = {"black": "000", "gray": "888"}.get(colour, colour).lstrip("#")
-    digits = "".join(2 * digit for digit in digits) if len(digits) < 6 else digits
+    if len(digits) < 6:  # the short form, such as #888
+        digits = "".join(2 * digit for digit in digits)
     opacity = round(int(digits[6:] or "ff", 16) * float(alpha))
     return f"#{digits[:6]}" + (f"{opacity:02x}" if opacity < 255 else "")
 
 
-def _tint(colour: Any, alpha: Any) -> Any:
+def _tint(colour: Colours | None, alpha: ArrayLike) -> Colours:
     """Colours with their opacity in them, as matplotlib has only one for fill and edge."""
     colours = _with_alpha(colour, alpha)
     return colours.astype(str) if colours.ndim else colours.item()

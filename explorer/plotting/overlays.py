@@ -1,12 +1,13 @@
 """Builds a HoloViews overlay whose marks look the same in Bokeh and in matplotlib."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from typing import Any
 
 import holoviews as hv
 import numpy as np
 from bokeh.models import BasicTickFormatter, Legend, LogTickFormatter
+from holoviews.plotting.plot import DimensionedPlot
 from numpy.typing import ArrayLike
 
 from explorer.plotting.backends import set_up_notebook, styled
@@ -21,8 +22,9 @@ _FILLED_SYMBOLS = dict(zip(MARKER_SYMBOLS, MARKERS, strict=True))
 _FILLED_SYMBOLS |= {AREA: "square", "✕": "x"}
 _OUTLINE_SYMBOLS = {"◯": "circle", "△": "triangle", "□": "square"}
 
+Colours = str | np.ndarray
 Columns = Mapping[str, ArrayLike]
-Ticks = Mapping[Any, str] | None
+Ticks = Mapping[float, str] | Mapping[int, str] | None
 
 
 class OverlayBuilder:
@@ -32,7 +34,8 @@ class OverlayBuilder:
     """
 
     def __init__(self, x_label: str, y_label: str) -> None:
-        self.x_label, self.y_label = x_label, y_label
+        self.x_label = x_label
+        self.y_label = y_label
         names = ("x", "y") if x_label == y_label else (x_label or "x", y_label or "y")
         self._axes = [hv.Dimension(name) for name in names]
         self._corners = [*self._axes, *(hv.Dimension(f"{name}, to") for name in names)]
@@ -52,12 +55,10 @@ class OverlayBuilder:
         label: str = "",
         *,
         width: float = 2.5,
-        dash: Any = "solid",
-        alpha: float = 1,
+        dash: str = "solid",
         steps: bool = False,
     ) -> None:
-        look = {"color": colour, "alpha": alpha}
-        look["interpolation"] = "steps-post" if steps else "linear"
+        look = {"color": colour, "interpolation": "steps-post" if steps else "linear"}
         self._add(
             hv.Curve((x, y), *self._axes, label=label),
             {**look, "line_width": width, "line_dash": dash},
@@ -68,13 +69,12 @@ class OverlayBuilder:
         self,
         x: ArrayLike,
         y: ArrayLike,
-        colour: Any,
+        colour: Colours,
         label: str = "",
         *,
-        size: Any = 8,
+        size: ArrayLike = 8,
         marker: str = "circle",
-        edge: Any = None,
-        alpha: float = 1,
+        edge: Colours | None = None,
         columns: Columns | None = None,
     ) -> None:
         """With `CLEAR` as its colour and an ``edge``, a dot is hollow."""
@@ -84,19 +84,19 @@ class OverlayBuilder:
             hv.Points, self._axes, (x, y), columns, label, colour=colour, size=size, edge=edge
         )
         bokeh = {"color": look["colour"], "size": look["size"], "line_color": look["edge"]}
-        bokeh |= {"marker": marker, "angle": 90 * (marker == "dash"), "line_width": 1.5}
+        bokeh |= {"marker": marker, "angle": 90 if marker == "dash" else 0, "line_width": 1.5}
         matplotlib = {"color": look["colour"], "s": (_POINTS_PER_PIXEL * look["size"]) ** 2}
         matplotlib |= {"marker": _MARKERS[marker], "linewidth": 0 if edge is None else 1}
         if marker in ("x", "dash"):
             matplotlib["linewidth"] = 0
         elif edge is not None:
             matplotlib["edgecolors"] = look["edge"]
-        self._add(element, bokeh, matplotlib, alpha, columns)
+        self._add(element, bokeh, matplotlib, columns=columns)
 
     def boxes(
         self,
-        corners: Sequence[Any],
-        colour: Any,
+        corners: Sequence[ArrayLike],
+        colour: Colours,
         *,
         edge: str | None = None,
         group: str = "Rectangles",
@@ -113,10 +113,10 @@ class OverlayBuilder:
     def segments(
         self,
         ends: Sequence[ArrayLike],
-        colour: Any,
+        colour: Colours,
         *,
-        width: Any = 2,
-        dash: Any = "solid",
+        width: ArrayLike = 2,
+        dash: str = "solid",
         alpha: float = 1,
         columns: Columns | None = None,
     ) -> None:
@@ -137,7 +137,7 @@ class OverlayBuilder:
             alpha=int(colour[7:] or "ff", 16) / 255,
         )
 
-    def line(self, line: hv.Annotation, colour: str, width: float = 1, dash: Any = "solid") -> None:
+    def line(self, line: hv.Annotation, colour: str, width: float = 1, dash: str = "solid") -> None:
         """An ``HLine``, a ``VLine`` or a ``Slope``, which crosses the whole plot."""
         self._add(
             line,
@@ -152,14 +152,12 @@ class OverlayBuilder:
         palette: Sequence[str],
         limits: tuple[float, float],
         name: str = "value",
-        scale: bool = False,
+        colour_bar: bool = False,
     ) -> None:
         """The first row is at the bottom. ``bounds`` are left, right, bottom and top."""
         left, right, bottom, top = bounds
-        (height, width), look = (
-            values.shape,
-            {"cmap": list(palette), "clim": limits, "colorbar": scale},
-        )
+        height, width = values.shape
+        look = {"cmap": list(palette), "clim": limits, "colorbar": colour_bar}
         across = left + (np.arange(width) + 0.5) / width * (right - left)
         up = bottom + (np.arange(height) + 0.5) / height * (top - bottom)
         if name in (axis.name for axis in self._axes):
@@ -167,10 +165,12 @@ class OverlayBuilder:
         image = hv.Image((across, up, values), self._axes, name, bounds=(left, bottom, right, top))
         self._add(image, look, {**look, "aspect": 4 / 3})
 
-    def texts(self, x: ArrayLike, y: ArrayLike, texts: ArrayLike, behind: Any = None) -> None:
+    def texts(
+        self, x: ArrayLike, y: ArrayLike, texts: ArrayLike, behind: str | None = None
+    ) -> None:
         """Small dark labels, on a patch of the colour ``behind``."""
 
-        def add_patches(plot: Any, _: hv.Element) -> None:
+        def add_patches(plot: DimensionedPlot, _: hv.Element) -> None:
             for text in plot.handles["artist"] if behind else ():
                 text.set_bbox({"facecolor": behind, "linewidth": 0, "boxstyle": "round,pad=0.15"})
 
@@ -207,9 +207,10 @@ class OverlayBuilder:
         set_up_notebook()
         layers = [*self._layers, *self._key]
         labels = self.labels
-        columns = max(1, min(4, int(size[0] / (55 + 6.5 * max(map(len, labels), default=0)))))
+        entry_pixels = 55 + 6.5 * max(map(len, labels), default=0)
+        columns = int(np.clip(size[0] // entry_pixels, 1, 4))
 
-        def words(plain: Any) -> dict[str, Any]:
+        def words(plain: Callable[[str], str]) -> dict[str, Any]:
             ticks = {"xticks": xticks, "yticks": yticks}
             return {
                 "title": plain(title).replace("{", "{{").replace("}", "}}"),
@@ -261,7 +262,8 @@ class OverlayBuilder:
         columns: Columns | None = None,
     ) -> None:
         shared: dict[str, Any] = {"show_legend": bool(element.label), "axiswise": True}
-        shared |= {} if alpha == 1 else {"alpha": alpha}
+        if alpha != 1:
+            shared["alpha"] = alpha
         hover = {"hover_tooltips": list(columns)} if columns else {}
         self._layers.append(
             styled(
@@ -279,24 +281,25 @@ def _element(
     **look: Any,
 ) -> tuple[hv.Element, dict[str, Any]]:
     """The element, and its look: whatever varies by row has become a column."""
-    columns = columns or {}
-    look = {
-        k: np.ravel(v)[0].item() if len(set(np.ravel(v))) == 1 and np.ndim(v) else v
-        for k, v in look.items()
-    }
-    varying = {f"mark {name}": values for name, values in look.items() if np.ndim(values)}
-    values = np.broadcast_arrays(
-        *map(np.atleast_1d, (*places, *columns.values(), *varying.values()))
-    )
-    element = kind(tuple(map(np.array, values)), list(axes), [*columns, *varying], label=label)
-    return element, {k: hv.dim(f"mark {k}") if np.ndim(v) else v for k, v in look.items()}
+    dimensions = dict(columns or {})
+    for name, values in look.items():
+        if not np.ndim(values):
+            continue
+        if len(set(values)) == 1:
+            look[name] = np.asarray(values)[0].item()
+        else:
+            dimensions[f"mark {name}"] = values
+            look[name] = hv.dim(f"mark {name}")
+    arrays = np.broadcast_arrays(*map(np.atleast_1d, (*places, *dimensions.values())))
+    element = kind(tuple(map(np.array, arrays)), list(axes), list(dimensions), label=label)
+    return element, look
 
 
 def _without_tex(text: str) -> str:
     return text.replace("$", r"\$")
 
 
-def _style_matplotlib(percent: str, plot: Any, _: hv.Element) -> None:
+def _style_matplotlib(percent: str, plot: DimensionedPlot, _: hv.Element) -> None:
     if plot.xticks:  # on a log axis, the minor ticks' labels would run into these
         plot.handles["axis"].tick_params("x", which="minor", labelbottom=False)
     for name in percent:
@@ -304,7 +307,7 @@ def _style_matplotlib(percent: str, plot: Any, _: hv.Element) -> None:
         axis.set_major_formatter(lambda share, _: f"{100 * share:z.6g}%".replace("-", "−"))
 
 
-def _style_bokeh(percent: str, plot: Any, _: hv.Element) -> None:
+def _style_bokeh(percent: str, plot: DimensionedPlot, _: hv.Element) -> None:
     """A Bokeh model belongs to one figure, so formatters cannot be kept among the options."""
     figure = plot.state
     figure.toolbar.logo = None

@@ -1,12 +1,13 @@
 """Repeats a public plot along μ."""
 
 from collections.abc import Callable
+from typing import TypeAlias
 
 import holoviews as hv
 import numpy as np
 from numpy.typing import ArrayLike
 
-OverlayOrSlider = hv.Overlay | hv.HoloMap
+OverlayOrSlider: TypeAlias = hv.Overlay | hv.HoloMap
 
 
 def along_mu(

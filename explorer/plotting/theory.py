@@ -1,7 +1,5 @@
 """The risk bounds of a vote, and the median of the harmonic prior."""
 
-from numbers import Integral
-
 import holoviews as hv
 import numpy as np
 from numpy.typing import ArrayLike
@@ -164,7 +162,7 @@ def plot_prior(
     >>> int(plot_prior(m=1000).Points.values()[0]["voter k"][0])
     24
     """
-    if isinstance(model, Integral):
+    if isinstance(model, int | np.integer):
         model, m = None, int(model)
     marked: dict[str, list] = {"m": [], "median": [], "colour": []}
     labels = []

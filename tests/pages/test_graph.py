@@ -159,8 +159,8 @@ def test_captions_reconcile_the_search_with_the_tree_and_explain_a_tie():
     caption = drawn(page).search_card.caption.text.replace(",", "")
     numbers = re.search(r"from ([\d.]+) to ([\d.]+)\.", caption).groups()
     assert list(map(float, numbers)) == pytest.approx([best, final], rel=1e-3)
-    assert "Algorithm 2" in drawn(GraphExplorer(training="loss_optimised"))._note.text
-    assert not drawn(GraphExplorer())._note.visible
+    assert "Algorithm 2" in drawn(GraphExplorer(training="loss_optimised")).header.note.text
+    assert not drawn(GraphExplorer()).header.note.visible
 
 
 def test_rejected_candidates_do_not_bury_a_long_training():

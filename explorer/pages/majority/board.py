@@ -37,7 +37,8 @@ class MajorityBoard(SliderBoard):
         )
 
     def show(self, result: MajorityResult) -> None:
-        juries, alone = result.juries[:, None], 1 - result.accuracy
+        juries = result.juries[:, None]
+        alone = 1 - result.accuracy
         self.by_jury.data = {
             "jury": result.juries,
             "error": result.errors,
@@ -45,11 +46,13 @@ class MajorityBoard(SliderBoard):
             "alone": np.full(len(juries), alone),
         }
         tally = np.arange(MAX_JURY + 1)
-        drawn, half_bar = np.minimum(tally, juries) / juries, 0.4 / np.maximum(juries, 9)
+        drawn = np.minimum(tally, juries) / juries
+        half_bar = 0.4 / np.maximum(juries, 9)
         move = self.frames.move
         # The image holds every voter, and is stretched until only the jury is in sight.
         move(self.answers, {"right": [result.right.astype(np.uint8)]}, height=MAX_JURY / juries)
-        move(self.verdicts, {"x": np.arange(N_QUESTIONS) + 0.5}, size=9 * ~result.majority_right)
+        sizes = np.where(result.majority_right, 0, 9)
+        move(self.verdicts, {"x": np.arange(N_QUESTIONS) + 0.5}, size=sizes)
         bars = {"left": drawn - half_bar, "right": drawn + half_bar, "chance": result.tallies}
         move(self.tallies, **bars, colour=np.where(2 * tally < juries, RED, BLUE))
         one_voter = {"correlation": CORRELATIONS, "alone": np.full(len(CORRELATIONS), alone)}

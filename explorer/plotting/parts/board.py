@@ -7,44 +7,34 @@ offline page. It is built once, and `Board.show` then only changes data.
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from typing import Any, Literal
 
+from bokeh.model import Model
 from bokeh.models import (
     Column,
     ColumnDataSource,
     Div,
+    Glyph,
     GlyphRenderer,
     InlineStyleSheet,
     Plot,
 )
 
-from explorer.plotting.parts.card import Card, text_block
+from explorer.plotting.parts.card import Card
 from explorer.plotting.parts.frames import Frames
 from explorer.plotting.parts.ghosts import Ghosts
+from explorer.plotting.parts.header import Header
 from explorer.plotting.parts.markup import (
-    CSS,
     Number,
-    caption_html,
     number_labels,
     numbers_html,
 )
-from explorer.plotting.parts.palette import ORANGE
 from explorer.plotting.parts.signal import Signal
 from explorer.plotting.parts.style import draw
+from explorer.utils.assets import asset
 
+Kind = Literal["plot", "number", "curve"]
 NO_NUMBERS = "none"
 """In place of numbers to focus on."""
-_GRID_CSS = """
-:host { display: grid !important; gap: 8px 18px; align-items: start;
-  grid-template-columns: repeat(auto-fit, minmax(min(100%, max(340px, 34%)), 1fr)) !important; }
-"""
-_PINNED_CSS = (
-    ".number { background: none; border: 1px dashed #8888; } .number .value { font-size: 15px; }"
-)
-_WITHHELD_CSS = """
-[data-id="ID"] :is(.value, .scope, .why) { display: none !important; }
-[data-id="ID"] .label::after { content: "?"; display: block; font-size: 20px; }
-"""
-_HIDDEN_CSS = '[data-id="ID"] { display: none; }'
-_MARKED_CSS = f'[data-id="ID"] {{ outline: 2px solid {ORANGE}; outline-offset: -2px; }}'
+_GRID_CSS = asset(__file__, "assets/grid.css")
 
 
 class Board:
@@ -53,15 +43,11 @@ class Board:
     frames: Frames | None = None
 
     def __init__(self) -> None:
-        self.headline = text_block(name="headline")
+        self.header = Header()
+        self.headline = self.header.numbers
         self.root = Column(sizing_mode="stretch_width", spacing=6, styles={"min-width": "0"})
-        self._pinned = text_block(name="pinned", visible=False, stylesheets=[_PINNED_CSS])
-        self._note = text_block(name="note", visible=False)
-        self._note_follows: dict[str, str] = {}
         self.arranged: Sequence[Card] = ()
-        self._signals: list[Any] = []
-        self._pinned_numbers = ""
-        self._number_rules: dict[str, list[str]] = {}
+        self._signals: list[Model] = []
         self._out_of_focus: set[Card] = set()
         self.ghosts: dict[Plot, Ghosts] = {}
 
@@ -77,17 +63,21 @@ class Board:
             stylesheets=[InlineStyleSheet(css=_GRID_CSS)],
         )
         slider = [self.frames.root] if self.frames else []
-        self.root.children = [self.headline, self._pinned, self._note, *slider, grid]
+        self.root.children = [self.headline, self.header.pinned, self.header.note, *slider, grid]
         for model in self.root.references():
             model.syncable = model.name == Signal.TAG
-            self._signals += [model] * model.syncable
+            if model.syncable:
+                self._signals.append(model)
 
     def mute(self, muted: bool) -> None:
         """Drop what the visitor does on this board, also if it is already on its way."""
         for model in self._signals:
-            (Signal.muted.add if muted else Signal.muted.discard)(model)
+            if muted:
+                Signal.muted.add(model)
+            else:
+                Signal.muted.discard(model)
 
-    def names(self, kind: Literal["plot", "number", "curve"]) -> dict[str, str]:
+    def names(self, kind: Kind) -> dict[str, str]:
         """The English name of each thing of a kind, by id. Either will do to choose it."""
         if kind == "number":
             return number_labels(self.headline.text)
@@ -97,7 +87,7 @@ class Board:
 
     def withhold(self, names: Collection[str]) -> None:
         """Hide the values of these numbers, and the captions of these plots."""
-        self._style_numbers({_WITHHELD_CSS: self._ids("number", names)})
+        self.header.withhold(self._ids("number", names))
         for card in self.arranged:
             card.caption.visible = card.id not in self._ids("plot", names)
 
@@ -112,13 +102,15 @@ class Board:
 
         Naming none of a kind shows all of it. A plot with none of the ``curves`` keeps its own.
         """
+        hidden = []
         kept = self._ids("number", numbers)
-        narrowed = kept or NO_NUMBERS in numbers
-        hidden = [name for name in self.names("number") if narrowed and name not in kept]
-        self._style_numbers({_HIDDEN_CSS: hidden, _MARKED_CSS: self._ids("number", marked)})
+        if kept or NO_NUMBERS in numbers:
+            hidden = [name for name in self.names("number") if name not in kept]
+        self.header.focus(hidden, self._ids("number", marked))
+
         chosen = [card for card in self.arranged if card.id in self._ids("plot", plots)]
         others = set(self.arranged) - set(chosen) if chosen else set()
-        one_row = sum(1 + card.wide for card in chosen) <= 2
+        one_row = sum(2 if card.wide else 1 for card in chosen) <= 2
         pointed_out = self._ids("plot", marked) + self._ids("curve", marked)
         for card in self.arranged:
             if card in others or card in self._out_of_focus:
@@ -128,15 +120,8 @@ class Board:
         self._out_of_focus = others
         self._show_ghosts()
 
-    def _ids(self, kind: Any, names: Collection[str]) -> list[str]:
+    def _ids(self, kind: Kind, names: Collection[str]) -> list[str]:
         return [id for id, name in self.names(kind).items() if id in names or name in names]
-
-    def _style_numbers(self, rules: dict[str, list[str]]) -> None:
-        self._number_rules |= rules
-        self._show_or_hide_note()
-        css = [rule.replace("ID", id) for rule, ids in self._number_rules.items() for id in ids]
-        self.headline.stylesheets = [CSS, *css]
-        self._pinned.stylesheets = [CSS, _PINNED_CSS, *css]
 
     def _show_ghosts(self) -> None:
         for card in self.arranged:
@@ -157,16 +142,10 @@ class Board:
 
         It hides with the number that it is ``about``, and while one that it ``tells`` is withheld.
         """
-        self._note.text = text and caption_html(text)
-        self._note_follows = {_HIDDEN_CSS: about or tells, _WITHHELD_CSS: tells}
-        self._show_or_hide_note()
-
-    def _show_or_hide_note(self) -> None:
-        unseen = any(self._note_follows.get(css) in ids for css, ids in self._number_rules.items())
-        self._note.visible = bool(self._note.text) and not unseen
+        self.header.show_note(text, about, tells)
 
     def trace(
-        self, plot: Plot, source: ColumnDataSource, glyph: Any, curve: str = ""
+        self, plot: Plot, source: ColumnDataSource, glyph: Glyph, curve: str = ""
     ) -> GlyphRenderer:
         """`draw` marks, and `show_when_pinned` them."""
         renderer = draw(plot, source, glyph, curve)
@@ -185,9 +164,8 @@ class Board:
         """Keep what is on screen as a ghost behind the results to come."""
         for ghosts in self.ghosts.values():
             ghosts.pin(self._data_of)
-        frames, headline = self.frames, self.headline
-        self._pinned_numbers = frames.text_of(headline) if frames else headline.text
-        self._pinned.visible = True
+        numbers = self.frames.text_of(self.headline) if self.frames else self.headline.text
+        self.header.pin(numbers)
         self.explain_pin(label)
         self._show_ghosts()
 
@@ -202,11 +180,10 @@ class Board:
 
     def explain_pin(self, label: str) -> None:
         """Say what sets the pinned result apart."""
-        caption = caption_html(f"Pinned, and drawn in grey: {label}")
-        self._pinned.text = caption + self._pinned_numbers if self._pinned.visible else ""
+        self.header.explain_pin(label)
 
     def unpin(self) -> None:
-        self._pinned.update(text="", visible=False)
+        self.header.unpin()
         for ghosts in self.ghosts.values():
             ghosts.unpin()
         self._show_ghosts()
@@ -232,7 +209,9 @@ class SliderBoard(Board):
         **setting: Sequence[Any],
     ) -> None:
         """``numbers`` and ``texts`` take a frame's position; ``setting`` has a value for each."""
-        writers = {self.headline: lambda at: numbers_html(numbers(at)), **(texts or {})}
         frames = range(len(labels))
         self.stops = [{name: values[at] for name, values in setting.items()} for at in frames]
-        self.frames.load(labels, index, {div: [*map(w, frames)] for div, w in writers.items()})
+        html = {self.headline: [numbers_html(numbers(at)) for at in frames]}
+        for block, write in (texts or {}).items():
+            html[block] = [write(at) for at in frames]
+        self.frames.load(labels, index, html)

@@ -8,79 +8,18 @@ from typing import Any
 import numpy as np
 from bokeh.models import ColumnDataSource, CustomJS, CustomJSTickFormatter, Div, Row, Slider, Toggle
 
+from explorer.plotting.parts.palette import BLUE
 from explorer.plotting.parts.signal import Signal
+from explorer.utils.assets import asset
 
-_SHOW_FRAME = """
-const {plan: [plan], ...arrays} = store.data
-const index = Math.min(Math.round(slider.value), plan.labels.length - 1)
-const frame = (name) => {
-  const [values] = arrays[name], width = values.length / plan.labels.length
-  return values.slice(index * width, (index + 1) * width)
-}
-const find = (id) => store.document.get_model_by_id(id)
-for (const {id, columns} of plan.sources) {
-  const source = find(id)
-  for (const {name, array, words, shape} of columns) {
-    const values = frame(array)
-    if (shape.length == 2) source.data[name] = [new arrays[array][0].constructor(values, shape)]
-    else source.data[name] = words.length ? Array.from(values, (at) => words[at]) : values
-  }
-  source.change.emit()
-}
-const write = (model, text) => {
-  // Setting the property aloud would lay out the whole page again on every frame.
-  const element = Bokeh.index.find_one(model)?.markup_el
-  model.setv({text}, {silent: element != null})
-  if (element != null) element.innerHTML = text
-}
-for (const {id, array, words} of plan.texts) {
-  write(find(id), Array.from(frame(array), (at) => words[at]).join(""))
-}
-slider.properties.title.change.emit()
-"""
-
-# Bokeh's slider has no accessible name, and this runs each time that its title is drawn.
-_LABEL = """
-const plan = store.data.plan?.[0], label = plan?.labels[Math.round(tick)] ?? ""
-setTimeout(() => {
-  const view = plan && Bokeh.index.find_one_by_id(plan.slider)
-  const handle = view?.shadow_el.querySelector("[role=slider]")
-  handle?.setAttribute("aria-label", plan.name)
-  handle?.setAttribute("aria-valuetext", label)
-})
-return label
-"""
-
-_PLAY = """
-clearInterval(toggle.timer)
-toggle.label = toggle.active ? "Pause" : "Play"
-if (!toggle.active) return send(Math.round(slider.value))
-if (slider.value >= slider.end) slider.value = 0
-toggle.timer = setInterval(() => {
-  if (slider.value < slider.end && slider.document != null) slider.value += 1
-  else toggle.active = false
-}, Math.min(600, Math.max(50, 15000 / slider.end)))
-"""
-
-_SLIDER_CSS = """
-.bk-slider-title { font-size: 13px; font-weight: 700; white-space: nowrap; overflow: hidden;
-  text-overflow: ellipsis; }
-.noUi-target { background: #8884; border: none; box-shadow: none; }
-.noUi-handle:focus-visible { outline: 2px solid #1E88D2; outline-offset: 2px; }
-@media (max-width: 700px), (pointer: coarse) {
-  .noUi-handle::after { content: ""; display: block !important; position: absolute;
-    background: none; width: 44px; height: 44px; left: calc(50% - 22px); top: calc(50% - 22px); }
-}
-"""
-# White on Bokeh's own blue is too faint.
-_PLAY_CSS = """
-.bk-btn { background: #0b62a4 !important; border-color: #0b62a4 !important; }
-@media (max-width: 700px), (pointer: coarse) { .bk-btn { min-height: 44px; } }
-"""
-# A replay's titles are sentences. Three lines are kept for them, so that the slider holds still.
-_WRAPPED_TITLE_CSS = """
-@media (max-width: 700px) { .bk-slider-title { white-space: normal; min-height: 3lh; } }
-"""
+_SHOW_FRAME = asset(__file__, "assets/show_frame.js")
+_JUMP = asset(__file__, "assets/jump_to_frame.js")
+_RELEASE = asset(__file__, "assets/release_slider.js")
+_LABEL = asset(__file__, "assets/slider_label.js")
+_PLAY = asset(__file__, "assets/play.js")
+_SLIDER_CSS = asset(__file__, "assets/slider.css")
+_PLAY_CSS = asset(__file__, "assets/play.css")
+_WRAPPED_TITLE_CSS = asset(__file__, "assets/wrapped_slider_title.css")
 
 Columns = Mapping[str, Any]
 
@@ -102,10 +41,10 @@ class Frames:
             title="",
             format=CustomJSTickFormatter(args={"store": self._store}, code=_LABEL),
             tooltips=False,
-            bar_color="#1E88D2",
+            bar_color=BLUE,
             sizing_mode="stretch_width",
             margin=(2, 12),
-            stylesheets=[_SLIDER_CSS + _WRAPPED_TITLE_CSS * playable],
+            stylesheets=[_SLIDER_CSS, _WRAPPED_TITLE_CSS] if playable else [_SLIDER_CSS],
         )
         self._released = Signal()
         self._listeners: list[Callable[[int], None]] = []
@@ -118,10 +57,10 @@ class Frames:
         """Whether a `load` of the same frames leaves a drag or a replay where it has got to."""
 
         show = CustomJS(args={"store": self._store, "slider": self.slider}, code=_SHOW_FRAME)
-        jump = CustomJS(code="cb_obj.value = cb_obj.tags[0] ?? cb_obj.value")
+        jump = CustomJS(code=_JUMP)
         self.slider.js_on_change("value", show)
         self.slider.js_on_change("tags", jump, show)
-        release = self._released.callback("send(Math.round(cb_obj.value_throttled))")
+        release = self._released.callback(_RELEASE)
         self.slider.js_on_change("value_throttled", release)
         self._released.on(self.release)
         self.root = Row(self.slider, sizing_mode="stretch_width")
@@ -132,14 +71,19 @@ class Frames:
             toggle.js_on_change("active", play)
             self.root.children = [toggle, self.slider]
 
-    def move(self, source: ColumnDataSource, fixed: Columns | None = None, **columns: Any) -> None:
+    def move(
+        self, source: ColumnDataSource, fixed: Columns | None = None, **columns: np.ndarray
+    ) -> None:
         """Give a source, at the next `load`, its moving ``columns`` and those that stay ``fixed``.
 
         A moving column holds numbers or strings, in the shape (frames, rows), or (frames,) for one
         row, or (frames, height, width) for a one-row image. Every frame has the same number of
         rows: hide a row with NaN. Floats travel in single precision.
         """
-        moving = {name: v[:, None] if v.ndim == 1 else v for name, v in columns.items()}
+        moving = {
+            name: values[:, None] if values.ndim == 1 else values
+            for name, values in columns.items()
+        }
         self._next[source] = fixed or {}, moving
 
     def load(self, labels: Sequence[str], index: int, texts: Mapping[Div, Sequence[str]]) -> None:
@@ -147,7 +91,9 @@ class Frames:
 
         ``labels`` holds the slider's title in each frame, and ``texts`` each Div's HTML.
         """
-        self.index, self.n_frames, self._texts = index, len(labels), dict(texts)
+        self.index = index
+        self.n_frames = len(labels)
+        self._texts = dict(texts)
         self._columns = {}
         self._take_moves()
         for div, frames in self._texts.items():

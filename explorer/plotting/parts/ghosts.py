@@ -11,6 +11,7 @@ from bokeh.models import (
     FactorRange,
     GlyphRenderer,
     LogAxis,
+    Range,
     Range1d,
     Scatter,
     Slope,
@@ -88,7 +89,9 @@ class Ghosts:
         self.apart = None
 
     def unpin(self) -> None:
-        self._pinned, self._own_plot, self.apart = {}, None, None
+        self._pinned = {}
+        self._own_plot = None
+        self.apart = None
         self._fit_ranges()
         self._clear_behind()
 
@@ -142,8 +145,10 @@ class Ghosts:
                 axis_range.update(start=start, end=end)
 
     def _mark(self, renderer: GlyphRenderer) -> Mark:
-        symbol = AREA if "fill_color" in renderer.glyph.properties() else LINE
-        symbol = DOT if isinstance(renderer.glyph, Scatter) else symbol
+        if isinstance(renderer.glyph, Scatter):
+            symbol = DOT
+        else:
+            symbol = AREA if "fill_color" in renderer.glyph.properties() else LINE
         colour = _DARK_GREY if self._is_strong[renderer] else f"{GREY}99"
         return Mark(symbol, colour, "pinned, below" if self.apart else "pinned")
 
@@ -152,7 +157,8 @@ class Ghosts:
         names = dict(axis.major_label_overrides)
         if all(text.isdecimal() for text in names.values()):
             counts = [int(text) for text in names.values()]
-            names = {} if counts == sorted(counts) else names  # a ruler, wherever its ticks fall
+            if counts == sorted(counts):  # Rising numbers mean the same wherever the ticks fall.
+                names = {}
         is_log = isinstance(axis, LogAxis)
         return _Scale(axis.axis_label or "", names, self._extent(name, data_of, is_log), is_log)
 
@@ -170,7 +176,9 @@ class Ghosts:
                 if isinstance(column, str) and column in data:
                     parts.append(np.asarray(data[column], dtype=float))
         values = np.concatenate(parts)
-        values = values[np.isfinite(values) & ((values > 0) | (not is_log))]
+        values = values[np.isfinite(values)]
+        if is_log:
+            values = values[values > 0]
         return (float(values.min()), float(values.max())) if len(values) else None
 
 
@@ -218,7 +226,7 @@ def _with_same_axes(plot: figure, scales: Mapping[str, _Scale]) -> figure:
     return copy
 
 
-def _same_range(axis_range: Any) -> Any:
+def _same_range(axis_range: Range) -> Range:
     if isinstance(axis_range, Range1d):
         return Range1d(*own_limits(axis_range))
     return axis_range.clone()

@@ -8,39 +8,12 @@ from html import unescape
 
 from jinja2 import Environment, StrictUndefined
 
+from explorer.utils.assets import asset
 from explorer.utils.shortening import shorten, shorten_all
 
 LINE, DASHED, DOTTED, AREA, DOT, RULE = "━━", "╍╍", "┈┈", "■", "●", "┃"
 
-CSS = """
-:host { font-size: 13px; line-height: 1.3; min-width: 0; }
-.bk-clearfix { display: block !important; }
-h3 { display: inline; font-size: 14px; font-weight: 700; margin: 0 10px 0 0; }
-.mark { display: inline-block; margin-right: 10px; font-size: 12.5px; }
-.marked { outline: 2px solid #E69F00; outline-offset: 1px; border-radius: 3px; }
-.mark b { font-weight: 400; margin-right: 3px; }
-.caption { font-size: 12.5px; opacity: 0.8; overflow-wrap: anywhere; }
-.numbers { display: grid; grid-template-columns: repeat(auto-fit, minmax(105px, 1fr)); gap: 6px; }
-.number { position: relative; padding: 4px 9px; border-radius: 6px; background: #8881;
-  cursor: help; }
-.number .label { display: block; font-size: 12px; opacity: 0.85; }
-.number .value { font-size: 20px; font-weight: 700; font-variant-numeric: tabular-nums; }
-.number .scope { display: inline-block; margin-left: 4px; font-size: 11.5px; opacity: 0.85; }
-.number .why { display: none; position: absolute; z-index: 20; left: 0; top: 100%; width: 100%;
-  min-width: 150px; box-sizing: border-box; padding: 6px 9px; border-radius: 6px;
-  background: #3c4043; color: #fff; font-size: 12.5px; }
-.number:hover .why, .number:focus .why { display: block; }
-.scroll { overflow-x: auto; }
-/* A timeline on an element that does not scroll is inactive, so the hint then stays hidden. */
-@supports (animation-timeline: scroll()) {
-  .scroll::before { content: "Scroll sideways for more →"; display: block; position: sticky;
-    left: 0; height: 0; overflow: hidden; font-size: 12px; font-style: italic; text-align: right;
-    animation: hint linear both; animation-timeline: scroll(nearest inline); }
-  @keyframes hint { from, to { height: 1.4em; } }
-}
-table { border-collapse: collapse; width: 100%; font-variant-numeric: tabular-nums; }
-th, td { padding: 3px 8px; text-align: left; border-bottom: 1px solid #8884; vertical-align: top; }
-"""
+CSS = asset(__file__, "assets/text.css")
 
 
 _JINJA = Environment(autoescape=True, undefined=StrictUndefined)

@@ -8,19 +8,9 @@ from bokeh.resources import INLINE, Resources
 
 from explorer.plotting.parts.card import text_block
 from explorer.plotting.parts.markup import template
+from explorer.utils.assets import asset
 
-_TEMPLATE = """
-{% block preamble %}
-<meta name="viewport" content="width=device-width, initial-scale=1">
-<link rel="icon" href="data:,">
-{% endblock %}
-{# Bokeh's own blocks link to the files of every extension that was ever imported. #}
-{% block css_resources %}{% endblock %}
-{% block js_resources %}{% for js in scripts %}<script>{{ js }}</script>{% endfor %}{% endblock %}
-{% block postamble %}
-<style>body { max-width: 1200px; margin: 0 auto !important; padding: 12px !important; }</style>
-{% endblock %}
-"""
+_TEMPLATE = asset(__file__, "assets/offline_page.html")
 _HEADING = template("<h2>{{ title }}</h2>{% for line in lines %}<p>{{ line }}</p>{% endfor %}")
 
 

@@ -7,6 +7,10 @@ from weakref import WeakSet
 from bokeh.model import Model
 from bokeh.models import CustomJS, Selection
 
+from explorer.utils.assets import asset
+
+_SEND = asset(__file__, "assets/send.js")
+
 
 class Signal:
     """Carries a JSON value from the browser to Python, on the server and in notebooks.
@@ -24,13 +28,11 @@ class Signal:
 
     def callback(self, code: str, **args: Model) -> CustomJS:
         """JavaScript in which ``send(value)`` reaches Python; for ``js_on_change`` and events."""
-        # The time makes every message a change, also when the value repeats.
-        prelude = "const send = (value) => { signal.tags = [value, performance.now()] }\n"
-        return CustomJS(args={"signal": self.model, **args}, code=prelude + code)
+        return CustomJS(args={"signal": self.model, **args}, code=_SEND + code)
 
     def on(self, listener: Callable[[Any], None]) -> None:
-        def hear(attr: str, old: Any, new: Any) -> None:
+        def on_tags(attr: str, old: list[object], new: list[object]) -> None:
             if self.model not in Signal.muted:
                 listener(new[0])
 
-        self.model.on_change("tags", hear)
+        self.model.on_change("tags", on_tags)

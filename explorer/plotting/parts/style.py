@@ -7,6 +7,7 @@ from bokeh.models import (
     ColumnDataSource,
     CustomJSTickFormatter,
     FixedTicker,
+    Glyph,
     GlyphRenderer,
     HoverTool,
     Line,
@@ -18,31 +19,20 @@ from bokeh.models import (
 from bokeh.plotting import figure
 
 from explorer.plotting.parts.markup import canvas_texts, template
+from explorer.utils.assets import asset
 
 PLOT_HEIGHT = 225
 """Two rows of plots of this height fit a 1366 x 768 screen."""
 
-_LOG_TICKS = """
-const power = Math.round(Math.log10(tick))
-if (tick < 1e5 && tick >= 1e-4) return tick.toLocaleString("en", {maximumSignificantDigits: 3})
-const raised = [...`${power}`].map((sign) => "⁰¹²³⁴⁵⁶⁷⁸⁹"[sign] ?? "⁻").join("")
-return Math.abs(tick / 10 ** power - 1) < 1e-9 ? `10${raised}` : tick.toExponential(0)
-"""
-# This runs on each repaint, so it avoids toLocaleString, which is slow.
-_LINEAR_TICKS = """
-const largest = Math.max(Math.abs(ticks[0]), Math.abs(ticks.at(-1))) * scale
-const thousands = largest >= 1e4 && largest < 1e15 ? Math.floor(Math.log10(largest) / 3) : 0
-if (Math.abs(tick * scale) <= 1e-12 * largest) return `0${unit}`
-const value = Number((tick * scale / 1000 ** thousands).toPrecision(12))
-const text = largest < 1e-4 || largest >= 1e15 ? value.toExponential() : `${value}`
-return text.replaceAll("-", "−").replace("+", "") + ["", "k", "M", "G", "T"][thousands] + unit
-"""
+_BARE_FIGURE = {"tools": "", "toolbar_location": None, "title": None, "min_border_right": 16}
+_LOG_TICKS = asset(__file__, "assets/log_ticks.js")
+_LINEAR_TICKS = asset(__file__, "assets/linear_ticks.js")
 # Bokeh's own table has labels in a light blue that cannot be read on its white.
 _TOOLTIP = template("""
 {% for label, field in rows %}<div class="tip">{{ label }}: <b>{{ field }}</b></div>{% endfor %}""")
 
 
-def tick_units(percent: bool) -> dict[str, Any]:
+def tick_units(percent: bool) -> dict[str, int | str]:
     """The ``args`` of `linear_ticks`."""
     return {"scale": 100, "unit": "%"} if percent else {"scale": 1, "unit": ""}
 
@@ -75,7 +65,7 @@ def new_figure(
         y_axis_type="log" if y_log else "auto",
         x_axis_label=x_label,
         y_axis_label=y_label,
-        **{"tools": "", "toolbar_location": None, "title": None, "min_border_right": 16, **options},
+        **(_BARE_FIGURE | options),
     )
     plot.axis.axis_label_text_font_style = "normal"
     plot.axis.minor_tick_line_color = None
@@ -93,7 +83,8 @@ def new_figure(
 def rows_figure(x_label: str, **options: Any) -> figure:
     """A figure with a named row at each of y = 0, 1, …, from the top down."""
     plot = new_figure(x_label, y_range=Range1d(1, 0), **options)
-    plot.yaxis.ticker, plot.ygrid.visible = FixedTicker(), False
+    plot.yaxis.ticker = FixedTicker()
+    plot.ygrid.visible = False
     return plot
 
 
@@ -115,18 +106,20 @@ def new_line(x: str, y: str, colour: str, width: float, dash: str = "solid") -> 
     return Line(x=x, y=y, line_color=colour, line_width=width, line_dash=dash)
 
 
-def new_dots(x: Any, y: Any, colour: str, size: Any, **look: Any) -> Scatter:
+def new_dots(
+    x: str | float, y: str | float, colour: str, size: str | float, **look: object
+) -> Scatter:
     return Scatter(x=x, y=y, fill_color=colour, size=size, line_color=None, **look)
 
 
-def new_bars(top: str, colour: str, **look: Any) -> Quad:
+def new_bars(top: str, colour: str, **look: object) -> Quad:
     """From 0 to ``top``, between the columns "left" and "right"."""
     look = {"left": "left", "right": "right", "line_color": None, **look}
     return Quad(bottom=0, top=top, fill_color=colour, **look)
 
 
-def draw(plot: figure, source: ColumnDataSource, glyph: Any, curve: str = "") -> GlyphRenderer:
-    """Add one glyph. Cheaper than ``plot.line`` and its kin, which make three each.
+def draw(plot: figure, source: ColumnDataSource, glyph: Glyph, curve: str = "") -> GlyphRenderer:
+    """Add one glyph. Cheaper than ``plot.line`` and the like, which make three each.
 
     With an id as ``curve``, it shows while a `Mark` in its card's key names that id.
     """

@@ -1,7 +1,9 @@
 """An axis with one slot for each voter: logarithmic for k-NN, grouped by family otherwise."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import cycle
 from typing import Any
 
 import numpy as np
@@ -11,7 +13,8 @@ from explorer.plotting.parts.markup import AREA, Mark, canvas_text, canvas_texts
 from explorer.plotting.parts.palette import BLUE, GREY, PALETTE
 from explorer.plotting.parts.style import draw, new_figure, set_range
 
-_NAMED_SLOTS = 8  # The user's own columns of votes are named on the axis if there is room.
+_NAMED_SLOTS = 8  # There is room for the names of this many families, or columns of votes.
+_ROUND_NUMBERS = (1, 2, 5, 10, 20, 50, 100, 200, 500)
 
 
 @dataclass(frozen=True)
@@ -27,31 +30,36 @@ class VoterAxis:
     def of(
         cls, names: Sequence[str], voter_families: Sequence[str], logarithmic: bool = True
     ) -> "VoterAxis":
-        n = len(names)
         families = list(dict.fromkeys(voter_families))
         if len(families) > 1:
-            colour = {family: PALETTE[at % len(PALETTE)] for at, family in enumerate(families)}
-            members = np.array(voter_families)
-            labels = dict(zip(families, canvas_texts(families, 10), strict=True))
-            ticks = {
-                float(np.flatnonzero(members == family).mean() + 1): labels[family]
-                for family in families[:: -(-len(families) // 8)]
-            }
-            colours = [colour[family] for family in voter_families]
-            edges = np.arange(n + 1) + 0.5
-            return cls(edges, ticks, "voters, by family", colours, [], names)
+            return cls._by_family(names, voter_families)
+        n_voters = len(names)
         is_knn = families == ["k-NN"]
-        place = np.log10 if is_knn and logarithmic else np.asarray
-        rounds = [1, 2, 5, 10, 20, 50, 100, 200, 500]
-        if place is np.asarray:
-            step = next(size for size in rounds if n / size <= 6)
-            rounds = sorted({1, *range(step, n + 1, step)})
-        ticks = {float(place(k)): str(k) for k in rounds if k <= n}
-        if families == ["votes"] and n <= _NAMED_SLOTS:
-            ticks = {float(k): name for k, name in enumerate(canvas_texts(names, 60 // n), start=1)}
+        edges = np.arange(n_voters + 1) + 0.5
+        if is_knn and logarithmic:
+            edges = np.log10(edges)
+            ticks = {float(np.log10(k)): str(k) for k in _ROUND_NUMBERS if k <= n_voters}
+        elif families == ["votes"] and n_voters <= _NAMED_SLOTS:
+            labels = canvas_texts(names, 60 // n_voters)
+            ticks = {float(k): label for k, label in enumerate(labels, start=1)}
+        else:
+            step = next((size for size in _ROUND_NUMBERS if n_voters / size <= 6), n_voters // 5)
+            ticks = {float(k): str(k) for k in sorted({1, *range(step, n_voters + 1, step)})}
         label = "voter: k-NN with this k" if is_knn else f"voter ({canvas_text(families[0])})"
-        edges = place(np.arange(n + 1) + 0.5)
-        return cls(edges, ticks, label, [BLUE] * n, [Mark(AREA, BLUE, "weight")], names)
+        return cls(edges, ticks, label, [BLUE] * n_voters, [Mark(AREA, BLUE, "weight")], names)
+
+    @classmethod
+    def _by_family(cls, names: Sequence[str], voter_families: Sequence[str]) -> "VoterAxis":
+        families = list(dict.fromkeys(voter_families))
+        colour_of = dict(zip(families, cycle(PALETTE)))
+        labels = dict(zip(families, canvas_texts(families, 10), strict=True))
+        ticks = {}
+        for family in families[:: math.ceil(len(families) / _NAMED_SLOTS)]:
+            places = np.flatnonzero(np.array(voter_families) == family) + 1
+            ticks[float(places.mean())] = labels[family]
+        colours = [colour_of[family] for family in voter_families]
+        edges = np.arange(len(names) + 1) + 0.5
+        return cls(edges, ticks, "voters, by family", colours, [], names)
 
     def slots(self) -> dict[str, object]:
         """Columns for one bar a voter."""

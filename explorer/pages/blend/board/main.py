@@ -23,7 +23,6 @@ from explorer.plotting.parts.markup import (
     significant,
     template,
 )
-from explorer.plotting.parts.palette import BLUE
 from explorer.plotting.parts.style import (
     add_hover,
     draw,
@@ -32,15 +31,11 @@ from explorer.plotting.parts.style import (
     rows_figure,
     set_range,
 )
+from explorer.utils.assets import asset
 from explorer.utils.shortening import shorten, shorten_all
 
 _HEIGHT = 205
-_TABLE_CSS = f"""
-th, td {{ padding: 0 6px; font-size: 12.5px; line-height: 16px; white-space: nowrap; }}
-tr > :not(:first-child) {{ text-align: right; }}
-.blend {{ font-weight: 700; background: {BLUE}22; }}
-.rival, .constant {{ font-style: italic; }}
-"""
+_TABLE_CSS = asset(__file__, "assets/leaderboard.css")
 _LEADERBOARD = template("""
 <div class="scroll" tabindex="0"><table>
   <tr><th></th><th>Out of fold</th>{% if tested %}<th>Test</th>{% endif %}

@@ -53,7 +53,8 @@ class PairCard(Card):
         super().__init__("pair", "Method against method", self.plot, "")
 
     def show(self, summary: Summary, pair: Pair) -> None:
-        (method, rival), units = pair, summary.units
+        method, rival = pair
+        units = summary.units
         write = number if summary.relative else "{:.1%}".format
         errors = [
             f"{write(a)} and {write(b)}" for a, b in zip(units[method], units[rival], strict=True)
@@ -85,7 +86,8 @@ class PairCard(Card):
             axis.formatter.args = tick_units(percent=not summary.relative)
         unit = "dataset" if summary.over_datasets else "split"
         scale = ", its errors divided by the median method's" if summary.relative else ""
-        scale += ", averaged over the table's rows" if summary.has_variants else ""
+        if summary.has_variants:
+            scale += ", averaged over the table's rows"
         self.update(
             f"{method} against {rival}",
             [Mark(DOT, BLUE, "wins"), Mark("▲", ORANGE, "loses"), Mark(AREA, GREY, "ties")],
@@ -148,9 +150,11 @@ class DepthCard(Card):
         super().__init__("depth", "Stability against depth", self.plot, caption)
 
     def show(self, summary: Summary, dataset: str) -> None:
-        means, reference = summary.by_case("mean").loc[dataset], summary.reference
+        means = summary.by_case("mean").loc[dataset]
+        reference = summary.reference
         ratios = means.div(means[reference].replace(0, np.nan), axis=0).drop(columns=reference)
-        sizes, methods = [int(size) for size in ratios.index], list(ratios.columns)
+        sizes = [int(size) for size in ratios.index]
+        methods = list(ratios.columns)
         self._sizes.ticks = sizes
         set_range(self.plot.x_range, min(sizes) / 1.15, max(sizes) * 1.15)
         self.plot.yaxis.axis_label = f"change ÷ that of {canvas_text(reference)}"

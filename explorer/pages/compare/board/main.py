@@ -12,7 +12,9 @@ from explorer.plotting.parts.markup import Number, slug
 from explorer.plotting.parts.signal import Signal
 from explorer.studies.summary import Summary
 from explorer.studies.tables import headline, why_ties
+from explorer.utils.assets import asset
 
+_SEND_CLICK = asset(__file__, "assets/send_click.js")
 # A table with more methods than this needs the whole width.
 _NARROW_METHODS = 4
 
@@ -28,11 +30,13 @@ class CompareBoard(Board):
         self.hint: Hint | None = None
         self.clicks = Signal()
         self._table = text_block(stylesheets=[CSS], css_classes=["study-table"])
-        self._table.js_on_change("tags", self.clicks.callback("send(cb_obj.tags[0])"))
+        self._table.js_on_change("tags", self.clicks.callback(_SEND_CLICK))
         self._tests = text_block(stylesheets=[CSS], css_classes=["study-tests"])
         self.table = Card("table", "", self._table, "")
         self.tests = Card("tests", "Paired tests", self._tests, "")
-        self.scatter, self.ranks, self.depth = PairCard("pair"), RankCard(), DepthCard()
+        self.scatter = PairCard("pair")
+        self.ranks = RankCard()
+        self.depth = DepthCard()
         self.show_when_pinned(self.scatter.plot, self.scatter.points)
         self.arrange(self.table, self.scatter, self.depth, self.ranks, self.tests)
 
@@ -41,10 +45,12 @@ class CompareBoard(Board):
         self.show_numbers(_numbers(summary))
         self.show_note(why_ties(summary.results))
         self._table.text = study_table_html(result.table, partial(self._action, result))
-        self.table.update(result.table.title, caption=result.table.caption + self._invite(result))
-        span = "1 / -1" if len(summary.methods) > _NARROW_METHODS or not pair else "auto"
+        self.table.update(
+            result.table.title, caption=result.table.caption + self._click_hint(result)
+        )
         has_depth = summary.results.study == "stability" and not summary.paired.empty
-        self.table.root.styles = {"min-width": "0", "grid-column": "auto" if has_depth else span}
+        is_wide = not has_depth and (len(summary.methods) > _NARROW_METHODS or not pair)
+        self.table.root.styles = {"min-width": "0", "grid-column": "1 / -1" if is_wide else "auto"}
 
         self.depth.root.visible = has_depth
         if has_depth:
@@ -57,20 +63,20 @@ class CompareBoard(Board):
             self._tests.text = study_table_html(result.tests)
             self.tests.update(caption=result.tests.caption)
 
-    def _invite(self, result: Comparison) -> str:
+    def _click_hint(self, result: Comparison) -> str:
         if self.hint is None:
             return ""
         summary = result.summary
-        shut = [
+        unopenable = [
             method
             for column, method in enumerate(summary.methods)
             if method in summary.units
             and not any(self.hint(result, row, column) for row in range(len(summary.cases)))
         ]
-        if shut and len(shut) == summary.units.shape[1]:
+        if unopenable and len(unopenable) == summary.units.shape[1]:
             return ""
-        but = f" No page shows {', '.join(shut)}." if shut else ""
-        return f" Click a cell to open it on its page.{but}"
+        exception = f" No page shows {', '.join(unopenable)}." if unopenable else ""
+        return f" Click a cell to open it on its page.{exception}"
 
     def _action(self, result: Comparison, row: int, column: int) -> tuple[str, str] | None:
         words = self.hint and self.hint(result, row, column)

@@ -35,14 +35,17 @@ def _plots(summary: Summary) -> list[Card]:
     cards: list[Card] = []
     if summary.results.study == "stability":
         for dataset in summary.paired.index.unique("dataset"):
-            cards.append(depth := DepthCard())
+            depth = DepthCard()
             depth.show(summary, dataset)
+            cards.append(depth)
     if summary.pairs:
-        cards.append(ranks := RankCard())
+        ranks = RankCard()
         ranks.show(summary)
+        cards.append(ranks)
     for pair in summary.pairs:
-        cards.append(scatter := PairCard())
+        scatter = PairCard()
         scatter.show(summary, pair)
+        cards.append(scatter)
     return cards
 
 
@@ -50,8 +53,10 @@ def _settings_card(summary: Summary) -> Card:
     rows = summary.results.rows
     libraries = (f"{name} {version(name)}" for name in ("pandas", "joblib", "bokeh"))
     facts = list(summary.results.estimators.items())
-    facts += [("Command", line)] if (line := command(summary.results)) else []
-    facts += [("Other names", names)] if (names := other_names(summary.results)) else []
+    if line := command(summary.results):
+        facts.append(("Command", line))
+    if names := other_names(summary.results):
+        facts.append(("Other names", names))
     facts += [
         ("Computed with", "; ".join(rows["software"].unique())),
         ("Reported with", f"Python {platform.python_version()}, {', '.join(libraries)}"),

@@ -23,6 +23,7 @@ from explorer.plotting.parts.style import (
     new_source,
     set_range,
 )
+from explorer.utils.assets import asset
 
 RIVALS = {
     "Least squares": "No linear model, so no linear graph, has a lower training error.",
@@ -30,10 +31,7 @@ RIVALS = {
     "Linear SVR": "The paper's baseline, with C chosen by cross-validation.",
     "RBF SVR": "A non-linear SVR, with C and γ chosen by cross-validation.",
 }
-_THREE_COLUMNS = """
-:host { grid-template-columns:
-  repeat(auto-fit, minmax(min(100%, max(300px, 26%)), 1fr)) !important; }
-"""
+_THREE_COLUMNS = asset(__file__, "assets/three_columns.css")
 
 
 def figure(value: float, missing: str = "sealed") -> str:
@@ -146,7 +144,8 @@ def _label(result: Replay, step: int) -> str:
     if np.isnan(history.candidate[step]):
         outcome = "skipped, as it has no effect on the root"
     last = len(history.node) - 1
-    return f"{'Finished. ' * bool(step == last)}Step {step} of {last}, {where}: {outcome}"
+    label = f"Step {step} of {last}, {where}: {outcome}"
+    return f"Finished. {label}" if step == last else label
 
 
 def _numbers(result: Replay, frame: int) -> list[Number]:

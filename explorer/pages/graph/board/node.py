@@ -10,36 +10,13 @@ from explorer.plotting.parts.markup import DOT, Mark, caption_html, significant
 from explorer.plotting.parts.palette import BLUE, GREY
 from explorer.plotting.parts.signal import Signal
 from explorer.plotting.parts.style import draw, new_dots, new_figure, new_source
+from explorer.utils.assets import asset
 from explorer.utils.shortening import shorten_all
 
 _LISTED_INPUTS = 8
-# The page's theme does not reach a Bokeh widget, so it borrows the text colour around it.
-_CHOOSER_CSS = """
-select.bk-input { color: inherit; border-color: #8888; background: none !important;
-  appearance: auto !important; }
-option { color: #111; background: #fff; }
-"""
-
-# The choice is made in the browser, so it also works in a saved page.
-_CHOOSE = """
-const at = Number(chooser.value), {outputs: [outputs], texts: [texts]} = store.data
-if (at >= texts.length) return
-const n = points.data.target.length
-const row = (stage) => {
-  const first = (stage * texts.length + at) * n
-  return outputs.slice(first, first + n)
-}
-points.data = {target: points.data.target, start: row(0), end: row(1)}
-story.text = texts[at]
-const {x, y, size} = nodes.data
-inspected.data = {x: [x[at]], y: [y[at]], size: [size[at] + 11]}
-if (!chooser.jumping) send(at)
-"""
-_JUMP = """
-cb_obj.jumping = true
-cb_obj.value = cb_obj.tags[0]
-setTimeout(() => { cb_obj.jumping = false })
-"""
+_CHOOSER_CSS = asset(__file__, "assets/node_chooser.css")
+_CHOOSE = asset(__file__, "assets/choose_node.js")
+_JUMP = asset(__file__, "assets/jump_to_node.js")
 
 
 class NodeCard:
@@ -77,7 +54,7 @@ class NodeCard:
 
     def show(self, result: Replay) -> None:
         labels = shorten_all(result.feature_names, 24)
-        texts = [_story(result, node, labels) for node in result.nodes]
+        texts = [_description(result, node, labels) for node in result.nodes]
         self._store.data = {
             "outputs": [result.outputs.astype(np.float32).ravel()],
             "texts": [texts],
@@ -102,12 +79,14 @@ def _inputs(node: Node, labels: list[str]) -> list[str]:
 
 def _name(node: Node, labels: list[str]) -> str:
     inputs = _inputs(node, labels)
-    return f"Node {node.index}: {', '.join(inputs[:4])}{', …' * (len(inputs) > 4)}"
+    more = ", …" if len(inputs) > 4 else ""
+    return f"Node {node.index}: {', '.join(inputs[:4])}{more}"
 
 
-def _story(result: Replay, node: Node, labels: list[str]) -> str:
-    inputs, history = _inputs(node, labels), result.history
-    more = " …" * (len(inputs) > _LISTED_INPUTS)
+def _description(result: Replay, node: Node, labels: list[str]) -> str:
+    inputs = _inputs(node, labels)
+    history = result.history
+    more = " …" if len(inputs) > _LISTED_INPUTS else ""
     if node.weights is None or node.intercept is None:
         fit = f"A non-linear function of {', '.join(inputs[:_LISTED_INPUTS])}{more}"
     else:

@@ -110,7 +110,8 @@ class OrderBoard(Board):
         )
 
     def _show_map(self, result: OrderResult) -> None:
-        count, plot = len(result.names), self._map_plot
+        count = len(result.names)
+        plot = self._map_plot
         self.matrix.data = {"image": [result.correlations], "side": [count]}
         starts = np.arange(0, count, result.group_size)
         ends = np.minimum(starts + result.group_size, count)
@@ -178,7 +179,8 @@ class StrategiesBoard(Board):
         )
 
     def show(self, result: StrategiesResult) -> None:
-        methods, n_splits = list(result.methods), len(result.seeds)
+        methods = list(result.methods)
+        n_splits = len(result.seeds)
         colours = [ORANGE if method in RIVALS else BLUE for method in methods]
         self._methods.factors = methods[::-1]
         self.splits.data = {

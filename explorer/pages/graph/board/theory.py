@@ -174,7 +174,8 @@ class FourFeaturesBoard(SliderBoard):
         self.frames.move(self.outputs, {}, **outputs)
         stops = result.correlations.tolist()
         labels = [f"Drag the correlation of x₁ with x₂, and x₃ with x₄: ρ = {r:.2f}" for r in stops]
-        numbers, texts = partial(_four_numbers, result), {self.table: partial(_four_table, result)}
+        numbers = partial(_four_numbers, result)
+        texts = {self.table: partial(_four_table, result)}
         self.show_frames(labels, result.index, numbers, texts, correlation=stops)
 
     def _outputs_card(self) -> Card:
@@ -222,17 +223,13 @@ def _four_numbers(result: FourFeatures, at: int) -> list[Number]:
 
 
 def _four_table(result: FourFeatures, at: int) -> str:
-    sums = result.equal_weight_errors[at]
-    return table_html(
-        ["Groups", "K: first node with Y", "K′: second with Y", "Overlap", "‖Y − X − X′‖²"],
-        [
-            (
-                name,
-                *(
-                    f"{v:z.2f}"
-                    for v in (*result.with_target[at, k], result.overlap[at, k], sums[k])
-                ),
-            )
-            for k, name in enumerate(ORDERS)
-        ],
-    )
+    rows = []
+    for k, name in enumerate(ORDERS):
+        values = (
+            *result.with_target[at, k],
+            result.overlap[at, k],
+            result.equal_weight_errors[at, k],
+        )
+        rows.append([name, *(f"{value:z.2f}" for value in values)])
+    header = ["Groups", "K: first node with Y", "K′: second with Y", "Overlap", "‖Y − X − X′‖²"]
+    return table_html(header, rows)

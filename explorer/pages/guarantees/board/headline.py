@@ -4,8 +4,9 @@ from explorer.pages.guarantees.board.table import bound_text
 from explorer.pages.guarantees.compute.curves import Guarantees, guarantee_label, rows_label
 from explorer.pages.guarantees.compute.fit import confidence
 from explorer.plotting.parts.markup import Number, percent, template
+from explorer.utils.assets import asset
 
-LEAD_CSS = "p[data-id] { margin: 2px 0; font-size: 18px; font-weight: 600; outline: none; }"
+LEAD_CSS = asset(__file__, "assets/lead.css")
 _LEAD = template('<p data-id="guarantee"><span class="value">{{ text }}</span></p>')
 
 
@@ -17,7 +18,8 @@ def sentence(result: Guarantees, at: int) -> str:
     sample = result.current
     if result.guarantee is None:
         return f"Nothing is guaranteed. {_why_none(result)}"
-    bound, risk = sample.bounds[result.guarantee], percent(sample.risk[at])
+    bound = sample.bounds[result.guarantee]
+    risk = percent(sample.risk[at])
     if risk == "100.0%":
         advice = "“Hold some out”" if result.way != "holdout" else "other voters"
         return f"Here the bound is vacuous: it promises nothing. Try {advice}, or more rows."
@@ -28,7 +30,9 @@ def sentence(result: Guarantees, at: int) -> str:
 
 def numbers(result: Guarantees, at: int) -> list[Number]:
     sample, bounds = result.current, result.current.bounds
-    scope = result.one_class if result.is_classic else "all classes" * bool(result.one_class)
+    scope = result.one_class
+    if scope and not result.is_classic:
+        scope = "all classes"
     if result.guarantee is None:
         risk = Number("guarantee", "Guaranteed risk", "No guarantee", _why_none(result))
     else:

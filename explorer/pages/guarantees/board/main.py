@@ -18,17 +18,15 @@ from explorer.plotting.cards.bounds import COLOURS, GUARANTEE_COLOUR, MAIN_CURVE
 from explorer.plotting.parts.board import SliderBoard
 from explorer.plotting.parts.card import Card, text_block
 from explorer.plotting.parts.markup import DASHED, DOT, LINE, RULE, Mark
-from explorer.plotting.parts.palette import GREY, RED, as_ink
+from explorer.plotting.parts.palette import GREY, RED
 from explorer.plotting.parts.style import (
     set_range,
 )
+from explorer.utils.assets import asset
 
 _ROUND_SIZES = [step * 10**power for power in range(4) for step in (1, 2, 3, 5)]
-_FOLD = 'table.css_classes = cb_obj.active ? ["unfolded"] : []'
-_TOGGLE_CSS = f"""
-.bk-btn {{ font-size: 12.5px; padding: 1px 8px; color: {as_ink(GUARANTEE_COLOUR)} !important;
-  background: none !important; }}
-"""
+_FOLD = asset(__file__, "assets/fold_formulas.js")
+_TOGGLE_CSS = asset(__file__, "assets/formulas_toggle.css")
 _NO_ROWS_HELD_OUT = {
     "out_of_bag": " At 0% the bound is out of bag; the others hold rows out.",
     False: " At 0% is this vote; the others build on some rows and weigh on the rest.",
@@ -48,6 +46,7 @@ class GuaranteesBoard(SliderBoard):
         self.by_m.plot.xaxis.ticker = self.by_m.plot.xgrid.ticker = FixedTicker(ticks=_ROUND_SIZES)
         set_range(self.cost.plot.x_range, 0, 1, pad=0.02)
         self.lead = text_block(name="lead", stylesheets=[LEAD_CSS], syncable=False)
+        self.header.style_like_numbers(self.lead)  # The sentence repeats the guarantee.
         self.table = text_block(name="bounds", stylesheets=[CSS])
         self._formulas = Toggle(
             label="Formulas and sources", margin=(2, 0), stylesheets=[_TOGGLE_CSS]
@@ -84,11 +83,6 @@ class GuaranteesBoard(SliderBoard):
         labels[result.tuned_index] += " (tuned)"
         texts = {self.lead: partial(lead_html, result), self.table: partial(bounds_table, result)}
         self.show_frames(labels, result.index, partial(numbers, result), texts, mu=mus)
-
-    def _style_numbers(self, rules: dict[str, list[str]]) -> None:
-        """The sentence is withheld or hidden with the number that it repeats."""
-        super()._style_numbers(rules)
-        self.lead.stylesheets = [*self.headline.stylesheets, LEAD_CSS]
 
     def _describe(self, result: Guarantees) -> None:
         """Choose each plot's curves, with their keys and captions."""

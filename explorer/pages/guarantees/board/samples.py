@@ -55,7 +55,7 @@ class SamplesBoard(Board):
         draw(self.rates, self.allowed, rule, "delta")
         counts = Text(x=1.24, y="y", text="count", text_color="#111111", text_font_size="12px")
         counts.update(text_align="right", text_baseline="middle")
-        # No theme reaches a glyph, and no one grey can be read on both, so it has its own ground.
+        # No theme reaches a glyph, and no one grey can be read on both, so it has a background.
         counts.update(background_fill_color="#ECEDEF", padding=(4, 1), border_radius=4)
         draw(self.rates, self.bars, counts)
 
@@ -113,7 +113,8 @@ class SamplesBoard(Board):
         shown = {key: result.records[key] for key in keys if key in result.records}
         if result.way == "holdout":
             shown.pop("holdout" if GUARANTEE in shown else GUARANTEE, None)  # They are the same.
-        records, y = list(shown.values()), np.arange(len(shown))[::-1]
+        records = list(shown.values())
+        y = np.arange(len(shown))[::-1]
         self.bars.data = {
             "y": y,
             "top": y + 0.3,
@@ -130,7 +131,8 @@ class SamplesBoard(Board):
 
 
 def _name(key: str, record: BoundOnSamples) -> str:
-    return ("Guarantee" if key == GUARANTEE else record.label) + " (one class)" * (not record.whole)
+    name = "Guarantee" if key == GUARANTEE else record.label
+    return name if record.whole else f"{name} (one class)"
 
 
 def _count(record: BoundOnSamples) -> str:

@@ -11,17 +11,11 @@ from explorer.pages.guarantees.compute.fit import confidence
 from explorer.plotting.cards.bounds import COLOURS, GUARANTEE_COLOUR
 from explorer.plotting.parts.markup import percent, template
 from explorer.plotting.parts.palette import GREEN, GREY, ORANGE, RED, as_ink
+from explorer.utils.assets import asset
 from explorer.votes.bounds.catalogue import BOUNDS
 from explorer.votes.bounds.results import Bound
 
-CSS = """
-tbody { border-bottom: 1px solid #8884; }
-td { border: none; padding: 2px 6px; }
-.live { font-weight: 700; text-align: right; }
-.reason, .formula { font-size: 12.5px; overflow-wrap: anywhere; }
-.reason { opacity: 0.8; }
-:host(:not(.unfolded)) .formula { display: none; }
-"""
+CSS = asset(__file__, "assets/bounds_table.css")
 _SYMBOLS = (
     "m₁, m₂: mean and mean square of the m weighing rows' margins. r: one voter's mean error. "
     "d: how often two disagree. e: how often both err. K, KL: how far the weights are from the "

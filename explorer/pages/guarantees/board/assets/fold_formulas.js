@@ -1,0 +1,1 @@
+table.css_classes = cb_obj.active ? ["unfolded"] : []

@@ -1,0 +1,1 @@
+send(Math.round(cb_obj.value_throttled))
