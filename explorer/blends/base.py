@@ -1,4 +1,4 @@
-"""How a blend is fitted and used. `estimators` holds its public faces."""
+"""How a blend is fitted. `classifier` and `regressor` hold its public faces."""
 
 import copy
 import sys
@@ -9,7 +9,6 @@ from dataclasses import replace
 from typing import Any, ClassVar, Self
 
 import numpy as np
-import pandas as pd
 from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_consistent_length, check_is_fitted
@@ -20,39 +19,28 @@ from explorer.base.foreign import RequestsMetadata, is_frozen, tags_of
 from explorer.base.indexing import as_table, take_rows
 from explorer.base.members import NamedVoters, entries, is_named
 from explorer.base.rows import examine_rows, row_labels, row_weights
-from explorer.base.tables import gate_of
-from explorer.blends.calibration import each_class
 from explorer.blends.crossfit import cross_fit, describe
-from explorer.blends.evidence import BlendEvidence, gather
-from explorer.blends.leaderboard import (
-    BLEND,
-    Contest,
-    LeaderboardRow,
-    NewRows,
-    all_entries,
-    losses_if_dropped,
-)
+from explorer.blends.evidence import gather, units_of
+from explorer.blends.fitted import BlendInUse
 from explorer.blends.members import POOL, PRECOMPUTED, list_members
-from explorer.blends.moments import blocks
 from explorer.blends.precomputed import Precomputed
 from explorer.blends.program import FRACTIONS, Box, Lines, solve_lines
 from explorer.blends.rivals import model_answers
 from explorer.blends.rows import BlendRows
-from explorer.blends.scoring import Metric, ScoredRows
+from explorer.blends.scoring import Metric
 from explorer.blends.suspects import frozen_notes, precomputed_notes
 from explorer.blends.tables import (
     admit_features,
     example_rows_and_rules,
     gate_for,
-    new_features,
     reader_of,
 )
-from explorer.blends.weighing import BlendWeighing, best_fraction, nested_answers
+from explorer.blends.weighing import best_fraction
 from explorer.datasets.dependence import Dependence
 from explorer.solver.priors import make_prior
 from explorer.solver.program import check_margins
-from explorer.utils.checks import check_choice, fixed_seed, is_between, listed
-from explorer.utils.keeping import ListsWhatToKeep, NotSaved
+from explorer.utils.checks import fixed_seed, is_between, listed
+from explorer.utils.keeping import NotSaved
 from explorer.utils.progress import Progress, stage
 from explorer.votes.voters.ready import family_of
 
@@ -64,7 +52,7 @@ _NO_SIGNAL = (
 )
 
 
-class Blend(ListsWhatToKeep, NamedVoters, RequestsMetadata, BaseEstimator):
+class Blend(BlendInUse, NamedVoters, RequestsMetadata, BaseEstimator):
     """Fitting has three steps, and the later ones can be redone alone: models, weighing, μ."""
 
     _kept: ClassVar[tuple[str, ...]] = (
@@ -96,8 +84,6 @@ class Blend(ListsWhatToKeep, NamedVoters, RequestsMetadata, BaseEstimator):
     n_jobs: int | None
     verbose: bool
     random_state: Any
-    _evidence: BlendEvidence
-    _saved_leaderboard: pd.DataFrame
     _scoring_notes: list[str]
     left_out_: dict[str, str]
     notes_: list[str]
@@ -150,56 +136,10 @@ class Blend(ListsWhatToKeep, NamedVoters, RequestsMetadata, BaseEstimator):
                 warnings.warn(note, stacklevel=2)
         return other
 
-    def leaderboard(
-        self,
-        X: ArrayLike | None = None,
-        y: ArrayLike | None = None,
-        *,
-        progress: Progress | None = None,
-    ) -> pd.DataFrame:
-        """The blend, its models, three rivals and a constant, best first, on unseen rows.
-
-        The columns are `kind` ("blend", "model", "rival" or "constant") and `score`, where higher
-        is better, and for the models `weight`, `seconds` and `loss_if_dropped`. New rows `X` with
-        their targets `y` add the column `test`. The columns' own name says what the score is.
-        """
-        check_is_fitted(self)
-        if (X is None) != (y is None):
-            raise ValueError("To score new rows too, give both X and y.")
-        if X is None and self._lacks("_evidence") and "_saved_leaderboard" in vars(self):
-            return self._saved_leaderboard.copy()
-        return self._leaderboard(None if X is None else self._new_rows(X, y), progress)
-
-    def evaluate(self, X: ArrayLike, y: ArrayLike) -> float:
-        """The blend's `scoring` on new rows, where higher is better; NaN if it is undefined."""
-        table, truth = self._features(X), self._read_truth(y)
-        check_consistent_length(table, truth)
-        return self._metric.score(ScoredRows(truth, table), *self._decided(self._sums(X)))
-
-    def out_of_fold(
-        self, *, method: str = "predict_proba", progress: Progress | None = None
-    ) -> np.ndarray:
-        """Predictions or probabilities of `scored_rows_`, each by a blend that never saw it.
-
-        With `method="predict"`, a classifier gives classes, by thresholds that never saw them.
-        """
-        check_is_fitted(self)
-        check_choice("method", method, ("predict_proba", "predict"))
-        answers, predicted = self._nested_answers(progress)
-        if predicted is None or method == "predict_proba":
-            return answers
-        return np.asarray(self._evidence.classes)[predicted]
-
     def out_of_fold_path(self, mus: ArrayLike) -> np.ndarray:
         """The predictions behind `cv_scores_`, at each μ, stacked along a first axis."""
         path = self._weighing.cross_validated(self._fractions(mus))
         return np.array([self._weighing.finish(sums)(sums) for sums in path])
-
-    def voter_outputs(self, X: ArrayLike) -> np.ndarray:
-        """Each model's predictions (rows x models), or probabilities (rows x models x classes)."""
-        table = self._read_rows(X)
-        outputs = self._models.outputs(table)
-        return outputs[..., 0] if self._models.classes is None else each_class(outputs)
 
     @property
     def voter_predictions_(self) -> np.ndarray:
@@ -221,7 +161,8 @@ class Blend(ListsWhatToKeep, NamedVoters, RequestsMetadata, BaseEstimator):
     ) -> FitReport:
         self._reader = reader_of(self.voters)
         table, typed = admit_features(self, X, self._reader)
-        target, index = getattr(y, "name", None), row_labels(y, X)
+        target = getattr(y, "name", None)
+        index = row_labels(y, X)
         y, classes = self._read_target(y)
         check_consistent_length(table, y)
         weights = row_weights(weights, len(y))
@@ -244,7 +185,8 @@ class Blend(ListsWhatToKeep, NamedVoters, RequestsMetadata, BaseEstimator):
         folds = rows.folds(self, table, training.rows, seed)
         if folds is None:
             folds = training.dealt(training.rows, n_folds or 0)
-        notes, parts = [training.lacking_class(n_folds, folds)], training.parts(folds)
+        notes = [training.lacking_class(n_folds, folds)]
+        parts = training.parts(folds)
         metric = self._asked_metric(classes, training.y[training.rows])
         metric.try_out(training, np.flatnonzero(parts >= 0))
         if self._reader == PRECOMPUTED:
@@ -252,9 +194,12 @@ class Blend(ListsWhatToKeep, NamedVoters, RequestsMetadata, BaseEstimator):
             notes += self._read_predictions(training, parts)
         else:
             notes += self._fit_models(training, folds, parts, stage(progress, 0, 0.95))
+        units = units_of(self._evidence, rows.dependence, training.rows)
+        self._evidence = replace(self._evidence, units=units)
         if metric.reads_rows:
             self._evidence = replace(self._evidence, X=take_rows(table, self._evidence.rows))
-        self.voter_names_, self.scored_rows_ = self._models.names, self._evidence.rows
+        self.voter_names_ = self._models.names
+        self.scored_rows_ = self._evidence.rows
         self._keep_held_out(training, dependence)
         self._gate = gate = gate_for(X, training, getattr(self._models, "is_encoded", None))
         needed = table if gate is None or gate.passes_given else training.features
@@ -270,8 +215,9 @@ class Blend(ListsWhatToKeep, NamedVoters, RequestsMetadata, BaseEstimator):
         return FitReport(rows, notes)
 
     def _read_predictions(self, training: BlendRows, parts: np.ndarray) -> list[str]:
-        self._models: Any = Precomputed.of(training)
-        self._listed, self.left_out_ = self._models.names, {}
+        self._models = Precomputed.of(training)
+        self._listed = self._models.names
+        self.left_out_ = {}
         self._evidence = gather(
             training, lambda rows: self._models.outputs(take_rows(training.X, rows)), parts
         )
@@ -300,17 +246,16 @@ class Blend(ListsWhatToKeep, NamedVoters, RequestsMetadata, BaseEstimator):
             prior = make_prior(prior[kept], sum(kept))
         self._box = Box(prior, bool(self.positive))
         metric = self._settled_metric()
-        self._scoring, self.scoring_ = self.scoring, metric.name
+        self._scoring = self.scoring
+        self.scoring_ = metric.name
         self._scoring_terms = {name: getattr(metric, name) for name in _SCORING_TERMS}
         tuner = self._weighing.tuner(metric)
         notes = *metric.notes(self._evidence), tuner.false_alarms_note()
         self._scoring_notes = [note for note in notes if note]
         lines = self._lines(FRACTIONS[-1:])
-        self.prior_, self.mu_max_, self.mu_grid_ = (
-            lines.prior,
-            lines.mu_max,
-            FRACTIONS * lines.mu_max,
-        )
+        self.prior_ = lines.prior
+        self.mu_max_ = lines.mu_max
+        self.mu_grid_ = FRACTIONS * lines.mu_max
         self.cv_scores_ = self._weighing.scores(tuner, progress=progress)
         self._apply_mu()
 
@@ -338,69 +283,6 @@ class Blend(ListsWhatToKeep, NamedVoters, RequestsMetadata, BaseEstimator):
         with suppress(NotSaved):  # if it came from a file, which holds no function of the user's
             state["_saved_leaderboard"] = self.leaderboard()
         return state
-
-    def _sums(self, X: Any) -> np.ndarray:
-        """The weighted sum of the models' predictions (rows x outputs)."""
-        table = self._read_rows(X)
-        cells = max(self.weights_.size * self.intercept_.size, min(np.prod(table.shape[1:]), 100))
-        sums = []
-        for rows in blocks(np.arange(table.shape[0]), int(cells)):
-            some = table if len(rows) == table.shape[0] else take_rows(table, rows)
-            if self._reader == PRECOMPUTED:
-                sums.append(self._weighted(self._models.outputs(some)))
-            else:
-                sums.append(self._weighted(self._models.outputs(some, self.weights_ != 0)))
-        return np.concatenate(sums)
-
-    def _weighted(self, outputs: np.ndarray) -> np.ndarray:
-        return np.einsum("rko,k->ro", outputs, self.weights_) + self.intercept_
-
-    def _features(self, X: Any) -> Any:
-        check_is_fitted(self)
-        return new_features(self, X, self._reader)
-
-    def _read_rows(self, X: Any) -> Any:
-        """The `_features`, typed once for all the encoders. Warns of unfamiliar rows."""
-        table, gate = self._features(X), gate_of(self)
-        return table if gate is None else gate.read(table)
-
-    @property
-    def _weighing(self) -> BlendWeighing:
-        return BlendWeighing(self._evidence, self._box, self._evidence.all_parts)
-
-    @property
-    def _metric(self) -> Metric:
-        return Metric(self._scoring, self._models.classes, **self._scoring_terms)
-
-    def _nested_answers(self, progress: Progress | None) -> tuple[np.ndarray, np.ndarray | None]:
-        fraction = None if self._is_tuned else self._fraction
-        return nested_answers(self._weighing, self._metric, fraction, stage(progress, 0, 1))
-
-    def _leaderboard(self, new: NewRows | None, progress: Progress | None) -> pd.DataFrame:
-        metric, evidence, names = self._metric, self._evidence, self.voter_names_
-        answers, predicted = self._nested_answers(stage(progress, 0, 0.4))
-        test = np.nan if new is None else self._score_on(new)
-        own = LeaderboardRow(BLEND, "blend", metric(answers, evidence, predicted=predicted), test)
-        others = all_entries(Contest(evidence, metric, new), names, stage(progress, 0.4, 0.7))
-        table = pd.DataFrame([own, *others])
-        if new is None:
-            del table["test"]
-        is_model = table["kind"] == "model"
-        table.loc[is_model, "weight"] = self.weights_
-        table.loc[is_model, "seconds"] = self.fit_seconds_
-        table.loc[is_model, "loss_if_dropped"] = losses_if_dropped(
-            self._weighing, metric, self._fraction, names, stage(progress, 0.7, 1)
-        )
-        table = table.set_index("name").rename_axis(columns=metric.name + metric.of_class)
-        return table.sort_values("score", ascending=False, kind="stable")
-
-    def _new_rows(self, X: Any, y: Any) -> NewRows:
-        table, truth = self._features(X), self._read_truth(y)
-        check_consistent_length(table, truth)
-        return NewRows(ScoredRows(truth, table), self._models.outputs(table))
-
-    def _score_on(self, new: NewRows) -> float:
-        return self._metric.score(new.rows, *self._decided(self._weighted(new.outputs)))
 
     def _lines(self, fractions: np.ndarray) -> Lines:
         return solve_lines(self._evidence.moments, self._evidence.all_parts, self._box, fractions)
@@ -445,20 +327,12 @@ class Blend(ListsWhatToKeep, NamedVoters, RequestsMetadata, BaseEstimator):
     def _read_target(self, y: Any) -> tuple[np.ndarray, np.ndarray | None]:
         raise NotImplementedError
 
-    def _read_truth(self, y: Any) -> np.ndarray:
-        """The targets of new rows: numbers, or positions in `classes_`."""
-        raise NotImplementedError
-
     def _asked_metric(self, classes: Any, y: np.ndarray, weights: Any = None) -> Metric:
         """The metric as far as the parameters and the target settle it."""
         return Metric(self.scoring, classes)
 
     def _settled_metric(self) -> Metric:
         """The metric, with all that is learned of it from the evidence."""
-        raise NotImplementedError
-
-    def _decided(self, sums: np.ndarray) -> tuple[np.ndarray, np.ndarray | None]:
-        """The numbers or probabilities for weighted sums, and the positions of their classes."""
         raise NotImplementedError
 
     def _finish_with(self, cross_validated: np.ndarray) -> None:

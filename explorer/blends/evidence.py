@@ -4,10 +4,14 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from explorer.blends.moments import Moments, Reader, add_up, blocks
 from explorer.blends.rows import BlendRows
+from explorer.datasets.dependence import Dependence
+from explorer.datasets.drift import time_blocks
 
+_PERIODS = 5
 _MOST_ROWS, _FEWEST_ROWS, _MOST_CELLS = 50_000, 2_000, 4_000_000
 
 
@@ -26,6 +30,8 @@ class BlendEvidence:
     X: Any = None
     #: The factor in `weights` that undoes a sample's extra rows of rare classes, if it has any.
     rarity: np.ndarray | None = None
+    #: Rows of one unit depend on each other: they share a group, or a period.
+    units: np.ndarray | None = None
 
     @property
     def is_weighted(self) -> bool:
@@ -71,6 +77,18 @@ def gather(training: BlendRows, read: Reader, parts: np.ndarray) -> BlendEvidenc
     return BlendEvidence(
         moments, training.classes, rows, predictions, y, parts[rows], kept, rarity=rarity
     )
+
+
+def units_of(evidence: BlendEvidence, dependence: Dependence, usable: np.ndarray) -> np.ndarray:
+    """What the folds keep whole: periods, groups or single rows. `usable` rows were learned."""
+    rows, parts = evidence.rows, evidence.parts
+    if dependence.times is not None:
+        return time_blocks(dependence.times[rows], _PERIODS)
+    if dependence.groups is not None:
+        return pd.factorize(dependence.groups[rows])[0]
+    # A splitter such as TimeSeriesSplit holds out runs of rows in turn, and never the first.
+    follows_the_order = rows[0] > usable[0] and bool((np.diff(parts) >= 0).all())
+    return parts if follows_the_order else np.arange(len(rows))
 
 
 def _sample(

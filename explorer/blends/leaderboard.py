@@ -6,12 +6,14 @@ from dataclasses import dataclass
 from functools import cached_property, partial
 
 import numpy as np
+import pandas as pd
 from scipy.optimize import minimize_scalar
 
 from explorer.blends.calibration import calibrate
 from explorer.blends.decisions import Tuner
 from explorer.blends.evidence import BlendEvidence
 from explorer.blends.program import FRACTIONS
+from explorer.blends.ranges import Answers, Jackknife, are_tied
 from explorer.blends.rivals import RIVALS, cross_validate, model_answers
 from explorer.blends.scoring import Metric, ScoredRows
 from explorer.blends.weighing import BlendWeighing
@@ -29,14 +31,18 @@ class NewRows:
     outputs: np.ndarray
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class LeaderboardRow:
-    """A row of the leaderboard. `test` is its score on new rows, or NaN without any."""
+    """A row of the leaderboard. `test` is its score on new rows, or NaN without any.
+
+    `unseen` are the out-of-fold answers behind `score`.
+    """
 
     name: str
     kind: str
     score: float
     test: float
+    unseen: Answers
 
 
 class Contest:
@@ -63,14 +69,19 @@ class Contest:
     def constant(self) -> LeaderboardRow:
         """The one answer that scores best on all the rows: a number, a class, or the shares."""
         metric, rows = self._metric, self._metric.rows_of(self._evidence)
+        n_rows = len(self._evidence.y)
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")  # A correlation, for one, is undefined for a constant.
             if metric.classes is None:
-                score_of = partial(self._score_of_number, number=self._best_number(rows))
+                number = self._best_number(rows)
+                score_of = partial(self._score_of_number, number=number)
+                unseen = Answers(metric.floored(np.full(n_rows, number)))
             else:
-                score_of = partial(self._score_of_class, code=self._best_class(rows))
+                code = self._best_class(rows)
+                score_of = partial(self._score_of_class, code=code)
+                unseen = Answers(np.tile(self._shares, (n_rows, 1)), np.full(n_rows, code))
             test = np.nan if self._new is None else score_of(self._new.rows)
-            return LeaderboardRow(CONSTANT, "constant", score_of(rows), test)
+            return LeaderboardRow(CONSTANT, "constant", score_of(rows), test, unseen)
 
     def _entry(
         self, name: str, kind: str, unseen: np.ndarray, new: np.ndarray | None
@@ -86,7 +97,8 @@ class Contest:
             if metric.threshold is not None:
                 decided = self._decider(self._whole_tuner, unseen, slice(None))(new)
             test = metric.score(self._new.rows, new, decided)
-        return LeaderboardRow(name, kind, metric(unseen, evidence, predicted=predicted), test)
+        score = metric(unseen, evidence, predicted=predicted)
+        return LeaderboardRow(name, kind, score, test, Answers(unseen, predicted))
 
     def _decider(
         self, tuner: Tuner, unseen: np.ndarray, inside: np.ndarray | slice
@@ -153,6 +165,39 @@ def all_entries(contest: Contest, names: Sequence[str], progress: Progress) -> l
         progress((len(RIVALS) + position / len(names)) / (len(RIVALS) + 1), f"Scoring {name}")
         found.append(contest.model(position, name))
     return [*found, contest.constant()]
+
+
+def ranged_table(
+    entries: Sequence[LeaderboardRow], jackknife: Jackknife, progress: Progress
+) -> pd.DataFrame:
+    """The entries with their ranges and ties, in the order given. The blend comes first."""
+    replicates = []
+    for position, entry in enumerate(entries):
+        progress(position / len(entries), "Finding the ranges")
+        replicates.append(jackknife.replicates(entry.unseen))
+    scores = np.array([entry.score for entry in entries])
+    best = int(np.argmax(np.nan_to_num(scores, nan=-np.inf)))
+
+    def ties_with(other: int) -> list[bool]:
+        return [
+            bool(np.isfinite(score)) and are_tied(score - scores[other], own, replicates[other])
+            for score, own in zip(scores, replicates, strict=True)
+        ]
+
+    ranges = [
+        jackknife.range(entry.score, entry.unseen, own)
+        for entry, own in zip(entries, replicates, strict=True)
+    ]
+    columns = {
+        "kind": [entry.kind for entry in entries],
+        "score": scores,
+        "low": [low for low, _ in ranges],
+        "high": [high for _, high in ranges],
+        "tied_with_best": ties_with(best),
+        "tied_with_blend": ties_with(0),
+        "test": [entry.test for entry in entries],
+    }
+    return pd.DataFrame(columns, pd.Index([entry.name for entry in entries], name="name"))
 
 
 def losses_if_dropped(

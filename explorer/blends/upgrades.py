@@ -1,8 +1,9 @@
-"""Blends from model files that were written before a blend had a threshold."""
+"""Blends from model files that were written before a blend had a threshold, or ranges."""
 
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from explorer.blends.decisions import Decision
 from explorer.blends.positive import find_positive
@@ -39,3 +40,12 @@ def regressor_state(state: State) -> State:
         least = max(y.min(), 1e-3 * y.mean())
     terms = {"positive": None, "threshold": None, "least": least}
     return state | {"_scoring_terms": terms, "_scoring_notes": []}
+
+
+def with_range_columns(saved: pd.DataFrame) -> pd.DataFrame:
+    """A copy of a saved leaderboard. If it is from before ranges, they and the ties are unknown."""
+    board = saved.copy()
+    if "low" not in board:
+        for position, name in enumerate(("low", "high", "tied_with_best", "tied_with_blend"), 2):
+            board.insert(position, name, np.nan)
+    return board
