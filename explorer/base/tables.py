@@ -85,6 +85,12 @@ def gate_of(estimator: Any) -> Gate | None:
     return getattr(estimator, "_gate", None)
 
 
+def sole_encoder(estimator: Any) -> TablePreprocessor | None:
+    """The gate's encoder, unless some model of the user's gets X as it was given."""
+    gate = gate_of(estimator)
+    return None if gate is None or gate.passes_given else gate.encoder
+
+
 @contextmanager
 def unchecked_rows() -> Iterator[None]:
     """Predict without a warning: for a plot's grid, or for rows that were checked already."""
@@ -96,7 +102,11 @@ def unchecked_rows() -> Iterator[None]:
 
 
 def admit(
-    estimator: BaseEstimator, X: Any, use: Collection[Any] = (), is_read: bool = True
+    estimator: BaseEstimator,
+    X: Any,
+    use: Collection[Any] = (),
+    is_read: bool = True,
+    reads_text: bool = False,
 ) -> TypedColumns | None:
     """Start a fit: type a frame, and record its columns. None for what is no frame.
 
@@ -112,6 +122,8 @@ def admit(
     typed = typed_columns(X, ask=is_read)
     assert typed is not None
     typed = typed.keeping([typed.name_of(column) for column in use])
+    if reads_text:
+        typed = typed.with_texts()
     if typed.features.shape[1] == 0:
         typed = typed.keeping(typed.uninformative)
     if is_read and typed.features.shape[1] == 0:
@@ -132,7 +144,7 @@ def fit_gate(
         return None
     encodes = not typed.is_plain
     encoder = TablePreprocessor(standardise and encodes).fit_typed(typed, rows)
-    extent = _extent(typed.features, y, rows)
+    extent = _extent(typed.features, y, rows).without(typed.texts)
     return Gate(
         encoder.columns_, extent, encoder, passes_given, encodes, typed.notes, typed.warnings
     )

@@ -36,6 +36,7 @@ from explorer.blends.tables import (
     reader_of,
 )
 from explorer.blends.weighing import best_fraction
+from explorer.datasets.background import Background, sampled_rows
 from explorer.datasets.dependence import Dependence
 from explorer.solver.priors import make_prior
 from explorer.solver.program import check_margins
@@ -81,6 +82,7 @@ class Blend(BlendInUse, NamedVoters, RequestsMetadata, BaseEstimator):
     scoring: Any
     positive: bool
     cv: Any
+    read_text: bool
     n_jobs: int | None
     verbose: bool
     random_state: Any
@@ -212,7 +214,13 @@ class Blend(BlendInUse, NamedVoters, RequestsMetadata, BaseEstimator):
         if rows.dependence.times is not None:
             notes.append(self._note_on_time(rows.dependence.times))
         stage(progress, 0, 1)(1, "Done")
-        return FitReport(rows, notes)
+        return FitReport(rows, notes, self._mean_probabilities(table))
+
+    def _mean_probabilities(self, table: Any) -> Background | None:
+        """A model's columns of probabilities cannot be summarised one by one."""
+        if self._reader != PRECOMPUTED or self._models.columns is None:
+            return None
+        return Background.of_means(take_rows(table, sampled_rows(table.shape)))
 
     def _read_predictions(self, training: BlendRows, parts: np.ndarray) -> list[str]:
         self._models = Precomputed.of(training)
@@ -321,8 +329,9 @@ class Blend(BlendInUse, NamedVoters, RequestsMetadata, BaseEstimator):
     def _check_parameters(self) -> None:
         if not (is_named(self.mu, "auto") or is_between(self.mu, 0, np.inf)):
             raise ValueError(f"mu must be 'auto' or a positive number; got {self.mu!r}.")
-        if not isinstance(self.positive, bool | np.bool_):
-            raise ValueError(f"positive must be True or False; got {self.positive!r}.")
+        for name in ("positive", "read_text"):
+            if not isinstance(value := getattr(self, name), bool | np.bool_):
+                raise ValueError(f"{name} must be True or False; got {value!r}.")
 
     def _read_target(self, y: Any) -> tuple[np.ndarray, np.ndarray | None]:
         raise NotImplementedError

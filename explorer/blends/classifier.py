@@ -70,6 +70,8 @@ class BlendClassifier(ClassifierMixin, Blend):
     positive : bool, default=True
         Keep every weight at 0 or above.
     cv : int, splitter or list of (fit, held_out), default=5
+    read_text : bool, default=True
+        Whether the pool reads a frame's columns of sentences. Names and identifiers it never reads.
     certified : False or "holdout", default=False
         Keep rows aside to count errors, so that `risk_bounds` can bound the error rate.
     build_fraction : float, default=0.5
@@ -146,6 +148,7 @@ class BlendClassifier(ClassifierMixin, Blend):
         mu: float | str = "auto",
         positive: bool = True,
         cv: Any = 5,
+        read_text: bool = True,
         certified: bool | str = False,
         build_fraction: float = 0.5,
         n_jobs: int | None = None,
@@ -158,6 +161,7 @@ class BlendClassifier(ClassifierMixin, Blend):
         self.mu = mu
         self.positive = positive
         self.cv = cv
+        self.read_text = read_text
         self.pos_label = pos_label
         self.threshold = threshold
         self.certified = certified

@@ -17,7 +17,7 @@ from explorer.base.foreign import takes_weights
 from explorer.base.indexing import take_rows
 from explorer.base.members import frozen_classes
 from explorer.blends.copies import fit_copy, outputs_of
-from explorer.blends.encoding import encode
+from explorer.blends.encoding import encode, training_texts
 from explorer.blends.members import Member
 from explorer.blends.rows import MOST_PARTS, BlendRows
 from explorer.datasets.doubts import table_already_checked
@@ -47,8 +47,9 @@ class FittedModels:
             used = np.flatnonzero(wanted).tolist()
         if not all(self.copies[k] for k in used):
             raise NotKept("This needs the models of weight 0")
+        texts = self.encoders[0].hashed_texts(X) if self.encoders else {}
         for index in range(max(map(len, self.copies))):
-            encoded = self.encoders[index].transform(X) if self.encoders else None
+            encoded = self.encoders[index].transform(X, texts) if self.encoders else None
             for k in (k for k in used if index < len(self.copies[k])):
                 table = encoded if self.is_encoded[k] else X
                 try:
@@ -152,13 +153,16 @@ def _run(
     shape = (len(training.y), training.n_outputs)
     outcomes, encoders, queue = [ModelOutcome(one, np.zeros(shape)) for one in members], [], []
 
+    texts = training_texts(training)
+
     def tasks() -> Iterator[Any]:
         for number, (fit, held, is_kept) in enumerate(jobs):
             inputs = {False: (replace(training, rows=fit, typed=None), take_rows(training.X, held))}
             if any(member.is_encoded for member in members):
-                encoder, encoded = encode(training, fit)
+                encoder, encoded = encode(training, fit, texts)
                 others = take_rows(training.features, held)
-                unseen = encoder.transform(others) if len(held) else encoded.X[:0]
+                held_texts = {name: own.take(held) for name, own in texts.items()}
+                unseen = encoder.transform(others, held_texts) if len(held) else encoded.X[:0]
                 inputs[True] = encoded, unseen
                 encoders.extend([encoder] if is_kept else [])
             for outcome in (one for one in outcomes if one.error is None):

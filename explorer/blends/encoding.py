@@ -1,5 +1,6 @@
 """A raw table as numbers, for the default models."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -9,6 +10,7 @@ import pandas as pd
 from explorer.base.indexing import take_rows
 from explorer.blends.pool import LARGE
 from explorer.blends.rows import BlendRows
+from explorer.blends.text import HashedTexts, TextScores, fit_text_scores
 from explorer.datasets import make_preprocessor
 from explorer.reading.cells import factorised, level_key, level_text
 from explorer.reading.levels import level_positions
@@ -17,6 +19,10 @@ from explorer.reading.limits import MAX_LEVELS
 _MOST_REPEATS = 5  # on average
 _SHRINKAGE = 5.0  # in rows, towards the mean of all levels
 _INNER_FOLDS = 10
+_TEXT_FOLDS = 5
+
+Texts = Mapping[str, HashedTexts]
+"""By column. Hashing is slow and learns nothing, so all the folds' encoders share it."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,16 +44,32 @@ class Encoder:
 
     preprocessor: Any
     long_columns: list[LevelMeans]
+    text_columns: tuple[TextScores, ...] = ()
 
-    def transform(self, X: Any) -> np.ndarray:
-        if not self.long_columns:
+    def hashed_texts(self, X: Any) -> Texts:
+        if not self.text_columns:
+            return {}
+        rows = self.preprocessor.typed(X)
+        return {
+            one.column: HashedTexts.of(rows[one.column], one.has_letters)
+            for one in self.text_columns
+        }
+
+    def transform(self, X: Any, texts: Texts) -> np.ndarray:
+        if not (self.long_columns or self.text_columns):
             return self.preprocessor.matrix(X)
         rows = self.preprocessor.typed(X)
         means = [one(rows) for one in self.long_columns]
-        return np.hstack([self.preprocessor.matrix(rows), *means])
+        scores = [one(texts[one.column]) for one in self.text_columns]
+        return np.hstack([self.preprocessor.matrix(rows), *means, *scores])
 
 
-def encode(training: BlendRows, rows: np.ndarray) -> tuple[Encoder, BlendRows]:
+def training_texts(training: BlendRows) -> Texts:
+    names = () if training.typed is None else training.typed.texts
+    return {name: HashedTexts.of(training.features[name]) for name in names}
+
+
+def encode(training: BlendRows, rows: np.ndarray, texts: Texts) -> tuple[Encoder, BlendRows]:
     """An encoder fitted on `rows`, and those rows as numbers.
 
     Weights that are small counts become repeated rows, which every model can take. The rows are
@@ -67,9 +89,11 @@ def encode(training: BlendRows, rows: np.ndarray) -> tuple[Encoder, BlendRows]:
     order = np.lexsort([y, (X * np.random.default_rng(0).normal(size=X.shape[1])).sum(axis=1)])
     full = [i for i, (levels, _) in preprocessor.levels_.items() if len(levels) == MAX_LEVELS]
     found = [pair for i in full if (pair := _level_means(table, i, training, rows))]
-    return Encoder(preprocessor, [means for means, _ in found]), replace(
+    read = [_text_scores(name, texts[name].take(rows), training, rows, weights) for name in texts]
+    encoder = Encoder(preprocessor, [one for one, _ in found], tuple(one for one, _ in read))
+    return encoder, replace(
         training,
-        X=np.hstack([X, *(unseen for _, unseen in found)])[order],
+        X=np.hstack([X, *(unseen for _, unseen in [*found, *read])])[order],
         y=y[order],
         # The models' penalties are set for rows that weigh 1.
         weights=None if weights is None else weights[order] / weights.mean(),
@@ -94,13 +118,29 @@ def _level_means(
         np.add.at(sums, codes[kept], truth[kept] - truth[kept].mean(axis=0))
         return sums / (np.bincount(codes[kept], minlength=len(sums))[:, None] + _SHRINKAGE)
 
-    owners = rows if training.groups is None else pd.factorize(training.groups)[0][rows]
-    fold = np.random.default_rng(training.seed).permutation(len(training.y))[owners] % _INNER_FOLDS
+    fold = _dealt(_owners(training, rows), training) % _INNER_FOLDS
     unseen = np.empty(truth.shape)
     for index in np.unique(fold):
         unseen[fold == index] = means(fold != index)[codes[fold == index]]
     scale = np.sqrt(np.square(unseen).sum(axis=1).mean()) or 1.0
     return LevelMeans(column, list(levels), means(fold >= 0) / scale), unseen / scale
+
+
+def _text_scores(
+    name: str, texts: HashedTexts, training: BlendRows, rows: np.ndarray, weights: np.ndarray | None
+) -> tuple[TextScores, np.ndarray]:
+    owners = _owners(training, rows)
+    folds = _dealt(owners, training) % _TEXT_FOLDS
+    return fit_text_scores(name, texts, training.truth(rows), weights, owners, folds)
+
+
+def _owners(training: BlendRows, rows: np.ndarray) -> np.ndarray:
+    """Each row's group, or else its own number."""
+    return rows if training.groups is None else pd.factorize(training.groups)[0][rows]
+
+
+def _dealt(owners: np.ndarray, training: BlendRows) -> np.ndarray:
+    return np.random.default_rng(training.seed).permutation(len(training.y))[owners]
 
 
 def _keys(table: pd.DataFrame, column: int) -> tuple[np.ndarray, list[str]]:

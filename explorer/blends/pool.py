@@ -109,7 +109,8 @@ def in_arrays(copy: Any) -> Any:
         copy.regressor, copy.regressor_ = None, in_arrays(copy.regressor_)
         return copy
     if isinstance(copy, FeatureGraphRegressor):
-        copy.cv = copy.start_.cv = None
+        for part in (copy, copy.start_):
+            part.cv = part._background = None
         return copy
     return as_arrays(copy)
 

@@ -58,6 +58,7 @@ class BlendRegressor(RegressorMixin, Blend):
         positive: bool = False,
         coverage: float = 0.9,
         cv: Any = 5,
+        read_text: bool = True,
         n_jobs: int | None = None,
         verbose: bool = False,
         random_state: Any = 0,
@@ -69,6 +70,7 @@ class BlendRegressor(RegressorMixin, Blend):
         self.positive = positive
         self.coverage = coverage
         self.cv = cv
+        self.read_text = read_text
         self.n_jobs = n_jobs
         self.verbose = verbose
         self.random_state = random_state

@@ -43,7 +43,10 @@ def admit_features(blend: Any, X: Any, reader: str | None) -> tuple[Any, TypedCo
     """X, checked, and its typed columns if it is a frame of features."""
     if reader == PRECOMPUTED:
         return _checked(blend, _without(X, _no_predictions(X)), reader, reset=True), None
-    if (typed := admit(blend, X, is_read=reader == POOL)) is not None:
+    has_pool = reader == POOL
+    if (
+        typed := admit(blend, X, is_read=has_pool, reads_text=has_pool and blend.read_text)
+    ) is not None:
         return X, typed
     return _checked(blend, X, reader, reset=True), None
 

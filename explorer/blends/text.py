@@ -18,7 +18,7 @@ _TOKEN = r"\w+|[^\w\s]"
 _LONGEST_TEXT = 20_000
 _SPELLED_LENGTH = 300  # Only a text's first characters also give runs of letters.
 
-#: An n-gram counts only if this many texts, and subjects, have it. A rare word thus leaves no trace.
+# An n-gram counts only if this many texts and subjects have it, so a rare word leaves no trace.
 _FEWEST_TEXTS = 3
 _MOST_KEPT = 60_000
 _MOST_SPELLED_ROWS = 20_000

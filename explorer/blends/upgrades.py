@@ -1,4 +1,4 @@
-"""Blends from model files that were written before a blend had a threshold, or ranges."""
+"""Blends from model files that were written before a blend had a threshold, ranges or text."""
 
 from typing import Any
 
@@ -12,6 +12,14 @@ State = dict[str, Any]
 
 
 def classifier_state(state: State) -> State:
+    return {"read_text": False} | _with_decision(state)
+
+
+def regressor_state(state: State) -> State:
+    return {"read_text": False} | _with_least(state)
+
+
+def _with_decision(state: State) -> State:
     """It predicted the most probable class, and a named scorer scored 1 or the second class."""
     if "_scoring_terms" in state or "classes_" not in state:
         return state
@@ -31,7 +39,7 @@ def classifier_state(state: State) -> State:
     }
 
 
-def regressor_state(state: State) -> State:
+def _with_least(state: State) -> State:
     """Its lowest prediction followed from the scorer's name."""
     if "_scoring_terms" in state or "scoring_" not in state:
         return state

@@ -8,6 +8,7 @@ import pandas as pd
 from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils.validation import check_is_fitted
 
+from explorer.datasets.background import Background, sampled_rows
 from explorer.datasets.date_parts import (
     MOST_PART_COLUMNS,
     part_indicators,
@@ -22,6 +23,7 @@ from explorer.reading.dataset import quoted
 from explorer.reading.dates import in_days
 from explorer.reading.extra_columns import remember_aside
 from explorer.reading.frames import is_frame, to_pandas
+from explorer.reading.free_text import text_columns
 from explorer.reading.levels import coded, common_levels, level_counts, level_positions
 from explorer.reading.limits import MAX_INDICATORS, MAX_LEVELS
 from explorer.reading.new_cells import read_as_trained
@@ -104,7 +106,7 @@ class TablePreprocessor(ListsWhatToKeep, TransformerMixin, BaseEstimator):
         if typed is None:
             self.__dict__.pop("feature_names_in_", None)
             frame = _as_frame(X)
-            return self._learn(frame, _names(frame))
+            return self._learn(frame, _names(frame))._summarise(frame)
         # A column may be constant in one fold alone, and the folds should be equally wide.
         typed = typed.keeping(typed.uninformative)
         if typed.features.shape[1] == 0:  # so these columns were picked to be encoded
@@ -119,16 +121,22 @@ class TablePreprocessor(ListsWhatToKeep, TransformerMixin, BaseEstimator):
                 "give it the frame itself.",
                 stacklevel=3,
             )
-        return self.fit_typed(typed)
+        return self.fit_typed(typed)._summarise(typed.features)
+
+    def _summarise(self, frame: pd.DataFrame) -> "TablePreprocessor":
+        """For the explanations of a pipeline that starts with this step."""
+        self._background = Background.of(frame.iloc[sampled_rows(frame.shape)])
+        return self
 
     def fit_typed(self, typed: TypedColumns, rows: np.ndarray | None = None) -> "TablePreprocessor":
-        """Fit on some `rows` of a table that was typed as a whole."""
+        """Fit on some `rows` of a table that was typed as a whole. Its `texts` give no output."""
         self.feature_names_in_ = np.array(typed.given, dtype=object)
-        return self._learn(
-            typed.features if rows is None else typed.features.iloc[rows], typed.given
-        )
+        frame = typed.features if rows is None else typed.features.iloc[rows]
+        return self._learn(frame, typed.given, typed.texts)
 
-    def _learn(self, frame: pd.DataFrame, given: list[str]) -> "TablePreprocessor":
+    def _learn(
+        self, frame: pd.DataFrame, given: list[str], texts: tuple[str, ...] = ()
+    ) -> "TablePreprocessor":
         if 0 in frame.shape:
             raise ValueError(f"X needs at least one row and one column; got shape {frame.shape}.")
         self.columns_ = _names(frame)
@@ -157,7 +165,7 @@ class TablePreprocessor(ListsWhatToKeep, TransformerMixin, BaseEstimator):
             spread = numbers.std(axis=0)
             self.scale_ = np.where(varies & (spread > 0), spread, 1.0)
 
-        categorical = np.flatnonzero(~is_number)
+        categorical = [i for i in np.flatnonzero(~is_number) if self.columns_[i] not in texts]
         most = _most_levels(len(categorical))
         self.levels_ = {int(i): _indicated_levels(frame.iloc[:, i], most) for i in categorical}
         self.common_levels_ = {int(i): common_levels(frame.iloc[:, i]) for i in categorical}
@@ -283,6 +291,8 @@ def preprocessor_state(stored: dict[str, Any]) -> dict[str, Any]:
 
 def encoded_width(X: pd.DataFrame) -> int:
     """How many columns a preprocessor fitted on typed X gives, found without fitting one."""
+    if texts := text_columns(X):
+        X = X.drop(columns=texts, errors="ignore")
     kinds = _kinds(X)
     is_number = np.isin(kinds, list(_NUMBER_KINDS))
     levels = X.loc[:, ~is_number].nunique(dropna=False).to_numpy()

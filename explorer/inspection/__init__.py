@@ -6,9 +6,11 @@ from typing import TYPE_CHECKING
 from explorer.utils.lazy import loader
 
 if TYPE_CHECKING:
+    from explorer.inspection.explanations import explain
     from explorer.inspection.importances import importance
 
 _HOMES = {
+    "explain": "inspection.explanations",
     "importance": "inspection.importances",
 }
 __all__ = list(_HOMES)

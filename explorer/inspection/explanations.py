@@ -94,7 +94,7 @@ def explain(
 
 
 def main_reasons(explained: pd.DataFrame, count: int) -> pd.DataFrame:
-    """Each row's `count` columns of largest effect: `reason_1`, `effect_1`, `reason_2` and so on."""
+    """Each row's `count` columns of largest effect: `reason_1`, `effect_1`, `reason_2`, …"""
     effects = explained.to_numpy()[:, 1:]
     names = np.array([str(name) for name in explained.columns[1:]], object)
     ranked = np.argsort(-np.abs(effects), axis=1, kind="stable")[:, :count]
@@ -144,6 +144,8 @@ def _shapley_values(
             values[duel.row, 0] += worth[0]
             values[duel.row, 1 + duel.players] += shares
             variances[duel.row, duel.players] += variance
+    # Where a column has no effect, its gains and losses cancel only up to rounding.
+    values[np.abs(values) < 1e-13 * np.abs(values).max(axis=1, keepdims=True)] = 0
     return values / mixer.n_background, variances / mixer.n_background**2
 
 

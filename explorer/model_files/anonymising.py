@@ -10,6 +10,7 @@ from sklearn.base import BaseEstimator
 
 from explorer.base.rounding import widened
 from explorer.blends.encoding import LevelMeans
+from explorer.datasets.background import Background
 from explorer.datasets.preprocessing import TablePreprocessor
 from explorer.model_files.made_up import is_fitted_preprocessor
 from explorer.model_files.walking import Rewrite, parts_of, rewriter
@@ -24,6 +25,7 @@ def anonymised_model(model: BaseEstimator) -> Any:
     """A copy in which no encoder of ours names a level that could be somebody's name."""
     model = rewriter(_anonymised_encoder)(_without_levels_in_names(model))
     held = held_texts(model)
+    model = rewriter(lambda part, _: _anonymised_background(part, held))(model)
     return rewriter(lambda part, _: _anonymised_extent(part, held))(model)
 
 
@@ -51,7 +53,7 @@ def held_texts(model: BaseEstimator) -> set[str]:
         for labels in [state.get("classes_"), *_as_list(state.get("categories_"))]:
             if isinstance(labels, np.ndarray):
                 held.update(map(cell_text, labels.ravel().tolist()))
-        return part if isinstance(part, Extent) else None
+        return part if isinstance(part, Extent | Background) else None
 
     rewriter(note)(model)
     return held
@@ -99,6 +101,29 @@ def _without_levels_in_names(model: BaseEstimator) -> Any:
         return None
 
     return rewriter(rename)(model)
+
+
+def _anonymised_background(part: Any, held: set[str]) -> Background | None:
+    """A level stays if the model names it, and is hashed if the model knows its column by digests.
+
+    Our encoders match a digest as they do its level. No model tells any other level from a blank.
+    """
+    if not isinstance(part, Background):
+        return None
+
+    def anonymised(levels: list[Any]) -> list[Any]:
+        texts = [cell_text(level) for level in levels if level is not None]
+        digests = dict(zip(texts, hashed_levels(texts, ()), strict=True))
+        is_hashed = not held.isdisjoint(digests.values())
+
+        def shown(level: Any) -> Any:
+            if level in (None, "") or cell_text(level) in held:
+                return level
+            return digests[cell_text(level)] if is_hashed else ""
+
+        return [shown(level) for level in levels]
+
+    return replace(part, labels={i: anonymised(levels) for i, levels in part.labels.items()})
 
 
 def _anonymised_extent(part: Any, held: set[str]) -> Extent | None:

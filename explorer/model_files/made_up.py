@@ -15,6 +15,7 @@ from explorer.reading.rules import remember_spelling
 
 N_ROWS = 16
 _MOST_CODES = 50
+_SENTENCES = ("It is not in the box, and I was told so.", "Thank you for all of this!", "")
 
 
 def is_fitted_preprocessor(part: Any) -> bool:
@@ -37,7 +38,8 @@ def typical_rows(preprocessor: TablePreprocessor) -> pd.DataFrame:
             columns[i] = (86_400 * values).astype(np.int64).astype("datetime64[s]")
         elif preprocessor.is_boolean_[place]:
             columns[i] = values > 0.5
-    rows = pd.DataFrame({name: columns[i] for i, name in enumerate(names)})
+    texts = np.resize(np.array(_SENTENCES, object), n_rows)
+    rows = pd.DataFrame({name: columns.get(i, texts) for i, name in enumerate(names)})
     remember_spelling(rows, preprocessor.spelling_)
     return rows
 

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+from collections.abc import Collection
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
@@ -24,7 +25,8 @@ class Dataset:
     ----------
     X : DataFrame of shape (n_rows, n_features)
         Raw features: gaps, categories and dates are kept for `make_preprocessor`.
-        No estimator sets aside any that `read_table` or `load_dataset` put here.
+        No estimator sets aside any that `read_table` or `load_dataset` put here, but for
+        free text, which only a blend reads.
     y : Series of shape (n_rows,)
         The labels as given, or numbers. It has no gaps.
     task : "classification" or "regression"
@@ -102,9 +104,10 @@ class Dataset:
         return replace(self, X=X, y=y, aside=aside, notes=list(self.notes))
 
 
-def mark_as_chosen(X: pd.DataFrame) -> None:
+def mark_as_chosen(X: pd.DataFrame, but: Collection[str] = ()) -> None:
     """Have X and its slices say that these columns are features, and need no judging again."""
-    X.attrs[_CHOSEN] = json.dumps(clean_names(X.columns.tolist()))
+    names = clean_names(X.columns.tolist())
+    X.attrs[_CHOSEN] = json.dumps([name for name in names if name not in but])
 
 
 def chosen_columns(X: pd.DataFrame) -> list[str]:

@@ -21,6 +21,7 @@ _UNSPACED = re.compile(r"[\u0e00-\u0e7f\u3040-\u30ff\u4e00-\u9fff]{2}")
 _NAMES_SOMEONE = re.compile(
     r"(?i)(?:.*[\s_.-])?(?:(?:first|last|full|sur|user|file)?names?|nom|nombre|address|addr|adresse"
     r"|street|authors?|cast|passenger|patient|customer|person|owner|contact|e-?mail)[\W\d_]*"
+    r"|name[\s_.-].*"
 )
 _NAMES_A_TEXT = re.compile(
     r"(?i).*(?:text|comment|review|remark|note|description|message|feedback|summary|title"
@@ -52,9 +53,15 @@ def holds_sentences(name: str, column: pd.Series) -> bool:
         return False
     n_words = len(initials) / len(cells)
     is_prose = sum(letter.islower() for letter in initials) > len(initials) / 2
+    if not is_prose and sum(map(_has_house_number, cells)) > len(cells) / 2:
+        return False
     if _NAMES_A_TEXT.fullmatch(name):
         return n_words >= (_WORDS_OF_A_REMARK if is_prose else _WORDS_OF_A_SENTENCE)
     return n_words >= (_WORDS_OF_A_SENTENCE if is_prose else _WORDS_OF_NO_NAME)
+
+
+def _has_house_number(cell: str) -> bool:
+    return "," in cell and any(sign.isdigit() for sign in cell.partition(",")[0][:40])
 
 
 def mark_as_text(X: pd.DataFrame, names: list[str]) -> None:

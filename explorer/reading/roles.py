@@ -8,6 +8,7 @@ import pandas as pd
 
 from explorer.reading.cells import are_whole, kind_of
 from explorer.reading.dataset import quoted
+from explorer.reading.free_text import FREE_TEXT, holds_sentences
 from explorer.reading.raw import RawTable
 
 # In order of confidence.
@@ -64,6 +65,11 @@ class Profile:
     filled: int
     is_sparse: bool
 
+    @property
+    def is_set_aside(self) -> bool:
+        """Free text stays among a dataset's columns, for the models that can read it."""
+        return self.unfit not in ("", FREE_TEXT)
+
 
 def profile(name: str, column: pd.Series, raw: RawTable, is_first: bool) -> Profile:
     """`is_first` says that the column is the first of several features."""
@@ -108,7 +114,7 @@ def profile(name: str, column: pd.Series, raw: RawTable, is_first: bool) -> Prof
     elif counts_up and is_first and not _MEASURE.fullmatch(name):
         unfit = "a row number"
     elif kind == "category" and (distinct == filled >= 8 or distinct > max(20, filled / 2)):
-        unfit = "an identifier or free text"
+        unfit = FREE_TEXT if holds_sentences(name, column) else "an identifier or free text"
     is_sparse = gaps > filled and not (distinct > 1 and _is_labelled_block(column))
     return Profile(kind, distinct, gaps, unfit, filled, is_sparse)
 

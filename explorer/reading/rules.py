@@ -8,6 +8,7 @@ import pandas as pd
 from explorer.reading.cells import factorised, kind_of, level_text, with_own_type
 from explorer.reading.dataset import Dataset
 from explorer.reading.extent import Extent
+from explorer.reading.free_text import text_columns
 from explorer.reading.limits import MAX_LISTED_LEVELS
 from explorer.reading.raw import clean_names
 
@@ -51,9 +52,10 @@ def rules_of(like: Dataset | pd.DataFrame | dict[str, Any]) -> dict[str, Any]:
     X = like.X if isinstance(like, Dataset) else like
     columns = dict(zip(clean_names(X.columns), (column for _, column in X.items()), strict=True))
     kinds = {name: kind_of(with_own_type(column)) for name, column in columns.items()}
+    texts = text_columns(X)
     levels = {}
     for name, kind in kinds.items():
-        if kind == "category":
+        if kind == "category" and name not in texts:
             _, distinct = factorised(columns[name])
             if len(distinct) <= MAX_LISTED_LEVELS:
                 levels[name] = [*map(level_text, distinct)]
@@ -62,5 +64,5 @@ def rules_of(like: Dataset | pd.DataFrame | dict[str, Any]) -> dict[str, Any]:
         return rules | {"target": None, "width": len(kinds) + 1}
     rules["habits"] |= like.habits
     typed = pd.DataFrame({name: with_own_type(column) for name, column in columns.items()})
-    rules["extent"] = Extent.of(typed, like.y).as_json()
+    rules["extent"] = Extent.of(typed.drop(columns=texts, errors="ignore"), like.y).as_json()
     return rules | {"target": str(like.y.name), "width": len(kinds) + like.aside.shape[1] + 1}

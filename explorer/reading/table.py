@@ -14,6 +14,7 @@ from explorer.reading import limits, roles
 from explorer.reading.cells import ZERO_PADDED, kind_of, level_key, matching
 from explorer.reading.columns import ColumnReader
 from explorer.reading.dataset import Dataset, mark_as_chosen, quoted
+from explorer.reading.free_text import FREE_TEXT, holds_sentences, mark_as_text, text_columns
 from explorer.reading.raw import Options, RawTable, counted
 from explorer.reading.rules import remember_spelling
 from explorer.reading.tasks import check_task
@@ -96,6 +97,11 @@ class Table:
             raw.kinds,
         )
 
+    def _is_text(self, name: str) -> bool:
+        """Sentences that repeat a good deal are a category to other models, and text to a blend."""
+        unfit = self.profiles[name].unfit
+        return unfit == FREE_TEXT or (not unfit and holds_sentences(name, self.frame[name]))
+
     def find(self, column: str | int) -> str:
         """The name of a column given by name (in any case) or by position."""
         names = list(self.profiles)
@@ -141,7 +147,9 @@ class Table:
             [self.find(name) for name in ([names] if isinstance(names, str) else names)]
             for names in (use, ignore)
         )
-        unfit = {name: column.unfit for name, column in self.profiles.items() if column.unfit}
+        unfit = {
+            name: column.unfit for name, column in self.profiles.items() if column.is_set_aside
+        }
         unfit = {name: why for name, why in unfit.items() if name not in used}
         unfit |= dict.fromkeys(ignored, "you asked")
         unfit.pop(label, None)
@@ -153,9 +161,13 @@ class Table:
                 f"{' '.join(aside_notes(unfit))} Choose columns to use, or another target."
             )
         X = frame[features].copy()
+        labels = [name for name in features if self.profiles[name].kind == "category"]
+        texts = [name for name in labels if self._is_text(name)]
+        mark_as_text(X, texts)
         notes += encoding_notes(X)
         remember_spelling(X, self.spelling)
-        mark_as_chosen(X)
+        unread = [name for name in texts if self.profiles[name].unfit and name not in used]
+        mark_as_chosen(X, but=unread)
         keywords = {"target": label, "task": task, "use": used, "ignore": ignored}
         keywords |= asdict(self.options)
         return Dataset(
@@ -257,7 +269,11 @@ def aside_notes(unfit: dict[str, str]) -> list[str]:
 def encoding_notes(X: pd.DataFrame) -> list[str]:
     gaps = dict(zip(X.columns, X.isna().to_numpy().sum(axis=0).tolist(), strict=True))
     remarks = defaultdict(list)
+    texts = text_columns(X)
     for (name, count), dtype in zip(gaps.items(), X.dtypes, strict=True):
+        if name in texts:
+            remarks["Free text is read word by word only by a blend's default models"].append(name)
+            continue
         is_category = isinstance(dtype, pd.CategoricalDtype)
         if dtype.kind == "M":
             remark = "Dates are used as days, with any weekday, month and hour that vary"

@@ -12,8 +12,9 @@ import pandas as pd
 from explorer.reading import roles
 from explorer.reading.cells import holds_categories_of_dates, with_own_type
 from explorer.reading.columns import ColumnReader
-from explorer.reading.dataset import chosen_columns, mark_as_chosen
+from explorer.reading.dataset import chosen_columns, mark_as_chosen, quoted
 from explorer.reading.frames import index_levels, is_frame, to_pandas
+from explorer.reading.free_text import FREE_TEXT, holds_sentences, mark_as_text, text_columns
 from explorer.reading.numerals import LARGEST
 from explorer.reading.raw import AmbiguousTable, Options, RawTable, clean_names
 from explorer.reading.rules import remember_spelling, spelling_of
@@ -33,12 +34,14 @@ class TypedColumns:
     given: list[str]  # the names of all the columns of X, in their order
     remarks: list[str]  # the reader's, about the cells
     is_told: bool  # whether X came from `read_table`, whose notes have said it all
+    #: The features that are read as free text. There are none until `with_texts` is called.
+    texts: tuple[str, ...] = ()
 
     @property
     def notes(self) -> list[str]:
         """As `read_table` words them."""
         if self.is_told:
-            return self.remarks
+            return [*self.remarks, *self.warnings]
         return [*self.remarks, *aside_notes(self.reasons), *encoding_notes(self.features)]
 
     @property
@@ -46,10 +49,13 @@ class TypedColumns:
         """The notes about columns that X offered and that a model could have learned from."""
         offered = set(self.given) - set(self.uninformative)
         lost = {name: why for name, why in self.reasons.items() if name in offered}
-        return [
+        unread = [name for name, why in lost.items() if why == FREE_TEXT]
+        others = {name: why for name, why in lost.items() if why != FREE_TEXT}
+        warnings = [
             f"{note} To keep a column, fit on read_table(X, y=y, use=[its name]).X."
-            for note in aside_notes(lost)
+            for note in aside_notes(others)
         ]
+        return [*warnings, unread_text_note(unread)] if unread else warnings
 
     @property
     def uninformative(self) -> list[str]:
@@ -67,6 +73,18 @@ class TypedColumns:
             return self.given[int(column)]
         return clean_names([column])[0]
 
+    def with_texts(self) -> Self:
+        """With the columns of sentences among the features, for a model that reads free text."""
+        whole = self.keeping([name for name, why in self.reasons.items() if why == FREE_TEXT])
+        features, known = whole.features, {*text_columns(self.features), *self.reasons}
+        labels = features.columns[[dtype.kind == "O" for dtype in features.dtypes]]
+        texts = [name for name in labels if name in known or holds_sentences(name, features[name])]
+        if not texts:
+            return self
+        features = features.copy(deep=False)
+        mark_as_text(features, texts)
+        return replace(whole, features=features, texts=tuple(texts))
+
     def keeping(self, names: Collection[str]) -> Self:
         """With these columns of X among the features, whatever they look like."""
         back = set(names) & set(self.given) & self.reasons.keys()
@@ -78,6 +96,13 @@ class TypedColumns:
         features.attrs = dict(self.features.attrs)
         mark_as_chosen(features)
         return replace(self, features=features, aside=self.aside[list(reasons)], reasons=reasons)
+
+
+def unread_text_note(names: list[str]) -> str:
+    return (
+        f"Set aside as free text, and left unread: {quoted(names)}. Only a blend's default models "
+        "read such a column."
+    )
 
 
 def typed_columns(X: Any, ask: bool = True) -> TypedColumns | None:
@@ -109,8 +134,9 @@ def typed_columns(X: Any, ask: bool = True) -> TypedColumns | None:
         untouched = frame.drop(columns=list(read))
         frame = pd.concat([untouched, pd.DataFrame(read)], axis=1)[names]
     chosen = set(chosen_columns(given))
-    judged = [name for name in columns if name not in chosen]
-    reasons = _unfit(frame, given.columns, judged)
+    unread = [name for name in text_columns(given) if name in columns and name not in chosen]
+    judged = [name for name in columns if name not in chosen and name not in unread]
+    reasons = _unfit(frame, given.columns, judged) | dict.fromkeys(unread, FREE_TEXT)
     reasons |= dict.fromkeys(index, roles.SAVED_INDEX)
 
     features = frame.drop(columns=list(reasons)) if reasons else frame

@@ -33,6 +33,7 @@ class ListsWhatToKeep:
         "feature_names_in_",
         "feature_names_",
         "_gate",
+        "_background",
     )
 
     def _kept_state(self) -> dict[str, Any]:

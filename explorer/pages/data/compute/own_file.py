@@ -126,13 +126,15 @@ class OwnFile:
             name
             for name, column in profiles.items()
             if name != self.target_column
-            and (name in self.ignore or (column.unfit and name not in self.use))
+            and (name in self.ignore or (column.is_set_aside and name not in self.use))
         ]
 
     def choices_for(self, aside: list[str]) -> dict[str, tuple[str, ...]]:
         """The ``use`` and ``ignore`` that set exactly these columns aside."""
         profiles = self.table.profiles if self.table else {}
-        unfit = [name for name in profiles if profiles[name].unfit and name != self.target_column]
+        unfit = [
+            name for name in profiles if profiles[name].is_set_aside and name != self.target_column
+        ]
         return {
             "use": tuple(name for name in unfit if name not in aside),
             "ignore": tuple(name for name in aside if name not in unfit),
