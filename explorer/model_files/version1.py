@@ -8,7 +8,7 @@ from sklearn.base import BaseEstimator
 
 from explorer.base.arrays.conversion import voting_trees
 from explorer.blends.base import Blend
-from explorer.blends.estimators import BlendClassifier
+from explorer.blends.classifier import BlendClassifier
 from explorer.blends.members import POOL
 from explorer.blends.pool import in_arrays, is_pool_name
 from explorer.model_files.walking import parts_of
