@@ -35,6 +35,7 @@ from explorer.blends.tables import (
     gate_for,
     reader_of,
 )
+from explorer.blends.text import without_stock_phrases
 from explorer.blends.weighing import best_fraction
 from explorer.datasets.background import Background, sampled_rows
 from explorer.datasets.dependence import Dependence
@@ -173,6 +174,8 @@ class Blend(BlendInUse, NamedVoters, RequestsMetadata, BaseEstimator):
         rows = examine_rows(
             self.cv, features, typed, y, classes is not None, groups, usable=usable, index=index
         )
+        if typed is not None and typed.texts and not getattr(self, "certified", False):
+            rows = replace(rows, dependence=without_stock_phrases(rows.dependence, y))
         seed = fixed_seed(self.random_state)
         whole = BlendRows(table, y, classes, weights, rows.dependence.groups, usable, seed, typed)
         training = self._learning_rows(whole)

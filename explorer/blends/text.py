@@ -1,7 +1,7 @@
 """Free text as numbers for the default models: what a line on its hashed n-grams predicts."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
@@ -10,6 +10,7 @@ from scipy import sparse
 from sklearn.feature_extraction.text import HashingVectorizer
 from sklearn.preprocessing import normalize
 
+from explorer.datasets.dependence import Dependence
 from explorer.reading.cells import cell_text, factorised
 
 # Model files hold positions among these buckets, so how a text is hashed must never change.
@@ -20,6 +21,7 @@ _SPELLED_LENGTH = 300  # Only a text's first characters also give runs of letter
 
 # An n-gram counts only if this many texts and subjects have it, so a rare word leaves no trace.
 _FEWEST_TEXTS = 3
+_OWNERS_OF_A_STOCK_PHRASE = 10  # One text is enough if so many wrote it.
 _MOST_KEPT = 60_000
 _MOST_SPELLED_ROWS = 20_000
 _PENALTIES = (0.5, 5.0)
@@ -96,6 +98,26 @@ def fit_text_scores(
     return scores, unseen[best] / scale
 
 
+def without_stock_phrases(dependence: Dependence, y: np.ndarray) -> Dependence:
+    """Rows that share a text such as "Oil on canvas" are no copies if their targets differ.
+
+    Kept in one fold, they would make the commonest texts look new to every model.
+    """
+    groups = dependence.groups
+    if groups is None or dependence.has_subjects:
+        return dependence
+    by_group = pd.Series(y).groupby(groups)
+    is_stock = ((by_group.transform("nunique") > 1) & (by_group.transform("size") > 2)).to_numpy()
+    if not is_stock.any():
+        return dependence
+    alone = groups.max() + 1 + np.arange(len(y))
+    return replace(
+        dependence,
+        groups=pd.factorize(np.where(is_stock, alone, groups))[0],
+        rule=dependence.rule and f"{dependence.rule}, but for texts that recur with other targets",
+    )
+
+
 def _hasher(**options: object) -> HashingVectorizer:
     return HashingVectorizer(
         n_features=_BUCKETS, alternate_sign=False, norm=None, dtype=np.float32, **options
@@ -114,17 +136,17 @@ def _runs_of_letters(texts: list[str]) -> sparse.csr_matrix:
 
 def _common_buckets(texts: HashedTexts, owners: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The buckets that enough texts and enough owners fill, and how rare each is."""
-    filled, n_texts = np.unique(texts.counts.indices, return_counts=True)
-    is_common = n_texts >= _FEWEST_TEXTS
-    filled, n_texts = filled[is_common], n_texts[is_common]
+    n_texts = texts.counts.getnnz(axis=0)
+    n_owners = n_texts
     owners = pd.factorize(owners)[0]
-    if owners.max() + 1 < len(owners):
+    if min(owners.max() + 1, texts.counts.shape[0]) < len(owners):
         wrote = sparse.csr_matrix((np.ones(len(owners), np.float32), (owners, texts.codes)))
-        is_shared = (wrote @ texts.counts[:, filled]).getnnz(axis=0) >= _FEWEST_TEXTS
-        filled, n_texts = filled[is_shared], n_texts[is_shared]
-    kept = np.sort(np.argsort(-n_texts, kind="stable")[:_MOST_KEPT])
-    rarities = 1 + np.log(texts.counts.shape[0] / n_texts[kept])
-    return filled[kept], rarities.astype(np.float32)
+        n_owners = (wrote @ texts.counts).getnnz(axis=0)
+    is_common = np.minimum(n_texts, n_owners) >= _FEWEST_TEXTS
+    common = np.flatnonzero(is_common | (n_owners >= _OWNERS_OF_A_STOCK_PHRASE))
+    kept = np.sort(common[np.argsort(-n_owners[common], kind="stable")[:_MOST_KEPT]])
+    rarities = 1 + np.log((owners.max() + 1) / n_owners[kept])
+    return kept.astype(np.int32), rarities.astype(np.float32)
 
 
 def _tf_idf(texts: HashedTexts, buckets: np.ndarray, rarities: np.ndarray) -> sparse.csr_matrix:
