@@ -94,8 +94,8 @@ def fit_text_scores(
     best = int(np.argmax([np.vdot(own, centred) / (np.linalg.norm(own) or 1) for own in unseen]))
     scale = np.sqrt(np.square(unseen[best]).mean()) or np.inf
     (line,) = _ridge(X, truth, masses, [_PENALTIES[best]])
-    scores = TextScores(column, texts.has_letters, buckets, rarities, np.float32(line / scale))
-    return scores, unseen[best] / scale
+    line = (line / scale).astype(np.float32)
+    return TextScores(column, texts.has_letters, buckets, rarities, line), unseen[best] / scale
 
 
 def without_stock_phrases(dependence: Dependence, y: np.ndarray) -> Dependence:

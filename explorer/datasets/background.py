@@ -5,6 +5,7 @@ shares, in an order of its own. No row is anybody's, so a default model file may
 """
 
 from dataclasses import dataclass
+from math import prod
 from typing import Any, Self
 
 import numpy as np
@@ -83,7 +84,7 @@ class Background:
 
 def sampled_rows(shape: tuple[int, ...]) -> np.ndarray:
     """The rows to summarise, so that a large table takes no longer than a small one."""
-    most = int(np.clip(_SAMPLE_CELLS // max(np.prod(shape[1:]), 1), _FEWEST_SAMPLED, _MOST_SAMPLED))
+    most = int(np.clip(_SAMPLE_CELLS // max(prod(shape[1:]), 1), _FEWEST_SAMPLED, _MOST_SAMPLED))
     if shape[0] <= most:
         return np.arange(shape[0])
     return np.sort(np.random.default_rng(0).choice(shape[0], most, replace=False))
