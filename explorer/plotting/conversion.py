@@ -133,7 +133,8 @@ def _add_marks(overlay: OverlayBuilder, marks: _Marks, naming: Naming, pixel_hei
     match marks.glyph:
         case models.Line() | models.Step():
             steps = isinstance(marks.glyph, models.Step)
-            colour, label = str(marks.colour("line")), str(naming.label)
+            colour = str(marks.colour("line"))
+            label = str(naming.label)
             overlay.curve(marks["x"], marks["y"], colour, label, steps=steps, **marks.stroke())
         case models.MultiLine():
             colours = np.broadcast_to(marks.colour("line"), len(marks["xs"]))
@@ -199,7 +200,8 @@ def _add_boxes(overlay: OverlayBuilder, marks: _Marks, naming: Naming) -> None:
     alpha = 1.0
     if marks["line_color"] is None and np.ndim(marks["fill_alpha"]) == 0:
         # With the opacity apart from the colours, bars of several colours stay one element.
-        table["fill"], alpha = _tint(marks["fill_color"], 1), marks["fill_alpha"]
+        table["fill"] = _tint(marks["fill_color"], 1)
+        alpha = marks["fill_alpha"]
     for part in _split(table | columns, by=("edge",), colours=("fill",)):
         overlay.boxes(
             [part[name] for name in sides],

@@ -38,7 +38,8 @@ def plot_graph(model: BaseEstimator, X: Table = None) -> hv.Overlay:
     subject = subject_of(model, "feature graph")
     rows = None if X is None else subject.features(X)
     tree = finished_tree(subject.model, subject.feature_names(), rows)
-    card, frames = TreeCard(), Frames("step")
+    card = TreeCard()
+    frames = Frames("step")
     card.show(tree, frames, signs_only=X is None)
     if X is None and not tree.weights.all():
         card.update(key=[*card.key, Mark(LINE, GREY, "no one sign")])

@@ -51,7 +51,8 @@ def plot_margins(
         raise TypeError("Margins are for classes, and this blend predicts numbers.")
     rows = subject.rows(X, y)
     if subject.kind == "blend":
-        bins, scope = PROBABILITY_BINS, ""
+        bins = PROBABILITY_BINS
+        scope = ""
         margins_of = partial(blend_margins, subject.model, mus)
     else:
         problem, scope = subject.problem(positive_class)
@@ -60,7 +61,8 @@ def plot_margins(
     margins = margins_of(rows)
     outline = None if rows is None else bins.shares(margins_of(None))
 
-    card, frames = MarginsCard(), Frames("μ")
+    card = MarginsCard()
+    frames = Frames("μ")
     card.show(bins, bins.shares(margins), outline, frames, bars_label="")
     names = {
         card.bars: Naming(group="Margins", columns={"share": "share"}),

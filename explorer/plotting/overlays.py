@@ -124,7 +124,8 @@ class OverlayBuilder:
         element, look = _element(
             hv.Segments, self._corners, ends, columns, colour=colour, width=width
         )
-        colour, width = look["colour"], look["width"]
+        colour = look["colour"]
+        width = look["width"]
         bokeh = {"color": colour, "line_width": width, "line_dash": dash}
         matplotlib = {"color": colour, "linewidth": _POINTS_PER_PIXEL * width, "linestyle": dash}
         self._add(element, bokeh, matplotlib, alpha, columns)

@@ -56,7 +56,9 @@ def plot_stability(
     """
     if measure not in _MEASURES:
         raise ValueError(f"measure must be one of {', '.join(_MEASURES)}; got {measure!r}.")
-    found, probe, rival = model, "test", "SVR"
+    found = model
+    probe = "test"
+    rival = "SVR"
     if not isinstance(model, Stability | VoteChanges):
         subject = subject_of(model, "vote", "feature graph")
         if X_test is None and y_test is None:
@@ -80,7 +82,8 @@ def plot_stability(
         return to_overlay(_card(of_graph, measure))
     wanted = np.reshape(found.tuned if mu is None else mu, (-1, 1))
     nearest = np.unique(np.abs(np.log(found.mus / wanted)).argmin(axis=1))
-    of_vote, frames = VoteChangeCards(), Frames("μ")
+    of_vote = VoteChangeCards()
+    frames = Frames("μ")
     of_vote.show(found, probe, frames)
 
     def draw(at: int) -> hv.Overlay:

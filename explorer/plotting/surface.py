@@ -106,9 +106,11 @@ def _draw_classes(
     labels = shorten_all(surface.classes, 20)
     if rows.targets is None:
         labels = [f"predicted {label}" for label in labels]
-        codes, missed = predicted, None
+        codes = predicted
+        missed = None
     else:
-        codes, missed = rows.targets, (predicted != rows.targets)[None]
+        codes = rows.targets
+        missed = (predicted != rows.targets)[None]
     frames = Frames("μ")
     card.show(surface, replace(rows, targets=codes, missed=missed), frames)
     if missed is None:

@@ -92,7 +92,8 @@ def plot_bounds(
         colours["guarantee"] = GUARANTEE_COLOUR
 
     curves = {name: np.full(len(grid), np.nan) for name in card.columns}
-    key, names = [], {}
+    key = []
+    names = {}
     for name, bound in drawn.items():
         label = _label(bound, has_many_classes=bool(scope)) + _VERDICTS[bound.holds]
         curves[name] = bound.value
@@ -121,7 +122,8 @@ def plot_bounds(
 def _bars(
     bounds: list[Bound], errors: np.ndarray | None, title: str, has_many_classes: bool
 ) -> hv.Overlay:
-    overlay, places = OverlayBuilder("risk", ""), -np.arange(len(bounds))
+    overlay = OverlayBuilder("risk", "")
+    places = -np.arange(len(bounds))
     labels = [_label(bound, has_many_classes) for bound in bounds]
     values = np.array([bound.value[0] for bound in bounds])
     overlay.boxes(

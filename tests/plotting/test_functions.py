@@ -111,6 +111,14 @@ def test_only_a_bound_that_holds_is_drawn_as_one():
     assert all(label.endswith("(no guarantee)") for label in scaled if label not in ("μ", ""))
 
 
+def test_the_error_beside_the_bounds_is_no_curve(vote):
+    plot = plotting.plot_bounds(vote, X_test, y_test)
+    assert "" not in curves(plot)
+    at = np.argmin(np.abs(vote[-1].mu_grid_ - vote[-1].mu_))
+    errors = plot.Points.Error_on_these_rows["risk"]
+    assert errors[at] == pytest.approx(1 - vote.score(X_test, y_test))
+
+
 def test_a_surface_is_the_pipelines_vote_in_the_raw_units(vote):
     plot = plotting.plot_surface(vote, X_test, y_test)
     cells = plot.Image.I.dframe()[::97]

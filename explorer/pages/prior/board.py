@@ -37,7 +37,9 @@ class PriorBoard(SliderBoard):
         self.arrange(self.medians, self.ratios, self._prior_card(), self._cumulative_card())
 
     def show(self, result: PriorResult) -> None:
-        sizes, medians, rule = result.sizes, result.medians, result.rule_of_thumb
+        sizes = result.sizes
+        medians = result.medians
+        rule = result.rule_of_thumb
         self.medians.show(sizes, medians)
         self.ratios.show(sizes, medians, relative=True)
         self.frames.move(self.medians.marked, {"colour": [RED]}, m=sizes, median=medians)

@@ -35,7 +35,8 @@ class ShufflingBoard(Board):
     def show_columns(self, columns: pd.DataFrame, change: str, tested: bool) -> None:
         """``columns`` has an importance and a deviation for each, the largest first."""
         top = columns.head(_SHOWN)
-        names, rise = [str(name) for name in top.index], top["importance"].to_numpy()
+        names = [str(name) for name in top.index]
+        rise = top["importance"].to_numpy()
         self.columns.data = {
             "rank": np.arange(len(top)),
             "column": names,

@@ -83,7 +83,8 @@ class GraphChangeCards:
 
     def show(self, stability: Stability, rival: str, probe: str) -> None:
         """``probe`` says on which rows the changes were measured: "test" or "training"."""
-        graph, shallow = stability.graph, stability.svr
+        graph = stability.graph
+        shallow = stability.svr
         key = [Mark(AREA, BLUE, "graph", "model"), Mark(AREA, ORANGE, rival, "rival")]
 
         rival_weights = np.empty(0) if shallow.weights is None else shallow.weights

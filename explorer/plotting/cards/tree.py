@@ -128,7 +128,8 @@ class TreeCard(Card):
 
     def _show_nodes(self, tree: TreeStates, frames: Frames) -> None:
         x, y = tree.positions()
-        sizes, in_layer = node_sizes(y), _layer_sizes(y)
+        sizes = node_sizes(y)
+        in_layer = _layer_sizes(y)
         has_room = in_layer <= (_LABELLED_GROUPS if y[-1] <= 4 else 1)
         changes = np.char.mod("%+.1f%%", -100 * tree.gains)
         labels = np.where(has_room & np.isfinite(tree.gains), changes, "")

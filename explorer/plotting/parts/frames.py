@@ -162,7 +162,8 @@ class Frames:
                 flat = [
                     numbered.setdefault(word, len(numbered)) for word in values.ravel().tolist()
                 ]
-                values, words = np.array(flat, np.int32), list(numbered)
+                values = np.array(flat, np.int32)
+                words = list(numbered)
             elif values.dtype.itemsize > 4 or values.dtype == bool:
                 values = values.astype(np.float32)
             name = f"array{len(arrays)}"

@@ -41,7 +41,8 @@ class CompareBoard(Board):
         self.arrange(self.table, self.scatter, self.depth, self.ranks, self.tests)
 
     def show(self, result: Comparison) -> None:
-        summary, pair = result.summary, result.pair
+        summary = result.summary
+        pair = result.pair
         self.show_numbers(_numbers(summary))
         self.show_note(why_ties(summary.results))
         self._table.text = study_table_html(result.table, partial(self._action, result))

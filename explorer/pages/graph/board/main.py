@@ -136,7 +136,8 @@ def _label(result: Replay, step: int) -> str:
     history = result.history
     if step == 0:
         return "Start: no node has been retrained yet"
-    sweep, node = history.sweep[step], history.node[step]
+    sweep = history.sweep[step]
+    node = history.node[step]
     where = f"sweep {sweep}, node {node}" if sweep else "the root reads all features"
     verdict = "kept" if history.accepted[step] else "rejected"
     judged = "training" if np.isnan(history.held_out[step]) else "out-of-fold"

@@ -43,7 +43,8 @@ class OrderBoard(Board):
         self.groups = new_source("start", "end", name="groups")
         self.trials = new_source("trial", "error", "best", "colour", name="search")
         self.table = text_block(name="improvements")
-        self.map_card, self.search_card = self._map_card(), self._search_card()
+        self.map_card = self._map_card()
+        self.search_card = self._search_card()
         self.map_card.root.styles = {**self.map_card.root.styles, "grid-row": "span 2"}
         table_card = Card(
             "improvements",

@@ -48,7 +48,9 @@ class BoundsBoard(Board):
         super().__init__()
         self.curve = new_source("m", "bound", "trivial", "test", name="bounds")
         self.here = new_source("m", "bound")
-        self.table, self.formula, self.conditions = text_block(), text_block(), text_block()
+        self.table = text_block()
+        self.formula = text_block()
+        self.conditions = text_block()
         plot = new_figure("training rows m", "absolute error", x_log=True, y_log=True)
         self.trace(plot, self.curve, new_line("m", "bound", PURPLE, 3), "eq_4")
         draw(plot, self.curve, new_line("m", "trivial", GREY, 2, "dashed"), "trivial")
@@ -137,7 +139,8 @@ class FourFeaturesBoard(SliderBoard):
     def __init__(self) -> None:
         super().__init__("Correlation ρ")
         columns = ("rho", "overlap0", "overlap1", "error0", "error1")
-        self.curves, self.here = new_source(*columns, name="theorem"), new_source(*columns)
+        self.curves = new_source(*columns, name="theorem")
+        self.here = new_source(*columns)
         self.outputs = new_source("left0", "right0", "left1", "right1", name="outputs")
         self.table = text_block()
         self.arrange(

@@ -29,7 +29,8 @@ def sentence(result: Guarantees, at: int) -> str:
 
 
 def numbers(result: Guarantees, at: int) -> list[Number]:
-    sample, bounds = result.current, result.current.bounds
+    sample = result.current
+    bounds = result.current.bounds
     scope = result.one_class
     if scope and not result.is_classic:
         scope = "all classes"

@@ -57,9 +57,11 @@ def bound_text(value: float, missing: str = "undefined") -> str:
 
 def bounds_table(result: Guarantees, at: int) -> str:
     """The table at one stop of the slider. A reason that repeats the one above is left out."""
-    bounds, parts = result.current.bounds, shown_bounds(result)
+    bounds = result.current.bounds
+    parts = shown_bounds(result)
     first = sole_rival(result) or result.guarantee
-    rows, previous = [], ""
+    rows = []
+    previous = ""
     for key in dict.fromkeys(filter(None, [first, *parts, "test_set", "theorem_1"])):
         rows.append(_row(result, key, at, previous))
         previous = bounds[key].reason
@@ -87,7 +89,8 @@ def _row(result: Guarantees, key: str, at: int, previous: str) -> _Row:
     reason = "" if bound.reason == previous else bound.reason
     formula = live = source = ""
     if declared := BOUNDS.get("holdout" if key == "test_set" else key):
-        formula, source = declared.formula, declared.source
+        formula = declared.formula
+        source = declared.source
         live = "" if math.isnan(value) else declared.live.format(**terms)
     parts = _parts(bound, key)
     if key == "tightest":
@@ -116,7 +119,8 @@ def _row(result: Guarantees, key: str, at: int, previous: str) -> _Row:
 
 def sole_rival(result: Guarantees) -> str | None:
     """The bound that the guarantee merely repeats, if any."""
-    bounds, quoted = result.current.bounds, result.guarantee
+    bounds = result.current.bounds
+    quoted = result.guarantee
     if quoted is None:
         return None
     (first, *others) = _parts(bounds[quoted], quoted)

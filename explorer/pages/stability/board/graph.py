@@ -50,8 +50,11 @@ class GraphStabilityBoard(Board):
         self.arrange(changes.weights, changes.errors, changes.predictions, row_by_row)
 
     def show(self, result: GraphStability) -> None:
-        stability, rival = result.stability, result.rival
-        graph, svr, estimate = stability.graph, stability.svr, stability.estimate
+        stability = result.stability
+        rival = result.rival
+        graph = stability.graph
+        svr = stability.svr
+        estimate = stability.estimate
         self._changes.show(stability, rival, result.probe)
         self._rows_plot.xaxis.axis_label = f"{rival}'s change"
         self.rows.data = {

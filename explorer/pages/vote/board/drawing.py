@@ -26,7 +26,8 @@ class DrawingBoard(VoteBoard):
         surface = SurfaceCard(
             name="drawing", height=490, styles={"cursor": "crosshair", "touch-action": "none"}
         )
-        surface.plot.xaxis.axis_label, surface.plot.yaxis.axis_label = "x1", "x2"
+        surface.plot.xaxis.axis_label = "x1"
+        surface.plot.yaxis.axis_label = "x2"
         paper = BoxAnnotation(fill_color=GREY, fill_alpha=0.08, line_color=GREY, line_alpha=1)
         paper.update(level="underlay", line_width=2)
         surface.plot.add_layout(paper)

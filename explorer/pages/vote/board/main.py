@@ -24,7 +24,8 @@ def mu_number(stops: Stops, at: int) -> Number:
     if not stops.has_mu:
         meaning = "The mean of label × vote on the training rows. Your weights have no μ to tune."
         return Number("mu", "Mean margin", f"{stops.mean_margin:.3g}", meaning)
-    mu, mu_max = stops.mus[at], stops.mu_max
+    mu = stops.mus[at]
+    mu_max = stops.mu_max
     return Number(
         "mu",
         "Margin μ",
@@ -128,7 +129,8 @@ def _numbers(result: VoteResult, at: int) -> list[Number]:
     untested = stops.no_test_reason
     one = every = of_one = of_every = ""
     if len(stops.classes) > 2:
-        one, every = "one class", "all classes"
+        one = "one class"
+        every = "all classes"
         of_one = f" It is for {_one_class(stops)} against the rest, as the plots are."
         of_every = f" It counts mistakes among all {len(stops.classes)} classes."
     tests = [

@@ -58,7 +58,8 @@ class RivalsBoard(Board):
         )
 
     def show(self, result: RivalsResult) -> None:
-        missed, n = np.rint(result.test_errors * result.n_test), result.n_test
+        missed = np.rint(result.test_errors * result.n_test)
+        n = result.n_test
         self._plot.y_range.factors = list(result.methods)[::-1]
         self.errors.data = {
             "method": list(result.methods),

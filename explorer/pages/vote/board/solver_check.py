@@ -97,7 +97,8 @@ class CheckBoard(Board):
                 for name, answer in answers.items()
             ],
         )
-        mu, gap = stops.mus[stops.index], np.abs(result.path.margins - result.cvxpy.margins).max()
+        mu = stops.mus[stops.index]
+        gap = np.abs(result.path.margins - result.cvxpy.margins).max()
         self.show_numbers(
             [
                 mu_number(stops, stops.index),

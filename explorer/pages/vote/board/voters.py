@@ -34,7 +34,8 @@ class VotersBoard(SliderBoard):
         self.level = new_source("left", "right", "mu")
         self.roc = new_source("alarms", "hits", name="roc")
         self.confusion = text_block(name="confusion")
-        self._agreement_card, self._roc_card = self._build_agreement(), self._build_roc()
+        self._agreement_card = self._build_agreement()
+        self._roc_card = self._build_roc()
         confusion = Card(
             "confusion",
             "Confusion matrix",
@@ -44,7 +45,8 @@ class VotersBoard(SliderBoard):
         self.arrange(self._agreement_card, self._build_own(), confusion, self._roc_card)
 
     def show(self, result: VotersResult) -> None:
-        stops, n = result.stops, len(result.voter_margins)
+        stops = result.stops
+        n = len(result.voter_margins)
         even = VoterAxis.of(stops.voter_names, stops.voter_families, logarithmic=False)
         plot = self._agreement_plot
         even.apply(plot.xaxis[0], plot.x_range)
@@ -73,7 +75,8 @@ class VotersBoard(SliderBoard):
             self.level, {"left": axis.edges[:1], "right": axis.edges[-1:]}, mu=stops.mus
         )
         self.frames.move(self.roc, {"alarms": FALSE_ALARMS}, hits=result.hit_rates)
-        labels, numbers = mu_labels(stops.mus, stops.mu_max), partial(_numbers, result)
+        labels = mu_labels(stops.mus, stops.mu_max)
+        numbers = partial(_numbers, result)
         texts = {self.confusion: partial(_confusion_html, result)}
         self.frames.root.visible = stops.has_mu
         self.show_frames(labels, stops.index, numbers, texts, mu=stops.mus.tolist())
@@ -121,11 +124,13 @@ class VotersBoard(SliderBoard):
 def _confusion_html(result: VotersResult, at: int) -> str:
     if result.confusion is None:
         return f"Not shown: {result.stops.no_test_reason}."
-    names, counts = shorten_all(result.stops.classes, 20), result.confusion[at]
+    names = shorten_all(result.stops.classes, 20)
+    counts = result.confusion[at]
     if len(names) > _MOST_CLASSES_IN_TABLE:
         chosen = np.arange(len(names)) == result.stops.problem
         sides = np.array([~chosen, chosen]).astype(int)
-        names, counts = list(result.stops.sides), sides @ counts @ sides.T
+        names = list(result.stops.sides)
+        counts = sides @ counts @ sides.T
     return table_html(
         ["true ↓ predicted →", *names],
         [[name, *row] for name, row in zip(names, counts, strict=True)],
@@ -134,7 +139,8 @@ def _confusion_html(result: VotersResult, at: int) -> str:
 
 def _numbers(result: VotersResult, at: int) -> list[Number]:
     stops = result.stops
-    untested, auc = stops.no_test_reason or "undefined", result.auc[at]
+    untested = stops.no_test_reason or "undefined"
+    auc = result.auc[at]
     return [
         mu_number(stops, at),
         Number(
