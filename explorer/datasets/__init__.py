@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from explorer.datasets.loading import load_dataset
     from explorer.datasets.preprocessing import make_preprocessor
     from explorer.datasets.splits import sample_rows, split_rows, tuning_folds
+    from explorer.datasets.synthetic import with_wrong_labels
     from explorer.reading.dataset import Dataset
     from explorer.reading.raw import AmbiguousTable
     from explorer.reading.reader import read_rows, read_table
@@ -28,6 +29,7 @@ _HOMES = {
     "sample_rows": "datasets.splits",
     "split_rows": "datasets.splits",
     "tuning_folds": "datasets.splits",
+    "with_wrong_labels": "datasets.synthetic",
 }
 __all__ = list(_HOMES)
 

@@ -153,6 +153,12 @@ CATALOGUE: dict[str, CatalogueEntry] = {
         "Generated.",
         {"n_samples": 400, "noise": 0.0, "n_features": 25, "power": 2},
     ),
+    "curve": CatalogueEntry(
+        "regression",
+        "A noisy wave in one dimension, y = sin(2πx) + x, where a regression can be seen whole.",
+        "Generated.",
+        {"n_samples": 300, "noise": 0.3},
+    ),
 }
 
 DOWNLOADABLE: dict[str, CatalogueEntry] = {

@@ -102,7 +102,9 @@ def _generate(name: str, options: dict[str, Any]) -> Generated:
             raise ValueError(f"{key} must be {kind} from {low:,} to {high:,}; got {value!r}.")
     options = {key: int(value) if key in _WHOLE else value for key, value in options.items()}
     limits.check_shape(options["n_samples"], options.get("n_features", 2))
-    return synthetic.power_sum(**options) if name == "power_sum" else synthetic.toy(name, **options)
+    if name in synthetic.TOYS:
+        return synthetic.toy(name, **options)
+    return synthetic.curve(**options) if name == "curve" else synthetic.power_sum(**options)
 
 
 @cache

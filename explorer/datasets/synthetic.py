@@ -2,6 +2,9 @@
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
+
+from explorer.reading.tasks import check_task
 
 Generated = tuple[pd.DataFrame, pd.Series]
 
@@ -50,6 +53,42 @@ def power_sum(seed: int, n_samples: int, noise: float, n_features: int, power: f
     y = X.sum(axis=1) ** power
     y += noise * y.std() * rng.normal(size=n_samples)
     return pd.DataFrame(X, columns=[f"x{i + 1}" for i in range(n_features)]), pd.Series(y)
+
+
+def true_curve(x: np.ndarray) -> np.ndarray:
+    """What `curve` is without its noise."""
+    return np.sin(2 * np.pi * x) + x
+
+
+def curve(seed: int, n_samples: int, noise: float) -> Generated:
+    """One wave on a slope, with x uniform on [0, 1]. `noise` is the deviation added to y."""
+    rng = np.random.default_rng(seed)
+    x = rng.uniform(size=n_samples)
+    return pd.DataFrame({"x": x}), pd.Series(true_curve(x) + noise * rng.normal(size=n_samples))
+
+
+def with_wrong_labels(y: ArrayLike, share: float, *, task: str, seed: int = 0) -> np.ndarray:
+    """A copy of y in which a share of the rows take the target of another row.
+
+    For the task "classification", that row is of another class. A larger share changes the same
+    rows, and more.
+
+    >>> labels = ["a", "b"] * 10
+    >>> int(sum(with_wrong_labels(labels, 0.25, task="classification") != labels))
+    5
+    """
+    check_task(task)
+    if not 0 <= share <= 1:
+        raise ValueError(f"share must be from 0 to 1; got {share!r}.")
+    right = np.asarray(y)
+    changed = right.copy()
+    # A stream of its own, since the same seed also generates and splits the rows.
+    rng = np.random.default_rng([seed, 1])
+    for row in rng.permutation(len(right))[: round(share * len(right))]:
+        is_other = right != right[row] if task == "classification" else np.arange(len(right)) != row
+        if is_other.any():
+            changed[row] = rng.choice(right[is_other])
+    return changed
 
 
 def patch_histograms(images: np.ndarray) -> pd.DataFrame:

@@ -3,9 +3,11 @@
 from dataclasses import dataclass
 
 import numpy as np
+from sklearn.base import BaseEstimator
 
 from explorer.blends.base import Blend
 from explorer.blends.path import merits_path
+from explorer.inspection.class_scores import class_scores
 from explorer.inspection.subject import Rows
 from explorer.votes.majority import MajorityVote
 
@@ -27,7 +29,7 @@ class MarginBins:
         if n_rows == 0:
             return np.full((n_frames, n_bins), np.nan)
         width = self.edges[1] - self.edges[0]
-        bins = np.ceil(margins / width) - 1 - self.edges[0] / width
+        bins = np.ceil(margins / width) - 1 - round(self.edges[0] / width)
         bins = np.clip(bins, 0, n_bins - 1).astype(int)
         return np.array([np.bincount(frame, minlength=n_bins) for frame in bins]) / n_rows
 
@@ -67,3 +69,16 @@ def blend_margins(blend: Blend, mus: np.ndarray, rows: Rows | None = None) -> np
     if rows is None:
         return class_margins(merits_path(blend, None, mus), blend._evidence.y)
     return class_margins(merits_path(blend, rows.X, mus), rows.targets)
+
+
+def classifier_margins(model: BaseEstimator, rows: Rows) -> tuple[np.ndarray, MarginBins]:
+    """`class_margins` of any classifier, of shape (1, rows), and bins that suit its scores."""
+    scores = class_scores(model, rows.X)
+    if scores is None:
+        raise TypeError(
+            f"Margins need scores that agree with the predictions, and this {type(model).__name__} "
+            "has none: neither predict_proba nor decision_function."
+        )
+    margins = class_margins(scores.values[None], rows.targets)
+    reach = 1.0 if scores.are_shares else float(np.abs(margins).max()) or 1.0
+    return margins, MarginBins(reach * PROBABILITY_BINS.edges, f"margin of a row, in {scores.unit}")

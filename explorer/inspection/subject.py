@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_is_fitted
 
-from explorer.base.foreign import unwrap
+from explorer.base.foreign import tags_of, unwrap
 from explorer.blends.base import Blend
 from explorer.graphs import FeatureGraphRegressor
 from explorer.utils.shortening import shorten_all
@@ -37,7 +37,7 @@ class Rows:
 
 @dataclass(frozen=True)
 class Subject:
-    """A fitted estimator of ours, and the ``steps`` that a user's rows take to reach it."""
+    """A fitted estimator, and the ``steps`` that a user's rows take to reach it."""
 
     model: BaseEstimator
     kind: str
@@ -93,6 +93,14 @@ class Subject:
         codes = self.codes(X, y)
         return Rows(self.features(X), codes)
 
+    def mus_if_any(self, mu: ArrayLike | None) -> np.ndarray | None:
+        """`mus` of a vote or a blend. Any other model has none."""
+        if self.kind in ("vote", "blend"):
+            return self.mus(mu)
+        if mu is not None:
+            raise ValueError(f"A {self.kind} has no μ; leave mu out.")
+        return None
+
     def mus(self, mu: ArrayLike | None) -> np.ndarray:
         """The values to draw, in rising order; by default the model's own."""
         if not self.model.mu_max_:
@@ -117,7 +125,7 @@ def subject_of(model: BaseEstimator, *kinds: str) -> Subject:
         steps.append(model)
         model = model.vote_
     for kind in kinds:
-        if isinstance(model, KINDS[kind]):
+        if _is_a(kind, model):
             check_is_fitted(model)
             if kind == "vote":
                 refuse_edited(model)
@@ -126,6 +134,13 @@ def subject_of(model: BaseEstimator, *kinds: str) -> Subject:
         f"This plot is of a fitted {' or '.join(kinds)}, or a Pipeline that ends in one; got "
         f"{type(model).__name__}."
     )
+
+
+def _is_a(kind: str, model: BaseEstimator) -> bool:
+    """Beside our own `KINDS`, a plot may take any "classifier" or any "regressor"."""
+    if kind in KINDS:
+        return isinstance(model, KINDS[kind])
+    return tags_of(model).estimator_type == kind
 
 
 def target_of(X: Table, y: ArrayLike | None) -> np.ndarray:

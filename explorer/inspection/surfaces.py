@@ -7,12 +7,13 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 from scipy import sparse
-from sklearn.base import BaseEstimator
+from sklearn.base import BaseEstimator, is_classifier
 from sklearn.preprocessing import FunctionTransformer
 
 from explorer.base.tables import gate_of, unchecked_rows
 from explorer.blends.base import Blend
 from explorer.blends.path import merits_path
+from explorer.inspection.class_scores import class_scores, predicted_codes
 from explorer.inspection.planes import (
     Bounds,
     Plane,
@@ -101,12 +102,29 @@ def drawn_rows(n_rows: int, most: int) -> np.ndarray:
 def score_path(model: BaseEstimator, X: Table, mus: np.ndarray | None) -> np.ndarray:
     """Scores for `surface_of`: a frame for each μ, or just one for a model that has no μ."""
     if mus is None:
-        return model.predict(X)[None]
+        return (_any_class_scores(model, X) if is_classifier(model) else _numbers(model, X))[None]
     if not isinstance(model, Blend):
         return model.decision_path(X, mus)
     scores = merits_path(model, X, mus)
     has_two_classes = scores.shape[2:] == (2,)
     return scores[..., 1] - scores[..., 0] if has_two_classes else scores
+
+
+def _numbers(model: BaseEstimator, X: Table) -> np.ndarray:
+    predicted = np.asarray(model.predict(X), float)
+    if predicted.size != len(predicted):
+        raise ValueError("This model predicts several targets. Fit one for each.")
+    return predicted.ravel()
+
+
+def _any_class_scores(model: BaseEstimator, X: Table) -> np.ndarray:
+    """A classifier with no scores is sure of each prediction."""
+    scores = class_scores(model, X)
+    if scores is None or len(model.classes_) > 2:
+        values = np.eye(len(model.classes_))[predicted_codes(model, X)]
+    else:
+        values = scores.values
+    return values if len(model.classes_) > 2 else values[:, -1] - values[:, 0]
 
 
 def without_preprocessor(vote: MajorityVote) -> MajorityVote:

@@ -9,6 +9,7 @@ from typing import Any
 
 PAGES = {
     "vote": "VoteExplorer",
+    "grow": "GrowExplorer",
     "prior": "PriorExplorer",
     "guarantees": "GuaranteesExplorer",
     "graph": "GraphExplorer",

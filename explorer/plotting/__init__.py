@@ -7,6 +7,7 @@ from explorer.utils.lazy import loader
 
 if TYPE_CHECKING:
     from explorer.plotting.graphs import plot_graph, plot_training
+    from explorer.plotting.growth import plot_growth
     from explorer.plotting.margins import plot_margins
     from explorer.plotting.stability import plot_stability
     from explorer.plotting.surface import plot_surface
@@ -17,6 +18,7 @@ if TYPE_CHECKING:
 _HOMES = {
     "plot_bounds": "plotting.theory",
     "plot_graph": "plotting.graphs",
+    "plot_growth": "plotting.growth",
     "plot_margin_path": "plotting.weights",
     "plot_margins": "plotting.margins",
     "plot_prior": "plotting.theory",

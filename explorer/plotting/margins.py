@@ -7,8 +7,15 @@ import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator
 
-from explorer.inspection.margins import PROBABILITY_BINS, VOTE_BINS, blend_margins, vote_margins
-from explorer.inspection.subject import Table, subject_of
+from explorer.inspection.class_scores import predicted_codes
+from explorer.inspection.margins import (
+    PROBABILITY_BINS,
+    VOTE_BINS,
+    blend_margins,
+    classifier_margins,
+    vote_margins,
+)
+from explorer.inspection.subject import Subject, Table, subject_of
 from explorer.plotting.cards.margins import MarginsCard
 from explorer.plotting.conversion import Naming, to_overlay
 from explorer.plotting.parts.frames import Frames
@@ -26,7 +33,8 @@ def plot_margins(
     """A histogram of label × vote. Rows at or left of 0 are errors.
 
     A blend's margin is the probability of the true class less the largest of the others. If it
-    has a threshold, margins are shifted so that 0 lies there.
+    has a threshold, margins are shifted so that 0 lies there. The same goes for any other fitted
+    classifier, which needs X and y; one without probabilities is shown by its decision function.
 
     Parameters
     ----------
@@ -45,8 +53,10 @@ def plot_margins(
     >>> round(float(plot.Margins.I["share"].sum()), 6)
     1.0
     """
-    subject = subject_of(model, "vote", "blend")
-    mus = subject.mus(mu)
+    subject = subject_of(model, "vote", "blend", "classifier")
+    mus = subject.mus_if_any(mu)
+    if mus is None:
+        return _of_any_classifier(subject, X, y, positive_class)
     if not hasattr(subject.model, "classes_"):
         raise TypeError("Margins are for classes, and this blend predicts numbers.")
     rows = subject.rows(X, y)
@@ -75,3 +85,21 @@ def plot_margins(
         return to_overlay(card, frames.select(at), names, title=title)
 
     return along_mu(mu, mus, draw)
+
+
+def _of_any_classifier(
+    subject: Subject, X: Table, y: ArrayLike | None, positive_class: object
+) -> hv.Overlay:
+    if positive_class is not None:
+        raise ValueError("This classifier's margins cover all classes; leave positive_class out.")
+    rows = subject.rows(X, y)
+    if rows is None:
+        raise ValueError("This classifier keeps no rows. Give both X and y.")
+    margins, bins = classifier_margins(subject.model, rows)
+    card, frames = MarginsCard(), Frames("")
+    card.show(bins, bins.shares(margins), None, frames, bars_label="")
+    wrong = np.mean(predicted_codes(subject.model, rows.X) != rows.targets)
+    tied = np.mean(margins == 0)
+    title = f"Margins: {wrong:.1%} wrong" + (f", {tied:.1%} tied" if tied else "")
+    names = {card.bars: Naming(group="Margins", columns={"share": "share"})}
+    return to_overlay(card, frames.select(0), names, title=title)

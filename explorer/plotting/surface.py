@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator
 from sklearn.utils import _safe_indexing
 
+from explorer.inspection.class_scores import predicted_codes
 from explorer.inspection.planes import Plane
 from explorer.inspection.subject import Table, subject_of, target_of
 from explorer.inspection.surfaces import (
@@ -48,9 +49,9 @@ def plot_surface(
 
     Parameters
     ----------
-    model : fitted vote, blend or feature graph, or a Pipeline that ends in one
+    model : any fitted classifier or regressor, or a Pipeline that ends in one
     X, y : rows as the model takes them, and optionally their targets
-    mu : as in `plot_weights`; not for a graph
+    mu : as in `plot_weights`; only for a vote or a blend
     features : two names or positions of numeric columns, optional
         Slice along these instead, with each other column at its median or commonest value.
 
@@ -62,10 +63,8 @@ def plot_surface(
     >>> [axis.name for axis in plot_surface(vote, data.X, data.y).Image.I.kdims]
     ['x1', 'x2']
     """
-    subject = subject_of(model, "vote", "blend", "feature graph")
-    if subject.kind == "feature graph" and mu is not None:
-        raise ValueError("A feature graph has no μ; leave mu out.")
-    mus = None if subject.kind == "feature graph" else subject.mus(mu)
+    subject = subject_of(model, "vote", "blend", "feature graph", "classifier", "regressor")
+    mus = subject.mus_if_any(mu)
     classes = list(getattr(subject.model, "classes_", ()))
     targets = None
     if y is not None:
@@ -77,7 +76,10 @@ def plot_surface(
     rows = Points(plane.places[kept], targets, is_test=np.zeros(len(kept), bool), missed=None)
     if classes:
         seen = subject.features(_safe_indexing(X, kept))
-        predicted = winners(score_path(subject.model, seen, mus))
+        if mus is None:  # each model has its own way with a tie
+            predicted = predicted_codes(subject.model, seen)[None]
+        else:
+            predicted = winners(score_path(subject.model, seen, mus))
     card = SurfaceCard()
 
     def draw(at: int) -> hv.Overlay:

@@ -64,6 +64,7 @@ def test_lists():
         "airfoil",
         "diabetes",
         "power_sum",
+        "curve",
     ]
     assert len(set(PAPER_CLASSIFICATION) & {*list_datasets("classification"), *DOWNLOADABLE}) == 20
 

@@ -11,9 +11,10 @@ from explorer import read_table
 from explorer.pages.computing.parameters import Refused
 
 SEED = int(os.environ.get("WALK_SEED", "0"))
-PAGES = ("vote", "prior", "guarantees", "graph", "stability")
+PAGES = ("vote", "grow", "prior", "guarantees", "graph", "stability")
 STARTS = {
     "vote": "dataset=moons&n_samples=60",
+    "grow": "dataset=moons&n_samples=60&n_voters=5&most_voters=8&refit_voters=3&n_refits=2",
     "prior": "m=50",
     "guarantees": "dataset=moons&n_samples=80&voters=stumps&draws=3&draw_size=40",
     "graph": "dataset=power_sum&n_samples=40&n_features=6",
@@ -37,6 +38,8 @@ _TYPED = {
     "threshold": ["auto", "0.2"],
     "seed": ["0", "1", "2"],
     "n_voters": ["0", "1", "7", "600"],
+    "most_voters": ["1", "7", "35"],
+    "refit_voters": ["1", "4"],
     "n_prototypes": ["0", "1", "12"],
     "n_features": ["2", "9", "40"],
     "m": ["2", "50", "1000000"],

@@ -31,6 +31,8 @@ _HOMES = (
     "sklearn.metrics",
     "sklearn.preprocessing",
     "sklearn.frozen",
+    "sklearn.ensemble",
+    "sklearn.tree",
     "sklearn",
     "copy",
 )

@@ -1,4 +1,4 @@
-"""A page that fits one model, which a notebook can take away."""
+"""Pages that take a notebook's table and estimator, and those whose model can be taken away."""
 
 from typing import Any
 
@@ -13,7 +13,7 @@ from explorer.pages.runtime.own_model import model_params
 from explorer.pages.widgets.controls import folded
 
 
-class ModelPage(LivePage):
+class TablePage(LivePage):
     """Takes a built-in dataset's name or the user's own table, after an estimator if there is one.
 
     Parameters
@@ -33,6 +33,9 @@ class ModelPage(LivePage):
         Any of the page's settings. They are also attributes, and setting one moves the plots.
     """
 
+    opening_params = staticmethod(model_params)
+    """Turns an estimator and its rows into the page's parameters."""
+
     def __init__(
         self,
         *given: Any,
@@ -48,7 +51,8 @@ class ModelPage(LivePage):
         data, y = _data_and_target(*given, **by_keyword)
         if estimator is not None:
             data = params.pop("dataset", None) if data is None else data
-            params = model_params(self.settings_type(), estimator, data, y, target, test) | params
+            opening = self.opening_params(self.settings_type(), estimator, data, y, target, test)
+            params = opening | params
         elif test is not None:
             raise ValueError("test= goes with an estimator. Without one, set test_fraction.")
         else:
@@ -56,6 +60,16 @@ class ModelPage(LivePage):
         super().__init__(**params)
         if self.opened:
             self.start = dict(self.opened.start)
+
+    def reset(self) -> None:
+        if self.opened:
+            self.param.update(without_seal(self.at_start().values()))
+        else:
+            super().reset()
+
+
+class ModelPage(TablePage):
+    """A page that fits one model of ours, which predicts other files and can be saved."""
 
     @property
     def estimator(self) -> Pipeline:
@@ -66,12 +80,6 @@ class ModelPage(LivePage):
     def model(self) -> BaseEstimator:
         """The last step of `estimator`."""
         return self.estimator[-1]
-
-    def reset(self) -> None:
-        if self.opened:
-            self.param.update(without_seal(self.at_start().values()))
-        else:
-            super().reset()
 
     def fitted_pipeline(self) -> Pipeline:
         raise NotImplementedError

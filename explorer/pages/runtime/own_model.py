@@ -55,7 +55,7 @@ def model_params(
             f"This page opens a {kinds}, or a Pipeline that ends in one; got a "
             f"{type(model).__name__}. Classifiers of your own can be a vote's voters."
         )
-    table = _table(data, y, target, task)
+    table = given_table(data, y, target, task)
     was_fitted = model.__sklearn_is_fitted__()
     if was_fitted and is_classifier(model):
         refuse_edited(model)
@@ -81,7 +81,7 @@ def model_params(
         model.set_params(cv=10)
         notes.append("Your folds list rows of the whole table, so 10 folds replace them here.")
     if test is not None:
-        table = _joined(table, test)
+        table = with_test_rows(table, test)
 
     own = _describe(settings, model)
     if labels := [settings.param[name].label for name in own if name != "prior"]:
@@ -112,7 +112,7 @@ def _without_program(opened: Opened, settings: DataSettings, notes: list[str]) -
     return opened
 
 
-def _table(data: Any, y: Any, target: str | int | None, task: str) -> Dataset:
+def given_table(data: Any, y: Any, target: str | int | None, task: str) -> Dataset:
     """Rows in memory stay exactly as they are, since the estimator was written for them."""
     if data is None or issparse(data) or (y is not None and np.ndim(data) != 2):
         raise ValueError(
@@ -147,10 +147,10 @@ def _with_encoder(opened: Opened, table: Dataset) -> Opened:
     return replace(opened, estimator=steps, encodes_itself=True)
 
 
-def _joined(table: Dataset, test: Any) -> Dataset:
+def with_test_rows(table: Dataset, test: Any) -> Dataset:
     if not (isinstance(test, tuple | list) and len(test) == 2):
         raise ValueError("test must be a pair: (X_test, y_test).")
-    rows = _table(test[0], test[1], None, table.task)
+    rows = given_table(test[0], test[1], None, table.task)
     X = rows.X
     if not hasattr(test[0], "columns") and X.shape[1] == table.X.shape[1]:
         X = X.set_axis(table.X.columns, axis=1)

@@ -10,7 +10,7 @@ from explorer.pages.majority.page import MajorityExplorer
 from explorer.pages.registry import page_class
 
 STAGES = ("predict", "try", "explain")
-LESSON_PAGES = ("majority", "vote", "prior", "guarantees", "graph", "stability", "blend")
+LESSON_PAGES = ("majority", "vote", "grow", "prior", "guarantees", "graph", "stability", "blend")
 MAX_OPTIONS = 5
 MAX_STEPS = 99
 

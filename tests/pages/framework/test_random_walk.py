@@ -27,7 +27,8 @@ def blank_plots(board):
 @pytest.mark.parametrize("name", walk.PAGES)
 def test_any_setting_gives_a_fresh_result_or_a_refusal_of_our_own(name, own_table):
     rng = random.Random(f"{walk.SEED} {name} {own_table}")
-    dashboard = Dashboard(page=name)
+    # The Grow page's hundreds of voters would only take time.
+    dashboard = Dashboard(f"?page={name}&{walk.STARTS[name] if name == 'grow' else ''}")
     for step in range(walk.steps(4)):
         if own_table and name != "prior" and step % 6 == 0:
             task = dashboard.current.task or rng.choice(["classification", "regression"])

@@ -1,0 +1,1 @@
+"""The Grow page: scikit-learn's bagging, forests and boosting, one voter at a time."""
