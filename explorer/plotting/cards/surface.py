@@ -111,7 +111,10 @@ class SurfaceCard(Card):
         self.plot.xaxis.axis_label = canvas_texts(surface.axis_names)[0]
         self.plot.yaxis.axis_label = canvas_texts(surface.axis_names, 24)[1]
         low, high = surface.limits
-        self._shades.update(palette=_palette(len(surface.classes)), low=low, high=high)
+        self._shades.update(low=low, high=high)
+        palette = list(_palette(len(surface.classes)))
+        if palette != self._shades.palette:  # Bokeh checks every colour that it is given.
+            self._shades.palette = palette
         place = {"x": [left], "y": [bottom], "width": [right - left], "height": [top - bottom]}
         frames.move(self.image, place, levels=surface.levels)
 
