@@ -46,9 +46,11 @@ def fit_whole(estimator: F, X: Any, *arguments: Any) -> F:
     notes = list(dict.fromkeys(filter(None, own)))
     warned = list(notes)
     if rows is not None:
-        notes, warned = [*rows.notes, *notes], [*rows.warnings, *warned]
+        notes = [*rows.notes, *notes]
+        warned = [*rows.warnings, *warned]
     if (gate := gate_of(fitted)) is not None:
-        notes, warned = [*gate.notes, *notes], [*gate.warnings, *warned]
+        notes = [*gate.notes, *notes]
+        warned = [*gate.warnings, *warned]
         # The scores and intervals are already those of new subjects.
         subjects = () if rows is None else rows.dependence.subject_columns
         vars(fitted)["_gate"] = replace(gate, extent=gate.extent.without(subjects))

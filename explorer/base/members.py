@@ -44,7 +44,8 @@ def frozen_classes(name: str, model: Any, classes: np.ndarray) -> tuple[np.ndarr
     """The class of y for each of a frozen classifier's own, and a warning if that is a guess."""
     if not hasattr(model, "classes_"):
         raise ValueError(f"The frozen voter {name!r} is not a fitted classifier. Fit it first.")
-    known, wanted = np.asarray(model.classes_).tolist(), classes.tolist()
+    known = np.asarray(model.classes_).tolist()
+    wanted = classes.tolist()
     if set(known) <= set(wanted):
         return np.array(known, dtype=classes.dtype), None
     if known != list(range(len(wanted))) or not isinstance(wanted[0], str):

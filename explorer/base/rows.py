@@ -49,7 +49,8 @@ class TrainingRows:
             return self
         table, aside = self.table, self.aside
         if len(rows) < len(self.y):
-            table, aside = take_rows(table, rows), None if aside is None else aside.iloc[rows]
+            table = take_rows(table, rows)
+            aside = None if aside is None else aside.iloc[rows]
         found = find_dependence(table, self.y[rows], self.has_classes, aside)
         return replace(self, dependence=found.among(rows, len(self.y)))
 
@@ -67,7 +68,8 @@ class TrainingRows:
 
     def folds(self, estimator: Any, X: Any, usable: np.ndarray, seed: int) -> Folds | None:
         """The folds of the `usable` rows. None if shuffled ones will do, or none are wanted."""
-        n_folds, dependence = fold_count(estimator, needs_folds=False), self.dependence
+        n_folds = fold_count(estimator, needs_folds=False)
+        dependence = self.dependence
         if n_folds is None and isinstance(estimator.cv, IndependentRows | None):
             return None
         if n_folds is None:
@@ -106,7 +108,8 @@ def examine_rows(
     names the rows in warnings.
     """
     usable = np.arange(len(y)) if usable is None else usable
-    aside, warnings = None, []
+    aside = None
+    warnings = []
     if isinstance(X, EncodedRows):
         typed = X.source
     if typed is not None:
@@ -149,7 +152,8 @@ def row_labels(y: Any, X: Any) -> pd.Index | None:
 
 
 def _doubts(rows: TrainingRows, usable: np.ndarray, index: pd.Index | None) -> Iterator[str]:
-    table, labels = rows.table, pd.RangeIndex(len(rows.y)) if index is None else index
+    table = rows.table
+    labels = pd.RangeIndex(len(rows.y)) if index is None else index
     if table is not None and len(usable) < len(rows.y):
         table = take_rows(table, usable)
     dependence = rows.dependence.take(usable)

@@ -192,7 +192,8 @@ def training_numbers(
     estimator._gate = None
     vars(estimator).pop("feature_names_", None)
     are_distances = getattr(estimator, "metric", None) == "precomputed"
-    if are_distances or (typed := admit(estimator, X, use)) is None:
+    typed = None if are_distances else admit(estimator, X, use)
+    if typed is None:
         return validate_data(estimator, X, dtype=np.float64), None
     typed = with_harmless_columns(typed)
     estimator._gate = gate = fit_gate(typed, y, standardise=can_standardise(estimator))
@@ -218,7 +219,8 @@ def new_numbers(estimator: BaseEstimator, X: Any) -> np.ndarray:
 def behind_gate(estimator: E) -> E:
     """A fitted copy that takes arrays of the numbers which its gate would have made."""
     bare = copy.copy(estimator)
-    if (gate := gate_of(estimator)) is not None and gate.encoder and not gate.passes_given:
+    gate = gate_of(estimator)
+    if gate is not None and gate.encoder and not gate.passes_given:
         bare.n_features_in_ = len(gate.encoder.get_feature_names_out())
     bare._gate = None
     vars(bare).pop("feature_names_in_", None)
@@ -229,7 +231,8 @@ def in_training_order(estimator: BaseEstimator, X: Any) -> Any:
     """A frame with the training columns, matched by name, and otherwise as it was given."""
     if not (is_frame(X) and hasattr(estimator, "feature_names_in_")):
         return X
-    given, names = list(X.columns), estimator.feature_names_in_.tolist()
+    given = list(X.columns)
+    names = estimator.feature_names_in_.tolist()
     if given == names or not all(isinstance(name, str) for name in given):
         return X
     present = set(given)
@@ -252,7 +255,9 @@ def _named(X: Any, names: list[str]) -> pd.DataFrame:
 
 def _callers_level() -> int:
     """The `stacklevel` of the user's own line, which is at another depth for each method."""
-    frame, level = sys._getframe(1), 1
+    frame = sys._getframe(1)
+    level = 1
     while frame.f_back and frame.f_globals.get("__name__", "").startswith("explorer."):
-        frame, level = frame.f_back, level + 1
+        frame = frame.f_back
+        level = level + 1
     return level

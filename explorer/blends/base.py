@@ -277,7 +277,8 @@ class Blend(BlendInUse, NamedVoters, RequestsMetadata, BaseEstimator):
         )
         self.mu_ = self._fraction * self.mu_max_
         lines = self._lines(np.array([self._fraction]))
-        self.weights_, self.intercept_ = lines.weights[0], lines.intercepts[0]
+        self.weights_ = lines.weights[0]
+        self.intercept_ = lines.intercepts[0]
         self.scale_ = float(lines.scales[0])
         self._finish_with(self._weighing.cross_validated(np.array([self._fraction]))[0])
 
@@ -333,7 +334,8 @@ class Blend(BlendInUse, NamedVoters, RequestsMetadata, BaseEstimator):
         if not (is_named(self.mu, "auto") or is_between(self.mu, 0, np.inf)):
             raise ValueError(f"mu must be 'auto' or a positive number; got {self.mu!r}.")
         for name in ("positive", "read_text"):
-            if not isinstance(value := getattr(self, name), bool | np.bool_):
+            value = getattr(self, name)
+            if not isinstance(value, bool | np.bool_):
                 raise ValueError(f"{name} must be True or False; got {value!r}.")
 
     def _read_target(self, y: Any) -> tuple[np.ndarray, np.ndarray | None]:

@@ -11,7 +11,8 @@ import numpy as np
 from scipy.special import softmax
 
 _FLOOR_ROWS = 6  # A probability below this many in all the rows is hard to tell from 0.
-_FLOOR_STEP, _HIGHEST_FLOOR = 4, 2.0
+_FLOOR_STEP = 4
+_HIGHEST_FLOOR = 2.0
 _LEAST_GAIN = 2.0  # the log likelihood by which a higher floor must beat the lowest
 _PENALTY = 1.0  # in rows, towards a = 1 and no offsets
 _NEWTON_STEPS = 30
@@ -41,12 +42,14 @@ def calibrate(blended: np.ndarray, codes: np.ndarray, weights: np.ndarray) -> Bl
     lowest, first_loss = _refit(plain, blended, codes, weights)
     if lowest.slope <= 0:  # Cross-validated noise leans the wrong way, and new rows will not.
         return plain
-    best, loss = lowest, first_loss
+    best = lowest
+    loss = first_loss
     while (floor := floor * _FLOOR_STEP) <= _HIGHEST_FLOOR:
         higher, its_loss = _refit(replace(best, floor=floor), blended, codes, weights)
         if its_loss >= loss or higher.slope <= 0:
             break
-        best, loss = higher, its_loss
+        best = higher
+        loss = its_loss
     return best if loss < first_loss - _LEAST_GAIN else lowest
 
 
@@ -54,7 +57,8 @@ def _refit(
     guess: BlendCalibration, blended: np.ndarray, codes: np.ndarray, weights: np.ndarray
 ) -> tuple[BlendCalibration, float]:
     """The best slope and offsets for the floor of `guess`, by Newton's method, and their loss."""
-    logs, rows = _logs(blended, guess.floor), np.arange(len(codes))
+    logs = _logs(blended, guess.floor)
+    rows = np.arange(len(codes))
     plain = np.append(1.0, np.zeros(len(logs)))
     observed = np.append(weights @ logs[codes, rows], np.bincount(codes, weights, len(logs)))
 
@@ -74,9 +78,12 @@ def _refit(
         step = np.linalg.solve(curvature + _PENALTY * np.eye(len(theta)), gradient)
         if gradient @ step < 1e-7:
             break
-        while (tried := evaluate(theta - step))[0] > loss and np.abs(step).max() > 1e-9:
+        new_loss, shares = evaluate(theta - step)
+        while new_loss > loss and np.abs(step).max() > 1e-9:
             step /= 2
-        theta, (loss, shares) = theta - step, tried
+            new_loss, shares = evaluate(theta - step)
+        theta = theta - step
+        loss = new_loss
     return BlendCalibration(guess.floor, float(theta[0]), theta[1:]), loss
 
 
@@ -90,7 +97,8 @@ def _derivatives(
 ) -> tuple[np.ndarray, np.ndarray]:
     """The mean and covariance of (log, class indicators) under `shares`, added over the rows."""
     mean_log = np.sum(shares * logs, axis=0)
-    weighted, apart = shares * weights, logs - mean_log
+    weighted = shares * weights
+    apart = logs - mean_log
     totals = weighted.sum(axis=1)
     curvature = np.empty((len(logs) + 1, len(logs) + 1))
     curvature[0, 0] = np.sum(weighted * apart**2)

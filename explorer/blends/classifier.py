@@ -229,18 +229,21 @@ class BlendClassifier(ClassifierMixin, Blend):
     def _learning_rows(self, training: BlendRows) -> BlendRows:
         if self.certified not in (False, "holdout"):
             raise ValueError(f"certified must be False or 'holdout'; got {self.certified!r}.")
-        rows, held = training.rows, training.rows[:0]
+        rows = training.rows
+        held = training.rows[:0]
         if self.certified:
             building, held = split_rows(rows, self.build_fraction, training.seed)
             rows = np.sort(building)
         require_two_classes(self.classes_[np.unique(training.y[rows])])
-        self.building_rows_, self.held_out_rows_ = rows, held
+        self.building_rows_ = rows
+        self.held_out_rows_ = held
         return replace(training, rows=rows)
 
     def _keep_held_out(self, training: BlendRows, dependence: Dependence) -> None:
         self._held_out: HeldOut | None = None
         self._is_changed = False
-        if len(held := self.held_out_rows_):
+        held = self.held_out_rows_
+        if len(held):
             self._held_out = HeldOut(
                 self._models.outputs(take_rows(training.X, held)),
                 self.classes_[training.y[training.rows]],
@@ -250,8 +253,10 @@ class BlendClassifier(ClassifierMixin, Blend):
             )
 
     def _finish_with(self, cross_validated: np.ndarray) -> None:
-        self._calibration, self._certificate = self._weighing.finish(cross_validated), None
-        metric, positive = self._metric, self._scoring_terms["positive"]
+        self._calibration = self._weighing.finish(cross_validated)
+        self._certificate = None
+        metric = self._metric
+        positive = self._scoring_terms["positive"]
         self._decision = Tuner(metric, self._evidence).decision(self._calibration(cross_validated))
         self.pos_label_ = None if positive is None else self.classes_.tolist()[positive]
         self.threshold_ = self._decision.threshold

@@ -20,7 +20,9 @@ from explorer.blends.rows import BlendRows
 
 def fit_copy(member: Member, training: BlendRows) -> Any:
     """A regressor or a `FittedClassifier`, fitted on `training.rows`."""
-    model, rows, classes = member.model, training.rows, training.classes
+    model = member.model
+    rows = training.rows
+    classes = training.classes
     if member.is_ready:
         if classes is None:
             return model

@@ -106,7 +106,8 @@ def cross_fit(
         retried, fresh = _run(again, training, jobs, n_jobs, stage(progress, 1, 1))
         for first, second in zip(raw, retried, strict=True):
             if second.error is None:
-                outcomes[outcomes.index(first)], encoders = second, fresh
+                outcomes[outcomes.index(first)] = second
+                encoders = fresh
                 notes.append(
                     f"The model {first.member.name!r} cannot take the table as it is "
                     f"({describe(first.error)}), so it gets the numbers that the pool gets."
@@ -151,7 +152,9 @@ def _run(
 ) -> tuple[list[ModelOutcome], list[Any]]:
     """Each job has the rows to learn from, those to predict, and whether its copies are kept."""
     shape = (len(training.y), training.n_outputs)
-    outcomes, encoders, queue = [ModelOutcome(one, np.zeros(shape)) for one in members], [], []
+    outcomes = [ModelOutcome(one, np.zeros(shape)) for one in members]
+    encoders = []
+    queue = []
 
     texts = training_texts(training)
 

@@ -85,7 +85,8 @@ class Tuner:
 
     def false_alarms_note(self) -> str | None:
         """A warning, if flagging every row scores as well as making no mistake, as under recall."""
-        metric, y = self._metric, self._rows.y
+        metric = self._metric
+        y = self._rows.y
         if metric.threshold != "auto" or metric.positive is None or np.ptp(y) == 0:
             return None
         if not self._of_classes(np.full(len(y), metric.positive)) >= self._of_classes(y):
@@ -136,7 +137,8 @@ class Tuner:
     @cached_property
     def _gains(self) -> np.ndarray | None:
         """What each outcome is worth, if the score is their sum over the rows, as a cost is."""
-        y, n_classes = self._rows.y, len(self._totals)
+        y = self._rows.y
+        n_classes = len(self._totals)
         perfect = self._of_classes(y)
         guesses = np.random.default_rng(0).integers(n_classes, size=len(y))
         loss = self._of_classes(guesses) - perfect
@@ -154,7 +156,8 @@ class Tuner:
         # Most often a mistake's cost depends on the true class alone, which takes fewer calls.
         classes = range(n_classes)
         by_truth = np.array([gain(true, (true + 1) % n_classes) for true in classes])
-        if fits(gains := np.diag(-by_truth) + by_truth[:, None]):
+        gains = np.diag(-by_truth) + by_truth[:, None]
+        if fits(gains):
             return gains
         if n_classes > _MOST_CLASSES_IN_PAIRS:
             return None

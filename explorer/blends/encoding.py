@@ -79,8 +79,10 @@ def encode(training: BlendRows, rows: np.ndarray, texts: Texts) -> tuple[Encoder
     # On a large table boosting stops early, judged on rows that must have no copies.
     most = min(_MOST_REPEATS * len(rows), LARGE)
     if weights is not None and not np.any(weights % 1) and weights.sum() <= most:
-        rows, weights = rows.repeat(weights.astype(int)), None
-    preprocessor, table = make_preprocessor(), take_rows(training.features, rows)
+        rows = rows.repeat(weights.astype(int))
+        weights = None
+    preprocessor = make_preprocessor()
+    table = take_rows(training.features, rows)
     if training.typed is None:
         table = preprocessor.fit(table).typed(table)
     else:

@@ -12,7 +12,9 @@ from explorer.datasets.dependence import Dependence
 from explorer.datasets.drift import time_blocks
 
 _PERIODS = 5
-_MOST_ROWS, _FEWEST_ROWS, _MOST_CELLS = 50_000, 2_000, 4_000_000
+_MOST_ROWS = 50_000
+_FEWEST_ROWS = 2_000
+_MOST_CELLS = 4_000_000
 
 
 @dataclass(frozen=True, eq=False)

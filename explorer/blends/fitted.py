@@ -76,7 +76,8 @@ class BlendInUse(ListsWhatToKeep):
 
     def evaluate(self, X: ArrayLike, y: ArrayLike) -> float:
         """The blend's `scoring` on new rows, where higher is better; NaN if it is undefined."""
-        table, truth = self._features(X), self._read_truth(y)
+        table = self._features(X)
+        truth = self._read_truth(y)
         check_consistent_length(table, truth)
         return self._metric.score(ScoredRows(truth, table), *self._decided(self._sums(X)))
 
@@ -122,7 +123,8 @@ class BlendInUse(ListsWhatToKeep):
 
     def _read_rows(self, X: Any) -> Any:
         """The `_features`, typed once for all the encoders. Warns of unfamiliar rows."""
-        table, gate = self._features(X), gate_of(self)
+        table = self._features(X)
+        gate = gate_of(self)
         return table if gate is None else gate.read(table)
 
     @property
@@ -157,7 +159,8 @@ class BlendInUse(ListsWhatToKeep):
         return table.sort_values("score", ascending=False, kind="stable")
 
     def _new_rows(self, X: Any, y: Any) -> NewRows:
-        table, truth = self._features(X), self._read_truth(y)
+        table = self._features(X)
+        truth = self._read_truth(y)
         check_consistent_length(table, truth)
         return NewRows(ScoredRows(truth, table), self._models.outputs(table))
 

@@ -9,7 +9,8 @@ import numpy as np
 from explorer.base.rounding import to_three_digits
 from explorer.utils.checks import is_between
 
-_BAND_ROWS, _MOST_BANDS = 100, 10
+_BAND_ROWS = 100
+_MOST_BANDS = 10
 _FEWEST_ROWS = 9  # for a finite interval of 90%
 
 

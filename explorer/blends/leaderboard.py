@@ -19,7 +19,8 @@ from explorer.blends.scoring import Metric, ScoredRows
 from explorer.blends.weighing import BlendWeighing
 from explorer.utils.progress import Progress, silent, stage
 
-BLEND, CONSTANT = "Blend", "Constant"
+BLEND = "Blend"
+CONSTANT = "Constant"
 _QUANTILES = np.linspace(0, 1, 11)
 
 
@@ -60,15 +61,19 @@ class Contest:
         return self._entry(name, "model", unseen, new)
 
     def rival(self, name: str, progress: Progress = silent) -> LeaderboardRow:
-        evidence, rival, floored = self._evidence, RIVALS[name], self._metric.floored
-        unseen, new = floored(cross_validate(rival, evidence, progress)), None
+        evidence = self._evidence
+        rival = RIVALS[name]
+        floored = self._metric.floored
+        unseen = floored(cross_validate(rival, evidence, progress))
+        new = None
         if self._new is not None:
             new = floored(rival(evidence, np.arange(len(evidence.y)))(self._new.outputs))
         return self._entry(name, "rival", unseen, new)
 
     def constant(self) -> LeaderboardRow:
         """The one answer that scores best on all the rows: a number, a class, or the shares."""
-        metric, rows = self._metric, self._metric.rows_of(self._evidence)
+        metric = self._metric
+        rows = self._metric.rows_of(self._evidence)
         n_rows = len(self._evidence.y)
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")  # A correlation, for one, is undefined for a constant.
@@ -87,7 +92,8 @@ class Contest:
         self, name: str, kind: str, unseen: np.ndarray, new: np.ndarray | None
     ) -> LeaderboardRow:
         evidence, metric = self._evidence, self._metric
-        predicted, test = None, np.nan
+        predicted = None
+        test = np.nan
         if metric.threshold is not None:
             predicted = np.empty(len(unseen), int)
             for held, tuner in self._tuners:
@@ -104,7 +110,9 @@ class Contest:
         self, tuner: Tuner, unseen: np.ndarray, inside: np.ndarray | slice
     ) -> Callable[[np.ndarray], np.ndarray]:
         """Tuning trusts probabilities, so those that are clearly off are calibrated first."""
-        own, y, counts = unseen[inside], self._evidence.y[inside], self._evidence.counts(inside)
+        own = unseen[inside]
+        y = self._evidence.y[inside]
+        counts = self._evidence.counts(inside)
         if self._metric.threshold != "auto":
             return tuner.decision(own)
         calibration = calibrate(own, y, counts)
@@ -212,7 +220,8 @@ def losses_if_dropped(
     A smaller μ widens the box, so that the other models can take the dropped one's place.
     """
     fractions = np.append(FRACTIONS[fraction * (1 - 1e-9) > FRACTIONS][::-4][::-1], fraction)
-    tuner, losses = weighing.tuner(metric), []
+    tuner = weighing.tuner(metric)
+    losses = []
     whole = weighing.scores(tuner, fractions).max()
     for k, name in enumerate(names):
         progress(k / len(names), f"Dropping {name}")

@@ -10,7 +10,8 @@ from explorer.base.members import check_instance, check_kind, check_names, entri
 from explorer.blends.pool import PoolModel, default_pool
 from explorer.blends.rows import BlendRows
 
-POOL, PRECOMPUTED = "auto", "precomputed"
+POOL = "auto"
+PRECOMPUTED = "precomputed"
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,7 +34,8 @@ class Member:
 def list_members(voters: Any, training: BlendRows) -> list[Member]:
     kind = "regressor" if training.classes is None else "classifier"
     check_names(voters)
-    members, taken = [], {name for name, _ in entries(voters) if name is not None}
+    members = []
+    taken = {name for name, _ in entries(voters) if name is not None}
     for name, model in entries(voters):
         check_instance(model)
         if is_named(model, POOL):
@@ -54,5 +56,6 @@ def list_members(voters: Any, training: BlendRows) -> list[Member]:
 
 def _unused(name: str, taken: set[str]) -> str:
     numbered = (name if n == 1 else f"{name} {n}" for n in range(1, len(taken) + 2))
-    taken.add(free := next(option for option in numbered if option not in taken))
+    free = next(option for option in numbered if option not in taken)
+    taken.add(free)
     return free

@@ -47,7 +47,8 @@ def add_up(
         shifted = values(block) - origin
         for part in range(len(masses)):
             inside = parts[block] == part
-            own, mass = shifted[inside], weights[block[inside]]
+            own = shifted[inside]
+            mass = weights[block[inside]]
             sums[part] += np.tensordot(mass, own, axes=1)
             flat = (own * np.sqrt(mass)[:, None, None]).transpose(0, 2, 1).reshape(-1, len(origin))
             products[part] += flat.T @ flat

@@ -142,11 +142,13 @@ def _boosted_classes(X: np.ndarray, y: np.ndarray, seed: int, deep: bool) -> Any
 
 def _boosted_numbers(X: np.ndarray, y: np.ndarray, seed: int, deep: bool) -> Any:
     is_large = len(y) > LARGE
+    deep_leaves = 40 if is_large else 16
+    small_leaf = 5 if deep else 10
     return ensemble.HistGradientBoostingRegressor(
         learning_rate=0.08 if deep else 0.1,
         max_iter=400 if deep and is_large else int(np.clip(len(y) // 6, 60, 160)),
-        max_leaf_nodes=(40 if is_large else 16) if deep else 6,
-        min_samples_leaf=20 if is_large else 5 if deep else 10,
+        max_leaf_nodes=deep_leaves if deep else 6,
+        min_samples_leaf=20 if is_large else small_leaf,
         max_features=0.5 if is_large else 0.3,
         max_bins=255 if is_large else 127,
         random_state=seed,

@@ -18,7 +18,8 @@ def find_positive(
     pos_label: Any, scoring: Any, classes: np.ndarray, counts: np.ndarray
 ) -> int | None:
     """Its position in `classes`. Of more than two, none is positive unless it is named."""
-    labels, own = classes.tolist(), _scorers_label(scoring)
+    labels = classes.tolist()
+    own = _scorers_label(scoring)
     if pos_label is not None and own is not None and pos_label != own:
         raise ValueError(
             f"pos_label is {pos_label!r}, but the scorer's is {own!r}. Leave one of them out."
@@ -65,7 +66,8 @@ def cost(
     sample_weight: ArrayLike | None = None,
 ) -> float:
     """The mean cost of a row, where a false alarm costs 1."""
-    is_positive, is_flagged = np.asarray(y_true) == pos_label, np.asarray(y_pred) == pos_label
+    is_positive = np.asarray(y_true) == pos_label
+    is_flagged = np.asarray(y_pred) == pos_label
     costs = np.where(is_positive, miss_cost, 1.0) * (is_positive != is_flagged)
     weights = None if sample_weight is None else np.asarray(sample_weight)
     return float(np.average(costs, weights=weights))

@@ -29,7 +29,9 @@ class Precomputed:
 
     @classmethod
     def of(cls, training: BlendRows) -> Self:
-        X, classes, none = training.X, training.classes, np.empty(0, np.intp)
+        X = training.X
+        classes = training.classes
+        none = np.empty(0, np.intp)
         shape = tuple(X.shape[1:])
         sample = _cells(take_rows(X, training.rows[:: len(training.rows) // _SAMPLE_ROWS + 1]))
         if len(shape) == 2 and classes is not None and shape[1] == len(classes):
@@ -71,7 +73,8 @@ class Precomputed:
             return shares[..., 1:] if len(self.classes) == 2 else shares
         if not len(self.labelled):
             return self._probabilities(cells[..., None], self.names)
-        names, labels = np.array(self.names), cells[:, self.labelled]
+        names = np.array(self.names)
+        labels = cells[:, self.labelled]
         codes = _codes(labels, self.classes)
         rule = f"It must hold the classes {listed(self.classes.tolist())}"
         _require(codes >= 0, labels, names[self.labelled], rule)
@@ -114,7 +117,8 @@ def _class_columns(
     headers: list[str], classes: np.ndarray, sample: np.ndarray
 ) -> dict[str, list[int]] | None:
     """Each model's column for each class, by the headers or else side by side."""
-    n_classes, width = len(classes), sample.shape[1]
+    n_classes = len(classes)
+    width = sample.shape[1]
     if width % n_classes:
         return None
     found: dict[str, list[int]] = {}

@@ -53,21 +53,24 @@ class Lines:
 def solve_lines(moments: Moments, parts: np.ndarray, box: Box, fractions: np.ndarray) -> Lines:
     """The blends that the rows of `parts` give, at these fractions of their μ_max."""
     means, covariance = moments.over(parts)
-    variance, spreads = covariance[-1, -1], np.sqrt(covariance.diagonal().clip(0))
+    variance = covariance[-1, -1]
+    spreads = np.sqrt(covariance.diagonal().clip(0))
     varies = spreads > 1e-12 * np.abs(means).max(axis=1)
     # As votes lie in [-1, 1], no model may dwarf the target: it would drown the others in rounding.
     units = np.zeros(len(means) - 1)
     if varies[-1]:
         units = varies[:-1] * spreads[-1] / np.maximum(spreads[:-1] / _WIDEST, spreads[-1])
         covariance = covariance / variance
-    gram, margins = covariance[:-1, :-1] * np.outer(units, units), covariance[-1, :-1] * units
+    gram = covariance[:-1, :-1] * np.outer(units, units)
+    margins = covariance[-1, :-1] * units
 
     prior = _learned_prior(gram, margins) if box.prior is None else box.prior.copy()
     prior /= prior.sum()
     mus = fractions * largest_margin(margins, prior, box.positive)
     if box.dropped is not None:
         prior[box.dropped] = 0
-    weights, scales = np.zeros((len(fractions), len(prior))), np.ones(len(fractions))
+    weights = np.zeros((len(fractions), len(prior)))
+    scales = np.ones(len(fractions))
     if mu_max := largest_margin(margins, prior, box.positive):
         path = solve(gram, margins, prior, positive=box.positive)
         weights = path.weights(np.minimum(mus, mu_max))

@@ -92,8 +92,10 @@ class BlendRegressor(RegressorMixin, Blend):
         """
         predicted = self.predict(X)
         ends = self._errors.around(predicted, self.coverage if coverage is None else coverage)
-        if not extrapolate and (gate := gate_of(self)) is not None:
-            ends[gate.unfamiliar(self._features(X)).rows] = -np.inf, np.inf
+        if not extrapolate:
+            gate = gate_of(self)
+            if gate is not None:
+                ends[gate.unfamiliar(self._features(X)).rows] = -np.inf, np.inf
         return ends
 
     def _note_on_time(self, times: np.ndarray) -> str | None:

@@ -31,10 +31,14 @@ def greedy_selection(evidence: BlendEvidence, rows: np.ndarray) -> Combine:
 
     It minimises log loss or squared error.
     """
-    answers, y = model_answers(evidence, evidence.predictions[rows]), evidence.y[rows]
-    is_numeric, counts = evidence.classes is None, evidence.counts(rows)
+    answers = model_answers(evidence, evidence.predictions[rows])
+    y = evidence.y[rows]
+    is_numeric = evidence.classes is None
+    counts = evidence.counts(rows)
     columns = answers - y[:, None] if is_numeric else answers[np.arange(len(y)), :, y] + 1e-15
-    total, picks, losses = np.zeros((len(y), 1)), [], []
+    total = np.zeros((len(y), 1))
+    picks = []
+    losses = []
     for size in range(1, _ROUNDS + 1):
         means = (total + columns) / size
         tried = counts @ (means**2 if is_numeric else -np.log(means))
@@ -48,7 +52,8 @@ def greedy_selection(evidence: BlendEvidence, rows: np.ndarray) -> Combine:
 
 def stacking(evidence: BlendEvidence, rows: np.ndarray) -> Combine:
     """Non-negative least squares, or a logistic regression on the probabilities."""
-    inputs, y = evidence.predictions[rows].reshape(len(rows), -1), evidence.y[rows]
+    inputs = evidence.predictions[rows].reshape(len(rows), -1)
+    y = evidence.y[rows]
     if evidence.classes is None:
         line = LinearRegression(positive=True).fit(inputs, y, evidence.counts(rows))
         return lambda predictions: line.predict(predictions[..., 0])
@@ -66,7 +71,8 @@ RIVALS = {"Plain mean": plain_mean, "Greedy selection": greedy_selection, "Stack
 
 def cross_validate(rival: Rival, evidence: BlendEvidence, progress: Progress) -> np.ndarray:
     """The rival is fitted without the part that it predicts, as the blend is."""
-    answers, parts = [], np.unique(evidence.parts)
+    answers = []
+    parts = np.unique(evidence.parts)
     for place, part in enumerate(parts):
         progress(place / len(parts), "")
         others = np.flatnonzero(evidence.parts != part)

@@ -10,7 +10,9 @@ from explorer.base.tables import TypedColumns
 from explorer.datasets.folding import group_folds
 from explorer.utils.checks import listed
 
-_FEWEST_PARTS, _USUAL_PARTS, MOST_PARTS = 3, 5, 10
+_FEWEST_PARTS = 3
+_USUAL_PARTS = 5
+MOST_PARTS = 10
 
 
 @dataclass(frozen=True, eq=False)

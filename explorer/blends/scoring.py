@@ -19,7 +19,8 @@ from explorer.blends.rows import BlendRows
 from explorer.blends.stand_ins import GivenClasses, GivenNumbers
 from explorer.utils.checks import listed
 
-LOG_LOSS, RMSE = "neg_log_loss", "neg_root_mean_squared_error"
+LOG_LOSS = "neg_log_loss"
+RMSE = "neg_root_mean_squared_error"
 _MEANS_OVER_CLASSES = ("_macro", "_ovr", "_ovo", "balanced_accuracy", "average_precision")
 _WITH_A_MACRO_FORM = ("f1", "precision", "recall", "jaccard")
 _FLOORS = (1e-3, 1e-6, 1e-9)  # as shares of the target's mean
@@ -63,12 +64,14 @@ class Metric:
         self.reads_rows = not type(self._scorer).__module__.startswith("sklearn.metrics")
         self.is_of_one_class = positive is not None and scores_one_class(scoring)
         self._takes_weights: bool | None = False if _declines_weights(self._scorer) else None
-        self._labels, self._is_against_rest = classes, False
+        self._labels = classes
+        self._is_against_rest = False
         if classes is None:
             return
         is_named = isinstance(scoring, str)
         if self.is_of_one_class and (is_named or len(classes) > 2):
-            self._labels, self._is_against_rest = np.arange(2), True
+            self._labels = np.arange(2)
+            self._is_against_rest = True
             self._scorer = with_pos_label(self._scorer, 1)
         elif self.is_of_one_class:
             self._scorer = with_pos_label(self._scorer, classes[positive])
@@ -151,7 +154,8 @@ class Metric:
         small positive number under which `predictions` score best.
         """
         rows = self.rows_of(evidence)
-        lowest, harmless = evidence.y.min(), self._harmless(rows.y)
+        lowest = evidence.y.min()
+        harmless = self._harmless(rows.y)
         negative = harmless - 2 * np.abs(harmless).max() - 2
         if np.isfinite(self.or_nan(rows, negative)) or np.isnan(self.or_nan(rows, harmless)):
             return -np.inf
@@ -191,11 +195,13 @@ class Metric:
         wants_weights = evidence.is_weighted and not _declines_weights(self._scorer)
         if wants_weights and not self.takes_weights(evidence):
             yield f"The scorer {self.name} takes no sample_weight, so it counts rows equally."
-        if self.classes is not None and len(strays := self._strays(evidence)):
-            yield (
-                f"The score {self.name} is a mean over the classes. It leaves out those with only "
-                f"one row to score: {listed(self.classes[strays].tolist())}."
-            )
+        if self.classes is not None:
+            strays = self._strays(evidence)
+            if len(strays):
+                yield (
+                    f"The score {self.name} is a mean over the classes. It leaves out those with "
+                    f"only one row to score: {listed(self.classes[strays].tolist())}."
+                )
 
     def try_out(self, training: BlendRows, held_out: np.ndarray) -> None:
         """Fail now, and not once the models are fitted, if the rows `held_out` cannot be scored."""
@@ -336,7 +342,8 @@ def _mean_f1(counts: np.ndarray) -> float:
 
 
 def _matthews(counts: np.ndarray) -> float:
-    true, predicted = counts.sum(axis=1) / counts.sum(), counts.sum(axis=0) / counts.sum()
+    true = counts.sum(axis=1) / counts.sum()
+    predicted = counts.sum(axis=0) / counts.sum()
     spread = (1 - true @ true) * (1 - predicted @ predicted)
     return (_accuracy(counts) - true @ predicted) / np.sqrt(spread) if spread > _TINY else 0.0
 

@@ -12,7 +12,9 @@ from explorer.blends.rows import BlendRows
 from explorer.datasets import make_preprocessor
 from explorer.utils.checks import listed
 
-_FEWEST_ROWS, _FOREST_ROWS, _FOREST_COLUMNS = 50, 2_000, 2_000
+_FEWEST_ROWS = 50
+_FOREST_ROWS = 2_000
+_FOREST_COLUMNS = 2_000
 # On its own training rows, a forest has about a seventh of its error on new ones.
 _TOO_GOOD = 0.3
 
@@ -38,7 +40,8 @@ def frozen_notes(
 def precomputed_notes(evidence: BlendEvidence, names: list[str]) -> Iterator[str]:
     if len(evidence.rows) < _FEWEST_ROWS:
         return
-    if (perfect := _relative_errors(evidence) < 1e-6).any():
+    perfect = _relative_errors(evidence) < 1e-6
+    if perfect.any():
         yield (
             f"Suspiciously good: {listed(np.array(names)[perfect].tolist())}, with no error at "
             "all. Give out-of-fold predictions, and keep the target out of them."
@@ -46,7 +49,8 @@ def precomputed_notes(evidence: BlendEvidence, names: list[str]) -> Iterator[str
     _, covariance = evidence.moments.over(evidence.all_parts)
     spreads = np.sqrt(covariance.diagonal().clip(0))
     level = max(0.2, 5 / np.sqrt(len(evidence.rows)))
-    if (inverted := covariance[-1, :-1] < -level * spreads[-1] * spreads[:-1] - 1e-300).any():
+    inverted = covariance[-1, :-1] < -level * spreads[-1] * spreads[:-1] - 1e-300
+    if inverted.any():
         hint = "Check their sign."
         if evidence.classes is not None:
             hint = "Check the order of their classes."
@@ -55,7 +59,8 @@ def precomputed_notes(evidence: BlendEvidence, names: list[str]) -> Iterator[str
         yield f"Far worse than chance: {listed(np.array(names)[inverted].tolist())}. {hint}"
     if evidence.classes is None or len(evidence.classes) == 2:
         return
-    if (swapped := _has_swapped_classes(evidence, level) & ~inverted).any():
+    swapped = _has_swapped_classes(evidence, level) & ~inverted
+    if swapped.any():
         yield (
             f"The classes of {listed(np.array(names)[swapped].tolist())} seem to be in another "
             f"order than {listed(evidence.classes.tolist(), 20)}. Put them in that order, or end "
@@ -92,7 +97,8 @@ def _forest_error(training: BlendRows, rows: np.ndarray) -> float:
     if len(training.X.shape) != 2 or training.X.shape[1] > _FOREST_COLUMNS:
         return 0.05
     rows = rows[:: len(rows) // _FOREST_ROWS + 1]
-    table, truth = take_rows(training.features, rows), training.truth(rows)
+    table = take_rows(training.features, rows)
+    truth = training.truth(rows)
     X = make_preprocessor().fit(table).matrix(table)
     forest = ExtraTreesRegressor(
         50, max_features=0.5, bootstrap=True, oob_score=True, random_state=0

@@ -1,5 +1,6 @@
 """X as a blend's models get it: typed for the pool, and for others as the user gave it."""
 
+import math
 from collections.abc import Collection
 from dataclasses import replace
 from typing import Any
@@ -57,8 +58,10 @@ def gate_for(given: Any, training: BlendRows, is_encoded: list[bool] | None) -> 
     if typed is not None and is_encoded and any(is_encoded):
         return fit_gate(typed, y, rows, passes_given=not all(is_encoded))
     gate = watching_gate(training.X, typed, y, rows)
-    if gate is not None and is_encoded is None and (aside := _no_predictions(given)):
-        return replace(gate, notes=aside_notes(aside), warnings=aside_notes(aside))
+    if gate is not None and is_encoded is None:
+        aside = _no_predictions(given)
+        if aside:
+            return replace(gate, notes=aside_notes(aside), warnings=aside_notes(aside))
     return gate
 
 
@@ -111,7 +114,8 @@ def example_rows_and_rules(
     X: Any, rows: np.ndarray, target: Any, reader: str | None
 ) -> tuple[Any, dict[str, Any] | None]:
     """For a model file: a few rows to check the blend on, and the rules for reading more."""
-    examples = take_rows(X, rows[:: -(-len(rows) // _EXAMPLES)])
+    step = math.ceil(len(rows) / _EXAMPLES)
+    examples = take_rows(X, rows[::step])
     if not hasattr(X, "columns"):
         return examples, None
     frame = examples if reader == PRECOMPUTED else X

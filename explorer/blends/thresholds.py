@@ -13,7 +13,8 @@ _TRIALS = (
 )  # fmt: skip
 _STANDARD_ERRORS = 2.5
 _LEAST_FOUND = 0.1
-_FIRST_STEPS, _HALVINGS = 8, 4
+_FIRST_STEPS = 8
+_HALVINGS = 4
 
 
 @dataclass(frozen=True, eq=False)
@@ -109,7 +110,8 @@ def search(cuts: Cuts, score: Callable[[float], float]) -> float:
     progress = (cuts.found + cuts.alarms) / 2
     scores = {0.5: score(0.5)}
     places = {0.5: progress[cuts.at(0.5)]}
-    wanted, step = np.linspace(0, 1, _FIRST_STEPS + 1), 1 / _FIRST_STEPS
+    wanted = np.linspace(0, 1, _FIRST_STEPS + 1)
+    step = 1 / _FIRST_STEPS
     for _ in range(_HALVINGS + 1):
         for at in np.searchsorted(progress, wanted).clip(max=len(progress) - 1):
             if (threshold := float(cuts.thresholds[at])) not in scores:

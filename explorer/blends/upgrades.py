@@ -23,7 +23,8 @@ def _with_decision(state: State) -> State:
     """It predicted the most probable class, and a named scorer scored 1 or the second class."""
     if "_scoring_terms" in state or "classes_" not in state:
         return state
-    labels, scoring = state["classes_"].tolist(), state["_scoring"]
+    labels = state["classes_"].tolist()
+    scoring = state["_scoring"]
     positive = None
     if len(labels) == 2:
         positive = find_positive(None, scoring, state["classes_"], counts=np.ones(2))
@@ -43,7 +44,8 @@ def _with_least(state: State) -> State:
     """Its lowest prediction followed from the scorer's name."""
     if "_scoring_terms" in state or "scoring_" not in state:
         return state
-    least, y = -np.inf, state["_evidence"].y
+    least = -np.inf
+    y = state["_evidence"].y
     if state["scoring_"].endswith(("squared_log_error", "_deviance")):
         least = max(y.min(), 1e-3 * y.mean())
     terms = {"positive": None, "threshold": None, "least": least}

@@ -83,10 +83,8 @@ def nested_answers(
     for part in parts:
         step = stage(progress, part / len(parts), (part + 1) / len(parts), "Scoring the blend")
         step(0, "")
-        inner, held = (
-            BlendWeighing(evidence, weighing.box, parts[parts != part]),
-            evidence.parts == part,
-        )
+        inner = BlendWeighing(evidence, weighing.box, parts[parts != part])
+        held = evidence.parts == part
         tuner = inner.tuner(metric)
         chosen = np.array([fraction or _inner_choice(inner, tuner, step)])
         lines = solve_lines(evidence.moments, inner.parts, inner.box, chosen)

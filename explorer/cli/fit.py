@@ -8,7 +8,9 @@ from explorer.cli import options
 from explorer.cli.options import under
 from explorer.votes.families import FAMILIES
 
-_VOTE, _GRAPH, _TEST = "Classification: a majority vote", "Regression: a feature graph", "Testing"
+_VOTE = "Classification: a majority vote"
+_GRAPH = "Regression: a feature graph"
+_TEST = "Testing"
 _SECOND = "Reading the file to predict (worked out if left out)"
 
 

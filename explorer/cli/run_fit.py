@@ -137,10 +137,12 @@ def _print_errors(data: Dataset, result: Holdout) -> None:
     model = result.pipeline[-1]
     if data.task == "regression":
         name = f"Feature graph ({model.training})"
-        measure, write = "Held-out RMSE", number
+        measure = "Held-out RMSE"
+        write = number
     else:
         name = f"P-MinCq ({model.voters} voters, μ = {model.mu_:.3g})"
-        measure, write = "Held-out error", _percent
+        measure = "Held-out error"
+        write = _percent
     say()
     say(f"Fitted on {result.n_train:,} rows, and tested on {result.n_test:,} others.")
     errors = {name: result.error, **result.baseline_errors}

@@ -49,7 +49,8 @@ class Background:
         is_plain = np.array([dtype.kind in "biuf" for dtype in frame.dtypes.tolist()], bool)
         numbers = np.full(frame.shape, np.nan)
         numbers[:, is_plain] = frame.loc[:, is_plain].to_numpy(float, na_value=np.nan)
-        hours, labels = {}, {}
+        hours = {}
+        labels = {}
         for position in np.flatnonzero(~is_plain).tolist():
             column = with_own_type(frame.iloc[:, position])
             if column.dtype.kind == "M":

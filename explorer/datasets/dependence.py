@@ -116,7 +116,8 @@ def find_dependence(
         date = times = None
     if times is not None and not named:
         # A feature such as a shop's name is there to forecast the same shops with.
-        groups, names = copies, []
+        groups = copies
+        names = []
     if copies is not None and _splits_up(groups, copies):
         copies = None
     subjects = [_subjects(name, identifiers[name]) for name in names]
@@ -162,7 +163,8 @@ def _joined(
     """
     values = pd.factorize(y)[0] if has_classes else y
     coded = {name: _as_groups(codes, _MOST_OF_A_SUBJECT) for name, codes in identifiers.items()}
-    groups, names = None, []
+    groups = None
+    names = []
     for name in sorted(coded, key=lambda name: _disagreement(coded[name], values, has_classes)):
         joined = coded[name] if groups is None else _linked(groups, coded[name])
         if groups is None or (_is_usable(joined) and joined.max() < groups.max()):
@@ -170,8 +172,10 @@ def _joined(
             names.append(name)
     if groups is None:
         return copies, []
-    if copies is not None and _is_usable(joined := _linked(groups, copies)):
-        groups = joined
+    if copies is not None:
+        joined = _linked(groups, copies)
+        if _is_usable(joined):
+            groups = joined
     return groups, names
 
 

@@ -11,10 +11,13 @@ import pandas as pd
 from explorer.datasets.dependence import Dependence
 from explorer.reading.dataset import quoted
 
-_FEWEST_ROWS, _FEWEST_OF_A_CLASS = 40, 10
+_FEWEST_ROWS = 40
+_FEWEST_OF_A_CLASS = 10
 _FIRST_LOOK, _SECOND_LOOK = 120, 2_000  # rows
 _SLIPS = 0.01
-_WILD_FACTOR, _MOST_WILD, _FEWEST_VALUES = 10, 0.05, 6
+_WILD_FACTOR = 10
+_MOST_WILD = 0.05
+_FEWEST_VALUES = 6
 _is_checked: ContextVar[bool] = ContextVar("is_checked", default=False)
 
 
@@ -71,7 +74,8 @@ def leak_note(X: Any, y: np.ndarray, has_classes: bool, dependence: Dependence) 
 
 def wild_target_note(y: np.ndarray, index: pd.Index | None = None) -> str | None:
     """Name the few numbers that lie over ten times as far from the median as any other."""
-    if len(values := np.unique(y)) < _FEWEST_VALUES:
+    values = np.unique(y)
+    if len(values) < _FEWEST_VALUES:
         return None
     # Distinct values are counted, since one code for a gap may stand in many rows.
     ordered = np.sort(np.abs(values - np.median(y)))[::-1][: int(_MOST_WILD * len(values)) + 2]
@@ -107,7 +111,8 @@ def _independent_rows(y: np.ndarray, has_classes: bool, groups: np.ndarray | Non
     is_common = np.bincount(codes) >= _FEWEST_OF_A_CLASS
     if is_common.sum() < 2:
         return rows[:0]
-    rows, codes = rows[is_common[codes]], codes[is_common[codes]]
+    rows = rows[is_common[codes]]
+    codes = codes[is_common[codes]]
     turns = pd.Series(codes).groupby(codes).cumcount().to_numpy()
     # Far more rows of the commonest class would hide a column's errors on the others.
     second_most = np.sort(np.bincount(codes))[-2]
@@ -146,7 +151,8 @@ def _follow_numbers(values: np.ndarray, y: np.ndarray, slips: float, by_rank: bo
 
     Two columns that both grow with time have the same order, and so only a line counts there.
     """
-    columns, target = pd.DataFrame(values), pd.Series(y)
+    columns = pd.DataFrame(values)
+    target = pd.Series(y)
     unexplained = _unexplained(values, y) * 100
     if by_rank and target.nunique() >= _FEWEST_ROWS / 2:
         ranks = columns.rank().to_numpy(), target.rank().to_numpy()
@@ -164,7 +170,8 @@ def _unexplained(values: np.ndarray, y: np.ndarray) -> np.ndarray:
         cells = cells / np.maximum(np.abs(cells).max(axis=0), 1e-300)
         return np.where(known, cells - cells.sum(axis=0) / counts, 0.0)
 
-    x, t = centred(values), centred(y[:, None])
+    x = centred(values)
+    t = centred(y[:, None])
     spreads = np.sum(x * x, axis=0) * np.sum(t * t, axis=0)
     is_usable = (spreads > 1e-20) & (counts >= len(y) / 2)
     return 1 - np.where(is_usable, np.sum(x * t, axis=0) ** 2 / np.where(is_usable, spreads, 1), 0)
@@ -178,5 +185,7 @@ def table_doubts(
         yield dependence.warning
     if note := leak_note(X, y, has_classes, dependence):
         yield note
-    if not has_classes and (note := wild_target_note(y, index)):
-        yield note
+    if not has_classes:
+        note = wild_target_note(y, index)
+        if note:
+            yield note

@@ -12,7 +12,8 @@ _BIRTH = re.compile(r"(?i)birth|(?<![a-z])(?:born|dob)(?![a-z])|geburt|naissance
 _DATE = re.compile(
     r"(?i:(?<![a-z])(?:date|datetime|timestamp|datum)$|^date[\s_.])|[a-z]Date$|ed_at$"
 )
-_FEWEST_ROWS, _FEWEST_DATES = 24, 4
+_FEWEST_ROWS = 24
+_FEWEST_DATES = 4
 _BLOCKS = 10
 _CHANCE = 1e-4
 _LEAST_SHARE = 0.02  # of the target's variance
@@ -22,7 +23,8 @@ def find_time(
     columns: pd.DataFrame, y: np.ndarray, has_classes: bool, groups: np.ndarray | None
 ) -> tuple[str, np.ndarray] | None:
     """The name of the date that explains most, and each row's rank in it: −1 without a date."""
-    found, most = None, _LEAST_SHARE
+    found = None
+    most = _LEAST_SHARE
     for position, (name, dtype) in enumerate(zip(map(str, columns), columns.dtypes, strict=True)):
         if not (dtype.kind == "M" or (dtype.kind in "iuf" and _DATE.search(name))):
             continue
@@ -33,7 +35,8 @@ def find_time(
         own = None if groups is None else groups[dated]
         share = _share_explained(ranks[dated], _signals(y[dated], has_classes), own)
         if share > most:
-            found, most = (name, ranks), share
+            found = (name, ranks)
+            most = share
     return found
 
 
@@ -92,7 +95,8 @@ def _share_by_time(ranks: np.ndarray, signals: np.ndarray) -> float:
 def _between_blocks(dates: np.ndarray, standard: np.ndarray) -> float:
     """An analysis of variance, which finds trends and shifts."""
     blocks = time_blocks(dates, int(np.clip(len(dates) // 10, 3, _BLOCKS)))
-    n_rows, n_blocks = len(blocks), blocks.max() + 1
+    n_rows = len(blocks)
+    n_blocks = blocks.max() + 1
     if n_blocks < 2:
         return 0.0
     share = np.sum(np.bincount(blocks, standard) ** 2 / np.bincount(blocks)) / n_rows
@@ -103,8 +107,10 @@ def _between_blocks(dates: np.ndarray, standard: np.ndarray) -> float:
 
 def _from_date_to_date(dates: np.ndarray, standard: np.ndarray) -> float:
     """The correlation between rows of one date and of the next, which finds short cycles too."""
-    sums, counts = np.bincount(dates, standard), np.bincount(dates)
-    products, n_pairs = sums[1:] * sums[:-1], counts[1:] @ counts[:-1]
+    sums = np.bincount(dates, standard)
+    counts = np.bincount(dates)
+    products = sums[1:] * sums[:-1]
+    n_pairs = counts[1:] @ counts[:-1]
     # With a rare class, a few lucky neighbours must not count for more than a few.
     spread = max(np.sqrt(n_pairs), np.linalg.norm(products) / 1.5)
     return float(products.sum() / n_pairs) if ndtr(-products.sum() / spread) < _CHANCE else 0.0

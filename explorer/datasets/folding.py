@@ -32,7 +32,8 @@ class IndependentRows:
     n_folds: int | None = None
 
     def __repr__(self) -> str:
-        return f"IndependentRows({'' if self.n_folds is None else self.n_folds})"
+        argument = "" if self.n_folds is None else self.n_folds
+        return f"IndependentRows({argument})"
 
 
 class TableFolds(list[Fold]):

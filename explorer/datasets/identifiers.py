@@ -15,7 +15,9 @@ _OCCASION = re.compile(_OCCASIONS, re.IGNORECASE)
 _NO_SUBJECT = re.compile(rf"(?i)index|idx|row.*|unnamed.*|x\d+|.*fold.*|.*weight.*|{_OCCASIONS}")
 _MOST_ROWS_EACH = 20
 # With fewer values it is more likely a site or a kind, which new rows will share.
-_FEWEST_SURE, _FEWEST_NAMED, _FEWEST_UNNAMED = 5, 10, 15
+_FEWEST_SURE = 5
+_FEWEST_NAMED = 10
+_FEWEST_UNNAMED = 15
 _MOST_COLUMNS = 100
 _MOST_ROWS = 5_000
 
@@ -27,7 +29,8 @@ def named_identifiers(columns: pd.DataFrame, n_aside: int) -> dict[str, np.ndarr
     """
     found = {}
     for position, name in enumerate(map(str, columns.columns)):
-        has_id, is_subject = is_named_as_id(name), is_named_as_subject(name)
+        has_id = is_named_as_id(name)
+        is_subject = is_named_as_subject(name)
         column = columns.iloc[:, position]
         is_aside = position < n_aside and (
             column.dtype.kind == "O" or not _NO_SUBJECT.fullmatch(name)
@@ -54,7 +57,8 @@ def unnamed_identifiers(
     # Among copies, every column is fixed for each value of every other.
     distinct = slice(None) if copies is None else ~pd.Series(copies).duplicated().to_numpy()
     records = [column for _, column in columns.iloc[distinct, :_MOST_COLUMNS].items()]
-    target, found = pd.Series(y[distinct]), {}
+    target = pd.Series(y[distinct])
+    found = {}
     cells = [column.array for column in [target, *records]]
     for position, column in enumerate(records):
         if _OCCASION.fullmatch(str(column.name)) or not is_repeating_code(column):

@@ -37,7 +37,9 @@ def find_twins(X: Any, y: np.ndarray, has_classes: bool) -> Twins | None:
     if (twins := _twins(X, y, has_classes)) is not None:
         return twins
     # Copies of a record may each have a number or a time of loading of their own.
-    if (rest := _without_serials(X)) is None or (twins := _twins(rest, y, has_classes)) is None:
+    rest = _without_serials(X)
+    twins = None if rest is None else _twins(rest, y, has_classes)
+    if twins is None:
         return None
     return twins if twins.move_scores and twins.by_chance < twins.excess / 10 else None
 
@@ -74,7 +76,8 @@ def _twins(X: Any, y: np.ndarray, has_classes: bool) -> Twins | None:
     # Rows find twins in pairs, which doubles the variance of a count.
     noise = np.sqrt(2 * np.minimum(by_chance, n_rows - by_chance))
     is_clear = with_twin - by_chance > _STANDARD_ERRORS * noise
-    excess, chance = (with_twin - by_chance) / n_rows, by_chance / n_rows
+    excess = (with_twin - by_chance) / n_rows
+    chance = by_chance / n_rows
     # Where many rows are equal by chance, correlated columns explain a few more.
     few = np.append(_FEW_COPIES, np.full(len(n_rows) - 1, _FEW_IN_A_CLASS))
     is_many = is_clear & (excess >= few + np.minimum(chance, few))
@@ -126,7 +129,8 @@ def _shuffled(block: np.ndarray, strata: np.ndarray, rng: np.random.Generator) -
 
 def _combined(blocks: Iterator[np.ndarray], n_rows: int) -> np.ndarray:
     """One hash for each row. Each column has a factor of its own, so that their order counts."""
-    rng, total = np.random.default_rng(1), np.zeros(n_rows, np.uint64)
+    rng = np.random.default_rng(1)
+    total = np.zeros(n_rows, np.uint64)
     for block in blocks:
         total += block @ (rng.integers(2**64, size=block.shape[1], dtype=np.uint64) | np.uint64(1))
     return total

@@ -54,7 +54,8 @@ class VoteCurves:
 
 def vote_weights(vote: MajorityVote, problem: int, mus: np.ndarray) -> WeightPath:
     path = vote.problems_[problem].path
-    names, families = tuple(vote.voter_names_), tuple(vote.voter_families_)
+    names = tuple(vote.voter_names_)
+    families = tuple(vote.voter_families_)
     return WeightPath(
         names, families, path.weights(mus), path.prior, is_signed=True, is_confined=vote._has_mu
     )

@@ -37,7 +37,8 @@ class SampledGame:
 
     def shares(self, worth: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         n_orders, n_players = self.turns.shape
-        nobody, everybody = np.tile(worth[0], (n_orders, 1)), np.tile(worth[-1], (n_orders, 1))
+        nobody = np.tile(worth[0], (n_orders, 1))
+        everybody = np.tile(worth[-1], (n_orders, 1))
         paths = np.hstack([nobody, worth[1:-1].reshape(n_orders, n_players - 1), everybody])
         gains = np.take_along_axis(np.diff(paths), self.turns, axis=1)
         pairs = gains.reshape(2, _PAIRS_OF_ORDERS, n_players).mean(axis=0)

@@ -98,7 +98,8 @@ leave_plain_plots_unwrapped.apply()
 
 def _set_up_tab() -> None:
     send_scripts()
-    if (tab := asking_tab()) is not None and tab not in _tabs_with_widgets:
+    tab = asking_tab()
+    if tab is not None and tab not in _tabs_with_widgets:
         _tabs_with_widgets.add(tab)
         if _shares_widget_code():
             _install_widgets(resolve_name(_BUNDLE))

@@ -64,7 +64,8 @@ def plot_stability(
         if X_test is None and y_test is None:
             X_test, y_test = X, y
             probe = "training"
-        y, y_test = target_of(X, y), target_of(X_test, y_test)
+        y = target_of(X, y)
+        y_test = target_of(X_test, y_test)
         rows = subject.features(X), y, subject.features(X_test), y_test
         if subject.kind == "vote":
             subject.mus(mu)  # A wrong μ is refused before the refits.

@@ -32,6 +32,7 @@ def for_raw_rows(vote: MajorityVote, standardise: bool) -> MajorityVote:
 
 def certificate(vote: MajorityVote) -> tuple[float, float]:
     """The tightest bound, or NaN unless it holds; and KL(Q‖P), averaged over the classes."""
-    tightest, mus = risk_bounds(vote, DELTA)["tightest"], np.array([vote.mu_])
+    tightest = risk_bounds(vote, DELTA)["tightest"]
+    mus = np.array([vote.mu_])
     kl = float(np.mean([case.divergence for case in VoteCase(vote, mus, 0).all_problems]))
     return float(tightest.value) if tightest.holds else np.nan, kl if np.isfinite(kl) else np.nan

@@ -32,7 +32,8 @@ class Classifiers:
     """Fits methods to one split. A method's outcome does not depend on which others are asked."""
 
     def __init__(self, split: SplitData, keys: tuple[Key, ...]) -> None:
-        self._split, self._seed = split, keys[0].seed
+        self._split = split
+        self._seed = keys[0].seed
         self._standardise = keys[0].standardise
         self._wanted = {key.method for key in keys}
         self._neighbours = {"metric": keys[0].variant or "euclidean", "random_state": self._seed}
@@ -40,7 +41,8 @@ class Classifiers:
     def measure(self, method: str) -> Outcome:
         if method in TREE_SOLVERS:
             return self._measure_trees(TREE_SOLVERS[method])
-        model, split = self._fitted(method), self._split
+        model = self._fitted(method)
+        split = self._split
         tuned = getattr(model, "best_params_", {})
         if hasattr(model, "k_"):
             tuned = {"k": model.k_}
@@ -100,7 +102,8 @@ class Classifiers:
         return model.fit(self._split.X_train, self._split.y_train)
 
     def _unfitted(self, method: str) -> Any:
-        X, seed = self._split.X_train, self._seed
+        X = self._split.X_train
+        seed = self._seed
         match method:
             case "nn":
                 return TunedKNeighborsClassifier().set_params(**self._neighbours)

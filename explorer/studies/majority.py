@@ -17,7 +17,8 @@ _INDEPENDENT = 1e-7
 
 def tally_chances(juries: Any, accuracy: float, correlation: float) -> np.ndarray:
     """For each jury, the chance that exactly 0, 1, … voters are right, to `MAX_JURY` at least."""
-    n, tally = np.asarray(juries)[..., None], np.arange(max(MAX_JURY, np.max(juries)) + 1)
+    n = np.asarray(juries)[..., None]
+    tally = np.arange(max(MAX_JURY, np.max(juries)) + 1)
     if correlation < _INDEPENDENT:
         return stats.binom.pmf(tally, n, accuracy)
     if correlation == 1:
@@ -58,7 +59,8 @@ def error_floor(accuracy: float, correlation: float) -> float:
 def simulate(accuracy: float, correlation: float, seed: int, n_questions: int) -> np.ndarray:
     """Whether each voter (row) is right on each question (column), hardest question first."""
     rng = np.random.default_rng(seed)
-    luck, ease = rng.random((MAX_JURY, n_questions)), np.sort(rng.random(n_questions))
+    luck = rng.random((MAX_JURY, n_questions))
+    ease = np.sort(rng.random(n_questions))
     if correlation < _INDEPENDENT:
         return luck < accuracy
     if correlation == 1:

@@ -78,7 +78,8 @@ def measure_own(method: OwnMethod, split: SplitData, key: Key) -> Outcome:
     picks_columns = any(isinstance(part, ColumnTransformer) for part in parts(model))
     train, test = split.raw if picks_columns else (split.X_train, split.X_test)
     if is_certified_vote(model) and not picks_columns:
-        model, (train, test) = for_raw_rows(model, key.standardise), split.raw
+        model = for_raw_rows(model, key.standardise)
+        train, test = split.raw
     if key.study in ("graphs", "stability"):
         return _regression(model, train, test, split, key.study == "stability")
     return _classification(model, train, test, split)
@@ -100,8 +101,10 @@ def _classification(model: Any, train: Any, test: Any, split: SplitData) -> Outc
 
 
 def _regression(model: Any, train: Any, test: Any, split: SplitData, leave_out: bool) -> Outcome:
-    fitted, y = clone(model).fit(train, split.y_train), split.y_train
-    predicted, changes = _predict(fitted, test), []
+    fitted = clone(model).fit(train, split.y_train)
+    y = split.y_train
+    predicted = _predict(fitted, test)
+    changes = []
     for row in range(len(y)) if leave_out else ():
         kept = np.delete(np.arange(len(y)), row)
         without = _predict(clone(model).fit(_safe_indexing(train, kept), y[kept]), test)

@@ -57,7 +57,8 @@ class Study:
                 f"The test fraction must be between 0 and 1; got {self.test_fraction}."
             )
         for method in self.estimators:
-            if not suits(method, task := self.protocol.task):
+            task = self.protocol.task
+            if not suits(method, task):
                 raise ValueError(f"{method.label} is not for {task}, and this study is.")
 
     @property
@@ -116,7 +117,8 @@ def make_plan(
     study: Study, own: Mapping[str, Loader] | None = None, data_dir: Path | None = None
 ) -> Plan:
     """Load the tables. ``own`` holds the user's, by their names in ``study.datasets``."""
-    plan, protocol = Plan(study), study.protocol
+    plan = Plan(study)
+    protocol = study.protocol
     seeds = range(study.seed, study.seed + study.repeats)
     for dataset in study.datasets:
         try:
@@ -127,8 +129,10 @@ def make_plan(
         except (ValueError, OSError) as error:
             plan.unusable[dataset] = one_line(error)
             continue
-        if dataset in (own or {}) and (reading := Reading.of(tables[0])):
-            plan.readings[dataset] = reading
+        if dataset in (own or {}):
+            reading = Reading.of(tables[0])
+            if reading:
+                plan.readings[dataset] = reading
         plan.tables.update({table.fingerprint: table for table in tables})
         rows = study.scaled, *study.split_size(dataset, len(tables[0].y))
         plan.keys.extend(
@@ -150,7 +154,8 @@ def built_in_options(dataset: str) -> tuple[str, dict[str, int]] | None:
 
 def own_name(wanted: str, taken: Sequence[str] = ()) -> str:
     """A name for a user's table that no built-in one has, since names decide split sizes."""
-    name, number = wanted, 1
+    name = wanted
+    number = 1
     while name in taken or built_in_options(name):
         number += 1
         name = f"{wanted} ({number})"

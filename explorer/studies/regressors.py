@@ -31,7 +31,9 @@ GRAPHS: dict[str, dict[str, Any]] = {
 
 def group_size(dataset: str, variant: str) -> int:
     """The paper gives 5 for Table 1, and none for Figure 2."""
-    return int(variant) if variant else 5 if dataset == TABLE_1 else 4
+    if variant:
+        return int(variant)
+    return 5 if dataset == TABLE_1 else 4
 
 
 SHUFFLED = IndependentRows()  # as in the paper, whatever the table holds
@@ -41,7 +43,8 @@ class Regressors:
     """Fits methods to one split."""
 
     def __init__(self, split: SplitData, keys: tuple[Key, ...]) -> None:
-        self._split, self._seed = split, keys[0].seed
+        self._split = split
+        self._seed = keys[0].seed
         self._group_size = group_size(keys[0].dataset, keys[0].variant)
         self._costs = 10.0 ** np.arange(-10, 11) if keys[0].dataset == TABLE_1 else "auto"
 
@@ -123,7 +126,8 @@ class LeftOut(Regressors):
         self._measured: dict[str, tuple[Any, Stability]] = {}
 
     def measure(self, method: str) -> Outcome:
-        name, split = "fga-svm" if method == "svm" else method, self._split
+        name = "fga-svm" if method == "svm" else method
+        split = self._split
         if name not in self._measured:
             graph = self._fitted(name)
             rows = split.X_train, split.y_train, split.X_test, split.y_test

@@ -119,7 +119,8 @@ class Results:
 
     def failures(self, skip: Collection[str] = ()) -> list[str]:
         """One sentence for each dataset and reason, but for the datasets to ``skip``."""
-        rows, n_methods = self.rows, self.rows["method"].nunique()
+        rows = self.rows
+        n_methods = self.rows["method"].nunique()
         failed = rows[(rows["failure"] != "") & ~rows["dataset"].isin(list(skip))]
         lines = []
         for (dataset, reason), group in failed.groupby(["dataset", "failure"], sort=False):
@@ -177,11 +178,13 @@ def read_results(content: bytes) -> Results:
     except ValueError:
         raise ValueError(_NOT_RESULTS.format("it is not CSV text")) from None
     known = {str(version) for version in range(1, FORMAT + 1)}
-    if "format" in text and "study" in text and (newer := set(text["format"]) - known):
-        raise ValueError(
-            f"This results file has format {str(newer.pop())[:10]!r}, and this release reads "
-            f"formats up to {FORMAT}. Upgrade ensemble-explorer to open it."
-        )
+    if "format" in text and "study" in text:
+        newer = set(text["format"]) - known
+        if newer:
+            raise ValueError(
+                f"This results file has format {str(newer.pop())[:10]!r}, and this release reads "
+                f"formats up to {FORMAT}. Upgrade ensemble-explorer to open it."
+            )
     if absent := [name for name in COLUMNS if name not in text]:
         raise ValueError(_NOT_RESULTS.format(f"it has no column {absent[0]!r}"))
     optional: dict[str, type] = {READING: str, **dict.fromkeys(CERTIFICATE, float), ESTIMATOR: str}

@@ -33,7 +33,8 @@ def paired_test(scores: np.ndarray, rivals: np.ndarray, overlap: float = 0.0) ->
     ``overlap``: the t-test then has Nadeau and Bengio's correction for the shared rows.
     """
     gaps = np.round(np.asarray(scores, dtype=float) - rivals, _DECIMALS)
-    wins, losses = int((gaps < 0).sum()), int((gaps > 0).sum())
+    wins = int((gaps < 0).sum())
+    losses = int((gaps > 0).sum())
     return PairedTest(
         wins=wins,
         losses=losses,

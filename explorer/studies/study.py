@@ -135,7 +135,8 @@ def _tables(
     for entry in entries:
         if isinstance(entry, Dataset):
             label = own_name(entry.name, list(sources))
-            sources[label], entry = entry, label
+            sources[label] = entry
+            entry = label
         names.append(entry)
     for unused in sources.keys() - set(names):
         warnings.warn(f"own has {unused!r}, which datasets does not list.", stacklevel=3)

@@ -120,7 +120,8 @@ class Summary:
     @cached_property
     def pairs(self) -> list[Pair]:
         """The protocol's comparisons, and one more for each method that is in none of them."""
-        protocol, ranked = self.results.protocol, list(self.units.columns)
+        protocol = self.results.protocol
+        ranked = list(self.units.columns)
         if self.units.empty or not protocol.pairs:
             return []
         labelled = [(protocol.methods[a], protocol.methods[b]) for a, b in protocol.pairs]

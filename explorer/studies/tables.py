@@ -8,12 +8,15 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
+from explorer.reading.raw import counted
 from explorer.studies.catalogue import DELTA, REFERENCE
 from explorer.studies.plan import built_in_options
 from explorer.studies.results import Results
 from explorer.studies.summary import Summary
 
-PENDING, FAILED, UNDEFINED = "…", "failed", "–"
+PENDING = "…"
+FAILED = "failed"
+UNDEFINED = "–"
 HEADLINE_METHODS = 6
 _GUTTER = 2
 
@@ -125,7 +128,8 @@ def tests_table(summary: Summary) -> ReportTable:
     rows = []
     for method, rival in summary.pairs:
         test = summary.test(method, rival)
-        ratio, points = math.exp(min(test.difference, 700)), 100 * test.difference
+        ratio = math.exp(min(test.difference, 700))
+        points = 100 * test.difference
         rows.append(
             [
                 TableCell(f"{method} against {rival}"),
@@ -138,12 +142,14 @@ def tests_table(summary: Summary) -> ReportTable:
     if summary.over_datasets:
         basis = f"Paired over {n_units} datasets."
     else:
+        splits = "split" if n_units == 1 else "splits"
         basis = (
-            f"Paired over {n_units} split{'s' * (n_units != 1)} of one dataset: the t-test is "
+            f"Paired over {n_units} {splits} of one dataset: the t-test is "
             "corrected for their shared rows, and the sign test is too hopeful."
         )
     if summary.has_variants:
         basis += " A dataset's rows are averaged first."
+    scale = ", on log errors" if summary.relative else ""
     return ReportTable(
         "Paired tests",
         [
@@ -154,7 +160,7 @@ def tests_table(summary: Summary) -> ReportTable:
             "Sign test",
         ],
         rows,
-        f"{basis} The t-test is two-sided{', on log errors' * summary.relative}; the sign test "
+        f"{basis} The t-test is two-sided{scale}; the sign test "
         "asks only if the first method wins more often. p < 0.05 is in bold, with no allowance "
         "for making several tests.",
     )
@@ -197,7 +203,7 @@ def describe(results: Results) -> str:
     study = results.settings()
     last = study.seed + study.repeats - 1
     parts = [
-        f"{len(study.datasets)} dataset{'s' * (len(study.datasets) != 1)}",
+        counted(len(study.datasets), "dataset"),
         f"seeds {study.seed} to {last}" if study.repeats > 1 else f"seed {study.seed}",
         "the paper's split sizes"
         if study.test_fraction is None
@@ -213,7 +219,8 @@ def command(results: Results) -> str:
 
     The command runs no estimator of the user's, and reads all its files in one way.
     """
-    study, readings = results.settings(), results.readings
+    study = results.settings()
+    readings = results.readings
     own = [name for name in study.datasets if not built_in_options(name)]
     flags = [readings[name].flags() if name in readings else None for name in own] or [[]]
     if results.estimators or flags[0] is None or any(each != flags[0] for each in flags):
@@ -244,7 +251,9 @@ def number(value: float) -> str:
 
 
 def p_text(p: float) -> str:
-    return UNDEFINED if math.isnan(p) else "<0.001" if p < 0.001 else f"{p:.3f}"
+    if math.isnan(p):
+        return UNDEFINED
+    return "<0.001" if p < 0.001 else f"{p:.3f}"
 
 
 def _means_table(
@@ -254,7 +263,8 @@ def _means_table(
     missing: str = PENDING,
     write: Callable[[float], str] | None = None,
 ) -> ReportTable:
-    means, spreads = summary.by_case("mean", column), summary.by_case("std", column)
+    means = summary.by_case("mean", column)
+    spreads = summary.by_case("std", column)
     failures = summary.results.rows.query("failure != ''")
     failed = set(zip(*(failures[name] for name in ("dataset", "variant", "method")), strict=True))
     write = write or (number if summary.relative else _percent)
@@ -287,7 +297,7 @@ def _total(label: str, values: pd.Series, style: str) -> list[TableCell]:
     entries = (
         TableCell(format(value, style), best=best) if np.isfinite(value) else TableCell(UNDEFINED)
         for value, best in zip(
-            values, _lowest(values.to_numpy(), f"{{:{style}}}".format), strict=True
+            values, _lowest(values.to_numpy(), lambda value: format(value, style)), strict=True
         )
     )
     return [TableCell(label), *entries]

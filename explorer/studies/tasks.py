@@ -38,7 +38,8 @@ def run_task(task: Task) -> dict[Key, Outcome]:
     from explorer.studies.classifiers import Classifiers
     from explorer.studies.regressors import LeftOut, Regressors
 
-    first, outcomes = task.keys[0], {}
+    first = task.keys[0]
+    outcomes = {}
     kind = {"graphs": Regressors, "stability": LeftOut}.get(first.study, Classifiers)
     # One thread keeps the order of sums, and so every digit, the same for any number of jobs.
     with threadpool_limits(1), warnings.catch_warnings(), table_already_checked(), unchecked_rows():

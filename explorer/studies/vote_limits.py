@@ -14,7 +14,9 @@ VOTE_BYTES = 64 * 2**20
 
 # For each class. A pair of voters is in 11 Gram matrices and at about five knots of the path; a
 # voter has two outputs for each row, and 100 weights in each of 10 folds.
-_PAIR_BYTES, _ROW_BYTES, _VOTER_BYTES = 88 + 40, 16, 8000
+_PAIR_BYTES = 88 + 40
+_ROW_BYTES = 16
+_VOTER_BYTES = 8000
 
 
 def voter_limit(n_rows: int, n_classes: int, voters: str = "knn", *, kept: bool = True) -> int:
@@ -50,7 +52,8 @@ def within_limits(
             f"{room} voters, and the table has {X.shape[1]:,} columns of votes. Set some aside on "
             "the Data page, or use PMinCqClassifier from Python."
         )
-    if isinstance(views := arguments.get("views"), list) and len(views) > limit:
+    views = arguments.get("views")
+    if isinstance(views, list) and len(views) > limit:
         raise ValueError(f"{room} voters, and you list {len(views)} views. Merge some of them.")
     if (count := FAMILIES[voters].count) is None:
         return arguments, ()

@@ -15,7 +15,8 @@ from scipy.special import softmax
 _LOG_SLOPES = (-5.0, 5.0)
 _SOFTENINGS = (0.002, 0.05)  # How near to ±1 each logarithm levels off.
 # The held-out log likelihood by which a bent curve must beat the line.
-_GAIN_IF_UNBALANCED, _GAIN_IF_BALANCED = 2.0, 10.0
+_GAIN_IF_UNBALANCED = 2.0
+_GAIN_IF_BALANCED = 10.0
 _BLOCK_CELLS = 2**16
 _NEWTON_STEPS = 30
 
@@ -39,7 +40,9 @@ def calibrate(scores: np.ndarray, codes: np.ndarray, row_weights: np.ndarray) ->
     slope = _fit_slope(scores, codes, row_weights)
     if scores.size > _BLOCK_CELLS:
         rows = np.random.default_rng(0).choice(len(codes), _BLOCK_CELLS // len(scores), False)
-        scores, codes, row_weights = scores[:, rows], codes[rows], row_weights[rows]
+        scores = scores[:, rows]
+        codes = codes[rows]
+        row_weights = row_weights[rows]
     shares = row_weights / row_weights.sum()
     least_slope = slope / 1000  # Keeps the curve strictly rising, so that no order is lost.
     bends, gain = _fit_bends(scores, codes, shares, slope, least_slope)
@@ -51,7 +54,8 @@ def calibrate(scores: np.ndarray, codes: np.ndarray, row_weights: np.ndarray) ->
 
 def _bends(scores: np.ndarray) -> list[np.ndarray]:
     """Rising curves that are zero on one side of zero: two half lines, then soft logarithms."""
-    below, above = np.minimum(scores, 0), np.maximum(scores, 0)
+    below = np.minimum(scores, 0)
+    above = np.maximum(scores, 0)
     curves = [below, above]
     for softening in _SOFTENINGS:
         at_zero = np.arcsinh(1 / softening)
@@ -61,7 +65,8 @@ def _bends(scores: np.ndarray) -> list[np.ndarray]:
 
 
 def _fit_slope(scores: np.ndarray, codes: np.ndarray, row_weights: np.ndarray) -> float:
-    blocks, target = [], 0.0
+    blocks = []
+    target = 0.0
     step = max(1, _BLOCK_CELLS // len(scores))
     for part in (slice(start, start + step) for start in range(0, len(codes), step)):
         logits = _by_class(scores[:, part])
@@ -102,9 +107,13 @@ def _fit_bends(
         root = np.linalg.cholesky(hessian + 1e-8 * (1 + hessian.trace()) * np.eye(len(sizes)))
         pull = solve_triangular(root, shares @ means - target, lower=True, check_finite=False)
         step = nnls(root.T, root.T @ sizes - pull, maxiter=100)[0] - sizes
-        while (trial := evaluate(sizes + step))[0] > loss and np.abs(step).max() > 1e-9:
+        new_loss, chances = evaluate(sizes + step)
+        while new_loss > loss and np.abs(step).max() > 1e-9:
             step /= 2
-        fall, sizes, (loss, chances) = loss - trial[0], sizes + step, trial
+            new_loss, chances = evaluate(sizes + step)
+        fall = loss - new_loss
+        sizes = sizes + step
+        loss = new_loss
         if fall < 0.03 * (shares @ shares):
             break
     return sizes, first - loss

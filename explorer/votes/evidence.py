@@ -83,17 +83,19 @@ def gather_evidence(
     """Pass once over `rows`, a block at a time, for the whole set and for every fold."""
     keep, held = _mark_folds(len(training.codes), rows, folds)
     chosen: slice | np.ndarray = slice(None) if len(rows) == len(training.codes) else rows
-    kept, signs = keep[:, chosen], training.signs[:, chosen]
+    kept = keep[:, chosen]
+    signs = training.signs[:, chosen]
     weights = np.ones(len(rows)) if training.row_weights is None else training.row_weights[rows]
     totals = [np.sum(weights, where=mask) for mask in kept]
-    n_problems, n = len(signs), len(voters.names)
+    n_problems = len(signs)
+    n = len(voters.names)
 
     blocks = _vote_blocks(voters, training, rows, keep, progress)
     first = next(blocks)
-    differ, are_signs = len(first[1]) > 1, first[1].dtype == np.int8
-    dtype = (
-        np.int8 if are_signs else np.float32 if signs.size * n > _SINGLE_PRECISION_CELLS else float
-    )
+    differ = len(first[1]) > 1
+    are_signs = first[1].dtype == np.int8
+    float_type = np.float32 if signs.size * n > _SINGLE_PRECISION_CELLS else float
+    dtype = np.int8 if are_signs else float_type
     # Unweighted sums of signs are whole numbers, which take less time and room.
     are_counts = are_signs and training.row_weights is None
     count_type = np.int16 if len(rows) < 2**15 else np.int32
@@ -160,7 +162,8 @@ def _mark_folds(
 
     Rows that do not weigh the voters are never held out from them.
     """
-    keep, held = [np.ones(n_rows, dtype=bool)], []
+    keep = [np.ones(n_rows, dtype=bool)]
+    held = []
     for fit, part in folds:
         keep.append(keep[0].copy())
         keep[-1][rows] = False
@@ -173,20 +176,23 @@ def _vote_blocks(
     voters: BuiltVoters, training: VoterRows, rows: np.ndarray, keep: np.ndarray, progress: Progress
 ) -> Iterator[Block]:
     """The first block allows for the bulkiest votes, and shows how large the others can be."""
-    start, most = 0, max(256, _BLOCK_DISTANCES // len(rows))
+    start = 0
+    most = max(256, _BLOCK_DISTANCES // len(rows))
     step = min(most, _rows_within(8 * len(keep) * training.n_problems * len(voters.names)))
     while start < len(rows):
         progress(start / len(rows), "Collecting votes")
         block = slice(start, start + step)
         votes = voters.training_outputs(training.X, rows[block], keep)
         yield block, votes
-        start, step = block.stop, _rows_within(votes.nbytes // votes.shape[2])
+        start = block.stop
+        step = _rows_within(votes.nbytes // votes.shape[2])
         step = min(step, most) if len(votes) > 1 else step
 
 
 def _products(outputs: np.ndarray, weights: np.ndarray, chosen: np.ndarray) -> np.ndarray:
     """HᵀH over the `chosen` rows, each times its weight."""
-    rows, step = np.flatnonzero(chosen), _rows_within(8 * outputs.shape[1])
+    rows = np.flatnonzero(chosen)
+    step = _rows_within(8 * outputs.shape[1])
     total = None
     for part in (rows[start : start + step] for start in range(0, max(len(rows), 1), step)):
         scaled = outputs[part] * np.sqrt(weights[part])[:, None]

@@ -42,7 +42,8 @@ class Features(NamedTuple):
 
 def admit_features(vote: Any, recipe: Recipe, X: Any) -> tuple[Any, TypedColumns | None]:
     """X, checked, and its typed columns if it is a frame of features."""
-    vote._gate, typed = None, None
+    vote._gate = None
+    typed = None
     if "precomputed" not in recipe.members and not _are_distances(recipe):
         is_read = _reads_frames(vote, recipe)
         typed = admit(vote, X, _in_views(recipe.views), is_read)
@@ -66,7 +67,8 @@ def fit_features(
 
     `given` is what `admit_features` made X and `typed` of.
     """
-    is_read, has_own = _reads_frames(vote, recipe), any(map(is_classifier_member, recipe.members))
+    is_read = _reads_frames(vote, recipe)
+    has_own = any(map(is_classifier_member, recipe.members))
     if typed is not None and is_read:
         standardise = can_standardise(vote)
         vote._gate = fit_gate(typed, y, rows, standardise=standardise, passes_given=has_own)
@@ -75,14 +77,16 @@ def fit_features(
     if vote.preprocessor is not None:
         preprocessor, X = fit_preprocessor(vote.preprocessor, X, y, rows)
         return Features(X, _names(_output_names(preprocessor), X), preprocessor)
-    names, gate = _names(getattr(vote, "feature_names_in_", None), X), vote._gate
+    names = _names(getattr(vote, "feature_names_in_", None), X)
+    gate = vote._gate
     if typed is None or not is_read:
         return Features(X, names)
     if not gate.changes_columns:
         return Features(X if has_own else encoded(gate, typed), names)
     if has_own:
         return Features(X, names, None, gate.encoder)
-    names, learned = gate.encoder.get_feature_names_out().tolist(), gate.encodes
+    names = gate.encoder.get_feature_names_out().tolist()
+    learned = gate.encodes
     return Features(encoded(gate, typed), names, gate.encoder if learned else None, gate.encoder)
 
 
@@ -169,7 +173,8 @@ def fit_preprocessor(given: Any, X: Any, y: np.ndarray, rows: np.ndarray) -> tup
     One that reads labels gives those rows its `fit_transform`, as in a `Pipeline`. A target
     encoder's `transform` would show each row its own label.
     """
-    preprocessor, own = clone(given), (take_rows(X, rows), y[rows])
+    preprocessor = clone(given)
+    own = (take_rows(X, rows), y[rows])
     reads_labels = any(tags_of(part).target_tags.required for part in nested_estimators(given))
     if not (reads_labels and hasattr(preprocessor, "fit_transform")):
         preprocessor.fit(*own)

@@ -6,7 +6,8 @@ from numpy.typing import ArrayLike
 from explorer.solver.program import NO_MARGIN, Program
 
 # Beyond these sizes, the square of a margin overflows or vanishes.
-_SMALLEST, _LARGEST = 1e-100, 1e100
+_SMALLEST = 1e-100
+_LARGEST = 1e100
 
 
 class FixedWeights(Program):

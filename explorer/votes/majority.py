@@ -211,12 +211,16 @@ class MajorityVote(ListsWhatToKeep, NamedVoters, RequestsMetadata, ClassifierMix
         built = 0.05 if all(traits(member).quick for member in recipe.members) else 0.85
         voters = build_voters(training, recipe, stage(progress, 0, built))
 
-        self._recipe, self._training, self._voters = recipe, training, voters
+        self._recipe = recipe
+        self._training = training
+        self._voters = voters
         self._free_rows = prepared.roles.weighing
         self.classes_ = training.classes
         self.preprocessor_ = prepared.preprocessor
-        self.building_rows_, self.held_out_rows_ = training.building, prepared.roles.held_out
-        self.voter_names_, self.voter_families_ = voters.names, voters.families
+        self.building_rows_ = training.building
+        self.held_out_rows_ = prepared.roles.held_out
+        self.voter_names_ = voters.names
+        self.voter_families_ = voters.families
         recording = stage(progress, built, built)
         self._record = record_fit(self, sample_weight, prepared.dependence, recording)
         self._apply_prior(stage(progress, built, 1))
@@ -290,7 +294,8 @@ class MajorityVote(ListsWhatToKeep, NamedVoters, RequestsMetadata, ClassifierMix
         """μ, and the cross-validated error there."""
         if not self._has_mu:
             return self.mu_max_, float(self.cv_curves_.error[0]) if self.cv_curves_ else np.nan
-        validation, is_paper = self._weighing.validation, given == "paper"
+        validation = self._weighing.validation
+        is_paper = given == "paper"
         curves = validation.at_paper_grid if validation and is_paper else self.cv_curves_
         if not isinstance(given, str):
             mu = float(check_margins(given, self.mu_max_))

@@ -10,7 +10,8 @@ from explorer.votes.evidence import VoteEvidence
 from explorer.votes.voters.base import BuiltVoters, VoterRows, numbers
 from explorer.votes.voters.ready import ReadyVotes
 
-_MAX_ROWS, _MAX_FEATURES = 3000, 2000
+_MAX_ROWS = 3000
+_MAX_FEATURES = 2000
 _FEWEST_CHANCE_ERRORS = 30
 
 

@@ -15,7 +15,8 @@ from explorer.votes.voters.base import BuiltVoters, VoterRows
 def solve_problem(
     solver: Solver, evidence: VoteEvidence, problem: int, prior: np.ndarray
 ) -> FixedWeights:
-    votes, signs = evidence.outputs[problem], evidence.signs[problem]
+    votes = evidence.outputs[problem]
+    signs = evidence.signs[problem]
     weights = _call(solver, votes, signs, prior, evidence.row_weights, may_abstain=False)
     return FixedWeights(evidence.gram[problem], evidence.margins[problem], prior, weights)
 
@@ -52,7 +53,8 @@ def _fold_weights(
     if not prior.any():
         return prior
     prior /= prior.sum()
-    signs, shares = evidence.signs[problem, fold.kept], evidence.row_weights[fold.kept]
+    signs = evidence.signs[problem, fold.kept]
+    shares = evidence.row_weights[fold.kept]
     weights = _call(solver, votes * fold.active, signs, prior, shares, may_abstain=True)
     weights *= fold.active
     fixed = FixedWeights(evidence.fold_gram(fold, problem), fold.margins[problem], prior, weights)
@@ -68,7 +70,8 @@ def _call(
     may_abstain: bool,
 ) -> np.ndarray:
     """The function gets copies, so that nothing it does to them can reach the bounds."""
-    name, keywords = solver_name(solver), {}
+    name = solver_name(solver)
+    keywords = {}
     if np.ptp(row_weights) > 0:
         if "sample_weight" not in inspect.signature(solver).parameters:
             raise ValueError(

@@ -65,7 +65,8 @@ def first_order_weights(
     """
     check_delta(delta)
     votes, signs, shares, masses = _checked(H, y, prior, sample_weight)
-    m, margins = len(signs), (shares * signs) @ votes
+    m = len(signs)
+    margins = (shares * signs) @ votes
     confidence = np.log(xi(m) / delta)
 
     def best_at(lam: float) -> tuple[np.ndarray, float]:
@@ -95,7 +96,9 @@ def tandem_weights(
     """
     check_delta(delta)
     votes, signs, shares, masses = _checked(H, y, prior, sample_weight)
-    m, margins, gram = len(signs), (shares * signs) @ votes, (votes.T * shares) @ votes
+    m = len(signs)
+    margins = (shares * signs) @ votes
+    gram = (votes.T * shares) @ votes
     confidence = np.log(2 * np.sqrt(m) / delta)
     start = np.zeros(len(masses))
 
@@ -164,9 +167,11 @@ def _search_lambda(best_at: Callable[[float], tuple[np.ndarray, float]]) -> np.n
 def _tilted(prior: np.ndarray, theta: np.ndarray) -> _Posterior:
     theta = np.where(prior > 0, theta, 0)
     largest = np.abs(theta).max()
-    voters, opposites = prior * np.exp(theta - largest), prior * np.exp(-theta - largest)
+    voters = prior * np.exp(theta - largest)
+    opposites = prior * np.exp(-theta - largest)
     total = voters.sum() + opposites.sum()
-    weights, log_total = (voters - opposites) / total, largest + np.log(total / 2)
+    weights = (voters - opposites) / total
+    log_total = largest + np.log(total / 2)
     return _Posterior(weights, (voters + opposites) / total, log_total, weights @ theta - log_total)
 
 

@@ -75,7 +75,8 @@ def vote_changes(
 
     labels, weights = _along_path(vote, X_test, mus)
     errors = (labels != y_test).mean(axis=1)
-    changes, knn_flipped = [], []
+    changes = []
+    knn_flipped = []
     for done, row in enumerate(rows):
         text = f"Leaving out row {done + 1} of {len(rows)}"
         kept = np.arange(len(y)) != row
@@ -88,7 +89,8 @@ def vote_changes(
         moved = np.full(len(mus), np.nan)
         if traits(vote.voters).comparable and refit.voter_names_ == vote.voter_names_:
             moved = np.abs(new_weights - weights).sum(axis=1) / 2
-        flipped, wrong = (new_labels != labels).mean(axis=1), (new_labels != y_test).mean(axis=1)
+        flipped = (new_labels != labels).mean(axis=1)
+        wrong = (new_labels != y_test).mean(axis=1)
         changes.append((flipped, wrong - errors, moved))
         knn_after = KNeighborsClassifier(k).fit(X[kept], y[kept]).predict(X_test)
         knn_flipped.append((knn_after != knn_before).mean())

@@ -73,7 +73,8 @@ class PreparedFit(NamedTuple):
 def prepare_training(
     vote: Any, recipe: Recipe, X: Any, y: Any, sample_weight: Any, groups: Any
 ) -> PreparedFit:
-    given, index = X, row_labels(y, X)
+    given = X
+    index = row_labels(y, X)
     X, typed = admit_features(vote, recipe, X)
     classes, codes = encode_labels(y)
     check_consistent_length(X, codes)
@@ -126,7 +127,8 @@ def _doubts(recipe: Recipe, training: VoterRows, rows: np.ndarray, cv: Any) -> I
             "cross-validated error may be far too low. With groups, leave out n_prototypes."
         )
     is_ready = recipe.members == ["precomputed"]
-    if len(unseen := np.setdiff1d(codes[rows], codes[training.building])) and not is_ready:
+    unseen = np.setdiff1d(codes[rows], codes[training.building])
+    if len(unseen) and not is_ready:
         yield (
             f"The {len(training.building):,} rows that build the voters lack the class "
             f"{listed(classes[unseen].tolist())}. Use more of the rows to build them."
@@ -172,12 +174,14 @@ def _assign_rows(
     vote: Any, recipe: Recipe, rows: TrainingRows, usable: np.ndarray, seed: int
 ) -> tuple[Roles, TrainingRows]:
     """Also the rows with the dependence that the voters and the folds may know of."""
-    mode, dependence = read_mode(vote), rows.dependence
+    mode = read_mode(vote)
+    dependence = rows.dependence
     # A bound needs rows that are drawn one by one, and allows for a few twins by itself.
     is_certifiable = not dependence.is_beyond_twins and (
         mode == "holdout" or not is_mostly_copies(dependence)
     )
-    building, weighing = np.random.default_rng([seed, 1]).permutation(usable), usable
+    building = np.random.default_rng([seed, 1]).permutation(usable)
+    weighing = usable
     if mode in (True, "holdout"):
         apart = None if is_certifiable else dependence
         building, weighing = split_rows(usable, vote.build_fraction, seed, apart)

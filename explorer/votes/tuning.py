@@ -68,7 +68,8 @@ def score_folds(
     evidence: VoteEvidence, solved: Iterator[np.ndarray], n_fractions: int, n_paper: int
 ) -> Validation:
     """`solved` gives each fold's weights: (n_problems, n_fractions + n_paper, n_voters)."""
-    n_folds, (n_problems, n_voters) = len(evidence.folds), evidence.margins.shape
+    n_folds = len(evidence.folds)
+    n_problems, n_voters = evidence.margins.shape
     error = np.zeros(n_fractions + n_paper)
     errors, first, second = np.zeros((3, n_problems, len(error)))
     fold_shares = np.array([evidence.row_weights[fold.held].sum() for fold in evidence.folds])
@@ -80,7 +81,8 @@ def score_folds(
         fold = evidence.folds[f]
         fold_weights[f] = weights[:, :n_fractions]
         for held, outputs in evidence.held_out(fold, 3 * len(error)):
-            scores, signs = vote_scores(outputs, weights), evidence.signs[:, None, held]
+            scores = vote_scores(outputs, weights)
+            signs = evidence.signs[:, None, held]
             shares = evidence.row_weights[held] / fold_shares.sum()
             error += (winners(scores) != evidence.codes[held]) @ shares
             errors += ((scores > 0) != (signs > 0)) @ shares
@@ -126,7 +128,8 @@ def _solve_folds(
     evidence: VoteEvidence, priors: np.ndarray, progress: Progress
 ) -> Iterator[np.ndarray]:
     """Long paths are traced two at a time. More would take too much memory."""
-    folds, solve_one = evidence.folds, partial(_candidate_weights, evidence, priors=priors)
+    folds = evidence.folds
+    solve_one = partial(_candidate_weights, evidence, priors=priors)
     width = min(2, cpu_count()) if priors.shape[1] >= _THREADS_FROM_VOTERS else 1
     with ThreadPoolExecutor(width) as pool:
         for f in range(0, len(folds), width):

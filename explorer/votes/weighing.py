@@ -90,7 +90,8 @@ class VoteWeighing:
 
     def mean_bound(self, mus: np.ndarray) -> np.ndarray:
         """The best PAC-Bayes bound at each μ, averaged over the problems."""
-        values, m = [], len(self.evidence.rows)
+        values = []
+        m = len(self.evidence.rows)
         for problem, weights in zip(self.problems, self.weights(mus), strict=True):
             m1, m2 = problem.path.moments(weights)
             K = divergence(weights, problem.path.prior)
@@ -110,8 +111,10 @@ class VoteWeighing:
             weights = self.validation.fold_weights[:, :, [self.nearest_stop(mu)]]
             parts = zip(evidence.folds, weights, strict=True)
             n_rows = sum(len(fold.held) for fold in evidence.folds)
-        scores, row_weights = np.empty((len(self.problems), n_rows)), np.empty(n_rows)
-        codes, stop = np.empty(n_rows, np.min_scalar_type(len(self.problems))), 0
+        scores = np.empty((len(self.problems), n_rows))
+        row_weights = np.empty(n_rows)
+        codes = np.empty(n_rows, np.min_scalar_type(len(self.problems)))
+        stop = 0
         for fold, own in parts:
             for held, outputs in evidence.held_out(fold):
                 part = slice(stop, stop + len(held))

@@ -38,7 +38,8 @@ def as_arrays(model: BaseEstimator) -> ArrayModel:
     if isinstance(model, ArrayModel):
         return model
     if isinstance(model, SVC):
-        counts, gamma = model.n_support_, float(model._gamma)
+        counts = model.n_support_
+        gamma = float(model._gamma)
         return SupportVectors(
             model.support_vectors_, counts, gamma, model.dual_coef_, model.intercept_
         )

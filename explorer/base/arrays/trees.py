@@ -1,5 +1,6 @@
 """Many decision trees as a few arrays, and the kernel that walks them."""
 
+import math
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any, NamedTuple, Self
@@ -61,7 +62,8 @@ class TreeArrays:
         self.thresholds = np.array(thresholds, float)
         self.gaps_go_left = np.array(gaps_go_left, bool)
         self.values = np.array(values, float, order="C")
-        self.n_features, self.n_groups = int(n_features), int(n_groups)
+        self.n_features = int(n_features)
+        self.n_groups = int(n_groups)
         self.is_single = bool(is_single)
         self._check()
         self._tables = self._walking_tables()
@@ -72,7 +74,8 @@ class TreeArrays:
         nodes = Nodes(*map(np.concatenate, zip(*trees, strict=True)))
         order, owners = _level_order(nodes, np.array(lengths))
         is_split = nodes.features[order] != LEAF
-        splits, leaves = order[is_split], order[~is_split]
+        splits = order[is_split]
+        leaves = order[~is_split]
         thresholds = nodes.thresholds[splits]
         return cls(
             np.bincount(owners),
@@ -98,7 +101,7 @@ class TreeArrays:
             walk(slice(None))
         else:
             n_threads = _allowed_threads()
-            step = -(-len(X) // n_threads)
+            step = math.ceil(len(X) / n_threads)
             with ThreadPoolExecutor(n_threads) as threads:
                 list(threads.map(walk, [slice(at, at + step) for at in range(0, len(X), step)]))
         return sums.reshape(len(X), self.n_groups * self.values.shape[1])
@@ -123,12 +126,14 @@ class TreeArrays:
 
     def _walking_tables(self) -> tuple[np.ndarray, ...]:
         """With an entry for every node. A leaf sends each row to itself, so no step branches."""
-        is_split, places = self.features != LEAF, np.arange(len(self.features))
+        is_split = self.features != LEAF
+        places = np.arange(len(self.features))
         owners = np.repeat(np.arange(len(self.sizes)), self.sizes)
         splits_before = np.cumsum(is_split) - is_split
         left = np.where(is_split, owners + 2 * splits_before + 1, places)
         _require(np.all(left[is_split] > places[is_split]))
-        thresholds, gaps_go_right = np.full(len(places), np.inf), np.zeros(len(places), bool)
+        thresholds = np.full(len(places), np.inf)
+        gaps_go_right = np.zeros(len(places), bool)
         thresholds[is_split] = self.thresholds
         gaps_go_right[is_split] = ~self.gaps_go_left
         roots = np.cumsum(self.sizes) - self.sizes
@@ -155,8 +160,13 @@ def _level_order(nodes: Nodes, lengths: np.ndarray) -> tuple[np.ndarray, np.ndar
     is_split = nodes.features != LEAF
     _require(np.all((children >= 0) & (children < lengths[owners, None]) | ~is_split[:, None]))
     children += roots[owners, None]
-    levels, n_reached = [roots], len(roots)
-    while len(level := children[levels[-1][is_split[levels[-1]]]].ravel()):
+    levels = [roots]
+    n_reached = len(roots)
+    while True:
+        parents = levels[-1][is_split[levels[-1]]]
+        level = children[parents].ravel()
+        if not len(level):
+            break
         levels.append(level)
         n_reached += len(level)
         _require(n_reached <= len(owners))  # or the children lead round in a circle

@@ -58,7 +58,8 @@ class FittedClassifier:
         if not hasattr(self.model, "decision_function"):
             return None
         scores = np.asarray(self.model.decision_function(self._seen(X)), dtype=float)
-        scores, n_classes = scores.reshape(len(scores), -1), len(self.classes)
+        scores = scores.reshape(len(scores), -1)
+        n_classes = len(self.classes)
         shape = getattr(deciding_chain(self.model)[-1], "decision_function_shape", None)
         if n_classes > 2 and shape == "ovo":
             return _from_duels(scores, n_classes)

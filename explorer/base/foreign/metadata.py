@@ -14,7 +14,8 @@ from sklearn.utils.validation import has_fit_parameter
 
 from explorer.base.foreign.nesting import is_frozen, nested_estimators, tags_of
 
-WEIGHTS, GROUPS = "sample_weight", "groups"
+WEIGHTS = "sample_weight"
+GROUPS = "groups"
 
 
 def fit_estimator(
@@ -126,7 +127,8 @@ def _request_weights(model: Any) -> bool:
                 part.set_fit_request(sample_weight=any(part is taker for taker in takers))
             if hasattr(part, "set_score_request") and any(part is taker for taker in takers):
                 part.set_score_request(sample_weight=True)
-            if isinstance(scoring := getattr(part, "scoring", None), str) and hasattr(part, "cv"):
+            scoring = getattr(part, "scoring", None)
+            if isinstance(scoring, str) and hasattr(part, "cv"):
                 part.scoring = get_scorer(scoring).set_score_request(sample_weight=True)
             elif scoring is not None and hasattr(part, "cv"):
                 return False

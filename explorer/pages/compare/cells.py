@@ -28,7 +28,8 @@ class ClickableCells:
     """The split of each cell that a click opens. ``own`` names the visitor's table in the study."""
 
     def __init__(self, comparison: Comparison, own: str | None) -> None:
-        self.comparison, self.own = comparison, own
+        self.comparison = comparison
+        self.own = own
         results = comparison.summary.results
         self._keys = results.keys
         opened = results.rows[results.rows["seed"] == comparison.opened_seed]
@@ -70,7 +71,8 @@ class ClickableCells:
 
     def settings(self, row: Any) -> dict[str, Any]:
         """What to change from the page's defaults."""
-        data, method = self.data_settings(row), self._keys[row.method]
+        data = self.data_settings(row)
+        method = self._keys[row.method]
         data.update(test_fraction=float(row.test_fraction), standardise=bool(row.standardise))
         if self.page == "stability":
             data.update(n_train=STABILITY_ROWS, n_refits=STABILITY_ROWS)

@@ -25,7 +25,9 @@ class _StudyJob(Job):
     """It only waits for the study's process, so it takes no place in the lanes."""
 
     def __init__(self, work: Callable[[Progress], Any]) -> None:
-        self.fraction, self.text, self.cancelled = 0.0, "Starting", False
+        self.fraction = 0.0
+        self.text = "Starting"
+        self.cancelled = False
         self.future = Future()
         threading.Thread(target=self._follow, args=[work], daemon=True).start()
 
@@ -36,7 +38,8 @@ class _StudyJob(Job):
             self.future.set_exception(error)
 
     def _report(self, fraction: float, text: str) -> None:
-        self.fraction, self.text = fraction, text
+        self.fraction = fraction
+        self.text = text
         if self.cancelled:
             raise Cancelled
 

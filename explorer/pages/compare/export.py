@@ -48,7 +48,8 @@ def study_program(settings: CompareSettings, result: Comparison) -> str:
     ]
 
     at_hand = {method.label: method.estimator for method in settings.estimators()}
-    estimators, imports = {}, set()
+    estimators = {}
+    imports = set()
     for label in results.estimators:
         estimators[label], needed = _estimator_code(at_hand.get(label))
         imports.update(needed)
@@ -95,8 +96,10 @@ def _readings(results: Results, upload: Upload | None) -> dict[str, Reading]:
             continue
         sample = sample_rows(upload.data, live_row_limit(upload.data), row.seed)
         for data in (upload.data, sample):
-            if data.fingerprint == row.fingerprint and (reading := Reading.of(data)):
-                readings[row.dataset] = reading
+            if data.fingerprint == row.fingerprint:
+                reading = Reading.of(data)
+                if reading:
+                    readings[row.dataset] = reading
     return readings
 
 

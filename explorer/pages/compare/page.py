@@ -84,9 +84,11 @@ class CompareExplorer(LivePage, CompareSettings):
         task = PROTOCOLS[self.study].task
         own = {m.label: m.token for m in self._brought if name == "methods" and suits(m, task)}
         offered = super().on_offer(name) | own
-        if name == "datasets" and self.upload and (other := self.upload.data.task) != task:
-            study = self.in_words("study", self.snapshot(study=_STUDY_FOR_TASK[other]))
-            return {f"Your table: {self.upload.data.name[:40]} ({study})": UPLOAD, **offered}
+        if name == "datasets" and self.upload:
+            other = self.upload.data.task
+            if other != task:
+                study = self.in_words("study", self.snapshot(study=_STUDY_FOR_TASK[other]))
+                return {f"Your table: {self.upload.data.name[:40]} ({study})": UPLOAD, **offered}
         return offered
 
     def set_from_text(self, name: str, text: str) -> None:
@@ -126,9 +128,11 @@ class CompareExplorer(LivePage, CompareSettings):
 
     def revise(self, settings: Settings, named: Collection[str]) -> None:
         is_new = "study" not in named and settings.private and not self.asked.private
-        if is_new and (task := self.upload.data.task) != PROTOCOLS[self.study].task:
-            lists = {"datasets": UPLOAD, "methods": "", "method": "auto", "rival": "auto"}
-            settings = settings.snapshot(study=_STUDY_FOR_TASK[task], **lists)
+        if is_new:
+            task = self.upload.data.task
+            if task != PROTOCOLS[self.study].task:
+                lists = {"datasets": UPLOAD, "methods": "", "method": "auto", "rival": "auto"}
+                settings = settings.snapshot(study=_STUDY_FOR_TASK[task], **lists)
         super().revise(settings, named)
 
     def refresh(self) -> None:
@@ -256,7 +260,8 @@ class CompareExplorer(LivePage, CompareSettings):
             self._draw(latest)
 
     def _draw(self, comparison: Comparison) -> None:
-        settings, self._unfinished = self.asked, comparison.summary.results.n_pending > 0
+        settings = self.asked
+        self._unfinished = comparison.summary.results.n_pending > 0
         self._show(Shown(self.view_of(settings), settings, comparison.viewed(settings)))
 
     def _show(self, shown: Shown) -> None:
@@ -265,7 +270,8 @@ class CompareExplorer(LivePage, CompareSettings):
 
     def _note_seen_splits(self, comparison: Comparison) -> None:
         """Other pages withhold the test-set bound once a split's test rows have been seen."""
-        rows, cells = comparison.summary.results.rows, self._cells_of(comparison)
+        rows = comparison.summary.results.rows
+        cells = self._cells_of(comparison)
         for dataset, tested in rows[rows["n_train"] > 0].groupby("dataset"):
             if built_in_options(dataset) or dataset == cells.own:
                 with suppress(ValueError):  # a table that no page can be set to

@@ -136,7 +136,8 @@ class CompareSettings(Sealable):
     def as_study(self) -> Study:
         """Raises a ValueError if the settings ask for anything that is not on offer."""
         self.need_test_rows("A study is made of test errors.")
-        datasets, offered = self.chosen("datasets"), self.on_offer("datasets").values()
+        datasets = self.chosen("datasets")
+        offered = self.on_offer("datasets").values()
         if UPLOAD in datasets and self.upload is None:
             raise NoUpload("No table of yours is loaded. Add one on the Data page.")
         if unknown := [dataset for dataset in datasets if dataset not in offered]:
@@ -171,7 +172,8 @@ def listed_methods(methods: Iterable[Any]) -> tuple[str, tuple[OwnMethod, ...]]:
 
 def settings_of(results: Results, upload: Any) -> tuple[dict[str, Any], frozenset[str]]:
     """The settings nearest to a saved study's, and the names of those that cannot match it."""
-    saved, rows = results.settings(), results.rows
+    saved = results.settings()
+    rows = results.rows
     offered = CompareSettings(study=saved.name, upload=upload).on_offer("datasets").values()
     fingerprint = upload.data.fingerprint if UPLOAD in offered else None
     mine = set(rows["dataset"][rows["fingerprint"] == fingerprint])

@@ -52,7 +52,8 @@ class FileControls:
     """Shows one `OwnFile`, and hands ``on_change`` the file with the visitor's new choice."""
 
     def __init__(self, on_change: Callable[[OwnFile], None], prefix: str = "setting") -> None:
-        self._on_change, self._prefix = on_change, prefix
+        self._on_change = on_change
+        self._prefix = prefix
         self._file: OwnFile | None = None
         self._updates: dict[str, Callable[..., None]] = {}
         self._roles = pn.Column(sizing_mode="stretch_width")
@@ -62,7 +63,8 @@ class FileControls:
         )
 
     def show(self, file: OwnFile | None) -> None:
-        self._file, self.view.visible = file, file is not None
+        self._file = file
+        self.view.visible = file is not None
         if file is None:
             return
         if file.table is not None and not self._roles.objects:
@@ -109,7 +111,8 @@ class FileControls:
         if gaps:
             states["missing"]["value"] = _LISTED
         if (table := file.table) is not None:
-            names, target = list(table.profiles), file.target_column
+            names = list(table.profiles)
+            target = file.target_column
             task = file.upload.data.task if file.upload else file.task or "classification"
             states["target"] = {"options": names, "value": target}
             states["task"] = {"options": ["classification", "regression"], "value": task}
@@ -126,6 +129,7 @@ class FileControls:
         if name in _FILE_OPTIONS:
             value = _FILE_OPTIONS[name][1].get(value)
         elif name == "gaps":
-            name, value = "missing", value.split(",")
+            name = "missing"
+            value = value.split(",")
         choices = self._file.choices_for(value) if name == "aside" else {name: value}
         self._on_change(self._file.changed(**choices))

@@ -85,7 +85,8 @@ class DataExplorer(Page, DataSettings):
 
     def receive(self, name: str, content: bytes) -> None:
         """Read an uploaded file. The table on screen stays until this one has proved usable."""
-        file, visitor = OwnFile(name or "The file", content), self.visitor
+        file = OwnFile(name or "The file", content)
+        visitor = self.visitor
         if visitor.wanted_file is None:
             self.read(file)
         else:

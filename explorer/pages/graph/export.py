@@ -100,7 +100,8 @@ def importance_program(settings: GraphSettings, result: ImportanceResult) -> str
     names = list(prepare(settings).data.X.columns)
     max_rows, n_repeats = quick_limits(len(names))
     part = "test" if result.tested else "train"
-    model, X = Code("pipeline"), Code(f"X_{part}")
+    model = Code("pipeline")
+    X = Code(f"X_{part}")
     if settings.opened and not settings.opened.takes_tables:
         # The rows are an array here, and the result must name its columns as the page does.
         model = Code("make_pipeline(FunctionTransformer(np.asarray), pipeline)")

@@ -135,7 +135,8 @@ def samples_program(settings: GuaranteeSettings, result: ManySamples) -> str:
 
 
 def samples_tables(result: ManySamples) -> dict[str, pd.DataFrame]:
-    failures, points = [], []
+    failures = []
+    points = []
     for key, record in result.records.items():
         if key != GUARANTEE:
             failures.append((key, record.holds, len(record.values), record.failures))

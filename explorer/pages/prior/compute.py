@@ -101,9 +101,11 @@ def run_prior(settings: PriorSettings, progress: Progress = silent) -> PriorResu
     if settings.prior == "custom":
         if len(shape) < 2:
             raise ValueError("Type at least two values for the prior, such as 4 3 2 1.")
-        m, sizes = len(shape), np.array([len(shape)])
+        m = len(shape)
+        sizes = np.array([len(shape)])
     else:
-        m, sizes = settings.m, np.union1d(_round_sizes(), [settings.m])
+        m = settings.m
+        sizes = np.union1d(_round_sizes(), [settings.m])
     values = make_prior(shape, int(sizes[-1]))
     running = np.cumsum(values)
     totals = running[sizes - 1]

@@ -123,7 +123,8 @@ class VoteExplorer(ModelPage, ClassChoice, VotePageSettings):
             }
             names = [name for name in wanted if wanted[name]]
             made.update({name: makers[name]() for name in names if name not in made})
-            if holder.objects != (objects := [made[name] for name in names]):
+            objects = [made[name] for name in names]
+            if holder.objects != objects:
                 holder.objects = objects
 
         self.bind(update)

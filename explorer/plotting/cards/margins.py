@@ -13,7 +13,8 @@ from explorer.plotting.parts.palette import BLUE, GREY, RED
 from explorer.plotting.parts.style import draw, new_bars, new_figure, new_source, set_range
 
 # The curves' ids, which lessons use. On a page the bars are of the training rows.
-_BARS, _OUTLINE = "training_margins", "test_margins"
+_BARS = "training_margins"
+_OUTLINE = "test_margins"
 
 
 class MarginsCard(Card):

@@ -128,8 +128,10 @@ class Ghosts:
     def limits(self, name: str) -> tuple[float, float]:
         """The ends of the fixed axis "x" or "y" that hold the live marks and the pinned ones."""
         start, end = own_limits(getattr(self._plot, f"{name}_range"))
-        if self._pinned and (extent := self._pinned[name].extent):
-            return min(start, extent[0]), max(end, extent[1])
+        if self._pinned:
+            extent = self._pinned[name].extent
+            if extent:
+                return min(start, extent[0]), max(end, extent[1])
         return start, end
 
     def _clear_behind(self) -> None:

@@ -11,7 +11,12 @@ from jinja2 import Environment, StrictUndefined
 from explorer.utils.assets import asset
 from explorer.utils.shortening import shorten, shorten_all
 
-LINE, DASHED, DOTTED, AREA, DOT, RULE = "━━", "╍╍", "┈┈", "■", "●", "┃"
+LINE = "━━"
+DASHED = "╍╍"
+DOTTED = "┈┈"
+AREA = "■"
+DOT = "●"
+RULE = "┃"
 
 CSS = asset(__file__, "assets/text.css")
 

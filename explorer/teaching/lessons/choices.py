@@ -21,8 +21,10 @@ def take_choices(
     """Move the choices out of ``prose``. Returns them by line, and the right one's position."""
     found = _matches(_LISTED, prose)
     # A single line that starts with "[x]" is more likely a sentence about x.
-    if not found and len(bare := _matches(_BARE, prose)) > 1:
-        found = bare
+    if not found:
+        bare = _matches(_BARE, prose)
+        if len(bare) > 1:
+            found = bare
     if not found:
         if line := stray_tick(prose):
             report(line, 'write each answer on a line of its own, after "- [ ]" or "- [x]".')

@@ -15,7 +15,9 @@ def focus_board(board: Board, step: Step, stage_name: str) -> None:
 
 def unknown_names(board: Board, step: Step, stage_name: str) -> list[tuple[int, str]]:
     """For each unknown name, its line and the problem."""
-    stage, plots, numbers = step.stages[stage_name], board.names("plot"), board.names("number")
+    stage = step.stages[stage_name]
+    plots = board.names("plot")
+    numbers = board.names("number")
     # A curve that these settings leave out, as the seal does, may come with a control.
     parts = (part for card in board.arranged for p in card.plots for part in p.renderers + p.center)
     curves = {part.tags[0]: part.tags[0] for part in parts if part.tags} | board.names("curve")

@@ -45,7 +45,8 @@ def _convert(latex: str, display: bool) -> Element:
 
 
 def _html(element: Element) -> str:
-    tag, text = element.tag, element.text or ""
+    tag = element.tag
+    text = element.text or ""
     if unknown := re.fullmatch(r"\\[A-Za-z]+", text):
         raise ValueError(f"uses the unknown command {unknown[0][:20]}")
     if len(element) != _N_PARTS.get(tag, len(element)):

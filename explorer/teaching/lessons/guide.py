@@ -53,7 +53,8 @@ class Guide:
         steps = {f"{at} of {n_steps}": at for at in range(1, n_steps + 1)}
         self._show_step(options=steps, value=number)
 
-        step, text = page.step, wording.opening(page.step)
+        step = page.step
+        text = wording.opening(page.step)
         if stage == "explain":
             text = wording.recap(step) + wording.verdict(step, page.lesson_answer) + page.stage.html
         self._text.object = f'<div aria-live="polite">{wording.heading(step)}{text}</div>'

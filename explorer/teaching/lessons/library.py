@@ -61,7 +61,8 @@ def load_library(folder: str | os.PathLike[str] | None = None) -> Library:
     library = _read_folder(BUILT_IN)
     if folder := folder or os.environ.get(FOLDER_VARIABLE):
         own = _read_folder(Path(folder))
-        lessons, broken = library.lessons | own.lessons, library.broken | own.broken
+        lessons = library.lessons | own.lessons
+        broken = library.broken | own.broken
         library = Library(lessons, list(own.lessons), broken, own.readable)
     return library
 

@@ -69,7 +69,7 @@ class LessonsExplorer(Course):
 
     def refresh(self) -> None:
         place = self.lesson, self.lesson_step, self.lesson_stage
-        if problem := self._nowhere(*place[:2]):
+        if problem := self._nowhere(self.lesson, self.lesson_step):
             self.param.update(dict(zip(self.names(), self.place, strict=False)))
             self.error = f"Cannot open this: {problem}."
             return
@@ -88,7 +88,8 @@ class LessonsExplorer(Course):
 
     def open_link(self, values: Mapping[str, str]) -> list[str]:
         rest = dict(values)
-        wanted, complaints = self.snapshot(), []
+        wanted = self.snapshot()
+        complaints = []
         for name in self.names():
             try:
                 wanted.set_from_text(name, rest.pop(name, self.to_text(name)))
@@ -127,7 +128,9 @@ class LessonsExplorer(Course):
             displaces = self._table and self.upload not in (None, self._table)
             if self.visitor.go_to and self._live_name in PAGES and not displaces:
                 buttons.append(small_button("Explore", self._explore, description=_EXPLORE))
-            controls.objects, actions.objects, body.objects = settings, [buttons], [live.body]
+            controls.objects = settings
+            actions.objects = [buttons]
+            body.objects = [live.body]
 
         def hide_if_broken() -> None:
             actions.visible = body.visible = not self.is_broken
@@ -146,20 +149,23 @@ class LessonsExplorer(Course):
 
     def _enter(self, place: tuple[str, int, str]) -> None:
         before = self.place
-        mistakes = self._library.broken.get(place[0], [])
+        lesson, _, stage = place
+        mistakes = self._library.broken.get(lesson, [])
         notices = [f"A lesson file is left out. {mistake}" for mistake in mistakes]
         self.param.update(place=place, error="", notices=notices)
         if before is None or (self.step.page, self.step.table) != (self._live_name, self._table):
             self._replace_live()
             return
-        onward = before[:2] == place[:2] and STAGES.index(before[2]) < STAGES.index(place[2])
+        is_same_step = before[:2] == place[:2]
+        stage_before = before[2]
+        onward = is_same_step and STAGES.index(stage_before) < STAGES.index(stage)
         self.live.start = self._stage_values()
         if not onward:
             self.live.pinned = False
             self.pins.clear()
-        elif before[2] == "predict" and self.step.pin and not self.live.runner.busy:
+        elif stage_before == "predict" and self.step.pin and not self.live.runner.busy:
             self.live.pinned = True
-        if onward and place[2] == "try":
+        if onward and stage == "try":
             # The student may have begun already: change only what this stage names.
             self.live.apply({name: self.stage.settings[name] for name in self.stage.changes})
         else:
@@ -177,7 +183,8 @@ class LessonsExplorer(Course):
         live = lesson_page_class(self.step.page)(visitor=visitor, upload=upload)
         live.apply(self.stage.settings)
         self.pins.clear()
-        live.start, live.pins = live.values(), self.pins
+        live.start = live.values()
+        live.pins = self.pins
         live.hidden = self._hidden(live)
         live.param.watch(lambda _: self._focus(), "shown")
         live.param.watch(lambda *_: self.publish_link(), ["link", "shown", "failure"])
@@ -213,7 +220,8 @@ class LessonsExplorer(Course):
         """That of the last setting that the error names or quotes, or else of the last one."""
         settings = self.stage.settings
         lines = {name: line for name, line in self.stage.lines.items() if name in settings}
-        said, quoted = self.live.error.lower(), re.findall("'(.+?)'", self.live.error)
+        said = self.live.error.lower()
+        quoted = re.findall("'(.+?)'", self.live.error)
         named = [
             line
             for name, line in lines.items()
@@ -223,7 +231,8 @@ class LessonsExplorer(Course):
         return max(named or lines.values(), default=self.step.line)
 
     def _unknown_names(self) -> list[str]:
-        boards, file = self.live.boards, self.lessons[self.place[0]].file
+        boards = self.live.boards
+        file = self.lessons[self.place[0]].file
         # Titles change with the settings, so only the lesson's own can prove one wrong.
         if not boards or self.live.shown.settings.values() != self._stage_values():
             return []

@@ -42,7 +42,8 @@ class Question:
 
 def questions_of(name: str, lesson: "Lesson") -> list[Question]:
     """A step keeps its key when it moves, and when its text or its right answer is corrected."""
-    questions, seen = [], Counter[str]()
+    questions = []
+    seen = Counter[str]()
     for number, step in enumerate(lesson.steps, 1):
         wording = "\n".join([name, step.title, step.question, *step.options])
         seen[wording] += 1

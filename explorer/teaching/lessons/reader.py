@@ -40,7 +40,8 @@ class _Reader:
     """Reports a mistake, and reads on without the key or the line that has it."""
 
     def __init__(self, text: str, file: str, folder: LessonFolder) -> None:
-        self._file, self._folder = file, folder
+        self._file = file
+        self._folder = folder
         self._lines = re.split(r"\r\n?|\n", text)
         self._notes: list[str] = []
         self._problems: list[tuple[int, str]] = []
@@ -85,10 +86,13 @@ class _Reader:
         """None if a mistake leaves open which plots the step is about."""
         parts = self._parts(opening, rest)
         sections = {name: parts.get(name, Section(name, 0)) for name in STAGES}
-        question, sections["predict"] = sections["predict"], opening
+        question = sections["predict"]
+        sections["predict"] = opening
         options, answer = take_choices(question.prose, self._report)
-        if not options and (line := stray_tick(opening.prose)):
-            self._notes.append(f'line {line} shows its "[x]". Choices go under "### Predict".')
+        if not options:
+            line = stray_tick(opening.prose)
+            if line:
+                self._notes.append(f'line {line} shows its "[x]". Choices go under "### Predict".')
         wording = " ".join(" ".join(question.prose.values()).split())
         render = self._text.inline if self._format > 1 else lambda line, text: escape(text)
         question_html = self._text.html(question.prose)
@@ -96,7 +100,8 @@ class _Reader:
         html = {name: self._text.html(section.prose) for name, section in sections.items()}
 
         entries = {**header, **opening.entries}
-        page, pin = entries.get("page", ABSENT), entries.get("pin", SourceText("false", 0))
+        page = entries.get("page", ABSENT)
+        pin = entries.get("pin", SourceText("false", 0))
         if pin.text.lower() not in ("true", "false"):
             self._report(pin.line, "pin is true or false.")
         if page.text not in LESSON_PAGES:
@@ -104,7 +109,8 @@ class _Reader:
             self._report(page.line or opening.line, problem)
             return None
 
-        stages, refused = {}, set[str]()
+        stages = {}
+        refused = set[str]()
         table = self._table(page.text, entries)
         if table is None and self._names_file("dataset", entries.get("dataset", ABSENT)):
             refused.add("dataset")
@@ -186,7 +192,7 @@ class _Reader:
         try:
             lesson_page_class(page).settings_type().set_from_text(name, text)
         except ValueError as error:
-            hint = ' A file needs "format: 2".' * (name == "dataset" and "." in text)
+            hint = ' A file needs "format: 2".' if name == "dataset" and "." in text else ""
             self._report(entry.line, f"{error}.{hint}")
             return False
         return True
@@ -198,7 +204,8 @@ class _Reader:
         dataset = entries.get("dataset", ABSENT)
         if not (self._names_file("dataset", dataset) and self._is_valid(page, "dataset", dataset)):
             return None
-        target, ignore = entries.get("target", ABSENT), entries.get("ignore", ABSENT)
+        target = entries.get("target", ABSENT)
+        ignore = entries.get("ignore", ABSENT)
         task = lesson_page_class(page).settings_type.task
         try:
             table = self._folder.table(dataset.text, target.text or None, ignore.items(), task)

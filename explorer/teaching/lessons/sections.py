@@ -71,7 +71,8 @@ def read_steps(
         if token.map is None or token.level:
             continue
         first, end = token.map
-        is_heading, is_fence = token.type == "heading_open", token.type == "fence"
+        is_heading = token.type == "heading_open"
+        is_fence = token.type == "fence"
         if is_heading and token.tag == "h2":
             steps.append([Section(tokens[at + 1].content, first + 1)])
         elif not steps:

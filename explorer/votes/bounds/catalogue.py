@@ -200,7 +200,8 @@ def beats_a_constant(vote: Any, mu: float, delta: float) -> bool:
 
     With many classes, both are means over each class against the rest.
     """
-    values, constants = [], []
+    values = []
+    constants = []
     for index, problem in enumerate(vote.problems_):
         case = VoteCase(vote, np.array([mu]), index)
         offered = [declared for declared in BOUNDS.values() if case.mode in declared.competes]

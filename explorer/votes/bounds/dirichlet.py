@@ -29,7 +29,8 @@ _LEVELS = 1000  # a is rounded down to one of these, which can only raise the lo
 def dirichlet_terms(case: Case, delta: float) -> Terms:
     if case.pieces is None:
         return {"value": np.full(len(case.weights), np.nan)}
-    (G, KL), divisors = case.once(_posteriors), _losses()[1]
+    G, KL = case.once(_posteriors)
+    divisors = _losses()[1]
     log = np.log(xi(case.m) * len(PRIOR_CONCENTRATIONS) * len(GAMMAS) / delta)
     # Every posterior gives a valid bound, so rough values will do to choose one.
     rough = kl_upper(G, (KL + log) / case.m, steps=14) / divisors
@@ -44,11 +45,15 @@ def dirichlet_terms(case: Case, delta: float) -> Terms:
 
 def _posteriors(case: Case) -> tuple[np.ndarray, np.ndarray]:
     """G, and the divergence from the nearest prior. The axes are μ, θ, κ and γ."""
-    copies, used = case.pieces or 1, case.prior > 1e-200
+    copies = case.pieces or 1
+    used = case.prior > 1e-200
     signs = case.orientations[used]
-    outputs, labels, prior = case.outputs[:, used] * signs, case.signs, case.prior[used]
+    outputs = case.outputs[:, used] * signs
+    labels = case.signs
+    prior = case.prior[used]
     betas = np.outer(PRIOR_CONCENTRATIONS, _spread(prior, prior, 0, copies)[0])
-    shares, divergences = [], []
+    shares = []
+    divergences = []
     for weights in _enlarged(case)[:, used] * signs:
         thetas, sizes = zip(*(_spread(weights, prior, kept, copies) for kept in KEPT), strict=True)
         right = (1 + labels * (outputs @ weights) / np.array(sizes)[:, None]) / 2
@@ -56,7 +61,8 @@ def _posteriors(case: Case) -> tuple[np.ndarray, np.ndarray]:
         shares.append([np.bincount(row, minlength=_LEVELS) / case.m for row in levels])
         alphas = np.array(thetas)[:, None] * CONCENTRATIONS[:, None]
         divergences.append(divergence(alphas, betas).min(axis=-1))
-    G, KL = np.clip(np.tensordot(shares, _losses()[0], 1), 0, 1), np.array(divergences)[..., None]
+    G = np.clip(np.tensordot(shares, _losses()[0], 1), 0, 1)
+    KL = np.array(divergences)[..., None]
     KL[case.weights[:, ~used].any(axis=1)] = np.inf  # The prior rules these votes out.
     return G, KL
 

@@ -119,7 +119,9 @@ def run_trials(
     """A trial for each row of `draws` that gives a vote, and the errors of those that give none."""
     check_delta(delta)
     check_consistent_length(X, y)
-    table, labels, functions = as_table(X), column_or_1d(y), named_bounds(own)
+    table = as_table(X)
+    labels = column_or_1d(y)
+    functions = named_bounds(own)
     template = clone(vote)
     # Draws with replacement repeat rows, but they are independent.
     if vote.cv is None or isinstance(vote.cv, Integral):
@@ -127,7 +129,8 @@ def run_trials(
     is_tuned = isinstance(vote.mu, str)
     if not is_tuned:
         template.set_params(mu=_ALWAYS_FEASIBLE)
-    trials, refusals = [], []
+    trials = []
+    refusals = []
     for at, rows in enumerate(draws):
         text = f"Sample {at + 1} of {len(draws)}"
         report = stage(progress, at / len(draws), (at + 1) / len(draws), text)

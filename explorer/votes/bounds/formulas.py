@@ -51,7 +51,8 @@ def c_bound_aligned(m1: Any, m2: Any, m: int, delta: float, j: int = 0) -> Terms
 
 def risks(m1: Any, m2: Any) -> tuple[Any, Any, Any]:
     """r, d and e."""
-    r, d = np.clip((1 - m1) / 2, 0, 1), np.clip((1 - m2) / 2, 0, 0.5)
+    r = np.clip((1 - m1) / 2, 0, 1)
+    d = np.clip((1 - m2) / 2, 0, 0.5)
     return r, d, np.maximum(r - d / 2, 0)
 
 

@@ -152,7 +152,8 @@ def _unwrap(model: Any) -> tuple[Any, Verdict]:
 
 def _certificate_bounds(model: Any, delta: float, mu: Any, outside: Verdict) -> dict[str, Bound]:
     """A model with no slider spends all of δ on its one count of errors."""
-    certificate, name = getattr(model, "_certificate", None), type(model).__name__
+    certificate = getattr(model, "_certificate", None)
+    name = type(model).__name__
     if not isinstance(certificate, Certificate):
         raise ValueError(
             f"This {name} has no certificate. risk_bounds takes a vote, or a blend of classifiers "

@@ -49,7 +49,8 @@ def split_rows(
         else:
             order = order[shuffled]
         shuffled = shuffled[np.argsort(order, kind="stable")]
-        if len(edges := np.flatnonzero(np.diff(np.sort(order))) + 1):
+        edges = np.flatnonzero(np.diff(np.sort(order))) + 1
+        if len(edges):
             cut = edges[np.abs(edges - cut).argmin()]
     return shuffled[:cut], np.sort(shuffled[cut:])
 
@@ -70,7 +71,8 @@ def certify(
 
 def separation(y_building: ArrayLike, y_held: ArrayLike) -> Verdict:
     """The held-out rows must not even have told the model which classes there are."""
-    building, held = np.asarray(y_building), np.asarray(y_held)
+    building = np.asarray(y_building)
+    held = np.asarray(y_held)
     if unseen := np.setdiff1d(held, building).tolist():
         return None, (
             f"The class {unseen[0]!r} has no building row, so it holds if the list of classes was "

@@ -57,11 +57,13 @@ def vote_bounds(
     votes, signs = check_labelled_votes(H, y)
     n_rows, n_voters = votes.shape
     given = votes, signs, make_prior(prior, n_voters), check_weights(weights, (n_voters,))
-    every_row, functions = MatrixCase(*given, slice(None)), named_bounds(own)
+    every_row = MatrixCase(*given, slice(None))
+    functions = named_bounds(own)
     verdict = None, _unchecked(every_row, knows_copies=fresh is not None)
     found = case_bounds(every_row, delta, verdict, functions, is_whole_defined=True)
     if fresh is not None:
-        mask, of_fresh = np.asarray(fresh), None
+        mask = np.asarray(fresh)
+        of_fresh = None
         if mask.dtype != bool or mask.shape != (n_rows,):
             raise ValueError(f"fresh must hold True or False for each of the {n_rows} rows of H.")
         if mask.any():

@@ -56,7 +56,8 @@ def chebyshev_cantelli(case: VoteCase, delta: float) -> Terms:
     The best c is (tr − e)/(t − r), with r bounded from below if c > 0, and else from above.
     """
     single, pair, t = case.once(_losses)
-    e, budget = kl_upper(pair.mean, pair.budget(delta / 2)), single.budget(delta / 2)
+    e = kl_upper(pair.mean, pair.budget(delta / 2))
+    budget = single.budget(delta / 2)
     lower, upper = kl_lower(single.mean, budget), kl_upper(single.mean, budget)
     r = np.where(t * lower > e, lower, upper)
     c = (t * r - e) / np.maximum(t - r, 1e-12)
@@ -67,7 +68,8 @@ def chebyshev_cantelli(case: VoteCase, delta: float) -> Terms:
 
 def left_out(case: VoteCase) -> np.ndarray:
     """Which weighing rows count for each tree, since it never saw them: rows x trees."""
-    rows, unseen = case.vote.training_rows_, case.vote._voters.unseen
+    rows = case.vote.training_rows_
+    unseen = case.vote._voters.unseen
     if not case.only_fresh:
         return unseen[rows].astype(float)
     no_twin_seen = pd.DataFrame(unseen).groupby(case.vote._record.twins).transform("all")
@@ -92,7 +94,8 @@ def _losses(case: VoteCase) -> tuple[Loss, Loss, np.ndarray]:
         kl = trees * xlogy(tilted, ratios).sum(axis=1) / total + np.log(prior_total / total)
         return Loss(np.clip(mean, 0, 1), 1 / total, np.maximum(kl, 0), int(counts.max()))
 
-    own, inverse = 1 / counts.diagonal(), 1 / counts
+    own = 1 / counts.diagonal()
+    inverse = 1 / counts
     single = loss(rho @ errors.diagonal(), rho * own, prior @ own, 1)
     pair = loss(np.sum(rho @ errors * rho, 1), rho @ inverse * rho, prior @ inverse @ prior, 2)
     return single, pair, t
@@ -108,7 +111,8 @@ def _blame(case: VoteCase) -> tuple[np.ndarray, np.ndarray]:
     weights = [path.weights(case.mus) for path in case.paths]
     scaled = [w * path.label_scale(w) for path, w in zip(case.paths, weights, strict=True)]
     stack = np.array(scaled if len(scaled) > 1 else scaled * 2)
-    positive, totals = np.maximum(stack, 0), stack.sum(axis=-1, keepdims=True)
+    positive = np.maximum(stack, 0)
+    totals = stack.sum(axis=-1, keepdims=True)
     most = np.zeros_like(stack[0])
     is_bounded = np.ones(len(case.mus), dtype=bool)
     for y in range(len(stack) - 1):

@@ -137,7 +137,8 @@ def _is_known_helper(part: Any) -> bool:
 
 def _comes_from(thing: Any, packages: tuple[str, ...]) -> bool:
     """Whether a class or function is the very one that a module of these packages defines."""
-    module, name = getattr(thing, "__module__", None) or "", getattr(thing, "__name__", "")
+    module = getattr(thing, "__module__", None) or ""
+    name = getattr(thing, "__name__", "")
     is_inside = any(f"{module}.".startswith(f"{package}.") for package in packages)
     return is_inside and getattr(sys.modules.get(module), name, None) is thing
 

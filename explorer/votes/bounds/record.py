@@ -70,13 +70,15 @@ def record_fit(
     # Most bounds cover any weights, so the solver is judged apart, as `weights_origin`.
     without_solver = copy.copy(vote)
     without_solver.solver = "path"
-    mode, audited = read_mode(vote), audit(without_solver, sample_weight, dependence)
+    mode = read_mode(vote)
+    audited = audit(without_solver, sample_weight, dependence)
     twins = dependence.twins.codes if dependence.twins else None
     if mode != "holdout":
         if is_mostly_copies(dependence):
             audited = weakest(audited, (False, COPIES))
         return FitRecord(mode, audited, twins=twins)
-    rows, blocks = vote.held_out_rows_, []
+    rows = vote.held_out_rows_
+    blocks = []
     for start in range(0, len(rows), _BLOCK_ROWS):
         progress(start / len(rows), "Voting on the held-out rows")
         block = take_rows(vote._training.X, rows[start : start + _BLOCK_ROWS])

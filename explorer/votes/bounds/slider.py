@@ -29,7 +29,8 @@ def holdout_terms(case: VoteCase, delta: float) -> Terms:
 
 def _errors_and_shares(case: VoteCase) -> tuple[np.ndarray, np.ndarray]:
     """At each μ, the errors that count and the share of δ."""
-    vote, mus = case.vote, check_margins(case.mus, case.vote.mu_max_)
+    vote = case.vote
+    mus = check_margins(case.mus, case.vote.mu_max_)
     ties = _TIE * np.abs(vote._record.held_outputs).max(axis=(0, 2))
     if not vote._has_mu:
         weights = vote._weighing.weights(mus[:1], scaled=True)
@@ -85,6 +86,7 @@ def _score_range(path: Program, outputs: np.ndarray, low: float, high: float) ->
     knots = path.knots
     mus = np.array([low or high, *knots[(low < knots) & (knots < high)], high])
     weights = path.weights(mus) / mus[:, None]
-    votes, scales = weights @ outputs.T, 1 / path.moments(weights)[1]
+    votes = weights @ outputs.T
+    scales = 1 / path.moments(weights)[1]
     corners = np.multiply.outer([scales.min(), scales.max()], [votes.min(0), votes.max(0)])
     return np.array([corners.min(axis=(0, 1)), corners.max(axis=(0, 1))])

@@ -84,7 +84,8 @@ class TunedRule(ListsWhatToKeep, RequestsMetadata, ClassifierMixin, BaseEstimato
         X, typed = training_numbers(self, X, y)
         classes, codes = encode_labels(y)
         check_consistent_length(X, codes)
-        rows, signs = np.arange(len(X)), problem_signs(codes, len(classes))
+        rows = np.arange(len(X))
+        signs = problem_signs(codes, len(classes))
         seed = fixed_seed(self.random_state)
         training = examine_rows(self.cv, given, typed, codes, True, groups)
         folds = training.folds(self, X, rows, seed)
@@ -108,7 +109,8 @@ class TunedRule(ListsWhatToKeep, RequestsMetadata, ClassifierMixin, BaseEstimato
 
         report = stage(progress, len(folds) / (len(folds) + 1), 1)
         self._rule = self._make_rule(X, rows, signs, k, report)
-        self.classes_, self.k_ = classes, k
+        self.classes_ = classes
+        self.k_ = k
         self.cv_errors_, self.cv_error_ = cv_errors, float(cv_errors[k - 1])
         return FitReport(training, notes)
 

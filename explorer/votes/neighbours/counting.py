@@ -48,13 +48,15 @@ def neighbour_votes(
         raise DamagedArrays("its reference rows do not match their labels")
     if keep is None:
         keep = np.ones((1, n_reference), dtype=bool)
-    keep, signs = np.array(keep, order="C"), np.array(signs, dtype=float, order="C")
+    keep = np.array(keep, order="C")
+    signs = np.array(signs, dtype=float, order="C")
     depth = _likely_depth(max_k, keep)
     votes: np.ndarray = np.empty((len(keep), len(signs), len(X), max_k), dtype)
 
     def count(order: np.ndarray, near: np.ndarray, start: int) -> bool:
         """Fill `votes` from the row `start` on. False if some list of neighbours ran out."""
-        complete, step = True, max(1, _CACHED_CELLS // (len(keep) * len(signs) * max_k))
+        complete = True
+        step = max(1, _CACHED_CELLS // (len(keep) * len(signs) * max_k))
         for first in range(0, len(order), step):
             part = slice(first, min(first + step, len(order)))
             counted = np.zeros((len(keep), len(signs), part.stop - first, max_k))
@@ -65,9 +67,12 @@ def neighbour_votes(
     # Long runs of equal distances need ever deeper searches, until the index no longer pays.
     done = 0
     if groups is None or own_rows is None:
-        own_keys, keys, n_own = own_rows, reference.rows, 1
+        own_keys = own_rows
+        keys = reference.rows
+        n_own = 1
     else:
-        own_keys, keys = groups[own_rows], groups[reference.rows]
+        own_keys = groups[own_rows]
+        keys = groups[reference.rows]
         n_own = int(np.bincount(keys).max())
     while done < len(X) and index_pays(reference, len(X), depth + n_own):
         block = slice(done, done + max(1, _BLOCK_CELLS // (4 * (depth + n_own))))

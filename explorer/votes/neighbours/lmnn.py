@@ -85,7 +85,8 @@ class LMNN(ListsWhatToKeep, ClassNamePrefixFeaturesOutMixin, TransformerMixin, B
         unit = np.sqrt(np.mean(np.sum((X[:, None] - X[targets]) ** 2, axis=-1))) or 1.0
         basis = axes[:rank] / unit
         points = centred @ basis.T
-        report, calls = stage(progress, 0, 1), [0]
+        report = stage(progress, 0, 1)
+        calls = [0]
 
         def objective(flat: np.ndarray) -> tuple[float, np.ndarray]:
             calls[0] += 1
@@ -132,7 +133,8 @@ def lmnn_loss(
     """The loss of the map x ↦ Lx, per row, and its gradient in L."""
     mapped = X @ L.T
     norms = np.sum(mapped**2, axis=1)
-    loss, forces = 0.0, np.zeros_like(mapped)
+    loss = 0.0
+    forces = np.zeros_like(mapped)
     step = max(1, _BLOCK_CELLS // len(X))
     for start in range(0, len(X), step):
         block = slice(start, start + step)

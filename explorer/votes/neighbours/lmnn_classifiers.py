@@ -110,7 +110,9 @@ class LMNNPMinCqClassifier(ListsWhatToKeep, RequestsMetadata, ClassifierMixin, B
     def _fit(self, given: Any, y: Any, groups: Any, progress: Progress | None) -> FitReport:
         X, typed = training_numbers(self, given, y)
         X, y = check_X_y(X, y, estimator=self)
-        table, codes, seed = as_table(given), encode_labels(y)[1], fixed_seed(self.random_state)
+        table = as_table(given)
+        codes = encode_labels(y)[1]
+        seed = fixed_seed(self.random_state)
         rows = examine_rows(self.cv, table, typed, codes, True, groups)
         cv = self.cv
         if rows.is_automatic and rows.dependence.is_beyond_twins:

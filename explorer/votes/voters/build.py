@@ -68,7 +68,8 @@ def build_voters(training: VoterRows, recipe: Recipe, progress: Progress) -> Bui
 
 
 def _build_members(training: VoterRows, recipe: Recipe, progress: Progress) -> BuiltVoters:
-    parts, count = [], len(recipe.members)
+    parts = []
+    count = len(recipe.members)
     for i, member in enumerate(recipe.members):
         report = stage(progress, i / count, (i + 1) / count)
         if isinstance(member, str):
@@ -76,7 +77,8 @@ def _build_members(training: VoterRows, recipe: Recipe, progress: Progress) -> B
         elif isinstance(member[1], Voters):
             parts.append(OutsideVoters(*member, training, report))
         else:
-            parts.append(voter := ClassifierVoter(*member, training, report))
+            voter = ClassifierVoter(*member, training, report)
+            parts.append(voter)
             voter.sharpen_if_timid(training)
     return parts[0] if count == 1 else Union(parts)
 

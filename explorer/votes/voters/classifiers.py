@@ -30,8 +30,10 @@ class ClassifierVoter(RefittedVoters):
     _usual_lead: float | None = None
 
     def __init__(self, name: str, classifier: Any, training: VoterRows, progress: Progress) -> None:
-        self.names, self.families = [name], [family_of(name, default=name)]
-        self._classifier, self._classes = classifier, training.classes
+        self.names = [name]
+        self.families = [family_of(name, default=name)]
+        self._classifier = classifier
+        self._classes = training.classes
         self.is_external = is_frozen(classifier)
         if isinstance(classifier, FrozenEstimator):
             classes, note = frozen_classes(name, classifier, training.classes)
@@ -72,7 +74,8 @@ class ClassifierVoter(RefittedVoters):
         if loss.sum() <= max(2 * np.linalg.norm(loss), 0.01 * weights.sum()):
             return
         top = leads(votes.T).max(axis=1)
-        self._usual_lead, self.compression_size = float(top.mean()) or 1.0, None
+        self._usual_lead = float(top.mean()) or 1.0
+        self.compression_size = None
         if self._held_out is not None:
             self._held_out = self._sharpened(self._held_out)
 

@@ -14,8 +14,11 @@ class EncodedVoters(BuiltVoters):
     _kept = ("encoder", "voters")
 
     def __init__(self, encoder: TablePreprocessor, voters: BuiltVoters) -> None:
-        self.encoder, self.voters = encoder, voters
-        self.names, self.families, self.covered = voters.names, voters.families, voters.covered
+        self.encoder = encoder
+        self.voters = voters
+        self.names = voters.names
+        self.families = voters.families
+        self.covered = voters.covered
 
     def outputs(self, X: Any) -> np.ndarray:
         return self.voters.outputs(self.encoder.matrix(X))

@@ -24,7 +24,8 @@ class KernelVoters(BuiltVoters):
         return voter_budget(n_voters, MAX_CENTRES, n_rows)
 
     def __init__(self, training: VoterRows, recipe: Recipe, progress: Progress) -> None:
-        count, gamma = self.count(recipe.n_voters, len(training.building)), recipe.gamma
+        count = self.count(recipe.n_voters, len(training.building))
+        gamma = recipe.gamma
         rng = np.random.default_rng(training.seed)
         rows = np.sort(rng.choice(training.building, count, replace=False))
         self._centres = Reference(numbers(training.X), rows, "euclidean")

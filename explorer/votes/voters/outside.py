@@ -67,7 +67,8 @@ class OutsideVoters(RefittedVoters):
     _kept = ("model", "_name")
 
     def __init__(self, name: str, family: Voters, training: VoterRows, progress: Progress) -> None:
-        self._name, self._family = name, clone(family)
+        self._name = name
+        self._family = clone(family)
         if family.get_params().get("random_state", 0) is None:
             self._family.set_params(random_state=training.seed)
         progress(0, f"Fitting {name}")

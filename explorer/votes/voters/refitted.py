@@ -37,7 +37,8 @@ class RefittedVoters(BuiltVoters):
         return self._held_out[None, :, rows]
 
     def _cross_fit(self, name: str, training: VoterRows, progress: Progress) -> np.ndarray:
-        folds, counts = voter_folds(training), np.zeros(len(training.codes))
+        folds = voter_folds(training)
+        counts = np.zeros(len(training.codes))
         totals = np.zeros((training.n_problems, len(counts), len(self.names)))
         for f, (fit, held) in enumerate(folds):
             progress((f + 1) / (len(folds) + 1), f"Cross-validating {name}")

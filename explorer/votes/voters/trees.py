@@ -45,7 +45,8 @@ class Trees(BuiltVoters):
     def __init__(self, training: VoterRows, recipe: Recipe, progress: Progress) -> None:
         rows = training.building
         count = self.count(recipe.n_voters, len(rows))
-        X, codes = single_precision(training.building_matrix()), training.codes[rows]
+        X = single_precision(training.building_matrix())
+        codes = training.codes[rows]
         weights = 1.0 if training.row_weights is None else training.row_weights[rows]
         rng = np.random.RandomState(training.seed)
         is_single = training.groups is None or training.in_time

@@ -1,5 +1,6 @@
 """Multi-view votes: voters that each see one group of features."""
 
+import math
 from collections.abc import Mapping
 from dataclasses import replace
 from numbers import Integral
@@ -25,7 +26,8 @@ class ViewVoters(BuiltVoters):
     def __init__(
         self, name: str, columns: np.ndarray, voters: BuiltVoters, features: list[str]
     ) -> None:
-        self.columns, self.voters = columns, voters
+        self.columns = columns
+        self.voters = voters
         if len(voters.names) == 1:
             more = ", …" if len(features) > _NAMED_FEATURES else ""
             self.names = [f"{name}: {', '.join(features[:_NAMED_FEATURES])}{more}"]
@@ -57,7 +59,7 @@ def find_views(views: Any, group_size: int | None, training: VoterRows) -> dict[
     """Each view's name and column positions, from a grouping strategy or the user's lists."""
     is_users = not isinstance(views, str)
     if not is_users:
-        default = -(-len(training.feature_names) // N_VIEWS)
+        default = math.ceil(len(training.feature_names) / N_VIEWS)
         size = max(default, 2) if group_size is None else check_count("group_size", group_size)
         views = feature_groups(training.building_matrix(), size, views, training.seed)
     if not isinstance(views, Mapping):
@@ -81,7 +83,8 @@ def _encoded(columns: Any, encoder: TablePreprocessor) -> Any:
     """For columns of the frame, by name or position, all the features that they give."""
     if np.ndim(columns) != 1:
         return columns
-    outputs, given = encoder.outputs_by_name(), dict(enumerate(encoder.feature_names_in_))
+    outputs = encoder.outputs_by_name()
+    given = dict(enumerate(encoder.feature_names_in_))
     names = [given.get(column, str(column)) for column in columns]
     return [feature for name in names for feature in outputs.get(name, [name])]
 

@@ -21,7 +21,8 @@ from explorer.plotting.parts.style import (
     set_range,
 )
 
-_SAMPLE_ROWS, _HEIGHT = 40, 215
+_SAMPLE_ROWS = 40
+_HEIGHT = 215
 _HELD = (Mark(DOT, BLUE, "held", "rows"), Mark(DOT, RED, "missed", "rows"))
 
 
@@ -31,7 +32,8 @@ class IntervalBoard(SliderBoard):
         self.rows = new_source("predicted", "residual", "low", "high", "colour", name="residuals")
         self.sample = new_source("rank", "actual", "low", "high", "colour")
         self.bins = new_source("left", "right", "share")
-        self.curve, self.here = new_source("asked", "held"), new_source("asked", "held")
+        self.curve = new_source("asked", "held")
+        self.here = new_source("asked", "held")
         self._rows_card, self._sample_card = self._build_rows(), self._build_sample()
         self._curve_card = self._build_curve()
         self.arrange(self._rows_card, self._curve_card, self._sample_card, self._build_bins())

@@ -80,7 +80,8 @@ class ThresholdBoard(SliderBoard):
                 Mark(RULE, ORANGE, "threshold", "threshold"),
             ]
         )
-        stops, texts = result.thresholds.tolist(), {self.table: partial(_counts_html, result)}
+        stops = result.thresholds.tolist()
+        texts = {self.table: partial(_counts_html, result)}
         labels = [f"Drag the threshold: flag “{wanted}” from {each:.4g}" for each in stops]
         self.show_frames(labels, result.index, partial(_numbers, result), texts, threshold=stops)
 
@@ -136,8 +137,11 @@ def _counts_html(result: ThresholdResult, at: int) -> str:
 
 
 def _numbers(result: ThresholdResult, at: int) -> list[Number]:
-    wanted, unseen, test = _sides(result)[0], result.out_of_fold, result.test
-    missing, scope = result.missing or "undefined", "out of fold"
+    wanted = _sides(result)[0]
+    unseen = result.out_of_fold
+    test = result.test
+    missing = result.missing or "undefined"
+    scope = "out of fold"
     precision = f"The share of flagged rows that really are {wanted}."
     recall = f"The share of the {wanted} rows that are flagged."
     return [

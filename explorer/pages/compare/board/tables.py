@@ -9,7 +9,8 @@ from explorer.utils.assets import asset
 
 CSS = asset(__file__, "assets/study_table.css")
 
-_CHARACTER_PIXELS, _PADDING_PIXELS = 7.6, 12
+_CHARACTER_PIXELS = 7.6
+_PADDING_PIXELS = 12
 
 Action = Callable[[int, int], tuple[str, str] | None]
 """From a row and a method's position to what a click does: its words, and its JavaScript."""

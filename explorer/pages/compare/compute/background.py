@@ -51,7 +51,8 @@ class Worker:
 
     def kill(self, for_good: bool = False) -> None:
         with self._changing:
-            executor, self._executor = self._executor, None
+            executor = self._executor
+            self._executor = None
             self._closed |= for_good
         if executor is not None:
             executor.shutdown(kill_workers=True)
@@ -91,7 +92,8 @@ class WorkerPool:
     """Places are given in order of arrival, task by task, so a long study blocks no short one."""
 
     def __init__(self, places: int, task_seconds: float = TASK_SECONDS) -> None:
-        self._places, self._task_seconds = places, task_seconds
+        self._places = places
+        self._task_seconds = task_seconds
         self._line: deque[object] = deque()
         self._workers = [Worker() for _ in range(places)]
         self._idle = list(self._workers)

@@ -154,7 +154,8 @@ def _sample(data: Dataset, seed: int) -> Dataset:
 
 def _upload_notes(data: Dataset) -> tuple[str, ...]:
     at_random = "A study splits at random: a group or time split chosen elsewhere is not used."
-    if len(data.y) <= (limit := live_row_limit(data)):
+    limit = live_row_limit(data)
+    if len(data.y) <= limit:
         return (at_random, *own_table_warnings(data))
     return (
         at_random,

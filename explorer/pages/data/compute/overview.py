@@ -53,7 +53,9 @@ class Overview:
 def overview(settings: DataSettings, progress: Progress = silent) -> Overview:
     progress(0.0, "Loading the table")
     whole = data = load_table(settings)
-    split, problem, notes = None, "", []
+    split = None
+    problem = ""
+    notes = []
     # A split that cannot be made is no reason to hide the table.
     try:
         prepared = prepare(settings, progress)
@@ -108,7 +110,8 @@ def _describe(column: pd.Series, role: str, kind: str) -> Column:
         values = [known.min(), known.max()]
     else:
         levels = known.value_counts().iloc[:_BINS]
-        counts, values = levels[levels > 0].to_numpy(), list(levels[levels > 0].index)
+        counts = levels[levels > 0].to_numpy()
+        values = list(levels[levels > 0].index)
     texts = shorten_all(map(_text, [*values, *column.iloc[:PREVIEW_ROWS]]))
     return Column(
         name=str(column.name),

@@ -91,9 +91,10 @@ def _description(result: Replay, node: Node, labels: list[str]) -> str:
         fit = f"A non-linear function of {', '.join(inputs[:_LISTED_INPUTS])}{more}"
     else:
         pairs = list(zip(node.weights, inputs, strict=True))[:_LISTED_INPUTS]
-        terms = "".join(
-            f" {'−' if w < 0 else '+'} {significant(abs(w))}·{name}" for w, name in pairs
-        )
+        terms = ""
+        for weight, name in pairs:
+            sign = "−" if weight < 0 else "+"
+            terms += f" {sign} {significant(abs(weight))}·{name}"
         fit = f"Output = {significant(node.intercept)}{terms}{more}"
     visits = history.node[1:] == node.index
     effect = f"It kept {history.accepted[1:][visits].sum()} of {visits.sum()} candidates"

@@ -17,7 +17,9 @@ from explorer.pages.graph.settings import GraphSettings
 from explorer.reading.dataset import mark_as_chosen
 from explorer.utils.progress import Progress, silent, stage
 
-GRAPH_NAME, SVR_NAME, SLOW_RIVAL = "Graph", "Linear SVR", "RBF SVR"
+GRAPH_NAME = "Graph"
+SVR_NAME = "Linear SVR"
+SLOW_RIVAL = "RBF SVR"
 
 
 @dataclass(frozen=True)
@@ -79,7 +81,8 @@ def rival_errors(
 
     ``start`` is the model that the settings' graph began as, which may be a rival already tuned.
     """
-    prepared, errors = prepare(settings, progress), {}
+    prepared = prepare(settings, progress)
+    errors = {}
     for name, rival in baselines().items():
         if name == SVR_NAME and not settings.opened and _is_tuned_alike(start, rival):
             errors[name] = errors_of(start, prepared)
@@ -127,4 +130,6 @@ def fit_and_score(
 
 def ratio(value: float, reference: float) -> float:
     """``value / reference``, or 1 where both are 0, as with a constant target."""
-    return value / reference if reference else (1.0 if value == 0 else np.nan)
+    if reference:
+        return value / reference
+    return 1.0 if value == 0 else np.nan

@@ -20,7 +20,8 @@ class ImportanceResult:
 
 def run_importance(settings: Any, progress: Progress) -> ImportanceResult:
     fitted, scores = fit_and_score(settings, stage(progress, 0, 0.5))
-    prepared, tested = fitted.prepared, not fitted.prepared.no_test_reason
+    prepared = fitted.prepared
+    tested = not fitted.prepared.no_test_reason
     rows = prepared.test if tested else prepared.train
     X, y = prepared.data.X.iloc[rows], prepared.data.y.iloc[rows]
     max_rows, n_repeats = quick_limits(X.shape[1])

@@ -58,10 +58,15 @@ class OrderResult:
 
 def run_order(settings: Any, progress: Progress) -> OrderResult:
     fitted, scores = fit_and_score(settings, stage(progress, 0, 0.6))
-    model, prepared, size = fitted.model, fitted.prepared, fitted.model.group_size
-    X, trials, in_order = prepared.X_train, model.search_, prepared.X_train[:, model.order_]
+    model = fitted.model
+    prepared = fitted.prepared
+    size = fitted.model.group_size
+    X = prepared.X_train
+    trials = model.search_
+    in_order = prepared.X_train[:, model.order_]
     if not trials:
-        X, searching = in_order, stage(progress, 0.6, 1)
+        X = in_order
+        searching = stage(progress, 0.6, 1)
         trials = settings.cached(_random_orders, prepared.blind, fitted.graph, progress=searching)
     improvements = []
     for at, trial in enumerate(trials):
@@ -74,7 +79,8 @@ def run_order(settings: Any, progress: Progress) -> OrderResult:
     matrix = correlations(in_order)
     groups = np.arange(len(matrix)) // size
     together = groups[:, None] == groups
-    within, between = np.abs(matrix[np.triu(together, 1)]), np.abs(matrix[~together])
+    within = np.abs(matrix[np.triu(together, 1)])
+    between = np.abs(matrix[~together])
     return OrderResult(
         scores=scores,
         names=tuple(prepared.feature_names[column] for column in model.order_),
@@ -123,7 +129,8 @@ def run_strategies(settings: Any, progress: Progress) -> StrategiesResult:
     settings.need_test_rows("This view's other splits would use the sealed rows.")
     if settings.opened and settings.opened.n_train:
         raise ValueError("This view makes its own splits. Open an unfitted graph, without test=.")
-    seeds, splits = split_seeds(settings), []
+    seeds = split_seeds(settings)
+    splits = []
     for at, seed in enumerate(seeds):
         report = stage(progress, at / len(seeds), (at + 1) / len(seeds))
         errors = {}
@@ -135,6 +142,7 @@ def run_strategies(settings: Any, progress: Progress) -> StrategiesResult:
         splits.append([list(map(ratio, pair, errors[SVR_NAME])) for pair in errors.values()])
     training, test = np.array(splits).T
     notes = fitted.prepared.notes
-    if (folds := fitted.prepared.folds) and folds.dependence.times is not None:
+    folds = fitted.prepared.folds
+    if folds and folds.dependence.times is not None:
         notes += ("A split in time order ignores the seed, so only the searches vary here.",)
     return StrategiesResult(tuple(errors), seeds, training, test, notes)

@@ -56,7 +56,8 @@ def draft_replay(settings: Any, progress: Progress) -> Replay | None:
 def run_replay(settings: Any, progress: Progress, draft: bool = False) -> Replay:
     fitted, scores = fit_and_score(settings, stage(progress, 0, 0.9), draft)
     model, prepared = fitted.model, fitted.prepared
-    n_steps, n_train = len(model.history_), len(prepared.y_train)
+    n_steps = len(model.history_)
+    n_train = len(prepared.y_train)
     shown_step = n_steps if settings.step < 0 else min(settings.step, n_steps)
     steps = _framed_steps(fitted, shown_step)
     X = np.vstack([prepared.X_train, prepared.X_test])
@@ -65,12 +66,16 @@ def run_replay(settings: Any, progress: Progress, draft: bool = False) -> Replay
     plotted = _some(np.arange(n_train if tested else 0, len(y)), _MAX_POINTS)
     inspected = _some(np.arange(n_train), min(_MAX_POINTS, _MAX_VALUES // len(model.nodes_)))
 
-    linear, unit, framed = hasattr(model, "coef_"), target_scale(y[:n_train]), set(steps.tolist())
+    linear = hasattr(model, "coef_")
+    unit = target_scale(y[:n_train])
+    framed = set(steps.tolist())
     n_nodes = len(model.nodes_)
-    weights, gains = np.zeros(X.shape[1] + n_nodes), np.full(n_nodes, np.nan)
+    weights = np.zeros(X.shape[1] + n_nodes)
+    gains = np.full(n_nodes, np.nan)
     changed = set(range(n_nodes))
     errors: list[tuple[float, float]] = []
-    frames, outputs = [], []
+    frames = []
+    outputs = []
     for at, graph in enumerate(model._replay(X)):
         progress(0.9 + 0.1 * at / (n_steps + 1), "Replaying the training")
         losses = np.square(graph.prediction - y)

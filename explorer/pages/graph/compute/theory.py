@@ -44,7 +44,8 @@ def run_bounds(settings: Any, progress: Progress) -> BoundsResult:
     if data.no_test_reason:
         bounds = replace(bounds, test_gap=np.nan, test_risk=np.nan)
     floor = bounds.training_risk + (bounds.n_nodes + 1) * model.epsilon
-    shrinking, room = bounds.risk_bound - floor, bounds.trivial_risk - floor
+    shrinking = bounds.risk_bound - floor
+    room = bounds.trivial_risk - floor
     sizes = np.geomspace(bounds.n_rows, 1e10, 60)
     return BoundsResult(
         scores=scores,
@@ -77,7 +78,8 @@ class FourFeatures:
 
 def run_four_features(settings: Any, progress: Progress) -> FourFeatures:
     stops = np.union1d(np.arange(20) / 20, [settings.correlation])
-    outputs, with_target = np.empty((len(stops), 2, 2, N_ROWS)), np.empty((len(stops), 2, 2))
+    outputs = np.empty((len(stops), 2, 2, N_ROWS))
+    with_target = np.empty((len(stops), 2, 2))
     errors = np.empty((len(stops), 2))
     for at, correlation in enumerate(stops):
         progress(at / len(stops), "Fitting four-feature graphs")

@@ -86,12 +86,13 @@ class Guarantees:
     def one_class(self) -> str:
         """What a bound that is not ``whole`` is about; empty with two classes."""
         name = shorten_all(self.classes, 30)[self.problem]
-        return f"{name} against the rest" * (len(self.classes) > 2)
+        return f"{name} against the rest" if len(self.classes) > 2 else ""
 
 
 def run_guarantees(settings: GuaranteeSettings, progress: Progress = silent) -> Guarantees:
     prepared = prepare(settings, progress)
-    n_train, notes = len(prepared.train), list(prepared.notes)
+    n_train = len(prepared.train)
+    notes = list(prepared.notes)
     size = min(max(settings.sample_size or n_train, _FEWEST_ROWS), n_train)
     if settings.sample_size not in (0, size):
         notes.append(f"The sample cannot have {settings.sample_size:,} rows, so it has {size:,}.")
@@ -178,7 +179,8 @@ def _other_splits(settings: GuaranteeSettings) -> list[GuaranteeSettings]:
 def _fit(
     settings: GuaranteeSettings, prepared: Prepared, n_rows: int, progress: Progress
 ) -> PMinCqClassifier:
-    rows, scaled = nested_rows(settings, prepared, n_rows), needs_preprocessor(settings, prepared)
+    rows = nested_rows(settings, prepared, n_rows)
+    scaled = needs_preprocessor(settings, prepared)
     arguments, _ = guarantee_arguments(settings, prepared, rows)
     inputs = prepared.blind, rows.tolist(), arguments, scaled, _dependence(settings, prepared)
     return settings.cached(_fit_on_rows, *inputs, progress=progress)

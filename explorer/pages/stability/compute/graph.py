@@ -21,7 +21,8 @@ from explorer.utils.progress import Progress, stage
 from explorer.votes.families import FAMILIES
 
 DEPTH_GROUP_SIZES = (2, 4, 8, 16, 32)
-DEPTH_TRAINING_ROWS, DEPTH_ROWS = 50, 250
+DEPTH_TRAINING_ROWS = 50
+DEPTH_ROWS = 250
 # The paper's Tables 2 and 3: the graph's figure for each group size, and the SVM's.
 PAPER_DEPTH = {
     64: ((0.02948, 0.02000, 0.01714, 0.01441, 0.01740), 0.009765),
@@ -104,7 +105,8 @@ class StabilityRows:
 
 def stability_rows(settings: StabilitySettings, task: str, progress: Progress) -> StabilityRows:
     prepared = prepare(settings, progress)
-    data, train = prepared.data, prepared.train[: settings.n_train]
+    data = prepared.data
+    train = prepared.train[: settings.n_train]
     if data.task != task:
         raise WrongTask(data.name, data.task, task)
     tested = not prepared.no_test_reason

@@ -103,7 +103,9 @@ def run_voters(settings: VoteSettings, progress: Progress = silent) -> VotersRes
     stops = vote_stops(fitted, stage(progress, 0.9, 1))
     problem = fitted.model.problems_[fitted.problem]
     unknown = np.full(len(stops.mus), np.nan)
-    confusion, balanced, auc = None, unknown, unknown
+    confusion = None
+    balanced = unknown
+    auc = unknown
     hit_rates = np.outer(unknown, FALSE_ALARMS)
     if not stops.no_test_reason:
         confusion = _confusion(stops)
@@ -131,7 +133,8 @@ def run_rivals(settings: VoteSettings, progress: Progress = silent) -> RivalsRes
     """The methods of the paper's section 6.1, and other weightings of the voters, on this split."""
     vote = fit_vote(settings, stage(progress, 0, 0.2))
     mincq = fit_mincq(mincq_settings(settings), stage(progress, 0.2, 0.25))
-    prepared, notes = vote.prepared, list(vote.notes)
+    prepared = vote.prepared
+    notes = list(vote.notes)
     X, y = prepared.X_train, prepared.y_train
     snn = SymmetricNeighborsClassifier(**knn_arguments(settings), cv=prepared.cv)
     solvers = other_solvers(settings)
@@ -180,7 +183,8 @@ def run_check(settings: VoteSettings, progress: Progress = silent) -> CheckResul
     if not settings.has_mu:
         raise ValueError("This view checks the P-MinCq program, which did not weigh your vote.")
     fitted = fit_vote(settings, stage(progress, 0, 0.5))
-    problem, mu = fitted.model.problems_[fitted.problem], fitted.model.mu_
+    problem = fitted.model.problems_[fitted.problem]
+    mu = fitted.model.mu_
     program = problem.path
 
     def answer(weights: np.ndarray, seconds: float = np.nan) -> Answer:
@@ -244,21 +248,24 @@ def _lmnn_scores(
 
 def _what_was_tuned(model: Any) -> str:
     if hasattr(model, "uses_lmnn_"):
-        return f"{'LMNN' if model.uses_lmnn_ else 'Euclidean'} distance, μ = {model.vote_.mu_:.3g}"
+        distance = "LMNN" if model.uses_lmnn_ else "Euclidean"
+        return f"{distance} distance, μ = {model.vote_.mu_:.3g}"
     if hasattr(model, "k_"):
         return f"k = {model.k_}"
     return f"μ = {model.mu_:.3g}" if model._has_mu else "–"
 
 
 def _confusion(stops: Stops) -> np.ndarray:
-    n, known = len(stops.classes), stops.test_codes >= 0
+    n = len(stops.classes)
+    known = stops.test_codes >= 0
     cells = stops.test_codes[known] * n + stops.test_predictions[:, known]
     return np.array([np.bincount(row, minlength=n * n) for row in cells]).reshape(-1, n, n)
 
 
 def _roc(scores: np.ndarray, positive: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Each row of ``scores`` gives a curve at `FALSE_ALARMS`, and its exact area."""
-    n_positive, n_negative = positive.sum(), (~positive).sum()
+    n_positive = positive.sum()
+    n_negative = (~positive).sum()
     ranks = rankdata(scores, axis=1)[:, positive].sum(axis=1)
     auc = (ranks - n_positive * (n_positive + 1) / 2) / (n_positive * n_negative)
     curves = []

@@ -73,13 +73,15 @@ def fit_vote(settings: VoteSettings, progress: Progress = silent) -> FittedVote:
     prepared = prepare(settings, progress)
     arguments, fewer_voters = vote_arguments(settings, prepared)
     prior = settings.prior_argument()
-    building, weighing = stage(progress, 0, 0.8), stage(progress, 0.8, 1)
+    building = stage(progress, 0, 0.8)
+    weighing = stage(progress, 0.8, 1)
     voters = settings.made(_fit_voters, prepared.blind, arguments, progress=building)
     tuned = voters.value
     if changes_prior(settings):
         tuned = settings.made(_reweigh, voters, prior, progress=weighing, beside=tuned).value
 
-    notes, mu = [*prepared.notes, *fewer_voters, *tuned.notes_], settings.mu
+    notes = [*prepared.notes, *fewer_voters, *tuned.notes_]
+    mu = settings.mu
     clamped = settings.has_mu and not isinstance(mu, str) and mu > tuned.mu_max_ * (1 + 1e-9)
     if clamped:
         notes.append(
@@ -90,10 +92,11 @@ def fit_vote(settings: VoteSettings, progress: Progress = silent) -> FittedVote:
     if settings.voters == "knn" and settings.prior == "auto":
         # 1/(k + s − 1) falls from the first voter to the second by (s + 1)/s.
         first, second = np.atleast_2d(tuned.prior_)[0, [0, min(1, len(tuned.voter_names_) - 1)]]
-        if first > second and (shift := second / (first - second) - 1) > 0.05:
-            notes.append(
-                f"A row's nearest neighbours come in groups, so the prior is 1/(k + {shift:.1f})."
-            )
+        if first > second:
+            shift = second / (first - second) - 1
+            if shift > 0.05:
+                prior = f"1/(k + {shift:.1f})"
+                notes.append(f"A row's nearest neighbours come in groups, so the prior is {prior}.")
     if tuned.cv_curves_ is None and settings.has_mu:
         why = "A class has too few rows" if tuned.cv else "Your estimator has no folds"
         notes.append(f"{why} to cross-validate, so μ is not tuned.")

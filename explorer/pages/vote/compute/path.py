@@ -105,7 +105,8 @@ class Sketch:
 
 
 def vote_stops(fitted: FittedVote, progress: Progress = silent) -> Stops:
-    model, problem = fitted.model, fitted.model.problems_[fitted.problem]
+    model = fitted.model
+    problem = fitted.model.problems_[fitted.problem]
     others = model.mu_grid_[~np.isclose(model.mu_grid_, model.mu_, rtol=1e-9, atol=0)]
     mus = np.sort([*others, model.mu_])
     classes = tuple(map(str, model.classes_))
@@ -149,7 +150,8 @@ def run_vote(
     if model.cv_curves_ is not None:
         cv_error = model.cv_curves_.error[nearest_tried(model, stops.mus)]
     cv_error[stops.index] = model.cv_error_
-    test_error, test_margins = unknown, np.empty((len(stops.mus), 0))
+    test_error = unknown
+    test_margins = np.empty((len(stops.mus), 0))
     mincq_error = knn_error = np.nan
     knn = tuned_knn(settings, fitted, stage(progress, 0.65, 0.7))
     if not stops.no_test_reason:
@@ -269,7 +271,8 @@ def _points(
     test_margins: np.ndarray,
 ) -> Points:
     prepared, model = fitted.prepared, fitted.model
-    n_train, n_shown = len(prepared.train), len(prepared.train) + test_margins.shape[1]
+    n_train = len(prepared.train)
+    n_shown = len(prepared.train) + test_margins.shape[1]
     labels = np.concatenate([prepared.y_train, prepared.y_test])[:n_shown]
     missed = np.zeros((len(stops.mus), n_shown), bool)
     if stops.no_test_reason:
