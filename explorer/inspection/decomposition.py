@@ -130,8 +130,10 @@ def refits(
 def decompose(ensembles: Iterable[Ensemble], test: LabelledRows) -> pd.DataFrame:
     """The parts of the error, from one ensemble for each sample."""
     _targets(test)
-    errors, diversities = [], []
-    mean_miss, squares = np.zeros(1), np.zeros(1)
+    errors = []
+    diversities = []
+    mean_miss = np.zeros(1)
+    squares = np.zeros(1)
     for n_seen, ensemble in enumerate(ensembles, 1):
         misses, error, diversity = _one_sample(ensemble, *test)
         errors.append(error)
@@ -140,10 +142,12 @@ def decompose(ensembles: Iterable[Ensemble], test: LabelledRows) -> pd.DataFrame
         change = misses - mean_miss
         mean_miss = mean_miss + change / n_seen
         squares = squares + _mean_product(change, misses - mean_miss)
-    bias, variance = _mean_product(mean_miss, mean_miss), squares / n_seen
+    bias = _mean_product(mean_miss, mean_miss)
+    variance = squares / n_seen
     voters = np.arange(1, len(bias) + 1)
     if isinstance(ensemble, Average):
-        bias, variance = bias.cumsum() / voters, variance.cumsum() / voters
+        bias = bias.cumsum() / voters
+        variance = variance.cumsum() / voters
     parts = [np.mean(errors, axis=0), bias, variance, np.mean(diversities, axis=0)]
     return pd.DataFrame(dict(zip(PARTS, parts, strict=True)), pd.Index(voters, name="voters"))
 
@@ -166,15 +170,19 @@ def _one_sample(
     if ensemble.classes is not None:
         # A last column takes the classes that no sample has. Halving puts the score within 0 to 1.
         n_classes = len(ensemble.classes)
-        truth, scale = np.eye(n_classes + 1)[truth[:, 0]], np.sqrt(0.5)
+        truth = np.eye(n_classes + 1)[truth[:, 0]]
+        scale = np.sqrt(0.5)
 
     def miss(scores: np.ndarray) -> np.ndarray:
         difference = -truth
         difference[:, : scores.shape[1]] += scores
         return scale * difference
 
-    misses, errors, diversities = [], [], []
-    spread, before = 0.0, np.zeros(1)
+    misses = []
+    errors = []
+    diversities = []
+    spread = 0.0
+    before = np.zeros(1)
     for n_voters, step in enumerate(every_round(ensemble, X), 1):
         whole = miss(ensemble.probabilities(step.scores, n_voters))
         own = miss(step.voter) if isinstance(ensemble, Average) else whole
@@ -192,7 +200,8 @@ def _mean_product(first: np.ndarray, second: np.ndarray) -> np.ndarray:
 
 
 def _targets(rows: LabelledRows) -> np.ndarray:
-    targets, n_rows = np.ravel(np.asarray(rows[1])), np.shape(rows[0])[0]
+    targets = np.ravel(np.asarray(rows[1]))
+    n_rows = np.shape(rows[0])[0]
     if len(targets) != n_rows:
         raise ValueError(f"y needs one value for each of the {n_rows} rows; got {len(targets)}.")
     return targets

@@ -111,7 +111,8 @@ def _residuals(ensemble: GradientBoosting, X: ArrayLike, truth: np.ndarray) -> I
 
 def learned_from(ensemble: Ensemble, X: ArrayLike, y: ArrayLike) -> bool:
     """Whether the first voters show that these are the training rows, in their order."""
-    truth, model = ensemble.truth(y), ensemble.model
+    truth = ensemble.truth(y)
+    model = ensemble.model
     if ensemble.classes is not None and truth.min() < 0:
         return False
     if isinstance(ensemble, Average):
@@ -133,7 +134,8 @@ def _fills_the_samples(ensemble: Average, rows: np.ndarray, truth: np.ndarray) -
     if ensemble.model.max_samples in (None, 1.0) and len(samples[0]) != len(truth):
         return False
     for at, member in enumerate(ensemble.model.estimators_[:_CHECKED_VOTERS]):
-        own, sample = ensemble.columns_of(at, rows), samples[at]
+        own = ensemble.columns_of(at, rows)
+        sample = samples[at]
         if hasattr(member, "tree_"):
             drawn = np.unique(sample)
             if not _fills_the_leaves(member, own[drawn], len(drawn)):

@@ -86,7 +86,8 @@ def _scaled_steps(
             "Gradient boosting is a weighted vote only for two classes, with its usual trees and "
             "first guess. Choose another method."
         )
-    trees, rows = model.estimators_[:n_voters, 0], ensemble.plain_rows(X)
+    trees = model.estimators_[:n_voters, 0]
+    rows = ensemble.plain_rows(X)
     steps = model.learning_rate * np.column_stack([tree.predict(rows) for tree in trees])
     leaves = [tree.tree_.value[tree.tree_.children_left < 0] for tree in trees]
     sizes = model.learning_rate * np.array([np.abs(values).max() for values in leaves])

@@ -97,7 +97,8 @@ class Average(Ensemble):
     """Bagging and forests: the mean of voters that were fitted apart from each other."""
 
     def rounds(self, X: ArrayLike) -> Iterator[Round]:
-        rows, total = self.plain_rows(X), np.zeros(1)
+        rows = self.plain_rows(X)
+        total = np.zeros(1)
         for at, member in enumerate(self.model.estimators_):
             voter = self._output(member, self.columns_of(at, rows))
             total = total + voter
@@ -151,7 +152,8 @@ class AdaBoost(Ensemble):
 
     def _votes(self, outputs: Iterator[np.ndarray], classes: np.ndarray) -> Iterator[Round]:
         # The sum is built as scikit-learn builds it, so that rounding settles a tie the same way.
-        balance, total = np.zeros(1), np.zeros(1)
+        balance = np.zeros(1)
+        total = np.zeros(1)
         weight_so_far = 0.0
         for weight, labels in zip(self.voter_weights, outputs, strict=True):
             voter = labels[:, None] == classes
@@ -164,8 +166,10 @@ class AdaBoost(Ensemble):
     def _medians(self, outputs: np.ndarray) -> Iterator[Round]:
         """Sorts once. `staged_predict` would ask every voter again in every round."""
         order = np.argsort(outputs, axis=1)
-        ranks, in_order = np.argsort(order, axis=1), np.take_along_axis(outputs, order, axis=1)
-        rows, weights = np.arange(len(outputs)), np.zeros(outputs.shape)
+        ranks = np.argsort(order, axis=1)
+        in_order = np.take_along_axis(outputs, order, axis=1)
+        rows = np.arange(len(outputs))
+        weights = np.zeros(outputs.shape)
         for at, weight in enumerate(self.voter_weights):
             weights[rows, ranks[:, at]] = weight
             below = weights.cumsum(axis=1)

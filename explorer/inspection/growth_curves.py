@@ -70,7 +70,8 @@ def growth(
 def checked_rows(ensemble: Ensemble, rows: LabelledRows, name: str) -> LabelledRows:
     if not isinstance(rows, tuple | list) or len(rows) != 2 or any(part is None for part in rows):
         raise ValueError("Give both X and y." if name == "y" else f"{name} must be a pair: (X, y).")
-    truth, n_rows = ensemble.truth(rows[1]), np.shape(rows[0])[0]
+    truth = ensemble.truth(rows[1])
+    n_rows = np.shape(rows[0])[0]
     if len(truth) != n_rows:
         raise ValueError(f"{name} needs one target for each of {n_rows} rows; got {len(truth)}.")
     if ensemble.classes is not None and truth.min() < 0:
@@ -113,7 +114,8 @@ def _error(ensemble: Ensemble, predicted: np.ndarray, truth: np.ndarray) -> floa
 def _on_training_rows(ensemble: Ensemble, X: ArrayLike, y: ArrayLike) -> Iterator[dict[str, float]]:
     truth = ensemble.truth(y)
     draws = ensemble.draws(len(truth))
-    unseen_total, n_unseen = np.zeros(1), np.zeros(len(truth))
+    unseen_total = np.zeros(1)
+    n_unseen = np.zeros(len(truth))
     for step in ensemble.rounds(X):
         row = {"training_error": _error(ensemble, step.predicted, truth)}
         if ensemble.classes is not None:
@@ -132,7 +134,8 @@ def _on_training_rows(ensemble: Ensemble, X: ArrayLike, y: ArrayLike) -> Iterato
 
 def _on_test_rows(ensemble: Ensemble, X: ArrayLike, y: ArrayLike) -> Iterator[dict[str, float]]:
     truth = ensemble.truth(y)
-    errors_alone, ballots = 0.0, np.zeros(1)
+    errors_alone = 0.0
+    ballots = np.zeros(1)
     for n_voters, step in enumerate(ensemble.rounds(X), 1):
         row = {"test_error": _error(ensemble, step.predicted, truth)}
         if isinstance(ensemble, Average):

@@ -146,7 +146,8 @@ def _is_a(kind: str, model: BaseEstimator) -> bool:
 def target_of(X: Table, y: ArrayLike | None) -> np.ndarray:
     if X is None or y is None:
         raise ValueError("Give both X and y.")
-    target, n_rows = np.ravel(np.asarray(y)), np.shape(X)[0]
+    target = np.ravel(np.asarray(y))
+    n_rows = np.shape(X)[0]
     if len(target) != n_rows:
         raise ValueError(f"y needs one value for each of the {n_rows} rows; got {len(target)}.")
     return target

@@ -96,7 +96,8 @@ def _of_any_classifier(
     if rows is None:
         raise ValueError("This classifier keeps no rows. Give both X and y.")
     margins, bins = classifier_margins(subject.model, rows)
-    card, frames = MarginsCard(), Frames("")
+    card = MarginsCard()
+    frames = Frames("")
     card.show(bins, bins.shares(margins), None, frames, bars_label="")
     wrong = np.mean(predicted_codes(subject.model, rows.X) != rows.targets)
     tied = np.mean(margins == 0)

@@ -175,7 +175,8 @@ def _table_lines(settings: DataSettings, seed: int | Code) -> list[str]:
         if options:  # The table is generated.
             options = options | {"seed": seed}
         lines = [f"data = {call('load_dataset', settings.dataset, **options)}"]
-    if len(data.y) > (limit := live_row_limit(data)):
+    limit = live_row_limit(data)
+    if len(data.y) > limit:
         lines += [f"data = sample_rows(data, {limit}, seed={seed})  # remove to use every row"]
     splitting = call("split_rows", Code("data"), settings.test_fraction, **split)
     lines.append(f"train, test = {splitting}")

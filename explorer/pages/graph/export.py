@@ -21,7 +21,7 @@ from explorer.pages.computing.code import (
 )
 from explorer.pages.computing.preparation import prepare
 from explorer.pages.graph.compute.fit import GraphScores, fit_arguments
-from explorer.pages.graph.compute.importance import ImportanceResult
+from explorer.pages.graph.compute.importance import GraphImportance
 from explorer.pages.graph.compute.orders import OrderResult, StrategiesResult
 from explorer.pages.graph.compute.replay import Replay
 from explorer.pages.graph.compute.theory import ORDERS, BoundsResult, FourFeatures
@@ -96,7 +96,7 @@ def order_program(settings: GraphSettings, result: OrderResult) -> str:
     return program(*_fit(settings))
 
 
-def importance_program(settings: GraphSettings, result: ImportanceResult) -> str:
+def importance_program(settings: GraphSettings, result: GraphImportance) -> str:
     names = list(prepare(settings).data.X.columns)
     max_rows, n_repeats = quick_limits(len(names))
     part = "test" if result.tested else "train"
@@ -183,7 +183,7 @@ def bounds_tables(result: BoundsResult) -> dict[str, pd.DataFrame]:
     return {"errors": _errors(result.scores), "bounds": pd.DataFrame([row])}
 
 
-def importance_tables(result: ImportanceResult) -> dict[str, pd.DataFrame]:
+def importance_tables(result: GraphImportance) -> dict[str, pd.DataFrame]:
     return {"errors": _errors(result.scores), "importance": result.columns.reset_index()}
 
 

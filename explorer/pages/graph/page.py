@@ -9,7 +9,7 @@ from explorer.pages.computing.parameters import NOWHERE, slider, use, view_setti
 from explorer.pages.computing.seal import SEAL
 from explorer.pages.framework.model_page import ModelPage
 from explorer.pages.graph import export as exports
-from explorer.pages.graph.board.main import GraphBoard, ImportanceBoard
+from explorer.pages.graph.board.main import GraphBoard, GraphImportanceBoard
 from explorer.pages.graph.board.orders import OrderBoard, StrategiesBoard
 from explorer.pages.graph.board.theory import BoundsBoard, FourFeaturesBoard
 from explorer.pages.graph.compute.fit import fit_graph
@@ -104,7 +104,10 @@ class GraphExplorer(ModelPage, GraphPageSettings):
             run_replay, GraphBoard, exports.replay_program, exports.replay_tables, draft_replay
         ),
         "importance": View(
-            run_importance, ImportanceBoard, exports.importance_program, exports.importance_tables
+            run_importance,
+            GraphImportanceBoard,
+            exports.importance_program,
+            exports.importance_tables,
         ),
         "order": View(run_order, OrderBoard, exports.order_program, exports.order_tables),
         "strategies": View(

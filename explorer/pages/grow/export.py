@@ -49,7 +49,9 @@ test_signs = np.where(y_test == $positive, 1, -1)
 row["test_error"] = np.mean(np.round(test_signs * (H_test @ weights), 12) <= 0)
 row["own_test_error"] = np.mean(np.round(test_signs * (H_test @ prior), 12) <= 0)
 """
-_ENSEMBLE, _FEATURES, _LABELS = Code("ensemble"), Code("features"), Code("labels")
+_ENSEMBLE = Code("ensemble")
+_FEATURES = Code("features")
+_LABELS = Code("labels")
 _TEST_FEATURES = Code("preprocessor.transform(X_test)")
 
 
@@ -91,7 +93,8 @@ def bias_program(settings: GrowSettings, result: BiasResult) -> str:
 
 def weigh_program(settings: GrowSettings, result: WeighResult) -> str:
     arguments = dict(result.arguments)
-    positive, is_own = arguments["positive_class"], settings.mu_share == 1
+    positive = arguments["positive_class"]
+    is_own = settings.mu_share == 1
     weighing = code(
         _WEIGH,
         voters=call("inspection.voters_of", _ENSEMBLE, _FEATURES, **arguments),

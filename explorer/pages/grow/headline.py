@@ -7,7 +7,8 @@ from dataclasses import dataclass
 from explorer.pages.grow.compute.voters import GrowthResult
 from explorer.pages.grow.compute.weigh import WeighResult
 
-_PERCENT, _SIZE = ".1%", ".4g"
+_PERCENT = ".1%"
+_SIZE = ".4g"
 
 
 @dataclass(frozen=True)

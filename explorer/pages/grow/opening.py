@@ -28,7 +28,8 @@ def ensemble_params(
     """The parameters that put ``estimator`` on the page whose default ``settings`` these are."""
     estimator = copy.deepcopy(getattr(estimator, "best_estimator_", estimator))
     opened = Opened(estimator, takes_tables=y is None or hasattr(data, "columns"))
-    first, model = opened.steps[0], opened.steps[-1]
+    first = opened.steps[0]
+    model = opened.steps[-1]
     settings.method = _method_of(model)
     table = given_table(data, y, target, "classification" if is_classifier(model) else "regression")
 

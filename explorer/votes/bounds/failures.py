@@ -29,7 +29,7 @@ from explorer.votes.majority import MajorityVote
 _ALWAYS_FEASIBLE = 1e-12
 
 
-class Trial(NamedTuple):
+class SampledVote(NamedTuple):
     """The vote of one sample: its bounds, its true risk, and that of its first binary problem."""
 
     bounds: dict[str, Bound]
@@ -115,7 +115,7 @@ def run_trials(
     delta: float,
     own: OwnBounds,
     progress: Progress,
-) -> tuple[list[Trial], list[ValueError]]:
+) -> tuple[list[SampledVote], list[ValueError]]:
     """A trial for each row of `draws` that gives a vote, and the errors of those that give none."""
     check_delta(delta)
     check_consistent_length(X, y)
@@ -143,13 +143,13 @@ def run_trials(
             fitted = fitted.with_mu(min(float(vote.mu), fitted.mu_max_))
         scores = fitted.decision_function(table)[None]
         whole, binary = count_errors(fitted, scores, labels, 0)[:, 0] / len(labels)
-        trials.append(Trial(risk_bounds(fitted, delta, own=functions), whole, binary))
+        trials.append(SampledVote(risk_bounds(fitted, delta, own=functions), whole, binary))
     if not trials:
         raise refusals[0]
     return trials, refusals
 
 
-def by_bound(trials: Iterable[Trial]) -> dict[str, BoundOnSamples]:
+def by_bound(trials: Iterable[SampledVote]) -> dict[str, BoundOnSamples]:
     found: dict[str, list[tuple[Bound, float]]] = defaultdict(list)
     for trial in trials:
         for key, bound in trial.bounds.items():

@@ -8,7 +8,7 @@ from bokeh.models import InlineStyleSheet, Range1d, Slope
 from explorer.pages.graph.board.node import NodeCard
 from explorer.pages.graph.board.tree import ReplayTreeCard
 from explorer.pages.graph.compute.fit import GRAPH_NAME, GraphScores
-from explorer.pages.graph.compute.importance import ImportanceResult
+from explorer.pages.graph.compute.importance import GraphImportance
 from explorer.pages.graph.compute.replay import Replay
 from explorer.plotting.cards.importance import ShufflingBoard
 from explorer.plotting.cards.training import TrainingCard
@@ -114,8 +114,8 @@ class GraphBoard(SliderBoard):
         return Card("predictions", "Predicted against actual", plot, "", key)
 
 
-class ImportanceBoard(ShufflingBoard):
-    def show(self, result: ImportanceResult) -> None:
+class GraphImportanceBoard(ShufflingBoard):
+    def show(self, result: GraphImportance) -> None:
         self.show_numbers(score_numbers(result.scores))
         self.show_columns(result.columns, "rise in MSE", result.tested)
 

@@ -11,14 +11,14 @@ from explorer.utils.progress import Progress, stage
 
 
 @dataclass(frozen=True)
-class ImportanceResult:
+class GraphImportance:
     scores: GraphScores
     columns: pd.DataFrame  # as `importance` gives it
     tested: bool  # if not, the training rows were shuffled
     notes: tuple[str, ...]
 
 
-def run_importance(settings: Any, progress: Progress) -> ImportanceResult:
+def run_importance(settings: Any, progress: Progress) -> GraphImportance:
     fitted, scores = fit_and_score(settings, stage(progress, 0, 0.5))
     prepared = fitted.prepared
     tested = not fitted.prepared.no_test_reason
@@ -34,4 +34,4 @@ def run_importance(settings: Any, progress: Progress) -> ImportanceResult:
         random_state=settings.seed,
         progress=stage(progress, 0.5, 1),
     )
-    return ImportanceResult(scores, columns, tested, prepared.notes)
+    return GraphImportance(scores, columns, tested, prepared.notes)

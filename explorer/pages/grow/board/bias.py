@@ -8,7 +8,7 @@ from bokeh.models import FixedTicker, Line, Plot, Range1d, VSpan
 from explorer.inspection.decomposition import PARTS
 from explorer.pages.grow.board.fit import ENDS, FitCard, empty, new_pieces, slice_note
 from explorer.pages.grow.compute.bias import DRAWN_FITS, BiasResult, Fits
-from explorer.pages.grow.compute.canvas import Curves
+from explorer.pages.grow.compute.canvas import LinePredictions
 from explorer.pages.grow.headline import BIAS_FIGURES
 from explorer.plotting.cards.growth import fit_voters_axis, voters_figure
 from explorer.plotting.parts.board import SliderBoard
@@ -46,7 +46,7 @@ class FitsCard(FitCard):
         empty(self._boundaries)
         # The rows are only there to show the table's shape.
         self.points.data = {**self.points.data, "size": np.full(len(fits.points.places), 3)}
-        if isinstance(fits.mean, Curves):
+        if isinstance(fits.mean, LinePredictions):
             n_frames, n_fits, _ = fits.each.shape
             apart = np.pad(fits.each, ((0, 0), (0, 0), (0, 1)), constant_values=np.nan)
             x = np.tile(np.append(fits.mean.x, np.nan), n_fits)
@@ -96,7 +96,8 @@ class BiasBoard(SliderBoard):
 
     def show(self, result: BiasResult) -> None:
         self._show_fits(result)
-        card, parts = self.by_voters, result.parts
+        card = self.by_voters
+        parts = result.parts
         card.source.data = {"x": parts.index.to_numpy(), **{p: parts[p].to_numpy() for p in PARTS}}
         self.frames.move(card.here, x=result.stops)
         fit_voters_axis(card.plot, len(parts))
@@ -111,7 +112,8 @@ class BiasBoard(SliderBoard):
         self.show_frames(labels, result.index, numbers, n_voters=result.stops.tolist())
 
     def _show_fits(self, result: BiasResult) -> None:
-        fits, n_fits = result.fits, min(result.sampling.n_refits, DRAWN_FITS)
+        fits = result.fits
+        n_fits = min(result.sampling.n_refits, DRAWN_FITS)
         self.fits.show_fits(fits, self.frames)
         self.fits.update(
             f"The ensemble, on {n_fits} samples",
@@ -128,7 +130,8 @@ class BiasBoard(SliderBoard):
         )
 
     def _show_depths(self, result: BiasResult) -> None:
-        card, depths = self.by_depth, list(result.by_depth)
+        card = self.by_depth
+        depths = list(result.by_depth)
         card.plot.visible = bool(depths)
         if result.depth is None:
             card.update(

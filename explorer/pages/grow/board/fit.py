@@ -4,7 +4,7 @@ import numpy as np
 from bokeh.models import ColumnDataSource, Range1d, Segment
 
 from explorer.inspection.surfaces import Points, Surface
-from explorer.pages.grow.compute.canvas import Curves
+from explorer.pages.grow.compute.canvas import LinePredictions
 from explorer.plotting.cards.surface import SurfaceCard
 from explorer.plotting.parts.frames import Frames
 from explorer.plotting.parts.markup import DASHED, DOT, LINE, Mark, canvas_text
@@ -24,11 +24,11 @@ def empty(source: ColumnDataSource) -> None:
     source.data = {column: [] for column in source.data}
 
 
-def slice_note(fit: Surface | Curves) -> str:
+def slice_note(fit: Surface | LinePredictions) -> str:
     """To end a caption with."""
     if fit.variance is None:
         return ""
-    shape = "a line" if isinstance(fit, Curves) else "a plane"
+    shape = "a line" if isinstance(fit, LinePredictions) else "a plane"
     return f" It is drawn on {shape} through the rows, most of which lie off it."
 
 
@@ -47,7 +47,11 @@ class FitCard(SurfaceCard):
         self.line = draw(self.plot, self.curve, new_line("x", "y", BLUE, 2.5))
 
     def show_fit(
-        self, fit: Surface | Curves, points: Points, frames: Frames, error_label: str = "error"
+        self,
+        fit: Surface | LinePredictions,
+        points: Points,
+        frames: Frames,
+        error_label: str = "error",
     ) -> None:
         self.shading.visible = isinstance(fit, Surface)
         for source in (self._truth, self.curve, self.misses, self.image):
@@ -57,7 +61,7 @@ class FitCard(SurfaceCard):
         else:
             self._show_curve(fit, points, frames)
 
-    def _show_curve(self, fit: Curves, points: Points, frames: Frames) -> None:
+    def _show_curve(self, fit: LinePredictions, points: Points, frames: Frames) -> None:
         assert points.targets is not None
         n_points = len(points.targets)
         self.points.data = {

@@ -9,7 +9,7 @@ from bokeh.models import VSpan
 from explorer.inspection.ensembles import AdaBoost, GradientBoosting, reader_for
 from explorer.inspection.surfaces import Points, Surface
 from explorer.pages.grow.board.fit import ENDS, FitCard, cover, empty, new_pieces, slice_note
-from explorer.pages.grow.compute.canvas import Curves, boundary
+from explorer.pages.grow.compute.canvas import LinePredictions, boundary
 from explorer.pages.grow.compute.voters import GrowthResult
 from explorer.pages.grow.headline import growth_figures
 from explorer.plotting.cards.growth import GrowthCard
@@ -40,7 +40,7 @@ class GrowthBoard(SliderBoard):
         outline = self.ensemble.trace(self._outline, new_pieces(GREY, 2), strong=True)
         outline.visible = False
         self.ensemble.shown_when_pinned[self.ensemble.line] = False
-        self._fit: Surface | Curves | None = None
+        self._fit: Surface | LinePredictions | None = None
         self.arrange(self.voter, self.ensemble, self.errors, self.margins)
 
     def show(self, result: GrowthResult) -> None:
@@ -67,7 +67,9 @@ class GrowthBoard(SliderBoard):
         super().pin(label)
 
     def _show_voter(self, result: GrowthResult) -> None:
-        card, points, kind = self.voter, result.points, reader_for(result.unfitted)
+        card = self.voter
+        points = result.points
+        kind = reader_for(result.unfitted)
         assert points.targets is not None
         trained = ~points.is_test
         rows = Points(points.places[trained], points.targets[trained], ~trained[trained], None)
@@ -76,9 +78,10 @@ class GrowthBoard(SliderBoard):
             rows = replace(rows, targets=np.zeros(len(rows.places)))
         card.show_fit(result.voter, rows, self.frames)
 
-        key, fixed = list(card.key), dict(card.points.data)
+        key = list(card.key)
+        fixed = dict(card.points.data)
         moving = _row_looks(result, usual_size=int(fixed["size"][0]))
-        if is_residual and isinstance(result.voter, Curves):
+        if is_residual and isinstance(result.voter, LinePredictions):
             moving = {"y": result.seen.astype(np.float32)}
             key = [key[0], Mark(DOT, GREY, "residual")]
             card.plot.yaxis.axis_label = "residual"
@@ -133,7 +136,7 @@ def _voter_caption(result: GrowthResult) -> str:
     kind = reader_for(result.unfitted)
     if kind is AdaBoost:
         return "Larger rows weighed more for this voter, since earlier voters got them wrong."
-    if kind is GradientBoosting and isinstance(result.voter, Curves):
+    if kind is GradientBoosting and isinstance(result.voter, LinePredictions):
         return "The dots are what the voters before it left unexplained, and it is fitted to them."
     if kind is GradientBoosting:
         return "Earlier voters missed the larger rows by more, so this one pushes their way."

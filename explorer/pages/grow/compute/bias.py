@@ -17,13 +17,13 @@ from explorer.inspection.surfaces import Points, Surface
 from explorer.pages.computing.preparation import Prepared, prepare
 from explorer.pages.grow.compute.canvas import (
     Canvas,
-    Curves,
+    LinePredictions,
     boundary,
     canvas_of,
     curves_on,
     slider_stops,
 )
-from explorer.pages.grow.compute.fit import Recipe, depth_of, features, recipe_of
+from explorer.pages.grow.compute.fit import EnsembleRecipe, depth_of, features, recipe_of
 from explorer.pages.grow.compute.voters import class_surface
 from explorer.pages.grow.settings import DEPTHS, GrowSettings
 from explorer.utils.progress import Progress, silent, stage
@@ -58,7 +58,7 @@ class Fits:
     their boundaries, in the shape (frames, pieces, 4), and is filled up with NaN.
     """
 
-    mean: Surface | Curves
+    mean: Surface | LinePredictions
     each: np.ndarray
     points: Points
 
@@ -76,7 +76,7 @@ class BiasResult:
     is_averaged: bool
     noise: float | None
     sampling: Sampling
-    recipe: Recipe
+    recipe: EnsembleRecipe
     unfitted: BaseEstimator
     has_test_rows: bool
     notes: tuple[str, ...]
@@ -92,7 +92,8 @@ def run_bias(settings: GrowSettings, progress: Progress = silent) -> BiasResult:
             "Your pipeline's first steps have seen all these rows, so none can test it. Open it "
             "with test=(X, y)."
         )
-    recipe, depth = recipe_of(settings, prepared), depth_of(settings, prepared)
+    recipe = recipe_of(settings, prepared)
+    depth = depth_of(settings, prepared)
     stops = slider_stops(settings.refit_voters, settings.n_voters).tolist()
     depths = [] if depth is None else sorted({*DEPTHS.values(), depth}, key=_deepest_last)
     n_runs = max(len(depths), 1)
@@ -156,7 +157,7 @@ def _noise(sampling: Sampling) -> float | None:
 
 
 def _refits(
-    prepared: Prepared, recipe: Recipe, sampling: Sampling, progress: Progress
+    prepared: Prepared, recipe: EnsembleRecipe, sampling: Sampling, progress: Progress
 ) -> tuple[Iterator[Ensemble], LabelledRows]:
     """The fitted ensembles, one at a time, and the rows to test them on."""
     model = recipe.unfitted(prepared)
@@ -173,13 +174,17 @@ def _refits(
 
 
 def _parts(
-    prepared: Prepared, recipe: Recipe, sampling: Sampling, progress: Progress
+    prepared: Prepared, recipe: EnsembleRecipe, sampling: Sampling, progress: Progress
 ) -> pd.DataFrame:
     return decompose(*_refits(prepared, recipe, sampling, progress))
 
 
 def _drawn_refits(
-    prepared: Prepared, recipe: Recipe, sampling: Sampling, stops: list[int], progress: Progress
+    prepared: Prepared,
+    recipe: EnsembleRecipe,
+    sampling: Sampling,
+    stops: list[int],
+    progress: Progress,
 ) -> tuple[pd.DataFrame, Fits]:
     canvas = canvas_of(prepared, numbers_on_a_line=True)
     ensembles, test = _refits(prepared, recipe, sampling, progress)

@@ -43,7 +43,7 @@ class Canvas:
 
 
 @dataclass(frozen=True)
-class Curves:
+class LinePredictions:
     """Predictions along a line: ``y`` has shape (frames, len(x)). ``truth`` is free of noise."""
 
     x: np.ndarray
@@ -77,14 +77,16 @@ def canvas_of(prepared: Prepared, *, numbers_on_a_line: bool = False) -> Canvas:
     return Canvas(plane, cells, drawn_rows(len(values), _DRAWN_ROWS), n_train)
 
 
-def curves_on(canvas: Canvas, predicted: np.ndarray, prepared: Prepared, is_curve: bool) -> Curves:
+def curves_on(
+    canvas: Canvas, predicted: np.ndarray, prepared: Prepared, is_curve: bool
+) -> LinePredictions:
     """``is_curve`` says that the table is the generated curve, whose truth is known."""
     plane = canvas.plane
     edges = np.linspace(*plane.bounds[:2], plane.shape[1] + 1)
     x = (edges[:-1] + edges[1:]) / 2
     truth = np.where((x >= 0) & (x <= 1), true_curve(x), np.nan) if is_curve else None
     names = plane.axis_names[0], str(prepared.data.y.name)
-    return Curves(x, predicted.astype(np.float32), truth, names, plane.variance)
+    return LinePredictions(x, predicted.astype(np.float32), truth, names, plane.variance)
 
 
 def slider_stops(n_voters: int, wanted: int) -> np.ndarray:

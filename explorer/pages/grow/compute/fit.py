@@ -27,7 +27,7 @@ KINDS = {
 
 
 @dataclass(frozen=True)
-class Recipe:
+class EnsembleRecipe:
     """All that makes an unfitted ensemble: a method, and the arguments that change it.
 
     An opened ensemble takes the place of the method, and is used as it stands if it ``is_fitted``.
@@ -80,7 +80,7 @@ def depth_of(settings: GrowSettings, prepared: Prepared) -> int | str | None:
     return (tree.max_depth or "full") if settings.max_depth == USUAL else settings.max_depth
 
 
-def recipe_of(settings: GrowSettings, prepared: Prepared) -> Recipe:
+def recipe_of(settings: GrowSettings, prepared: Prepared) -> EnsembleRecipe:
     """Only what differs from the template is a change, so that equal ensembles share one fit."""
     model = template(settings.method, prepared)
     changes: dict[str, Any] = {}
@@ -100,18 +100,18 @@ def recipe_of(settings: GrowSettings, prepared: Prepared) -> Recipe:
     elif not opened:
         changes["n_estimators"] = settings.most_voters
     elif opened.stays_fitted(changes) and not settings.wrong_labels:
-        return Recipe(settings.method, {}, 0.0, settings.seed, is_fitted=True)
+        return EnsembleRecipe(settings.method, {}, 0.0, settings.seed, is_fitted=True)
     changes["random_state"] = settings.seed
-    return Recipe(settings.method, changes, settings.wrong_labels, settings.seed)
+    return EnsembleRecipe(settings.method, changes, settings.wrong_labels, settings.seed)
 
 
 def fit_voters(
-    settings: GrowSettings, prepared: Prepared, recipe: Recipe, progress: Progress
+    settings: GrowSettings, prepared: Prepared, recipe: EnsembleRecipe, progress: Progress
 ) -> Made[BaseEstimator]:
     return settings.made(_fit, prepared.blind, recipe, progress=progress)
 
 
-def _fit(prepared: Prepared, recipe: Recipe, progress: Progress) -> BaseEstimator:
+def _fit(prepared: Prepared, recipe: EnsembleRecipe, progress: Progress) -> BaseEstimator:
     if recipe.is_fitted:
         return template(recipe.method, prepared)
     labels = recipe.labels(prepared.y_train, prepared)

@@ -15,8 +15,14 @@ from explorer.inspection.margins import MarginBins
 from explorer.inspection.subject import Table
 from explorer.inspection.surfaces import Points, Surface, in_bytes, surface_of
 from explorer.pages.computing.preparation import Prepared, prepare
-from explorer.pages.grow.compute.canvas import Canvas, Curves, canvas_of, curves_on, slider_stops
-from explorer.pages.grow.compute.fit import Recipe, features, fit_voters, recipe_of
+from explorer.pages.grow.compute.canvas import (
+    Canvas,
+    LinePredictions,
+    canvas_of,
+    curves_on,
+    slider_stops,
+)
+from explorer.pages.grow.compute.fit import EnsembleRecipe, features, fit_voters, recipe_of
 from explorer.pages.grow.settings import GrowSettings
 from explorer.utils.progress import Progress, silent, stage
 
@@ -37,8 +43,8 @@ class GrowthResult:
     index: int
     curves: pd.DataFrame
     classes: tuple[str, ...]
-    voter: Surface | Curves
-    ensemble: Surface | Curves
+    voter: Surface | LinePredictions
+    ensemble: Surface | LinePredictions
     points: Points
     seen: np.ndarray
     mislabelled: np.ndarray
@@ -46,7 +52,7 @@ class GrowthResult:
     training_shares: np.ndarray
     test_shares: np.ndarray | None
     no_test_reason: str
-    recipe: Recipe
+    recipe: EnsembleRecipe
     unfitted: BaseEstimator
     notes: tuple[str, ...] = ()
 
@@ -85,13 +91,14 @@ def fewer_voters_note(model: BaseEstimator, settings: GrowSettings) -> list[str]
 
 def _frames(
     prepared: Prepared,
-    recipe: Recipe,
+    recipe: EnsembleRecipe,
     model: BaseEstimator,
     stops: list[int],
     is_curve: bool,
     progress: Progress,
 ) -> GrowthResult:
-    ensemble, canvas = read_ensemble(model), canvas_of(prepared)
+    ensemble = read_ensemble(model)
+    canvas = canvas_of(prepared)
     train = features(prepared, "train"), recipe.labels(prepared.y_train, prepared)
     test = None if prepared.no_test_reason else (features(prepared, "test"), prepared.y_test)
     progress(0, "Adding the voters one at a time")
@@ -101,7 +108,8 @@ def _frames(
     rows = _stacked(train[0], features(prepared, "test"), canvas.cells)
     rounds = _at_stops(ensemble.rounds(rows), stops)
     progress(0.8, "Drawing")
-    on_cells, n_train = slice(len(truth), None), canvas.n_train
+    on_cells = slice(len(truth), None)
+    n_train = canvas.n_train
 
     voters = np.array([step.voter[on_cells] for step in rounds])
     if isinstance(ensemble, GradientBoosting):
@@ -163,7 +171,7 @@ def _picture(
     targets: np.ndarray | None,
     prepared: Prepared,
     is_curve: bool,
-) -> Surface | Curves:
+) -> Surface | LinePredictions:
     """``scores`` are those of `Round`, by frame. With no ``targets`` they are steps around 0."""
     if canvas.is_line:
         return curves_on(canvas, scores[..., 0], prepared, is_curve)

@@ -18,7 +18,7 @@ from explorer.inspection.margins import VOTE_BINS
 from explorer.inspection.surfaces import Points, Surface, in_bytes, surface_of
 from explorer.pages.computing.preparation import prepare
 from explorer.pages.grow.compute.canvas import canvas_of
-from explorer.pages.grow.compute.fit import Recipe, features, fit_voters, recipe_of
+from explorer.pages.grow.compute.fit import EnsembleRecipe, features, fit_voters, recipe_of
 from explorer.pages.grow.compute.voters import fewer_voters_note
 from explorer.pages.grow.settings import GrowSettings
 from explorer.solver.path import margin_path
@@ -47,7 +47,7 @@ class WeighResult:
     points: Points
     no_test_reason: str
     arguments: dict[str, object]
-    recipe: Recipe
+    recipe: EnsembleRecipe
     unfitted: BaseEstimator
     notes: tuple[str, ...]
 
