@@ -128,7 +128,7 @@ def _bars(
     values = np.array([bound.value[0] for bound in bounds])
     overlay.boxes(
         [0.0, places - 0.35, values, places + 0.35],
-        [_BARS[bound.holds][0] for bound in bounds],
+        np.array([_BARS[bound.holds][0] for bound in bounds]),
         group="Bounds",
         columns={"bound": labels, "value": values},
     )
@@ -137,7 +137,7 @@ def _bars(
     if errors is not None:
         overlay.line(hv.VLine(errors[0]), RED, 2)
         overlay.key(RULE, RED, "error on these rows")
-    ticks = dict(zip(places, labels, strict=True))
+    ticks = dict(zip(places.tolist(), labels, strict=True))
     return overlay.finish(title, percent="x", size=(560, 440), yticks=ticks, xlim=(0, 1.03))
 
 
@@ -165,7 +165,8 @@ def plot_prior(
     24
     """
     if isinstance(model, int | np.integer):
-        model, m = None, int(model)
+        m = int(model)
+        model = None
     marked: dict[str, list] = {"m": [], "median": [], "colour": []}
     labels = []
 
