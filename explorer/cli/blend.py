@@ -32,6 +32,9 @@ def blend(
     predict: options.Predict = None,
     out: options.Out = None,
     save: options.Save = None,
+    report: Annotated[
+        Path | None, Option(help="Write one offline web page about the blend, such as report.html.")
+    ] = None,
     full: options.Full = False,
     refit: options.Refit = False,
     seed: options.Seed = 0,

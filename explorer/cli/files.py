@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
+import pandas as pd
 from sklearn.base import BaseEstimator
 
 from explorer.cli.options import Given, answers_as_flags, file_options, read_file
@@ -98,11 +99,12 @@ def write_predictions(
     target: str,
     radius: float | None = None,
     source: str = "",
+    reasons: pd.DataFrame | None = None,
 ) -> None:
     rows = judged_by(model, rows)
     with timed_progress() as progress:
         text = predictions_csv(
-            model, rows, target, progress, math.inf if radius is None else radius
+            model, rows, target, progress, math.inf if radius is None else radius, reasons
         )
     # Without the byte-order mark, Excel misreads accents.
     write_file(out, text.encode("utf-8-sig"), is_earlier_output=holds_predictions)

@@ -9,6 +9,9 @@ from explorer.cli import options
 from explorer.cli.output import say
 
 if TYPE_CHECKING:
+    from pandas import DataFrame
+    from sklearn.base import BaseEstimator
+
     from explorer.model_files.archive import ModelFile
     from explorer.reading.reader import RowsToPredict
 
@@ -26,6 +29,10 @@ def predict(
         ),
     ],
     out: options.Out = None,
+    explain: Annotated[
+        int,
+        Option(help="Add each row's main reasons: this many columns, with their effects.", min=0),
+    ] = 0,
     trust: Annotated[
         list[str] | None,
         Option(help="Types from outside scikit-learn that the model may hold: a,b,…"),
@@ -58,7 +65,30 @@ def predict(
     fitted = saved.model[0] if len(getattr(saved.model, "steps", ())) == 1 else saved.model
     if sentence := decision_sentence(fitted):
         say(sentence)
-    write_predictions(out, fitted, rows, target, saved.about.get("radius"))
+    reasons = _reasons(fitted, rows.X, explain) if explain else None
+    write_predictions(out, fitted, rows, target, saved.about.get("radius"), reasons=reasons)
+
+
+def _reasons(model: "BaseEstimator", X: "DataFrame", count: int) -> "DataFrame":
+    from explorer.base.tables import unchecked_rows
+    from explorer.cli.time_left import timed_progress
+    from explorer.inspection.explanations import explain, main_reasons
+    from explorer.inspection.mixing import keeps_background
+
+    background = None
+    if not keeps_background(model):
+        say("Note: This model keeps no summary of its table, so rows are compared with each other.")
+        background = X
+    with timed_progress() as progress, unchecked_rows():
+        explained = explain(model, X, background=background, progress=progress)
+    moved, labels = "the prediction", explained.attrs["labels"]
+    if labels is not None:
+        is_one = len(set(labels)) == 1
+        moved = f"the probability of {repr(labels[0]) if is_one else 'the predicted class'}"
+    error = explained.attrs["error"]
+    within = f", to within about {error:.1g}" if error else ""
+    say(f"Each effect is how far that column moves {moved} from the usual one{within}.")
+    return main_reasons(explained, count)
 
 
 def _load(path: Path, trusted: list[str], check: bool) -> "ModelFile":

@@ -16,12 +16,23 @@ from explorer.cli.options import Given, answers_as_flags, file_options, number_o
 from explorer.cli.output import print_rows, say
 from explorer.cli.runner import Inputs, Runner
 from explorer.datasets import Dataset, sample_rows
-from explorer.datasets.splits import cv_under
+from explorer.datasets.splits import cv_under, doubts_about, rule_under
+from explorer.inspection.measures import Measure
+from explorer.inspection.unseen_importance import Importance, blend_importance
+from explorer.inspection.verdicts import blend_decimals, to_decimals, verdict, written_scores
+from explorer.pages.blend.compute.fit import TestRows, held_out_rows
 from explorer.reading.joining import join_new, join_training
 from explorer.reading.keyed import find_column
 from explorer.reading.raw import Options
 from explorer.reading.reader import RowsToPredict
-from explorer.utils.progress import Progress, stage
+from explorer.utils.progress import Progress, silent, stage
+from explorer.utils.writing import check_writable, write_file
+
+_IMPORTANT_COLUMNS = 5
+_REFITTED = (
+    "The blend that is kept was then fitted again on all the rows. This report is about the one "
+    "that was tested."
+)
 
 
 class BlendRunner(Runner):
@@ -30,6 +41,9 @@ class BlendRunner(Runner):
     needs_test_rows = False
     blend: Blend
     leaderboard: pd.DataFrame
+    n_training: int
+    test: TestRows
+    importance: Importance | None
 
     def __init__(self, given: Given) -> None:
         super().__init__(given)
@@ -58,6 +72,12 @@ class BlendRunner(Runner):
                 "With files of predictions, give each model's new rows with --test FILE."
             )
         Metric(given["scoring"], None)  # refuses an unknown scorer
+        if report := given["report"]:
+            if report.suffix.lower() not in (".html", ".htm"):
+                raise ValueError(f"The report is a web page. Pass --report {report.stem}.html.")
+            check_writable(report, inputs=self.input_files())
+            if given["save"] and given["save"].resolve() == report.resolve():
+                raise ValueError(f"The model and the report would both go to {report}.")
 
     def input_files(self) -> list[Path]:
         return [*super().input_files(), *self.model_files, *self.test_files]
@@ -68,17 +88,30 @@ class BlendRunner(Runner):
         return Inputs(whole, data, new_rows)
 
     def fit(self, data: Dataset, train: np.ndarray, test: np.ndarray, progress: Progress) -> Blend:
-        self.blend = self._fit_rows(data, train, self.given, stage(progress, 0, 0.9))
-        self.leaderboard = self.blend.leaderboard(progress=stage(progress, 0.9, 1))
+        self.blend = self._fit_rows(data, train, self.given, stage(progress, 0, 0.8))
+        X, y = data.X, data.y.to_numpy()
+        self.n_training = len(train)
+        self.test = held_out_rows(self.blend, X.iloc[test], y[test], "no test rows")
+        self.leaderboard = self.blend._leaderboard(self.test.new_rows, stage(progress, 0.8, 0.9))
+        tested = None if self.test.missing else _labelled(self.blend, self.test)
+        training = X.iloc[train], y[train]
+        self.importance = blend_importance(self.blend, training, tested, stage(progress, 0.9, 1))
         return self.blend
 
     def description(self, data: Dataset) -> str:
         return f"by a blend of {len(self.blend.weights_)} models"
 
+    def print_verdict(self) -> None:
+        say(verdict(self.leaderboard, Measure.of(self.blend)))
+
     def print_results(self, data: Dataset, test: np.ndarray) -> None:
         _print_leaderboard(self.blend, self.leaderboard)
         if len(test):
-            _print_test(self.blend, data.take(test))
+            _print_test(self.blend, self.test, len(test), blend_decimals(self.leaderboard))
+        if self.importance is not None:
+            _print_importance(self.blend, self.importance)
+        if self.given["report"]:
+            self._write_report(self.given["report"], data)
 
     def refit(self, data: Dataset, progress: Progress) -> Blend:
         given = self.given
@@ -89,6 +122,26 @@ class BlendRunner(Runner):
 
     def about_model(self) -> dict[str, Any]:
         return {"id": self.id_column} if self.model_files else {}
+
+    def _write_report(self, path: Path, data: Dataset) -> None:
+        # Only a report needs Bokeh, which is slow to import.
+        from explorer.pages.blend.report.writing import Findings, holds_report, report_html
+
+        warnings = doubts_about(data, self.blend.voters != "precomputed")
+        if self.given["refit"] and not self.test.missing:
+            warnings.append(_REFITTED)
+        found = Findings(
+            blend=self.blend,
+            data=data,
+            n_training=self.n_training,
+            test=self.test,
+            leaderboard=self.leaderboard,
+            importance=self.importance,
+            rule=rule_under(data, self.split["by"], self.split["column"]),
+            warnings=warnings,
+        )
+        write_file(path, report_html(found, silent), is_earlier_output=holds_report)
+        say(f"Wrote the report to {path}")
 
     def _read_table(self) -> tuple[Dataset, RowsToPredict | None]:
         given = self.given
@@ -161,36 +214,49 @@ def _measure(blend: Blend) -> tuple[str, int]:
 
 def _print_leaderboard(blend: Blend, board: pd.DataFrame) -> None:
     measure, sign = _measure(blend)
-    board = board.assign(score=sign * board.score)
-    columns = [
-        ("score", measure, ".5g"),
-        ("weight", "Weight", "+.3f"),
-        ("seconds", "Seconds", ".1f"),
-        ("loss_if_dropped", "Loss if dropped", "+.2g"),
-    ]
-    cells = pd.DataFrame({"Best first": board.index, "Kind": board["kind"].to_numpy()})
-    for key, label, number_format in columns:
+    written = written_scores(board, sign)
+    columns = {
+        "Best first": board.index,
+        "Kind": board["kind"],
+        measure: board["tied_with_best"].map({True: "* ", False: ""}) + written["score"],
+        "95% range": written["range"],
+    }
+    details = (
+        ("weight", "Weight", 2),
+        ("seconds", "Seconds", 1),
+        ("loss_if_dropped", "Loss if dropped", blend_decimals(board) + 1),
+    )
+    for key, label, decimals in details:
         if board[key].notna().any():
-            cells[label] = [_cell(value, number_format) for value in board[key]]
+            columns[label] = [to_decimals(value, decimals, "") for value in board[key]]
     tuned = "weights and threshold" if blend._metric.threshold == "auto" else "weights"
     say()
-    print_rows(list(cells.columns), cells.to_numpy().tolist())
+    print_rows(list(columns), [list(row) for row in zip(*columns.values(), strict=True)])
     say(
         f"Each is scored on {len(blend.scored_rows_):,} rows that neither it nor its {tuned} saw; "
-        f"{'higher' if sign > 0 else 'lower'} is better. μ = {blend.mu_:.3g}, of at most "
-        f"{blend.mu_max_:.3g}."
+        f"{'higher' if sign > 0 else 'lower'} is better. * cannot be told from the best. "
+        f"μ = {blend.mu_:.3g}, of at most {blend.mu_max_:.3g}."
     )
 
 
-def _cell(value: float, number_format: str) -> str:
-    return "" if pd.isna(value) else format(value + 0, number_format)  # + 0 turns -0 into 0
-
-
-def _print_test(blend: Blend, test: Dataset) -> None:
+def _print_test(blend: Blend, test: TestRows, n_rows: int, decimals: int) -> None:
     measure, sign = _measure(blend)
-    X, y = test.X, test.y.to_numpy()
-    if test.task == "classification" and not (is_known := np.isin(y, blend.classes_)).all():
-        say(f"{np.sum(~is_known):,} test rows are left out: no training row has their class.")
-        X, y = X[is_known], y[is_known]
-    score = blend.evaluate(X, y) if len(y) else np.nan
-    say(f"On {len(y):,} test rows, counted equally, the blend's {measure} is {sign * score:.5g}.")
+    if unknown := n_rows - len(test.y):
+        say(f"{unknown:,} test rows are left out: no training row has their class.")
+    score = np.nan if test.missing else blend.evaluate(*_labelled(blend, test))
+    shown = to_decimals(sign * score, decimals)
+    say(f"On {len(test.y):,} test rows, counted equally, the blend's {measure} is {shown}.")
+
+
+def _labelled(blend: Blend, test: TestRows) -> tuple[pd.DataFrame, np.ndarray]:
+    return test.X, blend.classes_[test.y] if hasattr(blend, "classes_") else test.y
+
+
+def _print_importance(blend: Blend, found: Importance) -> None:
+    losses = found.columns["importance"]
+    top = losses[losses > found.columns["deviation"]].head(_IMPORTANT_COLUMNS)
+    listed = ", ".join(f"{name} {float(f'{loss:.2g}'):,.9g}" for name, loss in top.items())
+    say(
+        f"Most important columns, by the {_measure(blend)[0]} lost when each is shuffled on "
+        f"{found.rows}: {listed or 'none stands out'}."
+    )

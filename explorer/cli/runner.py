@@ -53,6 +53,7 @@ class Runner(ABC):
         with _fitting() as progress:
             model = self.fit(data, train, test, progress)
         say(f"{data.name}: {data.task} of {data.y.name} {self.description(data)}")
+        self.print_verdict()
         self._print_notes(inputs)
         self.print_results(data, test)
 
@@ -94,6 +95,9 @@ class Runner(ABC):
     @abstractmethod
     def description(self, data: Dataset) -> str:
         """The end of the first line, such as "from 4 features"."""
+
+    def print_verdict(self) -> None:  # noqa: B027
+        """One sentence on how good the model is, ahead of all the details."""
 
     @abstractmethod
     def print_results(self, data: Dataset, test: np.ndarray) -> None: ...

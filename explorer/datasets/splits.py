@@ -162,6 +162,15 @@ def dependence_under(data: Dataset, by: str = "auto", column: str | None = None)
     return Dependence(times=_time_ranks(data, column))
 
 
+def rule_under(data: Dataset, by: str = "auto", column: str | None = None) -> str:
+    """The end of "The folds …" for a split of this kind. Empty if the rows are shuffled."""
+    if by == "group":
+        return f"keep together the rows of each {quoted([column])}"
+    if by == "time":
+        return f"follow time, by {quoted([column])}"
+    return dependence_under(data, by, column).rule
+
+
 def doubts_about(data: Dataset, of_columns: bool = True) -> list[str]:
     """The warnings that an estimator would give, with the table's own columns and rows."""
     X = data.X if of_columns else None

@@ -94,15 +94,15 @@ def explain(
 
 
 def main_reasons(explained: pd.DataFrame, count: int) -> pd.DataFrame:
-    """Each row's `count` columns of largest effect: `reason_1`, `effect_1`, `reason_2`, …"""
+    """Each row's `count` columns of largest effect: "reason 1", "effect 1", "reason 2", …"""
     effects = explained.to_numpy()[:, 1:]
     names = np.array([str(name) for name in explained.columns[1:]], object)
     ranked = np.argsort(-np.abs(effects), axis=1, kind="stable")[:, :count]
     columns = {}
     for rank, places in enumerate(ranked.T, 1):
         own = effects[np.arange(len(effects)), places]
-        columns[f"reason_{rank}"] = np.where(own == 0, "", names[places])
-        columns[f"effect_{rank}"] = own
+        columns[f"reason {rank}"] = np.where(own == 0, "", names[places])
+        columns[f"effect {rank}"] = own
     return pd.DataFrame(columns, index=explained.index)
 
 

@@ -38,6 +38,10 @@ _FEWEST_ROWS = 100
 _CELLS_READ = 40_000_000  # in one shuffle of every column, each of which predicts all the rows
 
 
+class UndefinedScore(ValueError):
+    """The rows to shuffle have no score."""
+
+
 def importance(
     model: BaseEstimator,
     X: ArrayLike,
@@ -106,7 +110,7 @@ def importance(
             else:
                 scores.append(_score(model, tables[0], target, scoring))
             if np.isnan(scores[0]):
-                raise ValueError(
+                raise UndefinedScore(
                     "This metric is undefined on these rows, which may lack a class. "
                     "Choose another."
                 )

@@ -24,10 +24,6 @@ from explorer.reading.raw import clean_names
 _MOST_GIVEN_ROWS = 100
 
 
-class NoBackground(ValueError):
-    """The model keeps no summary of its training rows."""
-
-
 @dataclass(frozen=True, eq=False)
 class Mixer:
     """`cells` holds the background's rows and then those to explain, in the columns that are read.
@@ -85,6 +81,10 @@ def first_step(model: BaseEstimator) -> BaseEstimator:
     return first_step(model.best_estimator_) if hasattr(model, "best_estimator_") else model
 
 
+def keeps_background(model: BaseEstimator) -> bool:
+    return vars(first_step(model)).get("_background") is not None
+
+
 def as_dense(X: ArrayLike) -> Any:
     if issparse(X):
         raise ValueError("A sparse matrix cannot be explained by column. Pass X.toarray().")
@@ -120,7 +120,7 @@ def mixer_for(model: BaseEstimator, X: Any, background: ArrayLike | None) -> Mix
 
 def _stored_background(first: BaseEstimator) -> Background:
     if (stored := vars(first).get("_background")) is None:
-        raise NoBackground(
+        raise ValueError(
             f"This {type(first).__name__} keeps no summary of its training rows to compare a row "
             "with. Pass some usual rows as background, such as background=X_train."
         )

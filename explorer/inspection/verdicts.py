@@ -22,6 +22,10 @@ def supported_decimals(row: pd.Series) -> int:
     return _DIGITS_WITHOUT_A_RANGE - 1 - int(np.floor(np.log10(size)))
 
 
+def blend_decimals(board: pd.DataFrame) -> int:
+    return supported_decimals(board[board["kind"] == "blend"].iloc[0])
+
+
 def to_decimals(value: float, decimals: int, missing: str = "undefined") -> str:
     """Negative decimals round to tens, hundreds and so on.
 
@@ -35,7 +39,7 @@ def to_decimals(value: float, decimals: int, missing: str = "undefined") -> str:
 
 def written_scores(board: pd.DataFrame, sign: int = 1) -> pd.DataFrame:
     """The texts `score`, `range` and, if it is there, `test`. A `sign` of -1 gives losses."""
-    finest = supported_decimals(board[board["kind"] == "blend"].iloc[0])
+    finest = blend_decimals(board)
     written = []
     for _, row in board.iterrows():
         decimals = min(finest, supported_decimals(row))

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 from explorer.utils.lazy import loader
 
 if TYPE_CHECKING:
+    from explorer.plotting.explanations import plot_explanation
     from explorer.plotting.graphs import plot_graph, plot_training
     from explorer.plotting.growth import plot_growth
     from explorer.plotting.margins import plot_margins
@@ -17,6 +18,7 @@ if TYPE_CHECKING:
 # Loaded on first use, so that pages, which draw with Bokeh alone, never import HoloViews.
 _HOMES = {
     "plot_bounds": "plotting.theory",
+    "plot_explanation": "plotting.explanations",
     "plot_graph": "plotting.graphs",
     "plot_growth": "plotting.growth",
     "plot_margin_path": "plotting.weights",

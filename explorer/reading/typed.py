@@ -98,6 +98,12 @@ class TypedColumns:
         return replace(self, features=features, aside=self.aside[list(reasons)], reasons=reasons)
 
 
+def unread_texts(X: pd.DataFrame) -> list[str]:
+    """The columns that `read_table` kept only for a model that reads free text."""
+    chosen = chosen_columns(X)
+    return [name for name in text_columns(X) if name in X.columns and name not in chosen]
+
+
 def unread_text_note(names: list[str]) -> str:
     return (
         f"Set aside as free text, and left unread: {quoted(names)}. Only a blend's default models "
@@ -134,7 +140,7 @@ def typed_columns(X: Any, ask: bool = True) -> TypedColumns | None:
         untouched = frame.drop(columns=list(read))
         frame = pd.concat([untouched, pd.DataFrame(read)], axis=1)[names]
     chosen = set(chosen_columns(given))
-    unread = [name for name in text_columns(given) if name in columns and name not in chosen]
+    unread = unread_texts(given)
     judged = [name for name in columns if name not in chosen and name not in unread]
     reasons = _unfit(frame, given.columns, judged) | dict.fromkeys(unread, FREE_TEXT)
     reasons |= dict.fromkeys(index, roles.SAVED_INDEX)

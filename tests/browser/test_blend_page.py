@@ -38,3 +38,20 @@ def test_the_sliders_move_the_librarys_numbers_and_the_link(tab):
     tab.choose("dataset", "diabetes")
     expect(tab.page.get_by_role("tab", name="Residuals and intervals")).to_be_visible()
     expect(tab.page.locator(".number", has_text="Coverage asked")).to_contain_text("90%")
+
+
+def test_a_click_explains_a_row_and_the_report_opens_offline(tab, tmp_path):
+    tab.open("blend", dataset="diabetes", voters="simple", view="reasons")
+    worst = tab.column("worst rows", "row")
+    assert tab.numbers()["Row"] == f"{worst[0]:.0f}"
+    plot = tab.page.locator(".bk-Figure").nth(1)
+    box = plot.bounding_box()
+    plot.click(position={"x": 0.7 * box["width"], "y": 0.4 * box["height"]})
+    tab.page.wait_for_function("!location.search.includes('row=worst')")
+    assert int(tab.setting("row")) in worst[1:]
+    expect(tab.page.get_by_text(f"Why row {tab.setting('row')} got")).to_be_visible()
+
+    tab.export("Report").save_as(tmp_path / "report.html")
+    tab.page.goto((tmp_path / "report.html").as_uri())
+    expect(tab.page.get_by_text("clearly better than giving every row")).to_be_visible()
+    expect(tab.page.get_by_text("Importance of each column")).to_be_visible()

@@ -7,7 +7,7 @@ from lightgbm import LGBMRegressor
 from numpy.testing import assert_allclose
 from sklearn.linear_model import Ridge
 
-from explorer import BlendClassifier, BlendRegressor, load_model, save_model
+from explorer import BlendClassifier, BlendRegressor, inspection, load_model, save_model
 from explorer.reading.joining import model_names
 from tests.blends.tables import loans, noisy_numbers, noisy_probabilities, shops
 
@@ -231,3 +231,22 @@ def test_full_keeps_what_another_mu_needs(run, command):
     assert_allclose(full.with_mu(default.mu_).weights_, default.weights_)
     with pytest.raises(ValueError, match="--full"):
         default.with_mu(default.mu_)
+
+
+def test_blend_leads_with_its_verdict_and_predict_gives_reasons(run):
+    rng = np.random.default_rng(0)
+    table = pd.DataFrame(rng.normal(size=(150, 3)), columns=["noise", "dose", "age"])
+    table.assign(ill=table.dose + 0.3 * table.age > rng.normal(0, 0.5, 150)).to_csv(
+        "t.csv", index=False
+    )
+    status, out, err = run("blend t.csv --folds 3 --save m")
+    assert (status, err) == (0, "") and "95% range" in out.splitlines()[1]
+    assert "on rows that the models did not see: dose " in " ".join(out.split())
+    table.head(3).to_csv("new.csv", index=False)
+    for _ in range(2):
+        assert "probability of True" in run("predict m new.csv --explain 2")[1]
+    assert not list(Path().glob("*backup*"))
+    written = pd.read_csv("predictions.csv")
+    effects = inspection.explain(load_model("m"), table.head(3)).iloc[:, 1:]
+    assert written["reason 1"].tolist() == effects.abs().idxmax(axis=1).tolist()
+    assert_allclose(written["effect 2"].abs(), effects.abs().median(axis=1))

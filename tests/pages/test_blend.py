@@ -12,17 +12,19 @@ from sklearn.naive_bayes import GaussianNB
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer, StandardScaler
 
-from explorer import BlendClassifier, BlendExplorer, Dashboard, load_dataset
+from explorer import BlendClassifier, BlendExplorer, Dashboard, inspection, load_dataset
 from explorer.datasets import read_rows
 from explorer.model_files.archive import read_model
 from explorer.pages.blend.compute.importance import REPEATS
 from explorer.pages.computing.model_file import page_model_file
 from explorer.pages.computing.predictions import page_predictions
 from explorer.pages.computing.preparation import prepare
+from explorer.pages.runtime.links import read_link
 from explorer.teaching.lessons.folder import LessonFolder
 from explorer.teaching.lessons.reader import read_lesson
 from explorer.utils.progress import silent
 from tests.blends.tables import loans, noisy_numbers
+from tests.blends.test_text import reviews
 from tests.pages.screen import assert_code_prints_the_screen, headline
 
 OWN = [("bayes", GaussianNB()), ("logit", make_pipeline(StandardScaler(), LogisticRegression()))]
@@ -54,6 +56,8 @@ def predictions(n_classes, n_rows=240):
         {"dataset": "heart", "voters": OWN, "scoring": "f1", "view": "mistakes"},
         {"dataset": "diabetes", "voters": "simple", "scoring": "r2", "signs": "positive"},
         {"dataset": "diabetes", "voters": "simple", "view": "mistakes", "coverage": 0.8},
+        {"dataset": "iris", "voters": OWN, "view": "reasons"},
+        {"dataset": "diabetes", "voters": "simple", "view": "reasons", "sealed": True},
     ],
 )
 def test_the_exported_program_prints_the_screen(settings):
@@ -226,3 +230,27 @@ def test_users_names_stay_text():
     board = page.boards[0]
     assert "&lt;img" in board.table.text and "<img" not in board.table.text + board.headline.text
     assert len(page.result.leaderboard) == 8
+
+
+def test_the_worst_mistake_is_explained_until_another_row_is_clicked():
+    page = BlendExplorer("heart", voters=OWN, view="reasons")
+    X, y = rows_for_testing(page)
+    own_class = page.model.predict_proba(X)[
+        np.arange(len(y)), np.searchsorted(page.model.classes_, y)
+    ]
+    assert headline(page)["Row"] == str(X.index[own_class.argmin()])
+    for forged in ("3", -1, True, [4]):
+        page.boards[-1].clicks.model.tags = [forged, 1]
+    assert page.row == "worst"
+    page.boards[-1].clicks.model.tags = [int(X.index[0]), 2]
+    assert_allclose(page.result.explained, inspection.explain(page.model, X.head(1)))
+
+
+def test_a_stored_link_leaves_free_text_unread_and_other_pages_say_that_they_do():
+    X, y = reviews()
+    page = BlendExplorer(X, y, view="reasons")
+    assert page.result.explained["said"].abs().item() > 0.2
+    assert not any("unread" in note for note in page.result.notes)
+    page.open_link(read_link("?v=1&page=blend&dataset=upload&view=reasons").values)
+    assert any("left unread: 'said'" in note for note in prepare(page.snapshot()).notes)
+    assert page.read_text is False

@@ -7,6 +7,7 @@ import pandas as pd
 from explorer.pages.blend.compute.fit import simple_models
 from explorer.pages.blend.compute.importance import MOST_ROWS, REPEATS, ImportanceResult
 from explorer.pages.blend.compute.intervals import IntervalResult
+from explorer.pages.blend.compute.reasons import ReasonsResult
 from explorer.pages.blend.compute.scores import BlendScores
 from explorer.pages.blend.compute.threshold import ThresholdResult
 from explorer.pages.blend.compute.weights import BlendResult
@@ -55,6 +56,31 @@ columns = $shuffle
 for column, loss in columns["importance"].items():
     print(f"Importance of {column}: {loss:.3g}")
 """
+_SUPPORTED = """
+def rounded(value):  # to the digits that the leaderboard's range supports
+    return format(round(float(value), $decimals), $pattern)
+"""
+_REASONS = """
+row = $row
+one = $rows.loc[[row]]
+actual = $targets.loc[row]
+predicted = blend.predict(one)[0]
+reasons = inspection.explain(blend, one).iloc[0]
+print("Row:", row)
+for column, effect in reasons.iloc[1:].items():
+    print(f"Effect of {column}: {effect:+.3g}")
+"""
+_REASONS_OF_NUMBER = """
+print("Actual:", rounded(actual))
+print("Predicted:", rounded(predicted))
+print("Baseline:", rounded(reasons.iloc[0]))
+"""
+_REASONS_OF_CLASS = """
+print("Actual:", actual)
+print("Predicted:", predicted)
+print(f"Baseline: {reasons.iloc[0]:.1%}")
+print(f"Probability: {reasons.sum():.1%}")
+"""
 _UNSEEN = "unseen = blend.out_of_fold()"
 _THRESHOLD = """
 threshold = $threshold
@@ -96,6 +122,16 @@ def importance_program(settings: BlendSettings, result: ImportanceResult) -> str
     return program(*_scored(settings, result.scores), code(_IMPORTANCE, shuffle=shuffle))
 
 
+def reasons_program(settings: BlendSettings, result: ReasonsResult) -> str:
+    part = "test" if result.tested else "train"
+    return program(
+        *_fit(settings, result.arguments, result.tested),
+        _decided(result.decision),
+        code(_REASONS, row=result.chosen, rows=Code(f"X_{part}"), targets=Code(f"y_{part}")),
+        code(_REASONS_OF_CLASS if result.has_classes else _REASONS_OF_NUMBER),
+    )
+
+
 def threshold_program(settings: BlendSettings, result: ThresholdResult) -> str:
     has_threshold = len(result.classes) == 2 or result.decision
     threshold = Code("blend.threshold_") if has_threshold else result.thresholds[result.index]
@@ -119,8 +155,10 @@ def _scored(settings: BlendSettings, scores: BlendScores) -> list[str]:
     label, sign = scores.measure.label, scores.measure.sign
     tested = scores.n_test > 0
     rows = Code("X_test, y_test" if tested else "")
+    pattern = f"z,.{max(scores.decimals, 0)}f"
+    rounding = code(_SUPPORTED, decimals=scores.decimals, pattern=pattern)
     return [
-        *_fit(settings, scores.arguments, tested),
+        *_fit(settings, scores.arguments, tested, rounding),
         code(_LEADERBOARD, rows=rows, label=f"Out-of-fold {label},", sign=sign),
         _decided(scores.decision),
         code(_SCORES, label=f"Cross-validated {label}:", sign=sign),
@@ -135,7 +173,9 @@ def _decided(decision: dict[str, Any]) -> str:
     return code(_DECISION, changed=changed)
 
 
-def _fit(settings: BlendSettings, arguments: dict[str, Any], tested: bool) -> list[str]:
+def _fit(
+    settings: BlendSettings, arguments: dict[str, Any], tested: bool, rounding: str = ROUNDED
+) -> list[str]:
     # A blend takes raw rows, so it needs no preprocessor.
     loading = data_code(settings).split("\n")
     blocks = ["\n".join(line for line in loading if not line.startswith("preprocessor = "))]
@@ -153,7 +193,7 @@ def _fit(settings: BlendSettings, arguments: dict[str, Any], tested: bool) -> li
         blocks.append(code(_OWN, name=given["scoring"]))
     given["cv"] = cv_or_code(settings, 5)
     kind = "BlendRegressor" if settings.is_numeric else "BlendClassifier"
-    blocks += [ROUNDED, code(_FIT, blend=call(kind, voters, **given, random_state=settings.seed))]
+    blocks += [rounding, code(_FIT, blend=call(kind, voters, **given, random_state=settings.seed))]
     if tested and not settings.is_numeric:
         blocks.append(code(_KNOWN))
     return blocks
@@ -168,9 +208,26 @@ def blend_tables(result: BlendResult) -> dict[str, pd.DataFrame]:
     return {
         "weights": pd.DataFrame({"model": names, **weights}),
         "curves": pd.DataFrame(curves).assign(metric=scores.measure.label),
-        "leaderboard": result.leaderboard.reset_index().assign(metric=scores.measure.label),
+        "leaderboard": _as_shown(result).reset_index().assign(metric=scores.measure.label),
         "agreement": agreement.reset_index(allow_duplicates=True),
     }
+
+
+def _as_shown(result: BlendResult) -> pd.DataFrame:
+    """The leaderboard in the measure's own sign, so that a loss is positive."""
+    board = result.leaderboard.copy()
+    if "test" not in board:
+        board["test"] = float("nan")
+    if result.scores.measure.sign < 0:
+        board[["score", "low", "high", "test"]] = -board[
+            ["score", "high", "low", "test"]
+        ].to_numpy()
+    return board
+
+
+def reasons_tables(result: ReasonsResult) -> dict[str, pd.DataFrame]:
+    effects = result.explained.iloc[0].rename_axis("column").rename("effect")
+    return {"rows": result.rows.reset_index(), "explanation": effects.reset_index()}
 
 
 def threshold_tables(result: ThresholdResult) -> dict[str, pd.DataFrame]:

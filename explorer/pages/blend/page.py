@@ -13,12 +13,15 @@ from explorer.inspection.measures import CLASS_SCORERS, NUMBER_SCORERS
 from explorer.pages.blend import export as exports
 from explorer.pages.blend.board.intervals import IntervalBoard
 from explorer.pages.blend.board.main import BlendBoard, ImportanceBoard
+from explorer.pages.blend.board.reasons import ReasonsBoard
 from explorer.pages.blend.board.threshold import ThresholdBoard
 from explorer.pages.blend.compute.fit import fit_blend
 from explorer.pages.blend.compute.importance import run_importance
 from explorer.pages.blend.compute.intervals import run_intervals
+from explorer.pages.blend.compute.reasons import run_reasons
 from explorer.pages.blend.compute.threshold import run_threshold
 from explorer.pages.blend.compute.weights import run_blend
+from explorer.pages.blend.report.of_page import page_report
 from explorer.pages.blend.settings import (
     OWN,
     BlendSettings,
@@ -29,6 +32,8 @@ from explorer.pages.computing.settings import Settings
 from explorer.pages.framework.model_page import ModelPage
 from explorer.pages.widgets.controls import small_button
 from explorer.pages.widgets.views import Shown, View
+from explorer.plotting.parts.board import Board
+from explorer.utils.progress import Progress, silent
 
 _INTERVALS = View(run_intervals, IntervalBoard, exports.intervals_program, exports.intervals_tables)
 
@@ -41,6 +46,7 @@ _TAKEN_FROM_A_BLEND = [
     "threshold",
     "tune_threshold",
     "coverage",
+    "read_text",
 ]
 
 
@@ -79,6 +85,7 @@ class BlendExplorer(ModelPage, BlendSettings):
         "importance": View(
             run_importance, ImportanceBoard, exports.importance_program, exports.importance_tables
         ),
+        "reasons": View(run_reasons, ReasonsBoard, exports.reasons_program, exports.reasons_tables),
     }
 
     def __init__(self, *given: Any, estimator: Any = None, **params: Any) -> None:
@@ -107,6 +114,23 @@ class BlendExplorer(ModelPage, BlendSettings):
 
     def fitted_pipeline(self) -> Pipeline:
         return fit_blend(self.current().settings).pipeline()
+
+    def report(self) -> str:
+        """One offline web page about the blend on screen. It holds no row of the table."""
+        return page_report(self.current().settings, silent)
+
+    @staticmethod
+    def report_file(shown: Shown, progress: Progress) -> dict[str, str]:
+        return {"report.html": page_report(shown.settings, progress)}
+
+    def connect(self, board: Board) -> None:
+        super().connect(board)
+        if isinstance(board, ReasonsBoard):
+            board.clicks.on(self._explain_row)
+
+    def _explain_row(self, row: object) -> None:
+        if type(row) is int and row in self.shown.result.rows.index:
+            self.param.update(row=row)
 
     def view_of(self, settings: Settings) -> View:
         is_numeric = settings.view == "mistakes" and settings.is_numeric

@@ -56,6 +56,15 @@ class ClassPosition(NumberOrWord):
             raise ValueError("give a whole number from 0 to 999, or auto")
 
 
+class RowNumber(NumberOrWord):
+    def parse(self, text: str) -> float | str:
+        return int(text) if text.isdecimal() else text.lower()
+
+    def _validate(self, value: Any) -> None:
+        if not ((isinstance(value, Integral) and 0 <= int(value) < 10**9) or value == "worst"):
+            raise ValueError("give a row's number, counting from 0, or worst")
+
+
 def scores_classes(scoring: str) -> bool:
     """Whether a scorer's name is that of one that scores `predict`."""
     return scoring in get_scorer_names() and get_scorer(scoring)._response_method == "predict"
@@ -68,11 +77,15 @@ class BlendSettings(DataSettings):
         "mu": {*TABLE, "voters"},
         "threshold": {"dataset", "positive_class"},
         "positive_class": {"dataset"},
+        "row": {*TABLE},
     }
 
     dataset = dataset_setting("ionosphere")
     view = view_setting(
-        blend="Weights and leaderboard", mistakes="Mistakes", importance="Importance"
+        blend="Weights and leaderboard",
+        mistakes="Mistakes",
+        importance="Importance",
+        reasons="Explanations",
     )
     voters = param.Selector(
         objects={
@@ -132,6 +145,18 @@ class BlendSettings(DataSettings):
         metadata=use(
             when=lambda s: not s.is_numeric and (s.scoring == OWN or scores_classes(s.scoring))
         ),
+    )
+    row = RowNumber(
+        "worst",
+        label="Row to explain",
+        doc="A test row's place in the table, counting from 0; or worst, for the worst mistake.",
+        metadata=use(place=9, when=lambda s: s.view == "reasons"),
+    )
+    read_text = param.Boolean(
+        True,
+        label="Read free text",
+        doc="The default pool reads columns of sentences, such as comments. It never reads names.",
+        metadata=use(when=lambda s: s.dataset == UPLOAD and s.voters == "auto"),
     )
     coverage = param.Number(
         0.9,

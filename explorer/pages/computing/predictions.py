@@ -26,7 +26,7 @@ _BATCH_ROWS = 1000
 _BATCH_CELLS = 50_000
 _PREDICTED = "predicted "
 _PROBABILITY = "probability of "
-_INTERVAL = re.compile(r"[\d.]+% interval ")
+_INTERVAL_OR_REASON = re.compile(r"[\d.]+% interval |(?:reason|effect) \d+")
 
 
 def page_predictions(settings: DataSettings, rows: RowsToPredict, progress: Progress) -> str:
@@ -61,11 +61,12 @@ def predictions_csv(
     target: str,
     progress: Progress = silent,
     radius: float = np.inf,
+    reasons: pd.DataFrame | None = None,
 ) -> str:
     """The file's own columns, then the prediction, and each class's probability or an interval.
 
     The interval is the model's own, or else the prediction ± a finite ``radius``. It is
-    infinite for unfamiliar rows.
+    infinite for unfamiliar rows. Any ``reasons``, with a row for each, come last.
     """
     classes = pipeline.classes_ if hasattr(pipeline, "predict_proba") else []
     has_interval = hasattr(pipeline, "predict_interval") or np.isfinite(radius)
@@ -73,6 +74,8 @@ def predictions_csv(
     coverage = getattr(pipeline, "coverage", COVERAGE)
     if has_interval:
         added += [f"{100 * coverage:g}% interval {end}" for end in ("from", "to")]
+    if reasons is not None:
+        added += list(reasons.columns)
     names = clean_names([*rows.given.columns, *added])[-len(added) :]
     pieces: list[str] = []
     for batch in _batches(rows.given, isinstance(pipeline, Blend), progress):
@@ -87,6 +90,8 @@ def predictions_csv(
             is_beyond = rows.unfamiliar.rows[batch]
             columns[-2] = np.where(is_beyond, -np.inf, columns[-2])
             columns[-1] = np.where(is_beyond, np.inf, columns[-1])
+        if reasons is not None:
+            columns += [column.to_numpy()[batch] for _, column in reasons.items()]
         answers = pd.DataFrame(dict(zip(names, columns, strict=True)), given.index)
         text = safe_csv(pd.concat([given, answers], axis=1))
         # Clean names hold no line break, so the header is exactly the first line.
@@ -100,7 +105,9 @@ def holds_predictions(path: Path) -> bool:
         first_line = file.readline(2**20).decode("utf-8")
     header = next(csv.reader([first_line]))
     names = [
-        name for name in header if not (name.startswith(_PROBABILITY) or _INTERVAL.match(name))
+        name
+        for name in header
+        if not (name.startswith(_PROBABILITY) or _INTERVAL_OR_REASON.match(name))
     ]
     # A table of the user's may end in such a column too, but seldom starts with the mark as well.
     return first_line.startswith("\N{BYTE ORDER MARK}") and names[-1].startswith(_PREDICTED)

@@ -30,6 +30,7 @@ from explorer.pages.computing.data_settings import (
 from explorer.pages.computing.drawing import drawn_dataset
 from explorer.pages.computing.opened import Feed, Opened
 from explorer.pages.computing.seal import SEAL
+from explorer.reading.typed import unread_text_note, unread_texts
 from explorer.studies.vote_limits import LIVE_ROWS
 from explorer.utils.progress import Progress, silent
 
@@ -149,6 +150,8 @@ def _prepare(settings: DataSettings, progress: Progress) -> Prepared:
         notes.append(
             f"The folds and test rows {dependence.rule}. To overrule this, choose another Split."
         )
+    if unread := unread_texts(data.X):
+        notes.append(unread_text_note(unread))
     if settings.private:
         notes += doubts_about(whole)
     prepared = Prepared(

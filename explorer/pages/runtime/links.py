@@ -19,6 +19,7 @@ _FOREIGN_KEYS = ("theme", "bokeh-session-id")
 _CLASSIC_BOUNDS = {"quoted": "classic"}
 _SECOND_CLASS = {"positive_class": "1"}
 _UNTUNED_THRESHOLD = {"tune_threshold": "false"}
+_UNREAD_TEXT = {"read_text": "false"}
 _RANDOM_SPLIT = {"split": "random"}
 
 
@@ -62,7 +63,7 @@ def lesson_defaults(page: str, lesson_format: int) -> dict[str, str]:
     if page == "guarantees" and lesson_format == 1:
         return dict(_CLASSIC_BOUNDS)
     if page == "blend" and lesson_format <= 2:
-        return _SECOND_CLASS | _UNTUNED_THRESHOLD
+        return _SECOND_CLASS | _UNTUNED_THRESHOLD | _UNREAD_TEXT
     return {}
 
 
@@ -74,6 +75,8 @@ def _defaults_of_version_1(page: str | None, values: Mapping[str, str]) -> dict[
     if values.get("dataset") == UPLOAD:
         defaults |= _RANDOM_SPLIT
     if page == "blend":
+        if values.get("dataset") == UPLOAD and values.get("voters", "auto") == "auto":
+            defaults |= _UNREAD_TEXT
         scoring = values.get("scoring", "")
         is_of_classes = scores_classes(scoring)
         if is_of_classes:

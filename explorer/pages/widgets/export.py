@@ -87,6 +87,8 @@ def export_menu(page: Exporting, runner: Runner) -> list[Viewable]:
         "Plots as images": images,
         "Offline web page": lambda: save(partial(offline_file, page.subtitle())),
     }
+    if hasattr(page, "report_file"):
+        exports["Report"] = partial(save, page.report_file)
     if hasattr(page, "fitted_pipeline"):
         exports["Model"] = partial(model, "ensemble.model", full=False)
         exports["Model with its rows"] = partial(model, "ensemble-full.model", full=True)

@@ -32,7 +32,9 @@ class ShufflingBoard(Board):
         self.card = Card("importance", "Importance of each column", plot, "", key, wide=True)
         self.arrange(self.card)
 
-    def show_columns(self, columns: pd.DataFrame, change: str, tested: bool) -> None:
+    def show_columns(
+        self, columns: pd.DataFrame, change: str, tested: bool, least_height: int = 440
+    ) -> None:
         """``columns`` has an importance and a deviation for each, the largest first."""
         top = columns.head(_SHOWN)
         names = [str(name) for name in top.index]
@@ -44,7 +46,7 @@ class ShufflingBoard(Board):
             "low": rise - top["deviation"].to_numpy(),
             "high": rise + top["deviation"].to_numpy(),
         }
-        name_rows(self.plot, names, 440)
+        name_rows(self.plot, names, least_height)
         self.plot.xaxis.axis_label = change
         rows = "test rows" if tested else "training rows, as there are no test rows to look at,"
         caption = (

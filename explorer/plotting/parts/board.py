@@ -37,6 +37,14 @@ NO_NUMBERS = "none"
 _GRID_CSS = asset(__file__, "assets/grid.css")
 
 
+def card_grid(cards: Sequence[Card]) -> Column:
+    return Column(
+        children=[card.root for card in cards],
+        sizing_mode="stretch_width",
+        stylesheets=[InlineStyleSheet(css=_GRID_CSS)],
+    )
+
+
 class Board:
     """Subclasses build their figures, call `arrange`, and implement `show`."""
 
@@ -57,11 +65,7 @@ class Board:
         for card in cards:
             for renderer, strong in card.shown_when_pinned.items():
                 self.show_when_pinned(card.plot, renderer, strong=strong)
-        grid = Column(
-            children=[card.root for card in cards],
-            sizing_mode="stretch_width",
-            stylesheets=[InlineStyleSheet(css=_GRID_CSS)],
-        )
+        grid = card_grid(cards)
         slider = [self.frames.root] if self.frames else []
         self.root.children = [self.headline, self.header.pinned, self.header.note, *slider, grid]
         for model in self.root.references():

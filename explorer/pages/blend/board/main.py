@@ -6,22 +6,23 @@ import numpy as np
 from bokeh.models import FixedTicker, Image, LinearColorMapper, Range1d
 from bokeh.palettes import Cividis256
 
+from explorer.inspection.verdicts import to_decimals, verdict
 from explorer.pages.blend.compute.importance import ImportanceResult
 from explorer.pages.blend.compute.scores import BlendScores
 from explorer.pages.blend.compute.weights import BlendResult
 from explorer.pages.vote.board.main import mu_labels
 from explorer.plotting.cards.against_mu import BlendScoresCard
 from explorer.plotting.cards.importance import ShufflingBoard
+from explorer.plotting.cards.leaderboard import LeaderboardCard
 from explorer.plotting.cards.weights import NamedWeightsCard
 from explorer.plotting.parts.board import SliderBoard
-from explorer.plotting.parts.card import Card, text_block
+from explorer.plotting.parts.card import Card
 from explorer.plotting.parts.markup import (
     AREA,
     Mark,
     Number,
     canvas_text,
     significant,
-    template,
 )
 from explorer.plotting.parts.style import (
     add_hover,
@@ -31,26 +32,9 @@ from explorer.plotting.parts.style import (
     rows_figure,
     set_range,
 )
-from explorer.utils.assets import asset
 from explorer.utils.shortening import shorten, shorten_all
 
 _HEIGHT = 205
-_TABLE_CSS = asset(__file__, "assets/leaderboard.css")
-_LEADERBOARD = template("""
-<div class="scroll" tabindex="0"><table>
-  <tr><th></th><th>Out of fold</th>{% if tested %}<th>Test</th>{% endif %}
-    <th>Weight</th><th>Lost without it</th>{% if timed %}<th>Seconds</th>{% endif %}</tr>
-  {% for name, row in table.iterrows() %}
-    <tr class="{{ row.kind }}"><td title="{{ name }}">{{ labels[loop.index0] }}</td>
-      <td>{{ figure(row.score, "undefined") }}</td>
-      {% if tested %}<td>{{ figure(row.test, "undefined") }}</td>{% endif %}
-      {% set is_model = row.kind == "model" %}
-      <td>{{ "{:z.2f}".format(row.weight) if is_model else "" }}</td>
-      <td>{{ "{:z.{}f}".format(row.loss_if_dropped, decimals) if is_model else "" }}</td>
-      {% if timed %}<td>{{ "{:.2f}".format(row.seconds) if is_model else "" }}</td>{% endif %}
-    </tr>
-  {% endfor %}
-</table></div>""")
 
 
 def figure(value: float, missing: str) -> str:
@@ -69,27 +53,28 @@ def score_numbers(scores: BlendScores, at: int) -> list[Number]:
         Number(
             "cross_validated",
             f"Cross-validated {label}",
-            figure(scores.cross_validated[at], "undefined"),
+            to_decimals(scores.cross_validated[at], scores.decimals, "undefined"),
             "On training rows that the weights did not see, read off the line between the values "
             f"that tuning tried. Its best is a little flattering. {way}",
         ),
         Number(
             "test",
             f"Blend's test {label}",
-            figure(scores.test[at], scores.missing),
-            f"On rows that nothing has seen; optimistic if you pick μ by it. {way}",
+            to_decimals(scores.test[at], scores.decimals, scores.missing),
+            "On rows that nothing has seen; optimistic if you pick μ by it. One split is noisy, so "
+            f"a close order can be chance. {way}",
         ),
         Number(
             "best",
             "Best single model",
-            figure(scores.best_test, scores.missing),
+            to_decimals(scores.best_test, scores.decimals, scores.missing),
             f"The test {label} of {shorten(scores.best_name, 120)}, which was best out of fold.",
             "test",
         ),
         Number(
             "mean",
             "Plain mean",
-            figure(scores.mean_test, scores.missing),
+            to_decimals(scores.mean_test, scores.decimals, scores.missing),
             f"The test {label} of the models' average.",
             "test",
         ),
@@ -104,8 +89,7 @@ class BlendBoard(SliderBoard):
         )
         self.curves = BlendScoresCard()
         self.agreement = new_source("correlations", "size", name="error correlations")
-        self.table = text_block(name="leaderboard", stylesheets=[_TABLE_CSS])
-        self._table_card = Card("leaderboard", "Leaderboard, as tuned", self.table, "")
+        self._table_card = LeaderboardCard("Leaderboard, as tuned")
         self._agreement_card = self._build_agreement()
         self.arrange(self.weights, self.curves, self._table_card, self._agreement_card)
 
@@ -116,28 +100,11 @@ class BlendBoard(SliderBoard):
         test = scores.test if scores.n_test else None
         self.curves.show(scores.measure, scores.mus, scores.cross_validated, test, scores.best_test)
         self.curves.mark(scores.mus, self.frames)
-        noise = f"One split is noisy: on {scores.n_test:,} test rows, a close order can be chance."
-        self.show_note(noise if scores.n_test else "", "test")
-        self._show_leaderboard(result)
+        self.show_note(verdict(result.leaderboard, scores.measure), about="test", tells="test")
+        self._table_card.show(result.leaderboard, scores.measure)
         self._show_agreement(result)
         labels, numbers = mu_labels(scores.mus, scores.mu_max), partial(score_numbers, scores)
         self.show_frames(labels, scores.index, numbers, mu=scores.mus.tolist())
-
-    def _show_leaderboard(self, result: BlendResult) -> None:
-        table, measure = result.leaderboard, result.scores.measure
-        size = np.nanmax([*table["score"].abs().head(1), 1e-12])
-        self.table.text = _LEADERBOARD(
-            table=table,
-            tested=result.scores.n_test > 0,
-            timed=table["seconds"].notna().any(),
-            decimals=int(np.clip(3 - np.floor(np.log10(size)), 0, 8)),
-            figure=figure,
-            labels=shorten_all(table.index, 24),
-        )
-        self._table_card.update(
-            caption=f"By {measure.label} on training rows that the entry did not see. In italics: "
-            "other ways to combine the models, and the best constant."
-        )
 
     def _show_agreement(self, result: BlendResult) -> None:
         (plot,), n = self._agreement_card.plots, len(result.names)

@@ -25,6 +25,7 @@ from explorer.pages.blend.settings import (
 )
 from explorer.pages.computing.preparation import Prepared, prepare
 from explorer.pages.computing.steps import Made
+from explorer.reading.typed import unread_text_note, unread_texts
 from explorer.utils.progress import Progress, silent, stage
 
 MOST_MODELS = 100
@@ -101,7 +102,8 @@ def fit_blend(settings: BlendSettings, progress: Progress = silent) -> FittedBle
     arguments = {"scoring": scoring, "prior": settings.prior}
     if settings.signs != "auto":
         arguments["positive"] = settings.signs == "positive"
-    inputs = prepared.blind, settings.voters, settings.seed, own, scoring == OWN
+    reads_text = settings.read_text or not settings.relevant("read_text")
+    inputs = prepared.blind, settings.voters, settings.seed, own, scoring == OWN, reads_text
     fitted = settings.made(_fit_models, *inputs, progress=stage(progress, 0, 0.9))
     if not settings.is_numeric:
         arguments |= _class_arguments(settings, fitted.value.classes_.tolist())
@@ -113,7 +115,10 @@ def fit_blend(settings: BlendSettings, progress: Progress = silent) -> FittedBle
             "No model beats chance on the rows that it did not see, so there is nothing to blend. "
             "Check the column to predict, or use more training rows."
         )
-    mu, notes = settings.mu, [*prepared.notes, *tuned.value.notes_, *notes]
+    mu = settings.mu
+    # The blend says itself whether it leaves any text unread.
+    unread = unread_text_note(unread_texts(prepared.data.X))
+    notes = [*(note for note in prepared.notes if note != unread), *tuned.value.notes_, *notes]
     if mu == "max":
         mu = tuned.value.mu_max_
     elif mu != "auto" and mu > tuned.value.mu_max_ * (1 + 1e-9):
@@ -124,6 +129,8 @@ def fit_blend(settings: BlendSettings, progress: Progress = silent) -> FittedBle
     if unknown := len(prepared.test) - len(test.value.y):
         notes.append(f"{unknown:,} test rows are left out: no training row has their class.")
     arguments = {**arguments, "mu": mu}
+    if not reads_text:
+        arguments["read_text"] = False
     model = at_mu = tuned.value.with_mu(mu)
     decision = {}
     if settings.is_numeric:
@@ -185,6 +192,7 @@ def _fit_models(
     seed: int,
     own: OwnModels | None,
     by_own_scorer: bool,
+    reads_text: bool,
     progress: Progress,
 ) -> Any:
     is_numeric = prepared.data.task == "regression"
@@ -197,6 +205,7 @@ def _fit_models(
         voters,
         scoring=own.scoring if own and by_own_scorer else None,
         cv=prepared.cv_or(5),
+        read_text=reads_text,
         random_state=seed,
     )
     return blend.fit(*training_rows(prepared), progress=progress)
@@ -211,10 +220,15 @@ def _reweigh(blend: Any, arguments: dict[str, Any], progress: Progress) -> Any:
 
 def _test_rows(blend: Any, prepared: Prepared, progress: Progress) -> TestRows:
     X, y = prepared.data.X.iloc[prepared.test], prepared.y_test
+    progress(0, "Predicting the test rows")
+    return held_out_rows(blend, X, y, prepared.no_test_reason or "no test rows")
+
+
+def held_out_rows(blend: Any, X: pd.DataFrame, y: np.ndarray, missing: str) -> TestRows:
+    """Without those of a class that the blend never saw. ``missing`` says why none may be left."""
     if hasattr(blend, "classes_"):
         y = pd.Index(blend.classes_).get_indexer(y)
         X, y = X[y >= 0], y[y >= 0]
-    progress(0, "Predicting the test rows")
     if not len(y):
-        return TestRows(X, y, np.empty(0), prepared.no_test_reason or "no test rows")
+        return TestRows(X, y, np.empty(0), missing)
     return TestRows(X, y, model_outputs(blend, X), "")

@@ -6,7 +6,7 @@ import pandas as pd
 
 from explorer.inspection.importances import importance, shuffled_together
 from explorer.pages.blend.compute.fit import fit_blend, training_rows
-from explorer.pages.blend.compute.scores import BlendScores, score_blends
+from explorer.pages.blend.compute.scores import BlendScores, score_blends, tuned_leaderboard
 from explorer.pages.blend.settings import BlendSettings
 from explorer.utils.progress import Progress, stage
 
@@ -46,6 +46,7 @@ def run_importance(settings: BlendSettings, progress: Progress) -> ImportanceRes
         n_repeats=REPEATS,
         max_rows=MOST_ROWS,
         random_state=settings.seed,
-        progress=stage(progress, 0.4, 1),
+        progress=stage(progress, 0.4, 0.9),
     )
-    return ImportanceResult(score_blends(fitted, [blend]), columns, tested, fitted.notes)
+    board = tuned_leaderboard(settings, fitted, stage(progress, 0.9, 1))
+    return ImportanceResult(score_blends(fitted, [blend], board), columns, tested, fitted.notes)

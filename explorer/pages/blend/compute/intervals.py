@@ -1,12 +1,12 @@
 """A regression blend's residuals, and how often its intervals hold the target."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
 
 from explorer.blends.path import answer
-from explorer.pages.blend.compute.fit import fit_blend
+from explorer.pages.blend.compute.fit import TestRows, fit_blend
 from explorer.pages.blend.settings import BlendSettings
 from explorer.utils.progress import Progress, stage
 
@@ -30,15 +30,21 @@ class IntervalResult:
     actual: np.ndarray
     reach: np.ndarray  # half of an interval's width
     missing: str
-    arguments: dict[str, Any]
-    notes: tuple[str, ...]
+    arguments: dict[str, Any] = field(default_factory=dict)
+    notes: tuple[str, ...] = ()
 
 
 def run_intervals(settings: BlendSettings, progress: Progress) -> IntervalResult:
     fitted = fit_blend(settings, stage(progress, 0, 0.9))
-    model, test = fitted.model, fitted.test
+    result = interval_result(fitted.model, fitted.test, stage(progress, 0.9, 1))
+    return replace(result, arguments=fitted.arguments, notes=fitted.notes)
+
+
+def interval_result(
+    model: Any, test: TestRows, progress: Progress, most_plotted: int | None = _PLOTTED_ROWS
+) -> IntervalResult:
     if test.missing:
-        predicted, actual = model.out_of_fold(progress=stage(progress, 0.9, 1)), model._evidence.y
+        predicted, actual = model.out_of_fold(progress=progress), model._evidence.y
     else:
         predicted, actual = answer(model, test.outputs), test.y.astype(float)
     n_rows = len(model.scored_rows_)
@@ -47,7 +53,8 @@ def run_intervals(settings: BlendSettings, progress: Progress) -> IntervalResult
     low, high = np.array([model._errors.around(predicted, each).T for each in coverages]).swapaxes(
         0, 1
     )
-    spread = np.linspace(0, len(actual) - 1, min(len(actual), _PLOTTED_ROWS)).round().astype(int)
+    n_plotted = min(len(actual), most_plotted or len(actual))
+    spread = np.linspace(0, len(actual) - 1, n_plotted).round().astype(int)
     some = np.argsort(predicted, kind="stable")[spread]
     return IntervalResult(
         coverages=coverages,
@@ -59,6 +66,4 @@ def run_intervals(settings: BlendSettings, progress: Progress) -> IntervalResult
         actual=actual[some],
         reach=(high - low)[:, some] / 2,
         missing=test.missing,
-        arguments=fitted.arguments,
-        notes=fitted.notes,
     )

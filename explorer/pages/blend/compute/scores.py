@@ -4,10 +4,13 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
-from explorer.blends.leaderboard import Contest
 from explorer.inspection.measures import Measure
-from explorer.pages.blend.compute.fit import FittedBlend
+from explorer.inspection.verdicts import blend_decimals
+from explorer.pages.blend.compute.fit import FittedBlend, TestRows
+from explorer.pages.blend.settings import BlendSettings
+from explorer.utils.progress import Progress
 
 
 @dataclass(frozen=True)
@@ -15,6 +18,7 @@ class BlendScores:
     """Arrays run over ``mus``. Values are in the ``measure``'s own sign, and NaN if unknown."""
 
     measure: Measure
+    decimals: int  # that the leaderboard's range supports
     mus: np.ndarray
     index: int
     mu_max: float
@@ -30,18 +34,27 @@ class BlendScores:
     decision: dict[str, Any]
 
 
-def score_blends(fitted: FittedBlend, blends: list[Any]) -> BlendScores:
+def tuned_leaderboard(
+    settings: BlendSettings, fitted: FittedBlend, progress: Progress
+) -> pd.DataFrame:
+    return settings.cached(_leaderboard, fitted.tuned, fitted.made_test, progress=progress)
+
+
+def _leaderboard(blend: Any, test: TestRows, progress: Progress) -> pd.DataFrame:
+    return blend._leaderboard(test.new_rows, progress)
+
+
+def score_blends(fitted: FittedBlend, blends: list[Any], board: pd.DataFrame) -> BlendScores:
     """``blends`` are copies of the fitted one in rising order of μ, itself among them."""
     model, test, measure = fitted.model, fitted.test, Measure.of(fitted.model)
-    mus, tuned, new = np.array([blend.mu_ for blend in blends]), fitted.tuned.value, test.new_rows
-    contest = Contest(tuned._evidence, tuned._metric, new)
-    models = [contest.model(position, name) for position, name in enumerate(model.voter_names_)]
-    best = max(models, key=lambda entry: np.nan_to_num(entry.score, nan=-np.inf))
-    tested, mean_test = np.full(len(mus), np.nan), np.nan
-    if new is not None:
-        tested = np.array([blend._score_on(new) for blend in blends])
-        mean_test = contest.rival("Plain mean").test
+    mus = np.array([blend.mu_ for blend in blends])
+    new = test.new_rows
+    board = board if "test" in board else board.assign(test=np.nan)
+    best = board[board["kind"] == "model"].iloc[0]
+    mean_test = board.loc[board["kind"] == "rival", "test"]["Plain mean"]
+    tested = np.array([np.nan if new is None else blend._score_on(new) for blend in blends])
     return BlendScores(
+        decimals=blend_decimals(board),
         measure=measure,
         mus=mus,
         index=blends.index(model),
@@ -49,7 +62,7 @@ def score_blends(fitted: FittedBlend, blends: list[Any]) -> BlendScores:
         cross_validated=measure.sign * np.interp(mus, model.mu_grid_, model.cv_scores_),
         test=measure.sign * tested,
         best_name=best.name,
-        best_test=measure.sign * best.test,
+        best_test=measure.sign * best["test"],
         mean_test=measure.sign * mean_test,
         missing=test.missing or "undefined",
         n_test=len(test.y),

@@ -1,12 +1,12 @@
 """A blend's probabilities for one class: how well they are calibrated, and where to cut them."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
 
 from explorer.blends.path import answer
-from explorer.pages.blend.compute.fit import class_to_find, fit_blend
+from explorer.pages.blend.compute.fit import TestRows, class_to_find, fit_blend
 from explorer.pages.blend.settings import BlendSettings
 from explorer.utils.progress import Progress, stage
 
@@ -45,35 +45,39 @@ class ThresholdResult:
     out_of_fold: Verdicts
     test: Verdicts  # of no rows, if ``missing`` gives a reason
     missing: str
-    arguments: dict[str, Any]
-    decision: dict[str, Any]
-    notes: tuple[str, ...]
+    arguments: dict[str, Any] = field(default_factory=dict)
+    decision: dict[str, Any] = field(default_factory=dict)
+    notes: tuple[str, ...] = ()
 
 
 def run_threshold(settings: BlendSettings, progress: Progress) -> ThresholdResult:
     fitted = fit_blend(settings, stage(progress, 0, 0.9))
-    model, test = fitted.model, fitted.test
-    wanted, threshold, notes = class_to_find(settings, model), model.threshold_, fitted.notes
-    if threshold is None:
-        threshold, notes = 0.5, (*notes, _NO_THRESHOLD)
+    blend = fitted.model
+    unseen = fitted.at_mu.out_of_fold(progress=stage(progress, 0.9, 1))
+    result = threshold_result(blend, unseen, fitted.test, class_to_find(settings, blend))
+    notes = (*fitted.notes, _NO_THRESHOLD) if blend.threshold_ is None else fitted.notes
+    return replace(result, arguments=fitted.arguments, decision=fitted.decision, notes=notes)
+
+
+def threshold_result(
+    blend: Any, unseen: np.ndarray, test: TestRows, wanted: int
+) -> ThresholdResult:
+    """``unseen`` are the blend's out-of-fold probabilities, and ``wanted`` a class's position."""
+    threshold = 0.5 if blend.threshold_ is None else blend.threshold_
     thresholds = np.union1d(_THRESHOLDS, [threshold])
-    unseen = fitted.at_mu.out_of_fold(progress=stage(progress, 0.9, 1))[:, wanted]
-    tested = np.empty(0) if test.missing else answer(model, test.outputs)[:, wanted]
+    tested = np.empty(0) if test.missing else answer(blend, test.outputs)[:, wanted]
     return ThresholdResult(
-        classes=tuple(map(str, model.classes_)),
+        classes=tuple(map(str, blend.classes_)),
         wanted=wanted,
         thresholds=thresholds,
         index=int(np.searchsorted(thresholds, threshold)),
-        out_of_fold=_verdicts(unseen, model._evidence.y == wanted, thresholds),
-        test=_verdicts(tested, test.y == wanted, thresholds),
+        out_of_fold=count_verdicts(unseen[:, wanted], blend._evidence.y == wanted, thresholds),
+        test=count_verdicts(tested, test.y == wanted, thresholds),
         missing=test.missing,
-        arguments=fitted.arguments,
-        decision=fitted.decision,
-        notes=notes,
     )
 
 
-def _verdicts(chances: np.ndarray, is_wanted: np.ndarray, thresholds: np.ndarray) -> Verdicts:
+def count_verdicts(chances: np.ndarray, is_wanted: np.ndarray, thresholds: np.ndarray) -> Verdicts:
     sides = [np.sort(chances[~is_wanted]), np.sort(chances[is_wanted])]
     passed = np.column_stack([np.searchsorted(side, thresholds) for side in sides])
     sizes = np.array([len(side) for side in sides])

@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 
 from explorer.inspection.paths import WeightPath, blend_weights
-from explorer.pages.blend.compute.fit import FittedBlend, TestRows, fit_blend
-from explorer.pages.blend.compute.scores import BlendScores, score_blends
+from explorer.pages.blend.compute.fit import FittedBlend, fit_blend
+from explorer.pages.blend.compute.scores import BlendScores, score_blends, tuned_leaderboard
 from explorer.pages.blend.settings import BlendSettings
 from explorer.utils.progress import Progress, stage
 
@@ -17,7 +17,7 @@ _EVEN_STOPS = np.arange(1, 41) / 40
 
 @dataclass(frozen=True)
 class BlendResult(WeightPath):
-    """The weights run over ``scores.mus``. The leaderboard is the tuned blend's."""
+    """The weights run over ``scores.mus``. The leaderboard is the tuned blend's own."""
 
     scores: BlendScores
     leaderboard: pd.DataFrame
@@ -28,20 +28,18 @@ class BlendResult(WeightPath):
 def run_blend(settings: BlendSettings, progress: Progress) -> BlendResult:
     fitted = fit_blend(settings, stage(progress, 0, 0.8))
     model = fitted.model
-    inputs = fitted.tuned, fitted.made_test
-    table = settings.cached(_leaderboard, *inputs, progress=stage(progress, 0.8, 0.95))
+    table = tuned_leaderboard(settings, fitted, stage(progress, 0.8, 0.95))
     blends = [model]
     for share in np.unique(np.round([*model.mu_grid_ / model.mu_max_, *_EVEN_STOPS], 12)):
         progress(0.95 + 0.05 * share, "Evaluating every μ")
         if not np.isclose(share * model.mu_max_, model.mu_, rtol=1e-6, atol=0):
             blends.append(model.with_mu(share * model.mu_max_))
     blends.sort(key=lambda blend: blend.mu_)
-    scores = score_blends(fitted, blends)
-    sign = scores.measure.sign
+    scores = score_blends(fitted, blends, table)
     return BlendResult(
         **vars(blend_weights(blends)),
         scores=scores,
-        leaderboard=table.assign(score=sign * table["score"], test=sign * table["test"]),
+        leaderboard=table,
         agreement=_agreement(model),
         notes=(*fitted.notes, *_threshold_notes(fitted)),
     )
@@ -55,11 +53,6 @@ def _threshold_notes(fitted: FittedBlend) -> list[str]:
         f"The blend's numbers and curves are at your threshold of {fitted.model.threshold_:.4g}. "
         "The leaderboard, the best single model and the plain mean keep their own."
     ]
-
-
-def _leaderboard(blend: Any, test: TestRows, progress: Progress) -> pd.DataFrame:
-    table = blend._leaderboard(test.new_rows, progress)
-    return table.assign(test=np.nan) if test.missing else table
 
 
 def _agreement(blend: Any) -> np.ndarray:
