@@ -102,7 +102,7 @@ class BlendRunner(Runner):
         return f"by a blend of {len(self.blend.weights_)} models"
 
     def print_verdict(self) -> None:
-        say(verdict(self.leaderboard, Measure.of(self.blend)))
+        say(verdict(self.leaderboard, Measure.of(self.blend, longest_class=40)))
 
     def print_results(self, data: Dataset, test: np.ndarray) -> None:
         _print_leaderboard(self.blend, self.leaderboard)

@@ -1,7 +1,7 @@
 """A summary of the training table, against which a prediction is explained.
 
 It is a few made-up rows. Each column holds its own rounded quantiles, or its levels in their
-shares, in an order of its own. No row is anybody's, so a default model file may keep it.
+shares. No row is anybody's, so a default model file may keep it.
 """
 
 from dataclasses import dataclass
@@ -42,7 +42,7 @@ class Background:
         rng = np.random.default_rng(0)
         if isinstance(X, np.ndarray) and X.dtype.kind in "biuf":
             numbers = X.reshape(len(X), -1).astype(float)
-            return cls(rng.permuted(_quantiles(numbers), axis=0), [], {})
+            return cls(_arranged(_quantiles(numbers), numbers, rng), [], {})
         frame = to_pandas(X) if is_frame(X) else pd.DataFrame(X.reshape(len(X), -1))
         frame = frame.copy(deep=False)
         frame.attrs = {}  # pandas would copy them for every column that it hands out
@@ -50,7 +50,7 @@ class Background:
         numbers = np.full(frame.shape, np.nan)
         numbers[:, is_plain] = frame.loc[:, is_plain].to_numpy(float, na_value=np.nan)
         hours = {}
-        labels = {}
+        levels = {}
         for position in np.flatnonzero(~is_plain).tolist():
             column = with_own_type(frame.iloc[:, position])
             if column.dtype.kind == "M":
@@ -59,12 +59,18 @@ class Background:
             elif column.dtype.kind in "biuf":
                 numbers[:, position] = column.to_numpy(float, na_value=np.nan)
             else:
-                levels = _levels(str(frame.columns[position]), column)
-                labels[position] = [levels[row] for row in rng.permutation(N_ROWS)]
+                numbers[:, position], levels[position] = _coded(str(column.name), column)
         for position, name in enumerate(frame.columns.astype(str)):
-            if is_named_as_id(name) or is_named_as_subject(name):
+            if position not in levels and (is_named_as_id(name) or is_named_as_subject(name)):
                 numbers[:, position] = _rounded(numbers[:, position], np.abs(numbers[:, position]))
-        summary = rng.permuted(_quantiles(numbers), axis=0)
+        quantiles = _quantiles(numbers)
+        quantiles[:, list(levels)] = _evenly_spaced(np.sort(numbers[:, list(levels)], axis=0))
+        summary = _arranged(quantiles, numbers, rng)
+        labels = {
+            position: [None if np.isnan(code) else own[int(code)] for code in summary[:, position]]
+            for position, own in levels.items()
+        }
+        summary[:, list(levels)] = np.nan
         for position, own in hours.items():
             summary[:, position] += rng.permutation(np.nan_to_num(own)) / 24
         return cls(summary, list(hours), labels)
@@ -115,16 +121,29 @@ def _rounded(values: np.ndarray, scales: np.ndarray) -> np.ndarray:
     return np.where(np.isfinite(rounded), rounded, values)
 
 
-def _levels(name: str, column: pd.Series) -> list[Any]:
+def _arranged(quantiles: np.ndarray, numbers: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    """In an order that keeps the columns' rank correlations, so that the rows are plausible.
+
+    Each row follows a random mixture of all the real rows' ranks: a Gaussian copula.
+    """
+    filled = np.where(np.isnan(numbers), np.inf, numbers)
+    ranks = np.zeros(numbers.shape)
+    for row in quantiles:
+        ranks += filled > row
+        ranks += filled >= row
+    mixtures = rng.normal(size=(N_ROWS, len(numbers))) @ (ranks - ranks.mean(axis=0))
+    return np.take_along_axis(quantiles, mixtures.argsort(axis=0).argsort(axis=0), axis=0)
+
+
+def _coded(name: str, column: pd.Series) -> tuple[np.ndarray, list[Any]]:
+    """Each row's position among the levels, NaN for a gap, and the levels, the commonest first."""
     codes, distinct = factorised(column)
     if len(distinct) > max(MAX_LEVELS, column.count() / 2) or holds_sentences(name, column):
-        return [""] * N_ROWS
+        return np.zeros(len(column)), [""]
     levels = [
         level if isinstance(level, str | int | float) else cell_text(level)
         for level in distinct.tolist()
     ]
-    # By count and then by name, so that the order of the rows does not show.
     counts = np.bincount(codes[codes >= 0], minlength=len(levels))
     order = sorted(range(len(levels)), key=lambda code: (-counts[code], str(levels[code])))
-    cells = np.append(np.repeat(order, counts[order]), codes[codes < 0]).astype(int)
-    return [levels[code] if code >= 0 else None for code in _evenly_spaced(cells)]
+    return np.append(np.argsort(order), np.nan)[codes], [levels[code] for code in order]

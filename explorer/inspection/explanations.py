@@ -17,7 +17,7 @@ from explorer.utils.checks import listed
 from explorer.utils.progress import Progress, silent
 
 BASELINE = "baseline"
-_STANDARD_ERRORS = 3
+_STANDARD_ERRORS = 4
 _BATCH_ROWS = 20_000
 _BATCH_CELLS = 2_000_000
 

@@ -31,12 +31,12 @@ class Measure:
     sign: int
 
     @classmethod
-    def of(cls, blend: Blend) -> "Measure":
+    def of(cls, blend: Blend, longest_class: int = _LONGEST_CLASS) -> "Measure":
         name = blend.scoring_
         plain = name.removeprefix("neg_").replace("_", " ")[:30]
         label = _LABELS.get(name, plain)
         if blend._metric.is_of_one_class:
-            label += f" of “{_shortened(str(blend.pos_label_))}”"
+            label += f" of “{_shortened(str(blend.pos_label_), longest_class)}”"
         return cls(label, -1 if name.startswith("neg_") else 1)
 
     @property
@@ -44,5 +44,5 @@ class Measure:
         return "lower" if self.sign < 0 else "higher"
 
 
-def _shortened(label: str) -> str:
-    return label if len(label) <= _LONGEST_CLASS else f"{label[: _LONGEST_CLASS - 1]}…"
+def _shortened(label: str, longest: int) -> str:
+    return label if len(label) <= longest else f"{label[: longest - 1]}…"

@@ -19,9 +19,11 @@ from explorer import (
     FeatureGraphRegressor,
     PMinCqClassifier,
     load_model,
+    plotting,
     save_model,
 )
 from explorer.datasets import make_preprocessor
+from explorer.datasets.background import Background
 from explorer.inspection import explain, explanations
 
 pytestmark = pytest.mark.filterwarnings("ignore:Set aside", "ignore:The file holds")
@@ -115,6 +117,24 @@ def test_a_line_on_an_array_or_a_polars_frame_gives_its_slopes():
         blend = BlendRegressor([Ridge(1e-6)]).fit(table, X @ slopes)
         found = explain(blend, table[:2]).to_numpy()[:, 1:]
         assert_allclose(found[0] - found[1], slopes * (X[0] - X[1]), atol=1e-5)
+
+
+def test_the_background_keeps_correlations_and_holds_no_row():
+    rng = np.random.default_rng(0)
+    size = rng.normal(size=300)
+    X = pd.DataFrame({"size": size, "mass": size + rng.normal(0, 0.1, 300)})
+    rows = Background.of(X.assign(kind=np.where(size > 0, "big", "small"))).frame()
+    assert rows[0].corr(rows[1]) > 0.9 and rows[0].corr(rows[2] == "big") > 0.5
+    assert not np.isin(rows[[0, 1]], X).any()
+
+
+def test_the_plot_steps_from_the_baseline_to_the_prediction():
+    X, y = customers()
+    model = make_pipeline(make_preprocessor(), Ridge()).fit(X, y)
+    steps = plotting.plot_explanation(model, X, row=3).Effects.I
+    found = explain(model, X.iloc[[3]]).iloc[0]
+    assert_allclose(steps["effect"].sum(), found.iloc[1:].sum())
+    assert f"visits = {X['visits'].iloc[3]}" in steps["column"]
 
 
 def test_which_class_is_explained():

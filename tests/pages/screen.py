@@ -4,7 +4,11 @@ import contextlib
 import html
 import io
 import re
+from dataclasses import replace
 
+from explorer.pages.blend.board.main import score_numbers
+from explorer.pages.blend.compute.scores import BlendScores
+from explorer.plotting.parts.markup import significant
 from tests.public import private_imports
 
 # What a tile says when it has no number to print.
@@ -17,6 +21,16 @@ def headline(page):
     if not page.boards:
         page.__panel__()
     return numbers_in(page.boards[-1].headline.text if page.boards else "")
+
+
+def precise_headline(page):
+    """With a blend's scores to four digits, which is more than the page shows."""
+    shown = headline(page)
+    if isinstance(scores := getattr(getattr(page, "result", None), "scores", None), BlendScores):
+        for number in score_numbers(replace(scores, decimals=12), scores.index)[1:]:
+            if number.value not in NO_NUMBER:
+                shown[number.label] = significant(float(number.value.replace(",", "")), 4)
+    return shown
 
 
 def numbers_in(text):

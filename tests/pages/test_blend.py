@@ -3,6 +3,7 @@ import io
 import numpy as np
 import pandas as pd
 import pytest
+from bokeh.models import Div
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy.special import softmax
 from sklearn.inspection import permutation_importance
@@ -25,7 +26,7 @@ from explorer.teaching.lessons.reader import read_lesson
 from explorer.utils.progress import silent
 from tests.blends.tables import loans, noisy_numbers
 from tests.blends.test_text import reviews
-from tests.pages.screen import assert_code_prints_the_screen, headline
+from tests.pages.screen import assert_code_prints_the_screen, headline, precise_headline
 
 OWN = [("bayes", GaussianNB()), ("logit", make_pipeline(StandardScaler(), LogisticRegression()))]
 RECALL = make_scorer(recall_score, labels=["virginica"], average="macro")
@@ -106,7 +107,7 @@ def test_the_dragged_threshold_reaches_the_downloads_from_any_view():
     assert_array_equal(saved.predict(table), written["predicted loan"])
     X, truth = rows_for_testing(page)
     expected = f1_score(truth, saved.predict(X), pos_label="bad")
-    assert float(headline(page)["Blend's test F1 of “bad”"]) == pytest.approx(expected, abs=1e-4)
+    assert precise_headline(page)["Blend's test F1 of “bad”"] == f"{expected:.4g}"
     assert set(page.tables()["leaderboard"]["metric"]) == {"F1 of “bad”"}
 
 
@@ -228,7 +229,8 @@ def test_users_names_stay_text():
     page = BlendExplorer(table, labels, voters="precomputed")
     page.screen()
     board = page.boards[0]
-    assert "&lt;img" in board.table.text and "<img" not in board.table.text + board.headline.text
+    texts = "".join(block.text for block in board.root.select({"type": Div}))
+    assert "&lt;img" in texts and "<img" not in texts
     assert len(page.result.leaderboard) == 8
 
 

@@ -61,12 +61,11 @@ def rounded(value):  # to the digits that the leaderboard's range supports
     return format(round(float(value), $decimals), $pattern)
 """
 _REASONS = """
-row = $row
-one = $rows.loc[[row]]
-actual = $targets.loc[row]
+one = $rows.iloc[[$position]]
+actual = $targets.iloc[$position]
 predicted = blend.predict(one)[0]
 reasons = inspection.explain(blend, one).iloc[0]
-print("Row:", row)
+print("Row:", $row)
 for column, effect in reasons.iloc[1:].items():
     print(f"Effect of {column}: {effect:+.3g}")
 """
@@ -127,7 +126,13 @@ def reasons_program(settings: BlendSettings, result: ReasonsResult) -> str:
     return program(
         *_fit(settings, result.arguments, result.tested),
         _decided(result.decision),
-        code(_REASONS, row=result.chosen, rows=Code(f"X_{part}"), targets=Code(f"y_{part}")),
+        code(
+            _REASONS,
+            row=result.chosen,
+            position=result.position,
+            rows=Code(f"X_{part}"),
+            targets=Code(f"y_{part}"),
+        ),
         code(_REASONS_OF_CLASS if result.has_classes else _REASONS_OF_NUMBER),
     )
 

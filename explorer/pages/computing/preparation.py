@@ -141,7 +141,10 @@ def _prepare(settings: DataSettings, progress: Progress) -> Prepared:
         data = sample_rows(whole, live_row_limit(whole), seed=settings.seed)
         train, test = split_rows(data, settings.test_fraction, **settings.split_options())
     preprocessor = make_preprocessor(standardise=settings.scales)
-    X = preprocessor.fit(data.X.iloc[train]).transform(data.X)
+    unread = unread_texts(data.X)
+    # The notes tell of unread text. The preprocessor would warn of it, even where a blend reads it.
+    features = data.X.drop(columns=unread) if 0 < len(unread) < data.X.shape[1] else data.X
+    X = preprocessor.fit(features.iloc[train]).transform(features)
     y = data.y.to_numpy()
     is_automatic = "by" not in settings.split_options()
     dependence = _dependence(settings, data)
@@ -150,7 +153,7 @@ def _prepare(settings: DataSettings, progress: Progress) -> Prepared:
         notes.append(
             f"The folds and test rows {dependence.rule}. To overrule this, choose another Split."
         )
-    if unread := unread_texts(data.X):
+    if unread:
         notes.append(unread_text_note(unread))
     if settings.private:
         notes += doubts_about(whole)

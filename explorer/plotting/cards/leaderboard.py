@@ -40,6 +40,5 @@ class LeaderboardCard(Card):
         labels = shorten_all(board.index, 60 if self.wide else 22)
         self.table.text = _TABLE(cells=cells, kinds=board["kind"].tolist(), labels=labels)
         self.update(
-            caption=f"By {measure.label}, on rows unseen. ★ cannot be told from the best. In "
-            "italics: other ways to combine, and a constant."
+            caption=f"By {measure.label}. ★ cannot be told from the best. Rivals are in italics."
         )

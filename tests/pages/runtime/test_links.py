@@ -13,7 +13,7 @@ from explorer.pages.computing.settings import Upload
 from explorer.pages.registry import PAGES, page_class
 from explorer.pages.runtime.links import read_link
 from explorer.utils.safe_csv import safe_csv
-from tests.pages.screen import headline
+from tests.pages.screen import headline, precise_headline
 
 
 def frozen(name):
@@ -143,7 +143,7 @@ def test_a_stored_link_opens_whole_to_the_same_numbers(sample):
     dashboard = Dashboard(sample["link"])
     assert (dashboard.current.remarks, dashboard.current.error) == ([], "")
     assert read_link(dashboard.link).values.items() >= read_link(sample["link"]).values.items()
-    assert headline(dashboard.current).items() >= sample["numbers"].items()
+    assert precise_headline(dashboard.current).items() >= sample["numbers"].items()
 
 
 @pytest.mark.parametrize("sample", frozen("links_version1_defaults.json"))
@@ -151,7 +151,7 @@ def test_a_version_1_link_keeps_the_defaults_of_its_time_also_when_copied_again(
     dashboard = Dashboard(sample["link"])
     assert (dashboard.current.remarks, dashboard.current.error) == ([], "")
     # The labels have since come to name the class that is scored.
-    assert list(headline(dashboard.current).values()) == list(sample["numbers"].values())
+    assert list(precise_headline(dashboard.current).values()) == list(sample["numbers"].values())
     assert dashboard.link.startswith("?v=2&")
     assert headline(Dashboard(dashboard.link).current) == headline(dashboard.current)
 

@@ -123,8 +123,10 @@ def _numbers(result: ReasonsResult) -> list[Number]:
     row, values = result.rows.loc[[result.chosen]], result.explained.iloc[0]
     actual, predicted = (_written(row[name].iloc[0], result) for name in ("actual", "predicted"))
     usual = "The mean prediction for made-up rows that summarise the training rows."
+    among = "in the page's table" if result.tested else "among the training rows"
+    place = f"Its place {among}, counting from 0."
     numbers = [
-        Number("row", "Row", str(result.chosen), "Its place in the page's table, counting from 0."),
+        Number("row", "Row", str(result.chosen), place),
         Number("actual", "Actual", actual, "This row's true target."),
         Number("predicted", "Predicted", predicted, "The blend's answer for this row."),
     ]

@@ -14,7 +14,9 @@ from explorer.pages.blend.compute.importance import MOST_COLUMNS
 from explorer.pages.blend.settings import BlendSettings
 from explorer.utils.progress import Progress, stage
 
-_NO_TEST_ROWS = "With no test rows to look at, these are training rows, which the blend has seen."
+_NO_TEST_ROWS = (
+    "With no test rows to look at, these are the training rows, which the blend has seen."
+)
 
 
 @dataclass(frozen=True)
@@ -28,6 +30,7 @@ class ReasonsResult:
     has_classes: bool
     tested: bool
     chosen: int
+    position: int  # of the chosen row among the test or training rows
     cells: dict[Any, Any]
     explained: pd.DataFrame
     arguments: dict[str, Any]
@@ -43,7 +46,8 @@ def run_reasons(settings: BlendSettings, progress: Progress) -> ReasonsResult:
             f"The page explains up to {MOST_COLUMNS} columns, and this table has {X.shape[1]:,}. "
             "Export the model, and pass it to explorer.inspection.explain."
         )
-    rows = _worst_first(fitted)
+    in_order = _misses(fitted)
+    rows = in_order.sort_values("miss", ascending=False, kind="stable")
     tested = not fitted.test.missing
     notes = list(fitted.notes) if tested else [*fitted.notes, _NO_TEST_ROWS]
     chosen = int(rows.index[0])
@@ -58,6 +62,7 @@ def run_reasons(settings: BlendSettings, progress: Progress) -> ReasonsResult:
         has_classes=not settings.is_numeric,
         tested=tested,
         chosen=chosen,
+        position=in_order.index.get_loc(chosen),
         cells=X.iloc[[chosen]].astype(object).iloc[0].to_dict(),
         explained=explained,
         arguments=fitted.arguments,
@@ -66,7 +71,7 @@ def run_reasons(settings: BlendSettings, progress: Progress) -> ReasonsResult:
     )
 
 
-def _worst_first(fitted: FittedBlend) -> pd.DataFrame:
+def _misses(fitted: FittedBlend) -> pd.DataFrame:
     blend, prepared = fitted.model, fitted.prepared
     if fitted.test.missing:
         X, labels = training_rows(prepared)
@@ -81,5 +86,4 @@ def _worst_first(fitted: FittedBlend) -> pd.DataFrame:
     else:
         miss = 1 - answers[np.arange(len(y)), y]
         columns = {"actual": blend.classes_[y], "predicted": blend.classes_[decided], "miss": miss}
-    rows = pd.DataFrame(columns, pd.Index(numbers, name="row"))
-    return rows.sort_values("miss", ascending=False, kind="stable")
+    return pd.DataFrame(columns, pd.Index(numbers, name="row"))

@@ -66,12 +66,15 @@ def threshold_result(
     threshold = 0.5 if blend.threshold_ is None else blend.threshold_
     thresholds = np.union1d(_THRESHOLDS, [threshold])
     tested = np.empty(0) if test.missing else answer(blend, test.outputs)[:, wanted]
+    # A sample of a large table has extra rows of rare classes, which would raise the precision.
+    typical = blend._evidence.is_typical
+    is_wanted = blend._evidence.y[typical] == wanted
     return ThresholdResult(
         classes=tuple(map(str, blend.classes_)),
         wanted=wanted,
         thresholds=thresholds,
         index=int(np.searchsorted(thresholds, threshold)),
-        out_of_fold=count_verdicts(unseen[:, wanted], blend._evidence.y == wanted, thresholds),
+        out_of_fold=count_verdicts(unseen[typical, wanted], is_wanted, thresholds),
         test=count_verdicts(tested, test.y == wanted, thresholds),
         missing=test.missing,
     )

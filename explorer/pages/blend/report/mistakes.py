@@ -47,11 +47,12 @@ def mistakes(blend: Blend, test: TestRows, progress: Progress) -> Part:
 
 
 def _of_many_classes(blend: Blend, test: TestRows, progress: Progress) -> Part:
-    y = blend._evidence.y
     unseen, predicted = blend._nested_answers(progress)
     assert predicted is not None
     tested = np.empty((0, unseen.shape[1])) if test.missing else answer(blend, test.outputs)
     result = threshold_result(blend, unseen, test, 0)
+    typical = blend._evidence.is_typical
+    y, unseen, predicted = (part[typical] for part in (blend._evidence.y, unseen, predicted))
     # Calibration of the likeliest class, whichever that is for a row.
     on_unseen, on_test = (
         count_verdicts(chances.max(axis=1), chances.argmax(axis=1) == truth, result.thresholds)

@@ -26,8 +26,12 @@ _MEANINGS = {
     "better than the average.",
 }
 RANGES = (
-    "The range allows for the luck of which rows were in the table. It holds for new rows that "
-    "are like these, and not if things change."
+    "The range allows for the luck of which rows were in the table. It is for new rows that are "
+    "like these, and does not hold if things change."
+)
+OUT_OF_FOLD = (
+    "“Out of fold” means that the rows were cut into parts, called folds, and that each part was "
+    "predicted by models that had not learned from it."
 )
 RANGES_IN_TIME = (
     "The range is about the periods that were tested. Rows from further ahead may fare far worse."
@@ -56,11 +60,10 @@ def leaderboard_caption(measure: Measure, is_tested: bool) -> str:
 
 def split_sentences(blend: Blend, n_training: int, n_test: int, rule: str) -> list[str]:
     """`rule` ends "The folds …", or is empty if they are shuffled."""
-    learned = (
-        f"The blend learned from {n_training:,} rows. To score it fairly, they were cut into "
-        f"{len(blend._evidence.all_parts)} parts, called folds, and each part was predicted "
-        "without having been learned. Such predictions are called “out of fold”."
-    )
+    n_folds, n_scored = len(blend._evidence.all_parts), len(blend.scored_rows_)
+    learned = f"The blend learned from {n_training:,} rows, in {n_folds} folds."
+    if n_scored < n_training:
+        learned += f" Its scores are on {n_scored:,} of them."
     if n_test:
         tested = f"Another {n_test:,} rows were kept apart from the start, as a test."
     else:

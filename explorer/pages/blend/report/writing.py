@@ -54,7 +54,7 @@ class Findings:
 
 def report_html(found: Findings, progress: Progress) -> str:
     blend, data = found.blend, found.data
-    measure = Measure.of(blend)
+    measure = Measure.of(blend, longest_class=40)
     caveat = texts.RANGES_IN_TIME if "follow time" in found.rule else texts.RANGES
     opening = [texts.introduction(blend, str(data.y.name)), caveat]
     warnings = _warnings(found)
@@ -67,7 +67,7 @@ def report_html(found: Findings, progress: Progress) -> str:
     parts = [
         *_section("", opening, lead=verdict(found.leaderboard, measure)),
         *_section("Warnings", [] if warnings else ["There were none."], points=warnings),
-        *_section("How good is it?", cards=[leaderboard]),
+        *_section("How good is it?", [texts.OUT_OF_FOLD], cards=[leaderboard]),
         *_section("How does it err?", on_mistakes, mistake_cards),
         *_section("Which columns does it rely on?", *_importance(found.importance, measure)),
         *_section("What was read", [size], points=_redacted(data.notes, found)),
@@ -125,11 +125,10 @@ def _importance(found: Importance | None, measure: Measure) -> tuple[list[str], 
     board = ShufflingBoard()
     change = f"{'rise' if measure.sign < 0 else 'fall'} in {canvas_text(measure.label, 60)}"
     board.show_columns(found.columns, change, tested=True, least_height=150)
-    shown = len(board.columns.data["column"])
-    board.card.update(
-        caption=f"Measured on {found.rows}. Columns that repeat each other can each look small. "
-        f"{shown} of the {len(found.columns)} are shown."
-    )
+    caption = f"Measured on {found.rows}. Columns that repeat each other can each look small."
+    if (shown := len(board.columns.data["column"])) < len(found.columns):
+        caption += f" These are the first {shown} of {len(found.columns):,}."
+    board.card.update(caption=caption)
     sentence = (
         "Each column in turn was shuffled, so that it told nothing. The longer its bar, the worse "
         "the blend then did. This shows what the blend uses, and not what causes what."
