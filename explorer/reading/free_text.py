@@ -39,6 +39,8 @@ def holds_sentences(name: str, column: pd.Series) -> bool:
     """
     if column.dtype.kind != "O" or _NAMES_SOMEONE.fullmatch(name):
         return False
+    if isinstance(column.dtype, pd.CategoricalDtype) and len(column.dtype.categories) <= MAX_LEVELS:
+        return False
     filled = column.dropna()
     if len(filled) <= MAX_LEVELS or not isinstance(filled.iloc[0], str):
         return False

@@ -59,7 +59,7 @@ def blend():
 def test_models_on_the_blend_page(blend):
     board = board_of(BlendExplorer(blend, X, Y))
     assert [len(set(labels)) for labels in named_ticks(board)] == [4, 4]
-    rows = re.findall(r'<tr class="model"><td title="[^"]*">(.*?)<', board.table.text)
+    rows = re.findall(r'<tr class="model"><td title="[^"]*">(.*?)<', board.leaderboard.table.text)
     assert sorted(rows) == sorted(shorten_all(NAMES, 24))
 
 

@@ -213,21 +213,9 @@ def blend_tables(result: BlendResult) -> dict[str, pd.DataFrame]:
     return {
         "weights": pd.DataFrame({"model": names, **weights}),
         "curves": pd.DataFrame(curves).assign(metric=scores.measure.label),
-        "leaderboard": _as_shown(result).reset_index().assign(metric=scores.measure.label),
+        "leaderboard": result.leaderboard.reset_index().assign(metric=scores.measure.label),
         "agreement": agreement.reset_index(allow_duplicates=True),
     }
-
-
-def _as_shown(result: BlendResult) -> pd.DataFrame:
-    """The leaderboard in the measure's own sign, so that a loss is positive."""
-    board = result.leaderboard.copy()
-    if "test" not in board:
-        board["test"] = float("nan")
-    if result.scores.measure.sign < 0:
-        board[["score", "low", "high", "test"]] = -board[
-            ["score", "high", "low", "test"]
-        ].to_numpy()
-    return board
 
 
 def reasons_tables(result: ReasonsResult) -> dict[str, pd.DataFrame]:

@@ -89,9 +89,9 @@ class BlendBoard(SliderBoard):
         )
         self.curves = BlendScoresCard()
         self.agreement = new_source("correlations", "size", name="error correlations")
-        self._table_card = LeaderboardCard("Leaderboard, as tuned")
+        self.leaderboard = LeaderboardCard("Leaderboard, as tuned")
         self._agreement_card = self._build_agreement()
-        self.arrange(self.weights, self.curves, self._table_card, self._agreement_card)
+        self.arrange(self.weights, self.curves, self.leaderboard, self._agreement_card)
 
     def show(self, result: BlendResult) -> None:
         scores = result.scores
@@ -100,8 +100,8 @@ class BlendBoard(SliderBoard):
         test = scores.test if scores.n_test else None
         self.curves.show(scores.measure, scores.mus, scores.cross_validated, test, scores.best_test)
         self.curves.mark(scores.mus, self.frames)
-        self.show_note(verdict(result.leaderboard, scores.measure), about="test", tells="test")
-        self._table_card.show(result.leaderboard, scores.measure)
+        self.show_note(verdict(result.ranking, scores.measure), about="test", tells="test")
+        self.leaderboard.show(result.ranking, scores.measure)
         self._show_agreement(result)
         labels, numbers = mu_labels(scores.mus, scores.mu_max), partial(score_numbers, scores)
         self.show_frames(labels, scores.index, numbers, mu=scores.mus.tolist())

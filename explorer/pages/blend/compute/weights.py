@@ -20,9 +20,20 @@ class BlendResult(WeightPath):
     """The weights run over ``scores.mus``. The leaderboard is the tuned blend's own."""
 
     scores: BlendScores
-    leaderboard: pd.DataFrame
+    ranking: pd.DataFrame  # as `leaderboard` gives it
     agreement: np.ndarray
     notes: tuple[str, ...]
+
+    @property
+    def leaderboard(self) -> pd.DataFrame:
+        """In the measure's own sign, so that a loss is positive."""
+        board = self.ranking.copy()
+        if "test" not in board:
+            board["test"] = np.nan
+        if self.scores.measure.sign < 0:
+            turned = -board[["score", "high", "low", "test"]].to_numpy()
+            board[["score", "low", "high", "test"]] = turned
+        return board
 
 
 def run_blend(settings: BlendSettings, progress: Progress) -> BlendResult:
@@ -39,7 +50,7 @@ def run_blend(settings: BlendSettings, progress: Progress) -> BlendResult:
     return BlendResult(
         **vars(blend_weights(blends)),
         scores=scores,
-        leaderboard=table,
+        ranking=table,
         agreement=_agreement(model),
         notes=(*fitted.notes, *_threshold_notes(fitted)),
     )
