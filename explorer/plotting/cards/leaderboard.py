@@ -37,7 +37,7 @@ class LeaderboardCard(Card):
         finer = blend_decimals(board) + 1
         cells["Weight"] = [to_decimals(weight, 2, "") for weight in board["weight"]]
         cells["Lost without it"] = [to_decimals(x, finer, "") for x in board["loss_if_dropped"]]
-        labels = shorten_all(board.index, 60 if self.wide else 22)
+        labels = shorten_all(board.index, 60 if self.wide else 24)
         self.table.text = _TABLE(cells=cells, kinds=board["kind"].tolist(), labels=labels)
         self.update(
             caption=f"By {measure.label}. ★ cannot be told from the best. Rivals are in italics."

@@ -100,9 +100,14 @@ def _of_numbers(blend: Blend, test: TestRows, progress: Progress) -> Part:
         sentence += f"On the {len(test.y):,} test rows, {held:.0%} did."
     if len(result.actual) < _ROWS_IN_A_GROUP:
         return [sentence], []
-    means = {name: by_group(getattr(result, name)) for name in ("predicted", "actual", "reach")}
+    means = replace(
+        result,
+        predicted=by_group(result.predicted),
+        actual=by_group(result.actual),
+        reach=by_group(result.reach),
+    )
     board = IntervalBoard()
-    board.show(replace(result, **means))
+    board.show(means)
     cards = {card.id: card for card in board.arranged}
     cards["residuals"].update(
         title="Errors, by size of prediction",
