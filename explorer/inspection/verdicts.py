@@ -17,9 +17,14 @@ def supported_decimals(row: pd.Series) -> int:
     """
     error = (row["high"] - row["low"]) / 4
     if error > 0 and np.isfinite(error):
-        return -int(np.floor(np.log10(error)))
+        return max(-int(np.floor(np.log10(error))), _coarsest(row["score"]))
     size = abs(row["score"]) if np.isfinite(row["score"]) and row["score"] else 1
     return _DIGITS_WITHOUT_A_RANGE - 1 - int(np.floor(np.log10(size)))
+
+
+def _coarsest(score: float) -> int:
+    """However wide its range, an error of 400 must not be rounded to 0."""
+    return -int(np.log10(abs(score))) if np.isfinite(score) and abs(score) >= 1 else 0
 
 
 def blend_decimals(board: pd.DataFrame) -> int:
@@ -42,7 +47,7 @@ def written_scores(board: pd.DataFrame, sign: int = 1) -> pd.DataFrame:
     finest = blend_decimals(board)
     written = []
     for _, row in board.iterrows():
-        decimals = min(finest, supported_decimals(row))
+        decimals = max(min(finest, supported_decimals(row)), _coarsest(row["score"]))
         low, high = (to_decimals(end, decimals) for end in sorted(sign * row[["low", "high"]]))
         texts = {
             "score": to_decimals(sign * row["score"], decimals),

@@ -94,5 +94,7 @@ def test_the_words_show_no_more_digits_than_the_range_supports(blend):
     sentence = verdict(board, Measure.of(blend))
     assert "RMSE is 0.41 (95% range 0.37 to 0.46; lower is better)" in sentence
     assert "clearly better than giving every row the same answer" in sentence
+    board.loc["poor", ["score", "low", "high"]] = -412, -9000, 0
+    assert written_scores(board, -1).loc["poor", "score"] == "400"
     board["tied_with_blend"] = True
     assert "cannot be told from its best single model, “good”" in verdict(board, Measure.of(blend))

@@ -14,7 +14,7 @@ from explorer.pages.blend.compute.threshold import count_verdicts, threshold_res
 from explorer.pages.blend.report.texts import decision_sentence
 from explorer.plotting.parts.card import Card, text_block
 from explorer.plotting.parts.markup import AREA, DOT, Mark, table_html
-from explorer.plotting.parts.palette import BLUE, SKY
+from explorer.plotting.parts.palette import BLUE, RED, SKY
 from explorer.utils.progress import Progress
 from explorer.utils.shortening import shorten_all
 
@@ -111,7 +111,11 @@ def _of_numbers(blend: Blend, test: TestRows, progress: Progress) -> Part:
     cards = {card.id: card for card in board.arranged}
     cards["residuals"].update(
         title="Errors, by size of prediction",
-        key=[Mark(AREA, f"{SKY}88", "interval", "band"), Mark(DOT, BLUE, "mean error", "rows")],
+        key=[
+            Mark(AREA, f"{SKY}88", "interval", "band"),
+            Mark(DOT, BLUE, "mean error", "rows"),
+            Mark(DOT, RED, "beyond it", "rows"),
+        ],
         caption="Each dot is a group of rows. Above 0 the blend predicts too little, and below 0 "
         "too much. The band shows how far one row may be off.",
     )
