@@ -10,6 +10,7 @@ from playwright.sync_api import sync_playwright
 
 from explorer import list_datasets
 from explorer.datasets.catalogue import CATALOGUE
+from explorer.pages.grow.settings import METHODS
 from tests.browser.driver import Tab, launch, serving
 
 # A message posted from an animation frame runs after that frame is painted.
@@ -84,8 +85,8 @@ def first_plots(browser, url):
     summary("First plots, empty browser cache", times)
 
 
-def drags(browser, url, server, dataset):
-    tab = visit(browser, url, dataset=dataset)
+def drags(browser, url, server, dataset, page="vote"):
+    tab = visit(browser, url, page, dataset=dataset)
     tab.page.evaluate(TIME_DRAG)
     track = tab.page.locator(".noUi-base").bounding_box()
     tab.page.locator(".noUi-handle").hover()
@@ -100,7 +101,7 @@ def drags(browser, url, server, dataset):
         tab.page.mouse.move(track["x"] + track["width"] * (0.05 + 0.0115 * step), track["y"])
         tab.page.wait_for_timeout(100)
     used = sum(server.cpu_times()[:2]) - before
-    summary(f"Dragging μ on {dataset}", tab.page.evaluate("delays"))
+    summary(f"Dragging the {page} page's slider on {dataset}", tab.page.evaluate("delays"))
     print(f"  meanwhile: {len(sent)} messages to the server, which used {used:.2f} s of CPU")
     tab.context.close()
 
@@ -129,6 +130,19 @@ def updates(browser, url, page, task, source):
     tab.context.close()
 
 
+def grow_updates(browser, url):
+    for view, source in (("voters", "errors"), ("bias", "against_voters")):
+        tab, times = visit(browser, url, "grow", view=view, seed=1), []
+        changes = [("method", label) for label in list(METHODS)[1:]]
+        for setting, label in [*changes, ("max_depth", "5"), ("max_depth", "No limit")]:
+            tab.page.evaluate(TIME_UPDATE, source)
+            tab.choose(setting, label)
+            times.append(tab.page.wait_for_function("window.took", polling=100).json_value())
+            time.sleep(0.5)
+        summary(f"New method or depth on moons, {view} view", times)
+        tab.context.close()
+
+
 def main():
     log = Path(tempfile.mkdtemp()) / "server.log"
     with serving(log) as (url, process), sync_playwright() as playwright:
@@ -139,6 +153,8 @@ def main():
             drags(browser, url, server, dataset)
         updates(browser, url, "vote", "classification", "curves")
         updates(browser, url, "graph", "regression", "predictions")
+        drags(browser, url, server, "moons", "grow")
+        grow_updates(browser, url)
         print(f"Server memory: {server.memory_info().rss / 2**20:.0f} MB")
 
 

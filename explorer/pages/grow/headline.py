@@ -111,7 +111,7 @@ def weigh_figures(result: WeighResult) -> list[Figure]:
         ),
         Figure(
             "own_test_error",
-            "With its own weights",
+            "Ensemble's test error",
             _PERCENT,
             "The test error of the ensemble as scikit-learn weighs it. A tie counts as a mistake.",
         ),

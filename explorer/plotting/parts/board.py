@@ -109,7 +109,9 @@ class Board:
         hidden = []
         kept = self._ids("number", numbers)
         if kept or NO_NUMBERS in numbers:
-            hidden = [name for name in self.names("number") if name not in kept]
+            # A pinned result may have numbers that the live one lacks.
+            known = self.names("number") | number_labels(self.header.pinned.text)
+            hidden = [name for name in known if name not in {*kept, *numbers}]
         self.header.focus(hidden, self._ids("number", marked))
 
         chosen = [card for card in self.arranged if card.id in self._ids("plot", plots)]
@@ -130,7 +132,7 @@ class Board:
     def _show_ghosts(self) -> None:
         for card in self.arranged:
             ghosts = [self.ghosts[plot] for plot in card.plots if plot in self.ghosts]
-            marks = [each.show(card.hidden) for each in ghosts]
+            marks = [each.show(card.hidden_when_pinned) for each in ghosts]
             apart = [each.apart for each in ghosts if each.apart]
             card.show_pinned(next(filter(None, marks), None), apart)
 

@@ -50,6 +50,8 @@ class Card:
         self.shown_when_pinned: dict[GlyphRenderer, bool] = {}
         """The marks that leave a ghost when the result is pinned, and whether a strong one."""
         self.hidden: set[str] = set()
+        self.hidden_when_pinned: set[str] = set()
+        """Like ``hidden``, but a pinned result may have curves that the live one lacks."""
         self.ghost: Mark | None = None
         self._marked: Collection[str] = ()
         self._thickened: dict[Model, float] = {}
@@ -85,6 +87,8 @@ class Card:
         """Draw only these curves, if any is here, and mark this card or curves of it; by id."""
         has_any = bool(self.curves.keys() & curves)
         self.hidden = self.curves.keys() - curves if has_any else set()
+        tags = {part.tags[0] for plot in self.plots for part in plot.renderers if part.tags}
+        self.hidden_when_pinned = tags.difference(curves) if has_any else set()
         self._marked = marked
         self.update()
 

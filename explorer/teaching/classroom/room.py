@@ -10,6 +10,7 @@ from typing import Any, TypeVar
 from explorer.teaching.classroom.rate_limits import RateLimiter
 from explorer.teaching.classroom.store import AnswerStore, Report
 from explorer.teaching.lessons.lesson import Lesson
+from explorer.teaching.lessons.library import menu_of
 from explorer.teaching.lessons.question import Question, questions_of
 
 T = TypeVar("T")
@@ -61,6 +62,7 @@ class Room:
         """The lessons for the teacher's page, with the earlier wordings of their questions."""
         self._refresh()
         outline = []
+        menu = menu_of(self._lessons)
         for name, lesson in self._lessons.items():
             current = dict(zip(questions_of(name, lesson), lesson.steps, strict=True))
             keys = {question.key for question in current}
@@ -72,7 +74,9 @@ class Room:
                 for question, step in current.items()
             ]
             steps += [{**vars(question), "earlier": True} for question in earlier]
-            outline.append({"name": name, "title": lesson.title, "steps": steps})
+            outline.append(
+                {"name": name, "title": lesson.title, **vars(menu[name]), "steps": steps}
+            )
         return outline
 
     def _refresh(self) -> None:

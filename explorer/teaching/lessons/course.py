@@ -15,7 +15,7 @@ from explorer.teaching.lessons.question import Question, questions_of
 class LessonSettings(Settings):
     """These share a link with the live page's settings, hence the prefix."""
 
-    lesson = Text("majority", max_length=255, doc="The file's name, less its number and .md.")
+    lesson = Text("bagging", max_length=255, doc="The file's name, less its number and .md.")
     lesson_step = param.Integer(1, bounds=(1, MAX_STEPS), doc="The step, counted from 1.")
     lesson_stage = param.Selector(objects=list(STAGES), doc="How far into the step the student is.")
     lesson_answer = param.Integer(0, bounds=(0, MAX_OPTIONS), doc="The prediction; 0 for none.")

@@ -10,6 +10,7 @@ from explorer.pages.widgets.prose import Prose
 from explorer.teaching.lessons import wording
 from explorer.teaching.lessons.answer_form import LiveAnswerForm
 from explorer.teaching.lessons.course import Course
+from explorer.teaching.lessons.library import menu_of
 
 _CLEAR = "For a computer that others use too: the next student starts afresh."
 
@@ -17,11 +18,11 @@ _CLEAR = "For a computer that others use too: the next student starts afresh."
 class Guide:
     def __init__(self, page: Course) -> None:
         self._page = page
-        titles = {
-            f"{number}. {lesson.title}": name
-            for number, (name, lesson) in enumerate(page.lessons.items(), 1)
-        }
-        self._lessons = _select("Lesson", "lesson", options=titles, sizing_mode="stretch_width")
+        self._menu = menu_of(page.lessons)
+        courses: dict[str, dict[str, str]] = {}
+        for name, entry in self._menu.items():
+            courses.setdefault(entry.course, {})[entry.label] = name
+        self._lessons = _select("Lesson", "lesson", groups=courses, sizing_mode="stretch_width")
         self._steps = _select("Step", "lesson_step", width=96, margin=(10, 0, 4, 6))
         self._text = Prose(css=wording.CSS, css_classes=["lesson-text"])
         self._task = Prose(css=wording.CSS, css_classes=["lesson-task"])
@@ -49,7 +50,7 @@ class Guide:
         page = self._page
         lesson, number, stage = page.place
         n_steps = len(page.lessons[lesson].steps)
-        self._show_lesson(value=lesson)
+        self._show_lesson(value=lesson, label=f"Lesson · {self._menu[lesson].course}")
         steps = {f"{at} of {n_steps}": at for at in range(1, n_steps + 1)}
         self._show_step(options=steps, value=number)
 
@@ -77,7 +78,10 @@ class Guide:
         following = page.neighbour(1)
         if following is None:
             return "The end"
-        return "Next step" if following[0] == page.lesson else "Next lesson"
+        if following[0] == page.lesson:
+            return "Next step"
+        is_same_course = self._menu[following[0]].course == self._menu[page.place[0]].course
+        return "Next lesson" if is_same_course else "Next course"
 
 
 def _select(label: str, setting: str, **options: Any) -> pmui.Select:

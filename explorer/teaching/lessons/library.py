@@ -4,7 +4,10 @@ import codecs
 import logging
 import os
 import re
+from collections import Counter
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
+from functools import cache
 from pathlib import Path
 from threading import Lock
 
@@ -16,6 +19,9 @@ from explorer.teaching.lessons.reader import read_lesson
 
 FOLDER_VARIABLE = "ENSEMBLE_EXPLORER_LESSONS"
 BUILT_IN = Path(__file__).parent / "texts"
+COURSES = {"Ensembles": BUILT_IN / "ensembles", "The two papers": BUILT_IN / "papers"}
+"""The built-in courses, each of which leads into the next, and their folders."""
+OTHER_LESSONS = "More lessons"
 MAX_BYTES = 200_000
 TOLD: set[str] = set()
 """The mistakes that whoever runs this process has heard of."""
@@ -58,13 +64,41 @@ class Library:
 
 def load_library(folder: str | os.PathLike[str] | None = None) -> Library:
     """A teacher's lesson with the name of a built-in one takes its place."""
-    library = _read_folder(BUILT_IN)
+    library = Library()
+    for course in map(_read_folder, COURSES.values()):
+        library = Library(library.lessons | course.lessons, broken=library.broken | course.broken)
     if folder := folder or os.environ.get(FOLDER_VARIABLE):
         own = _read_folder(Path(folder))
         lessons = library.lessons | own.lessons
         broken = library.broken | own.broken
         library = Library(lessons, list(own.lessons), broken, own.readable)
     return library
+
+
+@dataclass(frozen=True)
+class MenuEntry:
+    """A lesson's course, and its title after its number in that course."""
+
+    course: str
+    label: str
+
+
+def menu_of(lessons: Mapping[str, Lesson]) -> dict[str, MenuEntry]:
+    """By the lessons' names. A teacher's lesson joins a course only by replacing one of its own."""
+    menu = {}
+    counts: Counter[str] = Counter()
+    for name, lesson in lessons.items():
+        course = _built_in_courses().get(name, OTHER_LESSONS)
+        counts[course] += 1
+        menu[name] = MenuEntry(course, f"{counts[course]}. {lesson.title}")
+    return menu
+
+
+@cache
+def _built_in_courses() -> dict[str, str]:
+    return {
+        _name_of(path): course for course, folder in COURSES.items() for path in folder.glob("*.md")
+    }
 
 
 def stand_in(name: str) -> Lesson:
@@ -87,8 +121,7 @@ def _read_folder(folder: Path) -> Library:
     except OSError as error:
         return Library(broken={"": [f"The folder {folder.name} cannot be read: {error.strerror}."]})
     for path in paths:
-        # The number only orders the files, so that reordering them breaks no link.
-        name = re.sub(r"^\d+[-_ ]+(?=.)", "", path.stem)
+        name = _name_of(path)
         try:
             if name in library.lessons:
                 other = library.lessons[name].file
@@ -102,6 +135,11 @@ def _read_folder(folder: Path) -> Library:
             if error.readable:
                 library.readable[name] = error.readable
     return library
+
+
+def _name_of(path: Path) -> str:
+    """The number only orders the files, so that reordering them breaks no link."""
+    return re.sub(r"^\d+[-_ ]+(?=.)", "", path.stem)
 
 
 def _is_lesson(path: Path) -> bool:

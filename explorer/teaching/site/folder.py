@@ -15,6 +15,7 @@ from jinja2 import Environment
 import explorer
 from explorer.teaching.lessons import answer_form, wording
 from explorer.teaching.lessons.lesson import Lesson, Step
+from explorer.teaching.lessons.library import menu_of
 from explorer.teaching.lessons.question import questions_of
 from explorer.teaching.site.recorder import record_step
 from explorer.teaching.site.scene import to_json
@@ -64,8 +65,8 @@ class Site:
         paint = _PAINT_FASTER % (PACKAGE / "patches/assets/paint.js").read_text("utf-8")
         code = self._add("code", "\n".join([paint, answer_form.SCRIPT, *map(_asset, _SCRIPTS)]))
         lessons = [
-            {"name": name, "title": lesson.title, "text": self._add_text(name, lesson)}
-            for name, lesson in self.lessons.items()
+            {"name": name, **vars(entry), "text": self._add_text(name, self.lessons[name])}
+            for name, entry in menu_of(self.lessons).items()
         ]
         template = Environment(autoescape=True).from_string(_asset("index.html"))
         page = template.render(

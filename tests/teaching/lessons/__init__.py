@@ -1,3 +1,5 @@
 import pytest
 
-pytest.register_assert_rewrite("tests.teaching.lessons.claims")
+pytest.register_assert_rewrite(
+    "tests.teaching.lessons.claims", "tests.teaching.lessons.ensemble_claims"
+)

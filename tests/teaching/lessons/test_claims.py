@@ -8,6 +8,7 @@ import pytest
 
 from explorer.teaching.lessons.lesson import lesson_page_class
 from explorer.teaching.lessons.library import load_library
+from tests.teaching.lessons import ensemble_claims  # noqa: F401 (it adds to CLAIMS)
 from tests.teaching.lessons.claims import CLAIMS
 
 LESSONS = load_library().lessons
@@ -20,8 +21,8 @@ def result_of(page_name, texts, seed):
     return page.result
 
 
-def test_every_step_of_the_nine_lessons_has_a_claim():
-    assert len(LESSONS) == 9 and load_library().mistakes == []
+def test_every_step_of_the_built_in_lessons_has_a_claim():
+    assert len(LESSONS) == 14 and load_library().mistakes == []
     steps = {(name, at + 1) for name, each in LESSONS.items() for at in range(len(each.steps))}
     assert steps == CLAIMS.keys()
 

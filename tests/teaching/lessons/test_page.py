@@ -104,7 +104,7 @@ def test_the_link_holds_the_place_the_settings_and_the_hidden_controls():
 @pytest.mark.parametrize(
     ("query", "place", "complaint"),
     [
-        ("lesson=../x&dataset=sonar", ("majority", 1, "predict"), "no lesson '../x'"),
+        ("lesson=../x&dataset=sonar", ("bagging", 1, "predict"), "no lesson '../x'"),
         ("lesson=median&lesson_step=9", ("median", 1, "predict"), "ends at step 3"),
         ("lesson=median&lesson_step=2&lesson_stage=x", ("median", 2, "predict"), "choose from"),
         ("lesson=median&lesson_step=2&m=abc", ("median", 2, "predict"), "m cannot be"),
@@ -140,7 +140,7 @@ def test_a_reload_after_an_edit_shows_the_new_step(tmp_path, monkeypatch):
 
 
 def test_a_lesson_that_does_not_exist_is_refused():
-    with pytest.raises(ValueError, match="no lesson 'gone', only majority"):
+    with pytest.raises(ValueError, match="no lesson 'gone', only bagging"):
         LessonsExplorer(lesson="gone")
     page = LessonsExplorer(lesson="median")
     page.lesson = "gone"

@@ -117,7 +117,7 @@ class BiasBoard(SliderBoard):
         self.fits.show_fits(fits, self.frames)
         self.fits.update(
             f"The ensemble, on {n_fits} samples",
-            caption="The same for the whole ensemble. Where even their mean misses, that is bias."
+            caption="Each thin line is a whole ensemble. Where their mean misses, that is bias."
             + slice_note(fits.mean),
         )
         # This card holds still, so it takes the first frame from a slider of its own.

@@ -73,9 +73,9 @@ class FitCard(SurfaceCard):
             "marker": ["circle"] * n_points,
         }
         frames.move(self.curve, {"x": fit.x}, y=fit.y)
-        key = [Mark(LINE, BLUE, self.label), Mark(DOT, GREY, "training row")]
+        key = [Mark(LINE, BLUE, self.label), Mark(DOT, GREY, "training")]
         if points.is_test.any():
-            key.append(Mark("◯", GREY, "test row"))
+            key.append(Mark("◯", GREY, "test"))
         if fit.truth is not None:
             self._truth.data = {"x": fit.x, "y": fit.truth}
             key.insert(1, Mark(DASHED, GREEN, "truth", "truth"))

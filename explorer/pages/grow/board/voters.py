@@ -17,7 +17,7 @@ from explorer.plotting.cards.margins import MarginsCard
 from explorer.plotting.parts.board import SliderBoard
 from explorer.plotting.parts.markup import AREA, DOT, LINE, Mark, Number
 from explorer.plotting.parts.palette import BLUE, GREY, ORANGE, RED
-from explorer.plotting.parts.style import draw, new_dots, new_source
+from explorer.plotting.parts.style import draw, new_dots, new_source, own_limits, set_range
 
 _LARGEST_DOT = 22
 
@@ -30,7 +30,7 @@ class GrowthBoard(SliderBoard):
         self.errors = GrowthCard()
         self.margins = MarginsCard()
         self._mislabelled = new_source("x", "y")
-        crosses = new_dots("x", "y", RED, 7, marker="x", line_width=2)
+        crosses = new_dots("x", "y", RED, 11, marker="x", line_width=2)
         crosses.line_color = RED
         draw(self.voter.plot, self._mislabelled, crosses)
         self._here = new_source("voters", name="marker")
@@ -48,6 +48,9 @@ class GrowthBoard(SliderBoard):
         self._show_voter(result)
         rings = "training error" if result.no_test_reason else "test error"
         self.ensemble.show_fit(result.ensemble, result.points, self.frames, rings)
+        shows_residuals = reader_for(result.unfitted) is GradientBoosting
+        if isinstance(result.voter, LinePredictions) and not shows_residuals:
+            set_range(self.voter.plot.y_range, *own_limits(self.ensemble.plot.y_range))
         caption = _ensemble_caption(result) + slice_note(result.ensemble)
         self.ensemble.update("The ensemble so far", caption=caption)
         self.errors.show(result.curves, bool(result.classes))
@@ -151,7 +154,8 @@ def _ensemble_caption(result: GrowthResult) -> str:
         way = "vote" if result.classes else "median"
         return f"A weighted {way}, in which the more accurate voters have more say."
     if kind is GradientBoosting:
-        return "A first guess, plus each voter's step times the learning rate."
+        rate = result.unfitted.learning_rate
+        return f"A first guess, plus each voter's step{'' if rate == 1 else f' times {rate:g}'}."
     if len(result.classes) == 2:
         return "The average of the voters so far. It is paler where they disagree."
     return "The average of the voters so far."

@@ -30,10 +30,11 @@ function hide(hidden, question) {
 
 async function loadOutline() {
   outline = await request("outline")
-  find("#lessons").replaceChildren(...outline.lessons.map(({name, title}, at) => {
+  find("#lessons").replaceChildren(...outline.lessons.flatMap(({name, course, label}, at) => {
     const button = make("button", {onclick: () => { openLesson(name); update() }})
-    button.append(make("span", {textContent: `${at + 1}. ${title}`}), make("b"))
-    return button
+    button.append(make("span", {textContent: label}), make("b"))
+    const startsCourse = course != outline.lessons[at - 1]?.course
+    return startsCourse ? [make("h3", {textContent: course}), button] : [button]
   }))
   const choice = find("#door select")
   choice.replaceChildren(...outline.doors.map(({address}) => new Option(address)))
@@ -94,7 +95,7 @@ function draw(tally) {
   find("#present").textContent = `${students(at(outline.lessons.flatMap(({steps}) => steps)))} here`
   find("#hide-all").checked = tally.hidden
   outline.lessons.forEach((each, number) => {
-    const button = find("#lessons").children[number]
+    const button = find("#lessons").querySelectorAll("button")[number]
     button.ariaCurrent = each == lesson
     find("b", button).textContent = at(each.steps) ? `${at(each.steps)} here` : ""
   })

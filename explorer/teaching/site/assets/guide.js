@@ -31,6 +31,7 @@ async function go(lesson, number, {left, byAddress} = {}) {
   if (isAnotherStep && !byAddress) writeAddress("pushState")
 
   find("#lessons").selectedIndex = lessonAt(lesson)
+  find("#course").textContent = `· ${SITE.lessons[lessonAt(lesson)].course}`
   find("#steps").replaceChildren(...steps.map((_, at) => new Option(`${at + 1} of ${steps.length}`)))
   find("#steps").selectedIndex = place.step - 1
   board?.close()
@@ -75,7 +76,9 @@ function enter(stage) {
 function showWayOn() {
   const {stage} = place, lastStep = place.step == steps.length
   const end = stage == "explain" && lastStep && place.lesson == SITE.lessons.at(-1).name
-  let label = step().forward[stage] ?? (end ? "The end" : lastStep ? "Next lesson" : "Next step")
+  const [lesson, next] = SITE.lessons.slice(lessonAt(place.lesson))
+  const onward = next?.course == lesson.course ? "Next lesson" : "Next course"
+  let label = step().forward[stage] ?? (end ? "The end" : lastStep ? onward : "Next step")
   if (stage == "predict" && form.given) label = step().keep
   Object.assign(find("#forward"), {textContent: label, disabled: end})
   find("#forward").classList.toggle("chosen", !label.startsWith("Skip"))
@@ -107,7 +110,13 @@ function openAddress() {
   })
 }
 
-find("#lessons").append(...SITE.lessons.map(({title}, at) => new Option(`${at + 1}. ${title}`)))
+for (const {course, label} of SITE.lessons) {
+  const menu = find("#lessons")
+  if (menu.lastChild?.label != course) {
+    menu.append(Object.assign(document.createElement("optgroup"), {label: course}))
+  }
+  menu.lastChild.append(new Option(label))
+}
 find("#lessons").onchange = ({target}) => go(SITE.lessons[target.selectedIndex].name, 1)
 find("#steps").onchange = ({target}) => go(place.lesson, target.selectedIndex + 1)
 find("#reset").onclick = restart
