@@ -32,7 +32,7 @@ class Inputs:
     new_rows: RowsToPredict | None
 
 
-class Runner(ABC):
+class Command(ABC):
     """`run` does the steps in order. A subclass says what is read, fitted and reported."""
 
     needs_test_rows: ClassVar[bool]

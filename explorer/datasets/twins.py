@@ -60,13 +60,13 @@ def _twins(X: Any, y: np.ndarray, has_classes: bool) -> Twins | None:
     if X.ndim > 1 and X.shape[1] > 1:
         blocks = (_shuffled(block, strata, rng) for block in _cell_hashes(X))
         shuffled_sizes = _sizes(_combined(blocks, len(y)) + target)
-    elif not has_classes:
-        shuffled_sizes = _sizes(rng.permutation(hashes) + target)
-    elif len(distinct) >= len(y) / 4:
+    elif len(distinct) < len(y) / 4:
+        return None  # The only column is a category, and the target may simply follow it.
+    elif has_classes:
         # Shuffling a single column within classes changes nothing. Texts seldom repeat by chance.
         shuffled_sizes = np.ones(len(y))
     else:
-        return None
+        shuffled_sizes = _sizes(rng.permutation(hashes) + target)
 
     # The whole table first, and then each class: a rare one may have been oversampled.
     n_rows, with_twin, by_chance = (

@@ -206,3 +206,8 @@ def test_a_code_for_a_gap_in_many_targets_is_named():
     rng = np.random.default_rng(0)
     y = np.where(rng.random(600) < 0.1, -9999, rng.normal(50, 5, 600).round())
     assert "is -9999 in row" in doubts_about(read_table(rng.normal(size=(600, 2)), y=y))[0]
+
+
+def test_a_price_that_follows_from_one_category_is_no_copy():
+    products = np.random.default_rng(0).integers(40, size=400)
+    assert find_dependence(products[:, None], 1.5 * products, False).is_independent
