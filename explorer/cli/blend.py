@@ -8,7 +8,9 @@ from typer import Argument, Option
 from explorer.cli import options
 from explorer.cli.options import under
 
-_BLEND, _FILES, _TEST = "The blend", "One file of predictions for each model", "Testing"
+_BLEND = "The blend"
+_FILES = "One file of predictions for each model"
+_TEST = "Testing"
 _DECIDING = "Deciding"
 
 
@@ -94,6 +96,6 @@ def blend(
 ) -> None:
     """Blend strong models on a table, or your own models' predictions, and rank them all."""
     given = locals() | file_format
-    from explorer.cli.run_blend import BlendRunner
+    from explorer.cli.run_blend import BlendCommand
 
-    BlendRunner(given).run()
+    BlendCommand(given).run()

@@ -65,7 +65,8 @@ def files_in(places: Iterable[str | Path]) -> list[Path]:
 def check_outputs(given: Given, inputs: list[Path], has_tests: bool = False) -> Path:
     """Where predictions go. Whatever would stop them or the model from being written fails now."""
     predicts = given["predict"] or has_tests
-    out, save = given["out"], given["save"]
+    out = given["out"]
+    save = given["save"]
     if out and not predicts:
         raise ValueError("--out is where predictions go, so it needs --predict FILE.")
     if given["refit"] and not (predicts or save):

@@ -68,6 +68,6 @@ def fit(
 ) -> None:
     """Fit a vote or a feature graph to a table, test it beside baselines, and predict new rows."""
     given = locals() | file_format
-    from explorer.cli.run_fit import FitRunner
+    from explorer.cli.run_fit import FitCommand
 
-    FitRunner(given).run()
+    FitCommand(given).run()

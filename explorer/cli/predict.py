@@ -81,7 +81,8 @@ def _reasons(model: "BaseEstimator", X: "DataFrame", count: int) -> "DataFrame":
         background = X
     with timed_progress() as progress, unchecked_rows():
         explained = explain(model, X, background=background, progress=progress)
-    moved, labels = "the prediction", explained.attrs["labels"]
+    moved = "the prediction"
+    labels = explained.attrs["labels"]
     if labels is not None:
         is_one = len(set(labels)) == 1
         moved = f"the probability of {repr(labels[0]) if is_one else 'the predicted class'}"

@@ -14,7 +14,7 @@ from explorer.cli.decisions import decision_arguments
 from explorer.cli.files import files_in, load_table, rows_to_predict
 from explorer.cli.options import Given, answers_as_flags, file_options, number_or_word
 from explorer.cli.output import print_rows, say
-from explorer.cli.runner import Inputs, Command
+from explorer.cli.runner import Command, Inputs
 from explorer.datasets import Dataset, sample_rows
 from explorer.datasets.splits import cv_under, doubts_about, rule_under
 from explorer.inspection.measures import Measure
@@ -35,7 +35,7 @@ _REFITTED = (
 )
 
 
-class BlendRunner(Command):
+class BlendCommand(Command):
     """A blend of the built-in models, or of predictions in the table or in files of their own."""
 
     needs_test_rows = False

@@ -12,7 +12,7 @@ from explorer.cli.files import load_table, rows_to_predict, write_predictions
 from explorer.cli.holdout import Holdout, hold_out, is_exchangeable, refit, weights_of
 from explorer.cli.options import Given, file_options, number_or_word
 from explorer.cli.output import complain, print_rows, say
-from explorer.cli.runner import Inputs, Command
+from explorer.cli.runner import Command, Inputs
 from explorer.datasets import Dataset, sample_rows
 from explorer.datasets.splits import dependence_under
 from explorer.graphs import FeatureGraphRegressor
@@ -29,7 +29,7 @@ _LONGEST_NAME = 70
 _SLOW_SVM_ROWS = 4000
 
 
-class FitRunner(Command):
+class FitCommand(Command):
     """A vote for classes, or a feature graph for numbers."""
 
     needs_test_rows = True

@@ -165,7 +165,8 @@ def _rows_to_shuffle(X: ArrayLike, y: ArrayLike, max_rows: int | None) -> tuple[
     if max_rows is not None:
         _check_count("max_rows", max_rows)
         spaced = slice(None, None, max(1, math.ceil(len(target) / max_rows)))
-        table, target = take_rows(table, spaced), target[spaced]
+        table = take_rows(table, spaced)
+        target = target[spaced]
     if len(target) < 2:
         raise ValueError(f"Shuffling needs 2 rows or more; got {len(target)}.")
     return table, target

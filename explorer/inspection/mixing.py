@@ -45,7 +45,8 @@ class Mixer:
         values = self._numbers
         if values is None:
             values = np.column_stack([factorised(column)[0] for _, column in self.cells.items()])
-        others, own = values[None, : self.n_background], values[self.n_background :, None]
+        others = values[None, : self.n_background]
+        own = values[self.n_background :, None]
         by_column = own != others
         return np.stack([by_column[..., player].any(axis=2) for player in self.players], axis=2)
 

@@ -40,7 +40,8 @@ def blend_importance(
     if len(shuffled_together(blend, X)[0]) > MOST_COLUMNS:
         return None
     if test is not None:
-        trials, rows = [(blend, *test)], "the test rows"
+        trials = [(blend, *test)]
+        rows = "the test rows"
     elif (by_fold := _folds_copies(blend)) is not None:
         held = [blend.scored_rows_[blend._evidence.parts == part] for part in range(len(by_fold))]
         trials = [(own, X.iloc[some], y[some]) for own, some in zip(by_fold, held, strict=True)]
@@ -63,7 +64,8 @@ def blend_importance(
 
 def _folds_copies(blend: Blend) -> list[Blend] | None:
     """For each fold, the blend of its own copies. None if the models were fitted on all rows."""
-    models, n_folds = blend._models, len(blend._evidence.all_parts)
+    models = blend._models
+    n_folds = len(blend._evidence.all_parts)
     if not isinstance(models, FittedModels):  # Predictions made elsewhere are out of fold already.
         return [blend] * n_folds
     if any(len(copies) != n_folds for copies in models.copies):

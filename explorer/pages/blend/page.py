@@ -90,7 +90,8 @@ class BlendExplorer(ModelPage, BlendSettings):
 
     def __init__(self, *given: Any, estimator: Any = None, **params: Any) -> None:
         if given and hasattr(given[0], "get_params"):
-            estimator, given = given[0], given[1:]
+            estimator = given[0]
+            given = given[1:]
         if estimator is not None:
             params = _settings_of(estimator) | params
         if params.get("scoring", "") is None:
@@ -162,7 +163,8 @@ def _settings_of(blend: Any) -> dict[str, Any]:
         raise TypeError(
             f"Give a blend, or your models as voters=[...]; got {type(blend).__name__}."
         )
-    given, usual = blend.get_params(deep=False), type(blend)().get_params(deep=False)
+    given = blend.get_params(deep=False)
+    usual = type(blend)().get_params(deep=False)
     given["signs"] = "positive" if given.pop("positive") else "any"
     given["seed"] = given.pop("random_state") or 0
     if given.get("threshold", "auto") is None:
@@ -170,7 +172,8 @@ def _settings_of(blend: Any) -> dict[str, Any]:
     names: list[str] = [name for name in _TAKEN_FROM_A_BLEND if name in given]
     if str(given["prior"]) == "learned":
         given["prior"] = "auto"
-    names += ["prior"] * (str(given["prior"]) in BlendSettings.param.prior.objects)
+    if str(given["prior"]) in BlendSettings.param.prior.objects:
+        names += ["prior"]
     for name in given.keys() - {*names, "n_jobs", "verbose", "pos_label"}:
         if repr(given[name]) != repr(usual[name]):
             raise ValueError(
@@ -181,7 +184,8 @@ def _settings_of(blend: Any) -> dict[str, Any]:
 
 def _as_columns(probabilities: np.ndarray, y: Any) -> pd.DataFrame:
     """From rows x models x classes."""
-    (n_rows, n_models, n_classes), labels = probabilities.shape, np.unique(y)
+    n_rows, n_models, n_classes = probabilities.shape
+    labels = np.unique(y)
     if n_classes != len(labels):
         raise ValueError(f"Each model has {n_classes} probabilities, and y {len(labels)} classes.")
     names = [f"model {k + 1}_{label}" for k in range(n_models) for label in labels]

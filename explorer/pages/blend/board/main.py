@@ -42,7 +42,8 @@ def figure(value: float, missing: str) -> str:
 
 
 def score_numbers(scores: BlendScores, at: int) -> list[Number]:
-    label, way = scores.measure.label, f"{scores.measure.better.capitalize()} is better."
+    label = scores.measure.label
+    way = f"{scores.measure.better.capitalize()} is better."
     return [
         Number(
             "mu",
@@ -103,11 +104,13 @@ class BlendBoard(SliderBoard):
         self.show_note(verdict(result.ranking, scores.measure), about="test", tells="test")
         self.leaderboard.show(result.ranking, scores.measure)
         self._show_agreement(result)
-        labels, numbers = mu_labels(scores.mus, scores.mu_max), partial(score_numbers, scores)
+        labels = mu_labels(scores.mus, scores.mu_max)
+        numbers = partial(score_numbers, scores)
         self.show_frames(labels, scores.index, numbers, mu=scores.mus.tolist())
 
     def _show_agreement(self, result: BlendResult) -> None:
-        (plot,), n = self._agreement_card.plots, len(result.names)
+        (plot,) = self._agreement_card.plots
+        n = len(result.names)
         numbered = [f"{name} ({at})" for at, name in enumerate(shorten_all(result.names, 19), 1)]
         name_rows(plot, numbered, _HEIGHT + 10)
         set_range(plot.x_range, 0.5, n + 0.5)
@@ -122,7 +125,8 @@ class BlendBoard(SliderBoard):
 
     def _build_agreement(self) -> Card:
         plot = rows_figure("", x_range=Range1d())
-        plot.xaxis.ticker, plot.grid.visible = FixedTicker(), False
+        plot.xaxis.ticker = FixedTicker()
+        plot.grid.visible = False
         self._shades = LinearColorMapper(palette=Cividis256, nan_color="#00000000")
         image = Image(image="correlations", x=0.5, y=-0.5, dw="size", dh="size")
         image.color_mapper = self._shades

@@ -58,7 +58,8 @@ class ReasonsBoard(Board):
         self.show_numbers(_numbers(result))
 
     def _show_rows(self, result: ReasonsResult, texts: pd.DataFrame) -> None:
-        rows, plot = result.rows, self._rows_card.plot
+        rows = result.rows
+        plot = self._rows_card.plot
         if result.has_classes:
             x, y = np.arange(len(rows)) + 1, 1 - rows["miss"].to_numpy()
             labels = "rows, the worst first", "probability of its class"
@@ -77,7 +78,8 @@ class ReasonsBoard(Board):
         self._rows_card.update(title, [*key, Mark("○", ORANGE, "explained below")])
 
     def _show_worst(self, result: ReasonsResult, texts: pd.DataFrame) -> None:
-        plot, places = self._worst_card.plot, np.arange(len(texts))
+        plot = self._worst_card.plot
+        places = np.arange(len(texts))
         misses = result.rows["miss"].to_numpy()[:_WORST]
         self.worst.data = {
             "y": places,
@@ -120,7 +122,8 @@ def _written(target: object, result: ReasonsResult) -> str:
 
 
 def _numbers(result: ReasonsResult) -> list[Number]:
-    row, values = result.rows.loc[[result.chosen]], result.explained.iloc[0]
+    row = result.rows.loc[[result.chosen]]
+    values = result.explained.iloc[0]
     actual, predicted = (_written(row[name].iloc[0], result) for name in ("actual", "predicted"))
     usual = "The mean prediction for made-up rows that summarise the training rows."
     among = "in the page's table" if result.tested else "among the training rows"

@@ -90,7 +90,8 @@ class FittedBlend:
 
 def fit_blend(settings: BlendSettings, progress: Progress = silent) -> FittedBlend:
     """A μ above μ_max is lowered to it, and a metric of the other task dropped, with a note."""
-    own, prepared = settings.own, prepare(settings, progress)
+    own = settings.own
+    prepared = prepare(settings, progress)
     if settings.voters == "precomputed":
         per_model = 1 if settings.is_numeric else prepared.blind.data.y.nunique()
         if prepared.data.X.shape[1] > MOST_MODELS * (per_model if per_model > 2 else 1):

@@ -44,9 +44,11 @@ def interval_result(
     model: Any, test: TestRows, progress: Progress, most_plotted: int | None = _PLOTTED_ROWS
 ) -> IntervalResult:
     if test.missing:
-        predicted, actual = model.out_of_fold(progress=progress), model._evidence.y
+        predicted = model.out_of_fold(progress=progress)
+        actual = model._evidence.y
     else:
-        predicted, actual = answer(model, test.outputs), test.y.astype(float)
+        predicted = answer(model, test.outputs)
+        actual = test.y.astype(float)
     n_rows = len(model.scored_rows_)
     coverages = np.union1d(_COVERAGES, [model.coverage])
     coverages = coverages[coverages <= n_rows / (n_rows + 1)]

@@ -75,9 +75,13 @@ def _misses(fitted: FittedBlend) -> pd.DataFrame:
     blend, prepared = fitted.model, fitted.prepared
     if fitted.test.missing:
         X, labels = training_rows(prepared)
-        numbers, y, outputs = prepared.train, blend._read_truth(labels), model_outputs(blend, X)
+        numbers = prepared.train
+        y = blend._read_truth(labels)
+        outputs = model_outputs(blend, X)
     else:
-        numbers, y, outputs = prepared.test, fitted.test.y, fitted.test.outputs
+        numbers = prepared.test
+        y = fitted.test.y
+        outputs = fitted.test.outputs
         if hasattr(blend, "classes_"):
             numbers = numbers[pd.Index(blend.classes_).get_indexer(prepared.y_test) >= 0]
     answers, decided = blend._decided(blend._weighted(outputs))

@@ -46,7 +46,9 @@ def _leaderboard(blend: Any, test: TestRows, progress: Progress) -> pd.DataFrame
 
 def score_blends(fitted: FittedBlend, blends: list[Any], board: pd.DataFrame) -> BlendScores:
     """``blends`` are copies of the fitted one in rising order of μ, itself among them."""
-    model, test, measure = fitted.model, fitted.test, Measure.of(fitted.model)
+    model = fitted.model
+    test = fitted.test
+    measure = Measure.of(fitted.model)
     mus = np.array([blend.mu_ for blend in blends])
     new = test.new_rows
     board = board if "test" in board else board.assign(test=np.nan)

@@ -12,7 +12,8 @@ from explorer.utils.progress import Progress, stage
 
 EDGES = np.linspace(0, 1, 21)
 _THRESHOLDS = np.array([0.001, 0.002, 0.005, *np.arange(1, 100) / 100])
-_ROWS_IN_A_GROUP, _MOST_GROUPS = 25, 10
+_ROWS_IN_A_GROUP = 25
+_MOST_GROUPS = 10
 _NO_THRESHOLD = (
     "With over two classes, the model and its downloads use no threshold until you set one."
 )

@@ -60,7 +60,8 @@ def leaderboard_caption(measure: Measure, is_tested: bool) -> str:
 
 def split_sentences(blend: Blend, n_training: int, n_test: int, rule: str) -> list[str]:
     """`rule` ends "The folds …", or is empty if they are shuffled."""
-    n_folds, n_scored = len(blend._evidence.all_parts), len(blend.scored_rows_)
+    n_folds = len(blend._evidence.all_parts)
+    n_scored = len(blend.scored_rows_)
     learned = f"The blend learned from {n_training:,} rows, in {n_folds} folds."
     if n_scored < n_training:
         learned += f" Its scores are on {n_scored:,} of them."
