@@ -51,6 +51,7 @@ def run(tmp_path_factory):
     return (folder / "log").read_text(encoding="utf-8"), done.stderr
 
 
+@pytest.mark.slow
 def test_a_warning_that_names_a_line_of_scikit_learn_is_ours_in_a_worker_too(run):
     log, shown = run
     assert "sklearn" in next(line for line in shown.splitlines() if "blamed on" in line)

@@ -14,6 +14,7 @@ def examples(page):
 
 
 @pytest.mark.parametrize("page", list(filter(examples, PAGES)), ids=lambda page: page.name)
+@pytest.mark.slow
 def test_examples_run(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     namespace = {}
@@ -49,6 +50,7 @@ def test_the_readme_lists_every_page_of_the_manual():
     assert sorted(ROOT / name for name in listed) == PAGES[1:]
 
 
+@pytest.mark.slow
 def test_the_package_loads_lazily_and_estimators_never_import_the_dashboard():
     program = """
 import sys

@@ -9,6 +9,7 @@ PACKAGES = {("explorer", "inspection"), ("explorer", "plotting")}
 
 
 @pytest.mark.parametrize(("module", "name"), sorted(PUBLIC - PACKAGES))
+@pytest.mark.slow
 def test_a_public_name_has_an_example_that_runs(module, name, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     public = getattr(import_module(module), name)

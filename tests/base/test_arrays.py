@@ -113,6 +113,7 @@ def test_many_rows_are_shared_among_threads(monkeypatch):
     ],
     ids=["classes", "numbers", "vote"],
 )
+@pytest.mark.slow
 def test_a_built_in_model_holds_nothing_of_scikit_learns_and_uses_nothing_deprecated(model):
     X, y, _ = table(2, 0 if isinstance(model, BlendRegressor) else 3)
     with warnings.catch_warnings(action="error", category=FutureWarning):

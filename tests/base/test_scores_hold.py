@@ -166,6 +166,7 @@ class Failing(RegressorMixin, BaseEstimator):
         raise TwoPartError("out of", "luck")
 
 
+@pytest.mark.slow
 def test_a_model_whose_error_cannot_be_unpickled_is_left_out_with_two_jobs():
     X = pd.DataFrame({"a": np.arange(30.0)})
     blend = BlendRegressor([Ridge(), Failing()], n_jobs=2, cv=3).fit(X, X.a**2)

@@ -75,6 +75,7 @@ def fitted(request):
     return estimator
 
 
+@pytest.mark.slow
 def test_a_frame_gives_what_its_file_gives(fitted):
     from_file = clone(fitted).fit(FILE.X, target(fitted))
     assert_array_equal(fitted.predict(X), from_file.predict(FILE.X))
@@ -165,6 +166,7 @@ def test_views_and_orders_name_the_frames_own_columns():
 
 
 @pytest.mark.parametrize("kind", [PMinCqClassifier, BlendClassifier])
+@pytest.mark.slow
 def test_nothing_is_learned_from_the_rows_of_a_certificate(kind):
     first = kind(certified="holdout", cv=2).fit(X, DEAR)
     changed = X.copy()
@@ -196,6 +198,7 @@ def test_a_weekly_pattern_is_learned_from_a_date():
         ESTIMATORS["lmnn"],
     ],
 )
+@pytest.mark.slow
 def test_scikit_learns_output_setting_changes_nothing(estimator):
     expected = clone(estimator).fit(X, target(estimator))
     method = "predict_proba" if is_classifier(estimator) else "predict"

@@ -42,6 +42,7 @@ def test_the_positive_class_is_1_or_true_and_else_the_rarer(labels, expected):
 
 
 @pytest.mark.parametrize("scoring", ["f1", make_scorer(metrics.f1_score)])
+@pytest.mark.slow
 def test_f1_is_that_of_the_rare_class_at_a_threshold_tuned_for_it(scoring):
     (P, y), (new, truth) = loans(), loans(20_000, seed=1)
     blend = classes(scoring=scoring, cv=3).fit(P, y)

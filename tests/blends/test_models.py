@@ -40,6 +40,7 @@ SPECIES = np.array(["setosa", "versicolor", "virginica"])[CODES]
     ],
     ids=["classes", "numbers"],
 )
+@pytest.mark.slow
 def test_scikit_learn_checks(blend):
     # Naive Bayes smooths by the unweighted variance, so it differs from itself on repeated rows.
     own_fault = {"check_sample_weight_equivalence_on_dense_data": "GaussianNB"}

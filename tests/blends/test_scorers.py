@@ -107,6 +107,7 @@ def test_the_auc_is_of_the_classes_that_folds_in_time_hold_out():
 
 
 @pytest.mark.parametrize("scoring", ["roc_auc", "average_precision", "balanced_accuracy", "f1"])
+@pytest.mark.slow
 def test_a_stray_label_does_not_count_as_a_class_of_the_mean(scoring):
     P, codes = noisy_probabilities(n_classes=2)
     X, y = P[..., 1], np.array(["a", "c"])[codes]

@@ -72,6 +72,7 @@ def test_a_model_without_a_test_file_is_named(run, three_classes):
     assert "no file for 'net'" in run(f"{JOINED} --test knn_test.csv --test lgbm_test.csv")[2]
 
 
+@pytest.mark.slow
 def test_one_column_is_the_second_class_unless_its_name_says_otherwise(run):
     P, codes = noisy_probabilities(90, n_classes=2)
     y = np.array(["no", "yes"])[codes]
@@ -142,6 +143,7 @@ def test_a_table_is_blended_saved_and_predicted_with_intervals(run):
     assert "90% interval to" in pd.read_csv("again.csv")
 
 
+@pytest.mark.slow
 def test_a_cost_sets_the_threshold_that_predict_uses(run):
     P, y = loans(1000)
     pd.DataFrame(P, columns=["p", "q"]).assign(loan=y).to_csv("loans.csv", index=False)
@@ -222,6 +224,7 @@ def test_mistakes_are_caught_before_the_work(run, three_classes, line, message):
 
 
 @pytest.mark.parametrize("command", ["fit iris --voters knn", "blend iris --folds 2"])
+@pytest.mark.slow
 def test_full_keeps_what_another_mu_needs(run, command):
     said = run(f"{command} --save m")[1]
     assert ("encoded training rows" in " ".join(said.split())) == ("knn" in command)

@@ -4,6 +4,7 @@ import time
 from pathlib import Path
 
 import pandas as pd
+import pytest
 
 from explorer import load_dataset
 from explorer.studies.journal import read_journal
@@ -41,6 +42,7 @@ def test_other_files_in_the_folder_are_not_overwritten(run):
     assert "would be overwritten" in complaints
 
 
+@pytest.mark.slow
 def test_a_killed_study_resumes_to_identical_results(run):
     line = "study votes --datasets glass,wpbc --methods nn,p-mincq --repeats 5 --jobs 1 --out"
     journal = Path("killed/cells.jsonl")

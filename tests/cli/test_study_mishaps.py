@@ -44,6 +44,7 @@ def assert_one_line_on_resuming(status, printed, complaints):
     assert "same command" in lines[0]
 
 
+@pytest.mark.slow
 def test_a_killed_worker_is_one_line(run):
     def kill_a_worker():
         children = sorted(psutil.Process().children(), key=psutil.Process.create_time)
@@ -55,6 +56,7 @@ def test_a_killed_worker_is_one_line(run):
         assert_one_line_on_resuming(*run(f"{LONG} --jobs 2"))
 
 
+@pytest.mark.slow
 def test_a_running_study_keeps_its_folder_and_a_killed_one_leaves_no_process(run):
     with subprocess.Popen([sys.executable, "-m", "explorer", *LONG.split(), "--jobs=2"]) as study:
         try:
@@ -77,6 +79,7 @@ def one_thread_cluster():
         yield cluster
 
 
+@pytest.mark.slow
 def test_a_cluster_of_one_thread_does_the_work_until_it_has_none(run, monkeypatch):
     monkeypatch.setattr("explorer.studies.cluster.WORKER_SECONDS", 0.2)
     monkeypatch.setattr("explorer.studies.cluster.CONNECT_SECONDS", 3)
@@ -99,6 +102,7 @@ def test_a_cluster_of_one_thread_does_the_work_until_it_has_none(run, monkeypatc
     assert_one_line_on_resuming(*outcome)
 
 
+@pytest.mark.slow
 def test_a_killed_scheduler_is_one_line(run, monkeypatch, tmp_path):
     monkeypatch.setattr("explorer.studies.cluster.CONNECT_SECONDS", 3)
     port = free_port()

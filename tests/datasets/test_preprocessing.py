@@ -62,6 +62,7 @@ def test_a_constant_or_empty_column_becomes_zero():
 
 
 @pytest.mark.parametrize(("n_columns", "width"), [(1, 20), (200, 2000)])
+@pytest.mark.slow
 def test_many_levels_give_a_bounded_width(n_columns, width):
     X = pd.DataFrame({f"c{i}": [f"level {row}" for row in range(50)] for i in range(n_columns)})
     assert make_preprocessor().fit_transform(X).shape == (50, width)

@@ -30,6 +30,7 @@ def small():
     [*(FeatureGraphRegressor(**kind) for kind in KINDS), TunedLinearSVR(), TunedRBFSVR(cv=2)],
     ids=repr,
 )
+@pytest.mark.slow
 def test_passes_scikit_learns_checks(estimator):
     assert "failed" not in {result["status"] for result in check_estimator(estimator)}
 

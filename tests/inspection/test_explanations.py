@@ -94,6 +94,7 @@ def own_line():
     ],
     ids=["pool", "own", "graph", "pipeline", "vote", "piped vote"],
 )
+@pytest.mark.slow
 def test_each_kind_of_model_explains_itself_from_a_default_file(model, tmp_path):
     X, y = customers()
     is_vote = "PMinCq" in repr(model)

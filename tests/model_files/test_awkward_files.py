@@ -76,6 +76,7 @@ CASES = {
 @pytest.mark.filterwarnings("ignore")
 @pytest.mark.parametrize("full", [False, True])
 @pytest.mark.parametrize("case", CASES)
+@pytest.mark.slow
 def test_it_is_saved_with_a_check_and_loads_without_asking_for_trust(case, full):
     make, X = CASES[case]
     y = {"probabilities": SHARES[:, 0].argmax(axis=1), "ready classes": Y + 5}.get(case, Y)

@@ -42,6 +42,7 @@ def blend():
     return BlendClassifier(voters, scoring="f1", cv=3, certified="holdout").fit(X, Y)
 
 
+@pytest.mark.slow
 def test_a_blend_keeps_its_threshold_leaderboard_and_guarantee(blend):
     loaded = reloaded(reloaded(blend))
     assert (loaded.threshold_, loaded.pos_label_) == (blend.threshold_, 1) != (0.5, 1)
@@ -77,6 +78,7 @@ def test_a_pipeline_still_voids_a_saved_guarantee():
     assert_same_bounds(reloaded(model), model)
 
 
+@pytest.mark.slow
 def test_what_needs_the_rows_says_to_save_them(blend):
     model = vote("stumps").fit(X, Y)
     uses = [
@@ -99,6 +101,7 @@ def test_what_needs_the_rows_says_to_save_them(blend):
         assert_allclose(use(full), use(original))
 
 
+@pytest.mark.slow
 def test_a_loaded_model_can_be_fitted_again(blend):
     fresh = clone(blend).fit(X[:90], Y[:90])
     for again in (reloaded(blend), clone(reloaded(blend))):
@@ -111,6 +114,7 @@ def test_a_loaded_model_can_be_fitted_again(blend):
 
 
 @pytest.mark.parametrize("name", ["v1/pool", "v1/holdout", "v1-scikit-learn-1.8/default"])
+@pytest.mark.slow
 def test_a_version_1_file_can_be_saved_as_a_default_one(name):
     old = archive.read_model((FROZEN / f"{name}.model").read_bytes(), name)
     content, notes = archive.model_file(old.model)
@@ -150,6 +154,7 @@ def test_new_rows_are_read_and_remarked_on_as_before_although_levels_are_hashed(
 
 
 @pytest.mark.parametrize("task", ["classes", "numbers"])
+@pytest.mark.slow
 def test_a_default_blend_of_1000_rows_by_20_features_is_under_1_5_megabytes(task, tmp_path):
     if task == "classes":
         model, table = (

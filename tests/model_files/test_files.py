@@ -39,6 +39,7 @@ def line_blend(**params):
 
 @pytest.mark.filterwarnings("error", "ignore:.*a new label in")
 @pytest.mark.parametrize("name", CLASSIFIERS | REGRESSORS)
+@pytest.mark.slow
 def test_every_estimator_comes_back_and_reads_a_file_as_its_table_was_read(name):
     model, data = fitted(name)
     content = archive.model_file(model).content
@@ -54,6 +55,7 @@ def test_every_estimator_comes_back_and_reads_a_file_as_its_table_was_read(name)
 @pytest.mark.parametrize(
     "file", sorted(FROZEN.glob("*/*.model")), ids=lambda file: f"{file.parent.name}-{file.stem}"
 )
+@pytest.mark.slow
 def test_the_frozen_files_of_every_release_give_their_answers(file):
     expected = json.loads((file.parent / "answers.json").read_text())[file.stem]
     saved = archive.read_model(file.read_bytes(), file.stem)

@@ -144,6 +144,7 @@ def saved(model, path, **options):
     [(name, (1, 3)[i % 2]) for i, name in enumerate(MODELS)]
     + [(name, (3, 1)[list(MODELS).index(name) % 2]) for name in ("default", "pool", "holdout")],
 )
+@pytest.mark.slow
 def test_a_default_file_holds_nothing_of_the_people(name, visits, tmp_path):
     X, stay, grade = patients(visits)
     model = MODELS[name]().fit(X, grade if name in CLASSIFIERS | MORE_CLASSIFIERS else stay)

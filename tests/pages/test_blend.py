@@ -61,6 +61,7 @@ def predictions(n_classes, n_rows=240):
         {"dataset": "diabetes", "voters": "simple", "view": "reasons", "sealed": True},
     ],
 )
+@pytest.mark.slow
 def test_the_exported_program_prints_the_screen(settings):
     page = BlendExplorer(**settings)
     assert_code_prints_the_screen(page, voters=OWN, scoring=RECALL)
@@ -95,6 +96,7 @@ def downloads(page, table):
     return pd.read_csv(io.StringIO(text)), saved.model
 
 
+@pytest.mark.slow
 def test_the_dragged_threshold_reaches_the_downloads_from_any_view():
     P, y = loans(600)
     table = pd.DataFrame(P, columns=["p", "q"])
@@ -121,6 +123,7 @@ def test_the_coverage_reaches_the_downloads():
     assert_allclose(ends, saved.predict_interval(table))
 
 
+@pytest.mark.slow
 def test_a_stray_label_leaves_the_auc_of_the_other_classes(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     shares, labels = predictions(2)
@@ -184,6 +187,7 @@ def test_nothing_on_a_sealed_page_depends_on_the_test_rows(view):
         pd.testing.assert_frame_equal(one, other)
 
 
+@pytest.mark.slow
 def test_own_objects_stay_with_their_widget_and_need_not_be_picklable():
     halved = make_pipeline(FunctionTransformer(lambda X: X / 2), GaussianNB())
     scorer = make_scorer(lambda y, predicted: np.mean(y == predicted))
@@ -222,6 +226,7 @@ def test_a_votes_margin_does_not_follow_the_visitor_here():
     assert dashboard.current.mu == "auto"
 
 
+@pytest.mark.slow
 def test_users_names_stay_text():
     shares, labels = predictions(2)
     name = "<img src=x onerror=alert(1)>"

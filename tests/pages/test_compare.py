@@ -46,6 +46,7 @@ def click(dashboard, row, column):
         ("study=stability&datasets=diabetes&methods=layered", 2, "Graph's change"),
     ],
 )
+@pytest.mark.slow
 def test_a_cell_opens_with_the_same_number(link, row, label):
     dashboard = Dashboard(f"page=compare&repeats=1&first_seed=3&{link}")
     results = dashboard.current.result.summary.results
@@ -78,6 +79,7 @@ def test_an_upload_is_compared_opened_and_kept_private():
     assert "Data page" in Dashboard("page=compare&datasets=upload").current.error
 
 
+@pytest.mark.slow
 def test_finished_cells_are_not_computed_again(tasks):
     page = CompareExplorer(datasets="wine", methods="nn,snn", repeats=1, first_seed=41)
     headline(page)

@@ -29,6 +29,7 @@ def workers():
     return {c for c in children if c.status() != "zombie" and "popen_loky" in str(c.cmdline())}
 
 
+@pytest.mark.slow
 def test_tasks_take_turns_in_one_process_and_a_cancelled_one_is_killed():
     pool, before = WorkerPool(places=1), workers()
     running, waiting, seen = threading.Event(), threading.Event(), set()

@@ -58,6 +58,7 @@ def reopened(content, page=None):
 
 
 @pytest.mark.parametrize("live_rows", [1000, 50], ids=["whole", "sampled"])
+@pytest.mark.slow
 def test_the_program_and_the_command_before_and_after_saving(live_rows, monkeypatch):
     monkeypatch.setattr(preparation, "LIVE_ROWS", live_rows)
     monkeypatch.setattr(preparation, "_FEWEST_LIVE_ROWS", 50)

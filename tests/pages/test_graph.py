@@ -74,11 +74,13 @@ def table():
         (StabilityExplorer, {"n_refits": 5, "dataset": "iris", "voters": "stumps", "mu": 0.01}),
     ],
 )
+@pytest.mark.slow
 def test_exported_code_prints_the_numbers_on_screen(page_type, settings):
     assert_exports_match_the_screen(page_type(**settings))
 
 
 @pytest.mark.parametrize("view", ["tree", "importance", "order", "bounds"])
+@pytest.mark.slow
 def test_sealed_test_rows_change_nothing_that_is_drawn(table, view):
     first = GraphExplorer(table, target="y", view=view, sealed=True)
 
@@ -244,6 +246,7 @@ def test_vote_changes_are_those_of_fresh_fits():
         (StabilityExplorer, {"split": "group", "training": "residual", "n_refits": 5}),
     ],
 )
+@pytest.mark.slow
 def test_own_file_with_grouped_or_timed_folds_exports_the_same_numbers(
     page_type, settings, table, tmp_path, monkeypatch
 ):

@@ -58,6 +58,7 @@ def test_a_stop_shows_the_errors_of_scikit_learn_s_ensemble_of_that_size(method,
         {"dataset": "heart", "view": "weigh", "method": "gradient_boosting", "sealed": True},
     ],
 )
+@pytest.mark.slow
 def test_the_exported_program_prints_the_screen(settings):
     page = GrowExplorer(**settings, **SMALL)
     assert_code_prints_the_screen(page)
@@ -89,6 +90,7 @@ def test_weighing_starts_at_the_ensemble_and_only_lowers_the_c_bound(method):
         (sk.GradientBoostingRegressor(n_estimators=7), "diabetes"),
     ],
 )
+@pytest.mark.slow
 def test_a_fitted_ensemble_is_shown_as_it_is(model, name):
     (X, y), (X_test, y_test) = halves(name)
     model.fit(X, y)

@@ -62,6 +62,7 @@ def test_a_sample_size_is_a_point_of_the_curve_against_m():
         ({"balanced": True}, None),
     ],
 )
+@pytest.mark.slow
 def test_only_bounds_whose_conditions_hold_are_quoted(settings, guarantee):
     assert run(**settings, quoted="classic").guarantee == guarantee
     assert run(**settings).guarantee == (guarantee and "tightest")
@@ -103,6 +104,7 @@ def test_a_margin_out_of_reach_is_lowered_with_a_note():
         {"view": "samples", "draws": 4, "draw_size": 40, "dataset": "iris", "certified": False},
     ],
 )
+@pytest.mark.slow
 def test_exported_code_prints_the_screen(settings):
     assert_code_prints_the_screen(GuaranteesExplorer(**{**SMALL, **settings}))
 

@@ -76,6 +76,7 @@ def scores(model, X):
 
 
 @pytest.mark.parametrize("case", CASES)
+@pytest.mark.slow
 def test_a_fitted_estimator_is_shown_as_it_is(case):
     model, X = CASES[case]
     page_type, y = page_and_target(model)
@@ -91,6 +92,7 @@ def test_a_fitted_estimator_is_shown_as_it_is(case):
 
 
 @pytest.mark.parametrize("case", CASES)
+@pytest.mark.slow
 def test_an_unfitted_estimator_learns_from_the_training_rows_and_follows_the_controls(case):
     model, X = CASES[case]
     page_type, y = page_and_target(model)
@@ -118,6 +120,7 @@ def test_a_fit_that_the_page_could_not_repeat_is_kept_under_another_prior_and_ma
 
 
 @pytest.mark.parametrize("model", [PMinCqClassifier(), FeatureGraphRegressor()], ids=str)
+@pytest.mark.slow
 def test_rows_that_a_model_learned_from_never_pass_for_test_rows(model):
     page_type, y = page_and_target(model)
     for seen in (NUMBERS[:60], NUMBERS**2):
@@ -133,6 +136,7 @@ def test_rows_that_a_model_learned_from_never_pass_for_test_rows(model):
         ("graph on arrays", ["importance", "order", "bounds", "strategies"]),
     ],
 )
+@pytest.mark.slow
 def test_every_view_takes_an_opened_estimator(case, views):
     model, X = CASES[case]
     page_type, y = page_and_target(model)

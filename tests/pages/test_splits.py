@@ -37,6 +37,7 @@ def test_patients_stay_whole_with_one_notice(saved):
 
 @pytest.mark.parametrize("kind", [GraphExplorer, BlendExplorer])
 @pytest.mark.parametrize("drift", [0, 1])
+@pytest.mark.slow
 def test_time_is_followed_where_it_matters_and_exported(saved, kind, drift):
     options = {"voters": "simple"} if kind is BlendExplorer else {}
     page = kind(saved(*in_time(120, drift=drift)), **options)

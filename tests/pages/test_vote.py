@@ -26,6 +26,7 @@ from tests.pages.screen import assert_code_prints_the_screen, headline
     ],
     ids=str,
 )
+@pytest.mark.slow
 def test_exported_code_prints_the_numbers_on_screen(settings):
     page = VoteExplorer(**settings)
     assert_code_prints_the_screen(page)

@@ -93,6 +93,7 @@ async def connection_to_a_visitor_just_gone():
 
 
 @pytest.mark.parametrize("queued", [False, True])
+@pytest.mark.slow
 def test_a_message_to_a_visitor_just_gone_logs_no_error(queued, repaired):
     patched = repaired(let_visitors_leave_mid_message)
     document, unhandled = Document(), []

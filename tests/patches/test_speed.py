@@ -4,6 +4,7 @@ import builtins
 from unittest.mock import Mock
 
 import panel_material_ui as pmui
+import pytest
 from bokeh.core.has_props import HasProps
 from bokeh.core.property.bases import Property
 from bokeh.core.serialization import Serializer
@@ -62,6 +63,7 @@ def test_a_choice_is_heard_at_once_and_typing_is_not(repaired):
     assert [wait > 0 for wait in waits] == [not patched, True]
 
 
+@pytest.mark.slow
 def test_the_same_page_is_sent_with_the_patches(monkeypatch):
     page = VoteExplorer("iris")
     board = page.view_of(page).board()

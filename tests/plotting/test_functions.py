@@ -56,6 +56,7 @@ def svg(plot):
     return saved.getvalue().decode()
 
 
+@pytest.mark.slow
 def test_all_nine_compose_and_draw_in_both_back_ends(vote, graph, caplog):
     plots = [
         plotting.plot_weights(vote) * hv.HLine(0.1),

@@ -22,6 +22,7 @@ SMALL = {"dataset": "diabetes"}
         ("Stability", {"dataset": "moons", "view": "vote", "n_refits": 5}, 3),
     ],
 )
+@pytest.mark.slow
 def test_pages_give_their_plots_and_their_programs_draw(name, settings, n_exported):
     page = getattr(explorer, f"{name}Explorer")(**settings)
     page.screen()
@@ -31,6 +32,7 @@ def test_pages_give_their_plots_and_their_programs_draw(name, settings, n_export
     assert len(names["draw"]()) == n_exported
 
 
+@pytest.mark.slow
 def test_plots_follow_the_slider_and_the_pin():
     page = explorer.VoteExplorer("moons")
     page.screen()
@@ -49,6 +51,7 @@ def test_the_data_page_and_a_lesson_have_plots():
     assert len(lesson.plots()) == len(lesson.current.stage.plots)
 
 
+@pytest.mark.slow
 def test_a_page_and_its_program_are_made_without_holoviews():
     program = """
 import sys

@@ -99,6 +99,7 @@ print(json.dumps(outcomes))
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="Only Linux enforces the cap.")
+@pytest.mark.slow
 def test_under_a_memory_cap_each_is_refused_or_read_cheaply(tmp_path):
     for name, make in (REFUSED | {"parquet text": lambda: parquet("a" * 10**6, 100_000)}).items():
         (tmp_path / name).write_bytes(make())

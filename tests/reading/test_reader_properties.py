@@ -7,6 +7,7 @@ import io
 
 import numpy as np
 import pandas as pd
+import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -83,6 +84,7 @@ def write(table, dialect):
     st.integers(0, 10**6),
     dialects,
 )
+@pytest.mark.slow
 def test_a_table_survives_any_dialect(kinds, n_rows, seed, dialect):
     # Outside a semicolon file, a lone 1.234 is documented to have a decimal point.
     if dialect["decimal"] == "," and dialect["separator"] != ";":

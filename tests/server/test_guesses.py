@@ -80,6 +80,7 @@ def test_guesses_one_after_another_are_slowed(door):
     door.run(scenario)
 
 
+@pytest.mark.slow
 def test_guesses_at_once_gain_nothing_by_new_cookies_or_forwarded_addresses(door, monkeypatch):
     monkeypatch.setattr(guesses, "MOST_WAIT_SECONDS", 0.5)
 

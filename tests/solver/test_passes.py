@@ -2,6 +2,7 @@ import subprocess
 import sys
 
 import numpy as np
+import pytest
 from numba import njit
 from numpy.testing import assert_allclose
 from scipy.linalg import solve_triangular
@@ -19,6 +20,7 @@ def both_passes(factor, n_free, given, solved, explained):
     explain_many(factor, n_free, given, explained)
 
 
+@pytest.mark.slow
 def test_passes_match_scipy_for_every_size_of_the_free_set():
     """What lies below the diagonal, and what the results held before, must not matter."""
     rng, n = np.random.default_rng(0), 77
@@ -56,6 +58,7 @@ np.savez("answer.npz", lanes=lanes.LANES, weights=path.weights(problem["mus"]))
 """
 
 
+@pytest.mark.slow
 def test_a_long_path_is_the_same_at_another_processors_width(tmp_path):
     rng = np.random.default_rng(0)
     y = rng.choice([-1, 1], 900)

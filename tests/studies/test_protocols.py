@@ -55,6 +55,7 @@ def test_a_users_table_never_takes_a_built_in_name():
     assert own_name("a.csv", ["a.csv", "a.csv (2)"]) == "a.csv (3)"
 
 
+@pytest.mark.slow
 def test_every_classifier_learns_and_ignores_its_company():
     own = small("blobs", 60, noise=0.3)
     study = Study("votes", ("mine",), PROTOCOLS["votes"].choose(["all"]))

@@ -25,10 +25,12 @@ def one_job():
     return as_csv(STUDY)
 
 
+@pytest.mark.slow
 def test_two_jobs_give_identical_results(one_job):
     assert as_csv(STUDY, jobs=2) == one_job
 
 
+@pytest.mark.slow
 def test_a_dask_cluster_gives_identical_results(one_job):
     distributed = pytest.importorskip("distributed")
     loopback = {"host": "127.0.0.1", "scheduler_port": 0, "dashboard_address": "127.0.0.1:0"}

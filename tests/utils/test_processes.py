@@ -3,6 +3,7 @@ import sys
 from contextlib import suppress
 
 import psutil
+import pytest
 
 from tests.browser.driver import wait_until_ended
 
@@ -22,6 +23,7 @@ BlendRegressor([Endless()], n_jobs=2).fit(X, X[:, 0])
 """
 
 
+@pytest.mark.slow
 def test_the_workers_of_a_killed_blend_end():
     with subprocess.Popen([sys.executable, "-c", ENDLESS_BLEND], stdout=subprocess.PIPE) as blend:
         assert blend.stdout.readline().startswith(b"fitting")

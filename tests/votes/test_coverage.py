@@ -1,5 +1,6 @@
 """The short form of tests/benchmarks/coverage.py. A large δ lets few samples expose a fault."""
 
+import pytest
 from sklearn.neighbors import KNeighborsClassifier
 
 from explorer import BlendClassifier
@@ -27,6 +28,7 @@ CASES = [
 ]
 
 
+@pytest.mark.slow
 def test_no_bound_that_holds_fails_more_often_than_delta_allows():
     useful = set()
     for vote, scenario in CASES:
@@ -37,6 +39,7 @@ def test_no_bound_that_holds_fails_more_often_than_delta_allows():
     assert useful >= {key for key, declared in BOUNDS.items() if declared.competes}
 
 
+@pytest.mark.slow
 def test_nor_does_one_under_random_opposite_or_overfitted_weights():
     useful = 0
     for vote, scenario in [("True, own solver", "a quarter copied"), ("out of bag", "clean")]:

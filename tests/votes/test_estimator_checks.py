@@ -35,6 +35,7 @@ EXEMPT = {
     ],
     ids=lambda estimator: type(estimator).__name__,
 )
+@pytest.mark.slow
 def test_scikit_learn_checks(estimator):
     results = check_estimator(estimator, expected_failed_checks=EXEMPT, on_fail=None)
     assert {r["check_name"]: r["exception"] for r in results if r["status"] == "failed"} == {}

@@ -126,6 +126,7 @@ def blobs(n_classes, n_rows=500, **options):
 @pytest.mark.parametrize(
     ("name", "n_classes"), [*product(VOTERS, (2, 3)), ("ovo", 4), ("adaboost", 4)]
 )
+@pytest.mark.slow
 def test_a_vote_of_one_good_voter_is_never_much_worse_than_it(name, n_classes):
     X, codes = blobs(n_classes, class_sep=1.5)
     alone = clone(VOTERS[name]).fit(X[:160], codes[:160]).predict(X[160:]).ravel() == codes[160:]

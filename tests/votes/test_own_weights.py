@@ -243,6 +243,7 @@ def test_a_vote_with_a_solver_is_saved_without_the_users_code(tmp_path, solver, 
 @pytest.mark.parametrize(
     ("key", "solver"), [("first_order", first_order_weights), ("tandem", tandem_weights)]
 )
+@pytest.mark.slow
 def test_each_minimiser_agrees_with_a_general_optimiser(key, solver, seed):
     rng = np.random.default_rng(seed)
     m, n = [80, 400, 3000][seed], 5

@@ -18,6 +18,7 @@ from tests.votes.tables import halves, moons, noisy_votes
 
 @pytest.mark.parametrize("name", ["wdbc", "wine"])
 @pytest.mark.parametrize("voters", ["knn", "stumps", "rbf", "trees", "mixed", "views"])
+@pytest.mark.slow
 def test_every_family_learns(voters, name):
     X, y, new, truth = halves(name)
     vote = PMinCqClassifier(voters, cv=3).fit(X, y)

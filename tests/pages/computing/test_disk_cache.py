@@ -110,6 +110,7 @@ def test_a_server_does_without_a_disk_that_fails(start, tmp_path, monkeypatch, c
     assert "could not be kept" in caplog.text and "memory only" in caplog.text
 
 
+@pytest.mark.slow
 def test_pages_show_the_same_from_disk_and_leave_nothing_of_a_visitors_there(tmp_path, monkeypatch):
     monkeypatch.setenv("ENSEMBLE_EXPLORER_CACHE", str(tmp_path))
     monkeypatch.setattr(SHARED, "disk", None)

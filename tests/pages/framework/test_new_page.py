@@ -5,6 +5,8 @@ import subprocess
 import sys
 from pathlib import Path
 
+import pytest
+
 import explorer
 
 _PAGE = """
@@ -58,6 +60,7 @@ assert dashboard.link.endswith("&page=square&side=5")
 """
 
 
+@pytest.mark.slow
 def test_a_folder_and_a_line_give_a_tab_a_link_and_a_notebook_widget(tmp_path):
     package = shutil.copytree(Path(explorer.__file__).parent, tmp_path / "explorer")
     folder = package / "pages" / "square"

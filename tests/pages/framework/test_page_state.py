@@ -95,6 +95,7 @@ def test_a_margin_that_is_set_with_the_table_or_fixed_by_a_teacher_holds():
     assert live.mu == 0.001
 
 
+@pytest.mark.slow
 def test_another_upload_gets_a_tuned_blend_and_the_same_one_keeps_its_margin():
     visit = Visit("?page=blend&voters=simple").upload("a.csv", table(0)).go_to("blend").wait()
     mu = visit.drag(0.9).page.mu
@@ -130,6 +131,7 @@ def test_a_prior_travels_between_pages_with_the_same_voters():
     assert visit.page.prior == "learned"
 
 
+@pytest.mark.slow
 def test_the_settings_of_other_views_are_there_on_return():
     visit = opened("graph").set("group_size", 3).wait().drag(0.5)
     before = visit.link
@@ -138,6 +140,7 @@ def test_the_settings_of_other_views_are_there_on_return():
 
 
 @pytest.mark.parametrize("by_way_of", [[], ["prior"]])
+@pytest.mark.slow
 def test_each_view_of_stability_keeps_its_table_pin_and_margin(by_way_of):
     def leave_and_return():
         for page in [*by_way_of, *["stability"] * len(by_way_of)]:
@@ -163,6 +166,7 @@ def test_the_slider_of_rows_ends_at_the_rows_there_are():
     assert visit.set("n_train", 20).set("dataset", "wine").wait().controls()["n_train"].end == 89
 
 
+@pytest.mark.slow
 def test_a_metric_and_models_that_the_next_table_lacks_go_back_to_the_default():
     visit = opened("blend").set("scoring", "roc_auc").set("dataset", "diabetes")
     assert visit.controls()["scoring"].value_label == "RMSE"

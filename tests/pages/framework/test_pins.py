@@ -51,6 +51,7 @@ def own_plot(card):
         (["1"] * 12, "entry 3: 0.13125 (now 1), and 9 more"),
     ],
 )
+@pytest.mark.slow
 def test_the_caption_names_the_changed_entries_of_a_long_text(values, words):
     page = PriorExplorer(prior="custom", custom_prior=" ".join(TWELVE))
     assert caption(pinned(page, custom_prior=", ".join(values))).endswith(words)
@@ -120,6 +121,7 @@ def test_a_table_in_other_units_gets_its_own_plots():
     assert not any(map(own_plot, board.arranged))
 
 
+@pytest.mark.slow
 def test_a_ghost_never_lies_under_another_columns_name():
     table = load_dataset("iris").X.set_axis(list("abcd"), axis=1)
     page = BlendExplorer(table, target="a", view="importance")

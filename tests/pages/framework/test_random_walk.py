@@ -25,6 +25,7 @@ def blank_plots(board):
 @pytest.mark.filterwarnings("ignore::UserWarning")
 @pytest.mark.parametrize("own_table", [False, True], ids=["built in", "own table"])
 @pytest.mark.parametrize("name", walk.PAGES)
+@pytest.mark.slow
 def test_any_setting_gives_a_fresh_result_or_a_refusal_of_our_own(name, own_table):
     rng = random.Random(f"{walk.SEED} {name} {own_table}")
     # The Grow page's hundreds of voters would only take time.

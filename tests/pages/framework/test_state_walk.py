@@ -159,6 +159,7 @@ def check_control(page, name, widget, link):
 
 @pytest.mark.filterwarnings("ignore::UserWarning")
 @pytest.mark.parametrize("home", PAGES)
+@pytest.mark.slow
 def test_controls_tab_link_and_numbers_describe_one_fresh_result(home):
     rng = random.Random(f"{walk.SEED} {home}")
     walker, taken, steps = Walker(home, rng), [], []

@@ -18,6 +18,7 @@ def pinned_html(page):
     return page.boards[-1].root.select_one({"name": "pinned"}).text
 
 
+@pytest.mark.slow
 def test_a_page_says_what_it_took_over_and_only_once():
     dashboard = Dashboard("?page=prior")
     dashboard.current.param.update(prior="power", alpha=2)
@@ -38,6 +39,7 @@ def test_what_one_page_asks_of_another_goes_no_further_than_its_table():
 
 
 @pytest.mark.parametrize("name", ["vote", "guarantees"])
+@pytest.mark.slow
 def test_four_values_typed_on_the_prior_page_leave_no_page_empty(name):
     dashboard = Dashboard(f"?page={name}&dataset=moons&n_samples=60&voters=knn")
     dashboard.page = "prior"
@@ -57,6 +59,7 @@ def test_an_impossible_link_opens_on_a_result_and_says_why():
 
 
 @pytest.mark.parametrize("name", ["vote", "guarantees"])
+@pytest.mark.slow
 def test_a_custom_prior_starts_as_the_one_on_screen_unless_it_still_fits(name):
     page = Dashboard(f"{MOONS}&page={name}&voters=knn&certified=false").current
     page.set_from_text("prior", "custom")
@@ -86,6 +89,7 @@ def test_a_text_that_no_longer_fits_lapses_with_a_notice(link, change, switch):
     assert "instead" in page.remarks[0] and page.link[switch] == getattr(page, switch)
 
 
+@pytest.mark.slow
 def test_a_mistyped_text_stays_to_be_corrected():
     page = Dashboard(f"{MOONS}&n_voters=3&prior=custom&custom_prior=3,2,1").current
     page.custom_prior = "3 2"

@@ -42,6 +42,7 @@ def frozen(name):
         pytest.param("x" * 5000, "1", id="long key"),
     ],
 )
+@pytest.mark.slow
 def test_a_bad_key_gets_its_default_and_a_notice(key, text):
     page = Dashboard(f"?{key}={text}&prior=uniform").current
     assert page.values() == VoteExplorer(prior="uniform").values()
@@ -87,6 +88,7 @@ def test_every_setting_is_explained_bounded_and_survives_as_text(name):
         assert getattr(settings, setting) == value
 
 
+@pytest.mark.slow
 def test_choices_follow_the_visitor_to_pages_that_they_suit():
     dashboard = Dashboard()
     dashboard.current.param.update(dataset="heart", sealed=True, view="voters")
@@ -139,6 +141,7 @@ def test_another_seed_does_not_make_seen_test_rows_unseen():
 
 
 @pytest.mark.parametrize("sample", frozen("links_version1.json") + frozen("links_version2.json"))
+@pytest.mark.slow
 def test_a_stored_link_opens_whole_to_the_same_numbers(sample):
     dashboard = Dashboard(sample["link"])
     assert (dashboard.current.remarks, dashboard.current.error) == ([], "")
@@ -147,6 +150,7 @@ def test_a_stored_link_opens_whole_to_the_same_numbers(sample):
 
 
 @pytest.mark.parametrize("sample", frozen("links_version1_defaults.json"))
+@pytest.mark.slow
 def test_a_version_1_link_keeps_the_defaults_of_its_time_also_when_copied_again(sample):
     dashboard = Dashboard(sample["link"])
     assert (dashboard.current.remarks, dashboard.current.error) == ([], "")

@@ -38,6 +38,7 @@ def test_the_claims_are_the_step_s_own_words(lesson, number):
 
 @pytest.mark.parametrize("seed", SEEDS)
 @pytest.mark.parametrize(("lesson", "number"), CLAIMS)
+@pytest.mark.slow
 def test_what_a_step_claims_is_true(lesson, number, seed):
     step = LESSONS[lesson].steps[number - 1]
     before, after = (

@@ -19,6 +19,7 @@ def visible_plots(page):
     return {card for card in page.live.boards[0].arranged if card.root.visible}
 
 
+@pytest.mark.slow
 def test_every_stage_shows_its_own_settings_controls_and_plots():
     page, visited = shown(), []
     while page.place not in visited:
@@ -115,6 +116,7 @@ def test_a_bad_link_opens_what_it_can(query, place, complaint):
     assert page.place == place and complaint in page.remarks[0]
 
 
+@pytest.mark.slow
 def test_a_reload_after_an_edit_shows_the_new_step(tmp_path, monkeypatch):
     monkeypatch.setenv("ENSEMBLE_EXPLORER_LESSONS", str(tmp_path))
     text = (FROZEN / "10-frozen.md").read_text(encoding="utf-8")

@@ -129,6 +129,7 @@ def test_a_lesson_with_a_mistake_publishes_nothing(publish, tmp_path, keys):
     assert not (tmp_path / "site").exists()
 
 
+@pytest.mark.slow
 def test_all_of_a_file_s_mistakes_come_in_one_run_each_on_its_line(publish):
     keys = "alpha: steep\nplots: gone, lost\ncontrols: n"
     question = "$\\foo$\n### Predict\nWhich?\n1. [x] A\n2. [x] B"
