@@ -1,5 +1,6 @@
 """An ensemble and its training rows: fitting with progress, and what each voter saw of them."""
 
+import math
 from collections.abc import Iterator
 from itertools import count, islice, repeat
 
@@ -122,7 +123,8 @@ def learned_from(ensemble: Ensemble, X: ArrayLike, y: ArrayLike) -> bool:
         errors = [np.average(losses, weights=w) for w, losses in islice(pairs, _CHECKED_VOTERS)]
         return np.allclose(errors, model.estimator_errors_[: len(errors)], rtol=1e-9, atol=0)
     rows = ensemble.plain_rows(X)
-    n_drawn = max(1, int(model.subsample * len(truth)))
+    n_aside = math.ceil(model.validation_fraction * len(truth)) if model.n_iter_no_change else 0
+    n_drawn = max(1, int(model.subsample * (len(truth) - n_aside)))
     trees = model.estimators_[:_CHECKED_VOTERS, 0]
     return all(_fills_the_leaves(tree, rows, n_drawn) for tree in trees)
 

@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator
 
 from explorer.inspection.ensemble_rows import learned_from
-from explorer.inspection.ensembles import HISTOGRAM, Average, Ensemble, Round, read_ensemble
+from explorer.inspection.ensembles import Average, Ensemble, Round, read_ensemble
 from explorer.inspection.margins import class_margins
 from explorer.inspection.subject import Table
 
@@ -59,7 +59,9 @@ def growth(
     test = None if X is None and y is None else checked_rows(ensemble, (X, y), "y")
     if train is not None:
         train = checked_rows(ensemble, train, "train")
-        if not isinstance(ensemble.model, HISTOGRAM) and not learned_from(ensemble, *train):
+        # Other rows, or another order, would give a wrong out-of-bag error that looks right.
+        has_samples = ensemble.draws(len(train[1])) is not None
+        if has_samples and not learned_from(ensemble, *train):
             raise ValueError(
                 "The ensemble's voters do not match the rows in train=. Give exactly the rows "
                 "that it was fitted on, in the same order, or leave train= out."

@@ -45,6 +45,17 @@ class Surface:
 
 
 @dataclass(frozen=True)
+class LinePredictions:
+    """Predictions along a line: ``y`` has shape (frames, len(x)). ``truth`` is free of noise."""
+
+    x: np.ndarray
+    y: np.ndarray
+    truth: np.ndarray | None
+    axis_names: tuple[str, str]
+    variance: float | None
+
+
+@dataclass(frozen=True)
 class Points:
     """Rows on a surface. ``targets`` holds positions among its classes, or numbers, if known.
 
@@ -179,6 +190,23 @@ def scores_on_plane(
     with unchecked_rows():
         seen = subject.features(rows if has_names else rows.to_numpy())
         return plane, score_path(subject.model, seen, mus)
+
+
+def predictions_on_line(
+    subject: Subject, X: Table, n_places: int
+) -> tuple[np.ndarray, LinePredictions] | None:
+    """The rows' places and a regressor's curve. None unless X is a single column of numbers."""
+    if np.shape(X)[1] != 1 or sparse.issparse(X):
+        return None
+    has_names = hasattr(X, "columns")
+    name = next(iter(X.columns)) if has_names else "x0"
+    column = pd.Series(np.asarray(X)[:, 0]).infer_objects()
+    if column.dtype.kind not in "fiu":
+        return None
+    x = np.linspace(column.min(), column.max(), n_places)
+    cells = pd.DataFrame({name: x}) if has_names else x[:, None]
+    y = score_path(subject.model, subject.features(cells), None)
+    return column.to_numpy(float), LinePredictions(x, y, None, (str(name), "prediction"), None)
 
 
 def _scores_on_principal_plane(

@@ -14,15 +14,18 @@ from explorer.inspection.class_scores import predicted_codes
 from explorer.inspection.planes import Plane
 from explorer.inspection.subject import Table, subject_of, target_of
 from explorer.inspection.surfaces import (
+    LinePredictions,
     Points,
     Surface,
     drawn_rows,
+    predictions_on_line,
     score_path,
     scores_on_plane,
     surface_of,
     typed_table,
     winners,
 )
+from explorer.plotting.cards.fit import FitCard
 from explorer.plotting.cards.surface import MOST_NAMED_CLASSES, SurfaceCard
 from explorer.plotting.conversion import Naming, to_overlay
 from explorer.plotting.parts.frames import Frames
@@ -31,6 +34,7 @@ from explorer.plotting.sliders import OverlayOrSlider, along_mu
 from explorer.utils.shortening import shorten_all
 
 _SHAPE = (90, 120)
+_LINE_PLACES = 500
 _MOST_ROWS = 1000
 
 
@@ -45,7 +49,8 @@ def plot_surface(
     """The model's predictions over a plane, with up to 1,000 of the rows, and rings on errors.
 
     With two numeric columns the plane is the data's own. With more it is a slice along two
-    principal axes, and rows lie off it: trust the rings, not the shade under a row.
+    principal axes, and rows lie off it: trust the rings, not the shade under a row. Another
+    library's regressor on one column is drawn as a curve.
 
     Parameters
     ----------
@@ -70,6 +75,8 @@ def plot_surface(
     if y is not None:
         targets = subject.codes(X, y) if classes else target_of(X, y).astype(float)
     X = typed_table(subject, X)
+    if subject.kind == "regressor" and (line := predictions_on_line(subject, X, _LINE_PLACES)):
+        return _draw_line(*line, targets)
     plane, scores = scores_on_plane(subject, X, mus, _SHAPE, features)
     kept = drawn_rows(len(plane.places), _MOST_ROWS)
     targets = None if targets is None else targets[kept]
@@ -121,6 +128,18 @@ def _draw_classes(
     if len(labels) <= MOST_NAMED_CLASSES:
         names[card.dots] = Naming(label=[labels[code] for code in codes])
     return _convert(card, frames, names, surface, title)
+
+
+def _draw_line(places: np.ndarray, line: LinePredictions, targets: np.ndarray | None) -> hv.Overlay:
+    """Without targets, no rows are drawn."""
+    kept = drawn_rows(len(places), 0 if targets is None else _MOST_ROWS)
+    heights = np.empty(0) if targets is None else targets[kept]
+    rows = Points(places[kept, None], heights, is_test=np.zeros(len(kept), bool), missed=None)
+    card, frames = FitCard("surface", "prediction"), Frames("")
+    card.show_fit(line, rows, frames)
+    card.update(key=[])
+    names = {card.line: Naming(label="prediction")}
+    return to_overlay(card, frames.select(0), names, title="Predictions")
 
 
 def _draw_numbers(card: SurfaceCard, surface: Surface, rows: Points, title: str) -> hv.Overlay:

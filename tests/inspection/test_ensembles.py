@@ -16,7 +16,7 @@ from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 from explorer import inspection, load_dataset
 from explorer.datasets import with_wrong_labels
 from explorer.inspection.decomposition import decompose, refits
-from explorer.inspection.ensemble_rows import fit_ensemble, row_weights
+from explorer.inspection.ensemble_rows import fit_ensemble, learned_from, row_weights
 from explorer.inspection.ensembles import read_ensemble
 
 CLASSIFIERS = [
@@ -34,6 +34,7 @@ REGRESSORS = [
     sk.AdaBoostRegressor(loss="square"),
     sk.GradientBoostingRegressor(loss="huber"),
 ]
+EARLY_STOPPING = sk.GradientBoostingClassifier(n_iter_no_change=2, subsample=0.8)
 CASES = [(model, name) for model in CLASSIFIERS for name in ("haberman", "wine")]
 CASES += [(model, "diabetes") for model in REGRESSORS]
 
@@ -63,12 +64,15 @@ def test_each_error_is_that_of_an_ensemble_fitted_with_so_many_voters(model, nam
     assert "c_bound" not in curves or all(curves.training_error <= curves.c_bound + 1e-12)
 
 
-@pytest.mark.parametrize(("model", "name"), CASES[::2])
+@pytest.mark.parametrize(("model", "name"), [*CASES[::2], (EARLY_STOPPING, "heart")])
 def test_other_rows_never_pass_for_the_training_rows(model, name):
     train, test = halves(name)
     others = test[0][: len(train[1])], test[1][: len(train[1])]
-    with pytest.raises(ValueError, match="exactly the rows that it was fitted on"):
-        inspection.growth(sized(model, 5).fit(*train), train=others)
+    fitted = read_ensemble(sized(model, 5).fit(*train))
+    assert learned_from(fitted, *train) and not learned_from(fitted, *others)
+    if fitted.draws(len(train[1])):
+        with pytest.raises(ValueError, match="exactly the rows that it was fitted on"):
+            inspection.growth(fitted.model, train=others)
 
 
 def test_histogram_boosting_pipelines_sparse_rows_and_gaps():

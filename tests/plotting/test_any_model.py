@@ -67,3 +67,12 @@ def test_what_cannot_be_drawn_is_named():
         plotting.plot_surface(codes, X, y, mu=0.1)
     with pytest.raises(ValueError, match="Give both X and y"):
         plotting.plot_margins(codes)
+
+
+def test_a_regressor_on_one_column_is_a_curve():
+    (X, y), _ = halves("curve")
+    model = sk.GradientBoostingRegressor(n_estimators=5).fit(X, y)
+    for plot in (plotting.plot_surface(model, X, y), plotting.plot_surface(model, X)):
+        curve = plot.Curve.Prediction.dframe()
+        np.testing.assert_allclose(curve["prediction"], model.predict(curve[["x"]]))
+        assert hv.render(plot)

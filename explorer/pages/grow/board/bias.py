@@ -6,10 +6,10 @@ import numpy as np
 from bokeh.models import FixedTicker, Line, Plot, Range1d, VSpan
 
 from explorer.inspection.decomposition import PARTS
-from explorer.pages.grow.board.fit import ENDS, FitCard, empty, new_pieces, slice_note
+from explorer.inspection.surfaces import LinePredictions
 from explorer.pages.grow.compute.bias import DRAWN_FITS, BiasResult, Fits
-from explorer.pages.grow.compute.canvas import LinePredictions
 from explorer.pages.grow.headline import BIAS_FIGURES
+from explorer.plotting.cards.fit import ENDS, FitCard, empty, new_pieces, slice_note
 from explorer.plotting.cards.growth import fit_voters_axis, voters_figure
 from explorer.plotting.parts.board import SliderBoard
 from explorer.plotting.parts.card import Card

@@ -7,11 +7,11 @@ import numpy as np
 from bokeh.models import VSpan
 
 from explorer.inspection.ensembles import AdaBoost, GradientBoosting, reader_for
-from explorer.inspection.surfaces import Points, Surface
-from explorer.pages.grow.board.fit import ENDS, FitCard, cover, empty, new_pieces, slice_note
-from explorer.pages.grow.compute.canvas import LinePredictions, boundary
+from explorer.inspection.surfaces import LinePredictions, Points, Surface
+from explorer.pages.grow.compute.canvas import boundary
 from explorer.pages.grow.compute.voters import GrowthResult
 from explorer.pages.grow.headline import growth_figures
+from explorer.plotting.cards.fit import ENDS, FitCard, cover, empty, new_pieces, slice_note
 from explorer.plotting.cards.growth import GrowthCard
 from explorer.plotting.cards.margins import MarginsCard
 from explorer.plotting.parts.board import SliderBoard

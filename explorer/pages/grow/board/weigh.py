@@ -6,10 +6,10 @@ import numpy as np
 from bokeh.models import Range1d, VSpan
 
 from explorer.inspection.margins import VOTE_BINS
-from explorer.pages.grow.board.fit import slice_note
 from explorer.pages.grow.compute.weigh import WeighResult
 from explorer.pages.grow.headline import weigh_figures
 from explorer.pages.grow.settings import GrowSettings
+from explorer.plotting.cards.fit import slice_note
 from explorer.plotting.cards.margins import MarginsCard
 from explorer.plotting.cards.surface import SurfaceCard
 from explorer.plotting.parts.board import SliderBoard

@@ -13,11 +13,10 @@ from explorer.datasets.synthetic import true_curve
 from explorer.inspection.decomposition import decompose, every_round, refits, set_aside
 from explorer.inspection.ensembles import Average, Ensemble, reader_for
 from explorer.inspection.growth_curves import LabelledRows
-from explorer.inspection.surfaces import Points, Surface
+from explorer.inspection.surfaces import LinePredictions, Points, Surface
 from explorer.pages.computing.preparation import Prepared, prepare
 from explorer.pages.grow.compute.canvas import (
     Canvas,
-    LinePredictions,
     boundary,
     canvas_of,
     curves_on,

@@ -8,7 +8,7 @@ import pandas as pd
 from explorer.datasets.synthetic import true_curve
 from explorer.inspection.planes import Bounds, Plane, column_plane, principal_plane
 from explorer.inspection.subject import Table
-from explorer.inspection.surfaces import drawn_rows
+from explorer.inspection.surfaces import LinePredictions, drawn_rows
 from explorer.pages.computing.preparation import Prepared
 from explorer.pages.grow.compute.fit import features
 from explorer.pages.grow.settings import MOST_VOTERS
@@ -40,17 +40,6 @@ class Canvas:
     @property
     def is_test(self) -> np.ndarray:
         return self.drawn >= self.n_train
-
-
-@dataclass(frozen=True)
-class LinePredictions:
-    """Predictions along a line: ``y`` has shape (frames, len(x)). ``truth`` is free of noise."""
-
-    x: np.ndarray
-    y: np.ndarray
-    truth: np.ndarray | None
-    axis_names: tuple[str, str]
-    variance: float | None
 
 
 def canvas_of(prepared: Prepared, *, numbers_on_a_line: bool = False) -> Canvas:

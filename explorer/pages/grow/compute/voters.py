@@ -13,11 +13,10 @@ from explorer.inspection.ensembles import ADABOOST, Ensemble, GradientBoosting, 
 from explorer.inspection.growth_curves import growth_table, share_margins
 from explorer.inspection.margins import MarginBins
 from explorer.inspection.subject import Table
-from explorer.inspection.surfaces import Points, Surface, in_bytes, surface_of
+from explorer.inspection.surfaces import LinePredictions, Points, Surface, in_bytes, surface_of
 from explorer.pages.computing.preparation import Prepared, prepare
 from explorer.pages.grow.compute.canvas import (
     Canvas,
-    LinePredictions,
     canvas_of,
     curves_on,
     slider_stops,

@@ -3,8 +3,7 @@
 import numpy as np
 from bokeh.models import ColumnDataSource, Range1d, Segment
 
-from explorer.inspection.surfaces import Points, Surface
-from explorer.pages.grow.compute.canvas import LinePredictions
+from explorer.inspection.surfaces import LinePredictions, Points, Surface
 from explorer.plotting.cards.surface import SurfaceCard
 from explorer.plotting.parts.frames import Frames
 from explorer.plotting.parts.markup import DASHED, DOT, LINE, Mark, canvas_text
@@ -15,7 +14,7 @@ ENDS = ("x0", "y0", "x1", "y1")
 
 
 def new_pieces(colour: str, width: float, alpha: float = 1.0) -> Segment:
-    """The glyph of a `boundary`."""
+    """The glyph of a boundary between classes, from its straight pieces."""
     ends = {name: name for name in ENDS}
     return Segment(**ends, line_color=colour, line_width=width, line_alpha=alpha)
 
@@ -87,5 +86,5 @@ class FitCard(SurfaceCard):
 
 
 def cover(axis_range: Range1d, *values: np.ndarray) -> None:
-    low, high = min(map(np.min, values)), max(map(np.max, values))
-    set_range(axis_range, low, high, pad=0.05)
+    together = np.concatenate([np.ravel(each) for each in values])
+    set_range(axis_range, np.nanmin(together), np.nanmax(together), pad=0.05)
