@@ -81,7 +81,7 @@ def test_every_view_of_every_page(tab, opened_in):
         wait_for_result(tab)
         reader.read_in_both(page)
         # Each view is read in both themes. The theme of arrival only decides what is inherited.
-        views = tab.page.locator(".views [role=tab]").all_text_contents()
+        views = tab.page.locator(".views [role=tab]").filter(visible=True).all_text_contents()
         for label in views[1:] if opened_in == "default" else ():
             before = tab.setting("view")
             tab.go_to(label)
