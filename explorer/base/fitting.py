@@ -52,7 +52,7 @@ def fit_whole(estimator: F, X: Any, *arguments: Any) -> F:
         notes = [*gate.notes, *notes]
         warned = [*gate.warnings, *warned]
         # The scores and intervals are already those of new subjects.
-        subjects = () if rows is None else rows.dependence.subject_columns
+        subjects = () if rows is None else rows.subject_columns(getattr(fitted, "cv", None))
         vars(fitted)["_gate"] = replace(gate, extent=gate.extent.without(subjects))
     fitted.notes_ = notes
     estimator.__dict__ = fitted.__dict__

@@ -7,6 +7,7 @@ from typing import Any, Self
 
 import numpy as np
 import pandas as pd
+from sklearn.model_selection import GroupKFold, LeaveOneGroupOut, StratifiedGroupKFold
 
 from explorer.base.folds import Folds, fold_count, given_folds
 from explorer.base.indexing import take_rows
@@ -19,6 +20,7 @@ from explorer.reading.extra_columns import LostRows, recall_aside
 from explorer.utils.checks import check_groups, check_sample_weight
 
 _OVERRULE = "To overrule this, pass groups, a splitter as cv, or cv=IndependentRows()."
+_KEEPS_GROUPS = Integral | TableFolds | GroupKFold | StratifiedGroupKFold | LeaveOneGroupOut
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,6 +44,22 @@ class TrainingRows:
         """The warnings, after the one note that says how the folds were made."""
         rule = self.dependence.rule
         return list(dict.fromkeys([*filter(None, [rule and _rule_note(rule)]), *self.warnings]))
+
+    def subject_columns(self, cv: Any) -> list[str]:
+        """The columns in which every held-out row was new, as the rows of a new subject are.
+
+        Beside those that were found, they are the categories whose levels each lie in one group.
+        """
+        names = list(self.dependence.subject_columns)
+        groups = self.dependence.groups
+        is_grouped = self.dependence.has_subjects and isinstance(cv, _KEEPS_GROUPS)
+        if is_grouped and groups is not None and isinstance(self.table, pd.DataFrame):
+            for name, column in self.table.items():
+                if column.dtype.kind == "O":
+                    groups_of_level = pd.Series(groups).groupby(column.to_numpy(), sort=False)
+                    if groups_of_level.nunique().max() == 1:
+                        names.append(str(name))
+        return names
 
     def judged_on(self, rows: np.ndarray) -> Self:
         """With the dependence that these rows show, whatever the others hold."""
