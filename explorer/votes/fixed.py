@@ -1,6 +1,7 @@
 """Weights that do not come from the P-MinCq program: the user's own, or those of a function."""
 
 import numpy as np
+import pandas as pd
 from numpy.typing import ArrayLike
 
 from explorer.solver.program import NO_MARGIN, Program
@@ -33,6 +34,15 @@ class FixedWeights(Program):
 
     def _solve(self, mus: np.ndarray) -> np.ndarray:
         return np.tile(self._weights, (len(mus), 1))
+
+
+def in_voters_order(weights: ArrayLike, names: list[str]) -> ArrayLike:
+    """Weights that are labelled with the voters' names may have been sorted."""
+    if isinstance(weights, pd.Series | pd.DataFrame):
+        labels = weights.axes[-1]
+        if labels.is_unique and len(labels) == len(names) and set(labels) == set(names):
+            return weights[names]
+    return weights
 
 
 def check_weights(

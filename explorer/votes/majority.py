@@ -28,7 +28,7 @@ from explorer.votes.bounds.fingerprint import fingerprint
 from explorer.votes.bounds.record import GIVEN_WEIGHTS, record_fit
 from explorer.votes.evidence import VoteEvidence
 from explorer.votes.features import new_features
-from explorer.votes.fixed import check_weights
+from explorer.votes.fixed import check_weights, in_voters_order
 from explorer.votes.memorising import memorising_note
 from explorer.votes.solvers import Solver, weighing_function
 from explorer.votes.training import prepare_training, read_recipe
@@ -103,13 +103,16 @@ class MajorityVote(ListsWhatToKeep, NamedVoters, RequestsMetadata, ClassifierMix
     def with_weights(self, weights: ArrayLike) -> Self:
         """A fitted copy that votes with these signed weights, which have the shape of `weights_`.
 
+        A Series or a frame that is labelled with `voter_names_` is matched by name.
+
         Its bounds and plots are those of the new weights. They may have been chosen on any row, so
         it has no `cv_error_` and no hold-out bound, and its probabilities are calibrated on the
         weighing rows. To have those, pass the function that makes the weights as `solver`.
         """
         check_is_fitted(self)
         shape = self._weighing.evidence.margins.shape
-        checked = check_weights(weights, shape if shape[0] > 1 else shape[1:])
+        ordered = in_voters_order(weights, self.voter_names_)
+        checked = check_weights(ordered, shape if shape[0] > 1 else shape[1:])
         other = copy.copy(self)
         other._record = replace(self._record, weights_origin=GIVEN_WEIGHTS)
         other._adopt(self._weighing.with_weights(np.atleast_2d(checked)))

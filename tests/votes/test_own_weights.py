@@ -5,6 +5,7 @@ import pickle
 from functools import cache
 
 import numpy as np
+import pandas as pd
 import pytest
 from scipy.optimize import minimize
 from scipy.special import rel_entr, softmax
@@ -293,3 +294,10 @@ def test_weights_outside_the_box_pay_their_divergence_whatever_their_size():
     in_box = vote_bounds(H, signs, one_voter / 12)
     assert bounds["theorem_2"].value == pytest.approx(in_box["theorem_2"].value)
     assert {k: b.value for k, b in vote_bounds(H, signs, 1e9 * one_voter).items()} == values(bounds)
+
+
+def test_weights_that_are_labelled_by_voter_may_come_in_any_order():
+    vote = fitted()
+    weights = np.linspace(0.01, 0.1, len(vote.voter_names_))
+    largest_first = pd.Series(weights, vote.voter_names_).sort_values(ascending=False)
+    assert np.array_equal(vote.with_weights(largest_first).weights_, weights)
