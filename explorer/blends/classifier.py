@@ -178,7 +178,17 @@ class BlendClassifier(ClassifierMixin, Blend):
     def predict(self, X: ArrayLike) -> np.ndarray:
         """The positive class from `threshold_` on, and otherwise the most probable other class."""
         probabilities = self.predict_proba(X)
+        if self.threshold_ != self._threshold_in_use():
+            raise ValueError(
+                "threshold_ was assigned, but the blend's scores and bounds are those of its own. "
+                f"Use blend.reweigh(threshold={self.threshold_!r}), or fit with that threshold."
+            )
         return self.classes_[self._decision(probabilities)]
+
+    def _threshold_in_use(self) -> float | None:
+        if self._decision.threshold is None and len(self.classes_) == 2:
+            return 0.5
+        return self._decision.threshold
 
     def _decided(self, sums: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         probabilities = self._calibration(sums)
@@ -259,9 +269,7 @@ class BlendClassifier(ClassifierMixin, Blend):
         positive = self._scoring_terms["positive"]
         self._decision = Tuner(metric, self._evidence).decision(self._calibration(cross_validated))
         self.pos_label_ = None if positive is None else self.classes_.tolist()[positive]
-        self.threshold_ = self._decision.threshold
-        if self.threshold_ is None and len(self.classes_) == 2:
-            self.threshold_ = 0.5
+        self.threshold_ = self._threshold_in_use()
         self._fingerprint = fingerprint(vars(self))
         if self._held_out is not None:
             outputs, y_building, y_held, verdict, fresh = self._held_out

@@ -55,6 +55,7 @@ class Jackknife:
             # If nothing varies, the first mistake may as well befall a whole group.
             rows = 1 if below else len(self._units) / len(np.unique(self._units))
             below = max(below, _UNSEEN_MISTAKES * rows * self._cost_of_a_mistake(score, answers))
+            above = max(above, _UNSEEN_MISTAKES * self._gain_of_a_hit(score, answers))
         worst, best = self._limits
         low = max(score - below, worst) if worst <= score else score - below
         high = min(score + above, best) if best >= score else score + above
@@ -105,6 +106,23 @@ class Jackknife:
                 predicted = np.where(np.arange(len(y)) == row, mistaken, predicted)
             costs.append(score - self._whole_score(Answers(values, predicted)))
         return float(np.nan_to_num(costs).mean())
+
+    def _gain_of_a_hit(self, score: float, answers: Answers) -> float:
+        """What being sure of one more row of the rarest class gains.
+
+        If luck hid all of a few such rows, the score is low and hardly varies from block to block.
+        """
+        y = self._evidence.y
+        counts = np.bincount(y)
+        rarest = np.where(counts > 0, counts, len(y) + 1).argmin()
+        own = np.flatnonzero(y == rarest)
+        row = own[np.argsort(answers.values[own, rarest], kind="stable")[len(own) // 2]]
+        values = answers.values.copy()
+        values[row] = np.arange(values.shape[1]) == rarest
+        predicted = answers.predicted
+        if predicted is not None:
+            predicted = np.where(np.arange(len(y)) == row, rarest, predicted)
+        return float(np.nan_to_num(self._whole_score(Answers(values, predicted)) - score))
 
     def _whole_score(self, answers: Answers) -> float:
         return self._score(answers, slice(None), self._all_rows)

@@ -83,10 +83,11 @@ def explain(
     with unchecked_rows():
         labels = _labels(model, table, label)
         values, variances = _shapley_values(model, mixer, labels, progress)
+    names = [f"{name} (column)" if name == BASELINE else name for name in mixer.names]
     found = pd.DataFrame(
         values,
         index=X.index if isinstance(X, pd.DataFrame | pd.Series) else None,
-        columns=pd.Index([BASELINE, *mixer.names], tupleize_cols=False),
+        columns=pd.Index([BASELINE, *names], tupleize_cols=False),
     )
     found.attrs["error"] = _STANDARD_ERRORS * float(np.sqrt(variances.max()))
     found.attrs["labels"] = None if labels is None else model.classes_[labels].tolist()

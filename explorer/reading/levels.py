@@ -13,6 +13,11 @@ from explorer.reading.roles import is_named_as_subject
 
 GAP = "(missing)"
 _COMMON_ROWS = 5
+_PEOPLE = re.compile(
+    r"(?i)name|doctor|physician|surgeon|nurse|teacher|manager|agent|owner|author|seller|driver"
+)
+# Two capitalised words. That takes in New York too, which loses nothing by becoming a digest.
+_FULL_NAME = re.compile(r"[^\W\d_a-z][\w.'-]*,? (?:.* )?[^\W\d_a-z][\w.'-]*")
 # Model files hold hashed levels in this form, so the word in front must stay.
 _HASHED = re.compile(r"sealed:(\w{16}):(\w{16}):(\w{16}|)")
 _WHOLE_NUMBER = re.compile(r"0*(\d+?)(?:\.0+)?")
@@ -69,7 +74,10 @@ def level_positions(texts: list[str], levels: Sequence[str], gaps: frozenset[str
 def common_levels(column: pd.Series) -> list[str]:
     """The levels that are too few, and shared by too many rows, to be people's names."""
     counts = level_counts(column)
-    if len(counts) > MAX_LEVELS or is_named_as_subject(str(column.name)):
+    name = str(column.name)
+    if len(counts) > MAX_LEVELS or is_named_as_subject(name) or _PEOPLE.search(name):
+        return []
+    if any(_FULL_NAME.fullmatch(level) for level in counts):
         return []
     return [level for level, count in counts.items() if count >= _COMMON_ROWS]
 

@@ -204,3 +204,26 @@ def test_of_many_classes_f1_is_their_mean_unless_one_is_named():
 def test_bad_decisions_are_named(params, message):
     with pytest.raises(ValueError, match=message):
         classes(**params).fit(*loans(200))
+
+
+def test_an_assigned_threshold_is_refused_and_not_ignored():
+    X = np.arange(40.0)[:, None] / 40
+    blend = BlendClassifier("precomputed").fit(X, np.arange(40) % 7 < 7 * X[:, 0])
+    blend.threshold_ = 0.01
+    with pytest.raises(ValueError, match=r"reweigh\(threshold=0.01\)"):
+        blend.predict(X)
+
+
+@pytest.mark.slow
+def test_the_range_of_a_rare_class_reaches_above_an_unlucky_score():
+    def draw(rng, n_rows):
+        X = rng.normal(size=(n_rows, 4))
+        return X, 1 * (X[:, 0] + X[:, 1] ** 2 / 2 + rng.normal(size=n_rows) > 3.2)
+
+    covered = 0
+    for seed in range(12):
+        rng = np.random.default_rng(seed)
+        blend = BlendClassifier([GaussianNB()], scoring="average_precision").fit(*draw(rng, 250))
+        row = blend.leaderboard().loc["Blend"]
+        covered += row.low <= blend.evaluate(*draw(rng, 4000)) <= row.high
+    assert covered >= 11

@@ -230,3 +230,13 @@ def test_each_estimator_lists_what_a_file_keeps():
     kinds = [kind for kind in map(names.type_of, names.HOMES) if hasattr(kind, "fit")]
     unlisted = {kind.__name__ for kind in kinds if not issubclass(kind, ListsWhatToKeep)}
     assert unlisted == {"Basis", "OnLogScale", "WithinRange"}  # parts of models, kept whole
+
+
+@pytest.mark.parametrize(
+    ("column", "names"), [("seen_by", "Zoë Qux|Dr. Vvex"), ("doctor", "qux|vvex")]
+)
+def test_a_few_names_that_many_rows_share_are_no_common_levels(tmp_path, column, names):
+    X = pd.DataFrame({column: np.resize(names.split("|"), 40), "dose": np.arange(40) % 7})
+    blend = BlendClassifier(cv=2).fit(X, np.arange(40) % 8 % 2 * (np.arange(40) % 5 > 0))
+    save_model(blend, tmp_path / "kept.model")
+    assert b"vvex" not in Unpacked(tmp_path / "kept.model").text.lower()

@@ -1,5 +1,7 @@
 """The bounds of any weights on any matrix of votes."""
 
+import warnings
+
 import numpy as np
 from numpy.typing import ArrayLike
 
@@ -55,6 +57,12 @@ def vote_bounds(
     """
     check_delta(delta)
     votes, signs = check_labelled_votes(H, y)
+    if votes.min() >= 0:
+        warnings.warn(
+            "No vote in H is negative, and 0 means that a voter abstains. If H holds probabilities "
+            "or predictions of 0 and 1, pass 2 * H - 1.",
+            stacklevel=2,
+        )
     n_rows, n_voters = votes.shape
     given = votes, signs, make_prior(prior, n_voters), check_weights(weights, (n_voters,))
     every_row = MatrixCase(*given, slice(None))

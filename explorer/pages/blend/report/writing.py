@@ -24,6 +24,7 @@ from explorer.plotting.parts.card import Card, text_block
 from explorer.plotting.parts.markup import canvas_text, template
 from explorer.plotting.parts.offline import offline_page
 from explorer.reading.dataset import quoted
+from explorer.reading.raw import counted
 from explorer.utils.assets import asset
 from explorer.utils.progress import Progress
 
@@ -106,7 +107,7 @@ def _warnings(found: Findings) -> list[str]:
         unfamiliar = gate.unfamiliar(found.blend._features(found.test.X))
         if unfamiliar.columns:
             notes.append(
-                f"Of the test rows, {unfamiliar.rows.sum():,} lie beyond the training rows in "
+                f"The test has {counted(int(unfamiliar.rows.sum()), 'row')} beyond training in "
                 f"{quoted(list(unfamiliar.columns))}. Predictions for such rows may be far off."
             )
     return _redacted(notes, found)
