@@ -43,7 +43,8 @@ class Walker:
         if not visit.page.runner.busy:
             return
         had_result = visit.page.shown is not None
-        before = visit.page.link
+        # After a view has failed, the link names that view, and the last result is another's.
+        before = had_result and visit.page.link_values(visit.page.shown.settings)
         visit.cancel()
         if had_result:
             assert visit.page.link == before, "Cancel changed the result"
