@@ -58,6 +58,7 @@ def test_a_warning_that_names_a_line_of_scikit_learn_is_ours_in_a_worker_too(run
     assert "explorer" in next(line for line in log.splitlines() if "blamed on" in line)
 
 
+@pytest.mark.slow
 def test_a_model_that_a_blend_leaves_out_does_not_hide_its_warning(run):
     assert "then left out" in run[0]
 

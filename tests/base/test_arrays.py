@@ -43,6 +43,7 @@ def assert_same(ours, theirs, X):
 
 @settings(max_examples=25, deadline=None)
 @given(SEEDS, st.sampled_from([0, 2, 4]), st.sampled_from([0, 0.05, 0.4]), st.integers(1, 40))
+@pytest.mark.slow
 def test_trees_predict_as_scikit_learns_do_with_gaps_too(seed, n_classes, gaps, leaf):
     X, y, new = table(seed, n_classes, gaps)
     options = {"min_samples_leaf": leaf, "random_state": seed}

@@ -130,6 +130,7 @@ def test_copies_stay_together_with_one_note(model, made_folds):
 
 
 @pytest.mark.parametrize("route", ["frame", "index", "dataset", "pipeline", "pandas pipeline"])
+@pytest.mark.slow
 def test_the_rows_of_an_identifier_stay_together(model, made_folds, route):
     table, y = patients(21, 4)
     given, fitted = table, model

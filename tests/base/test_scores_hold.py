@@ -32,10 +32,12 @@ def encoded(model):
     return make_pipeline(make_preprocessor(), model)
 
 
+@pytest.mark.slow
 def test_coin_flips_for_patients_have_no_auc():
     assert stated(BlendClassifier(scoring="roc_auc").fit(*patients())) < 0.65
 
 
+@pytest.mark.slow
 def test_a_real_trial_scores_as_with_its_groups():
     table = r_data("survival", "pbcseq").drop(columns="rownames")
     X = table.drop(columns=["status", "futime"]).rename(columns={"id": "patient_id"})
@@ -46,6 +48,7 @@ def test_a_real_trial_scores_as_with_its_groups():
     assert 0.78 < found < 0.86
 
 
+@pytest.mark.slow
 def test_copied_noise_has_no_auc():
     blend = BlendClassifier([KNeighborsClassifier(1)], scoring="roc_auc")
     assert stated(blend.fit(*copied_noise())) < 0.6
@@ -105,6 +108,7 @@ def test_a_table_in_time_states_the_error_ahead_and_what_its_intervals_covered()
 
 
 @pytest.mark.parametrize("voters", ["knn", "trees", "mixed"])
+@pytest.mark.slow
 def test_no_vote_foretells_a_label_that_switches_at_random_times(voters):
     rng = np.random.default_rng(0)
     X, _ = in_time(400)
@@ -115,6 +119,7 @@ def test_no_vote_foretells_a_label_that_switches_at_random_times(voters):
 
 
 @pytest.mark.parametrize("voters", ["knn", "mixed"])
+@pytest.mark.slow
 def test_a_row_is_weighed_without_its_whole_group(voters):
     table, y = patients(60, 8)
     vote = PMinCqClassifier(voters, cv=5).fit(table[list("abcde")], y, groups=table.patient_id)

@@ -82,6 +82,7 @@ def test_a_frame_gives_what_its_file_gives(fitted):
     assert {note for note in FILE.notes if not note.startswith("Took")} <= {*fitted.notes_}
 
 
+@pytest.mark.slow
 def test_new_rows_are_read_alike_in_any_shape(fitted):
     expected = fitted.predict(X[:8]).astype(float)
     for rows in (X.iloc[:8, ::-1], X[:8].drop(columns="rownames"), pl.from_pandas(X[:8])):

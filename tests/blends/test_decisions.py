@@ -123,6 +123,7 @@ def test_a_rows_label_never_reaches_the_threshold_that_decides_it():
     assert_array_equal(*(b.out_of_fold(method="predict")[held] for b in (first, second)))
 
 
+@pytest.mark.slow
 def test_a_model_on_another_scale_gets_a_threshold_of_its_own():
     P, y = loans()
     P = np.column_stack([P[:, 0], 1 - (1 - P[:, 0]) / 10, 1 - (1 - P[:, 0]) ** 0.4])

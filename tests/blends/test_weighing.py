@@ -74,6 +74,7 @@ def test_reweighing_equals_a_fresh_fit():
         ),
     ],
 )
+@pytest.mark.slow
 def test_the_scorer_chooses_mu_and_ranks_the_leaderboard(scoring, measure):
     P, codes = noisy_probabilities(150, n_classes=2)
     y = np.array(["no", "yes"])[codes]
@@ -118,6 +119,7 @@ def test_a_rows_label_never_reaches_the_prediction_that_scores_it():
     assert np.abs(first - second).max() > 0.05
 
 
+@pytest.mark.slow
 def test_the_leaderboard_is_not_fooled_by_many_models_of_noise():
     rng = np.random.default_rng(0)
     P, y = rng.normal(size=(80, 60)), rng.normal(size=80)

@@ -187,6 +187,7 @@ def test_a_table_of_predictions_with_weights_and_groups(run):
         ("--target town --voters stumps --refit", "all 40 rows of shops.csv"),
     ],
 )
+@pytest.mark.slow
 def test_fit_saves_the_model_that_made_its_predictions(run, flags, rows):
     X, y = shops(40)
     X.fillna(0).assign(sales=y).to_csv("shops.csv", index=False)
@@ -236,6 +237,7 @@ def test_full_keeps_what_another_mu_needs(run, command):
         default.with_mu(default.mu_)
 
 
+@pytest.mark.slow
 def test_blend_leads_with_its_verdict_and_predict_gives_reasons(run):
     rng = np.random.default_rng(0)
     table = pd.DataFrame(rng.normal(size=(150, 3)), columns=["noise", "dose", "age"])

@@ -31,6 +31,7 @@ def contents(path):
 
 
 @pytest.mark.parametrize("target", ["two", "many", "number"])
+@pytest.mark.slow
 def test_the_report_tells_all_and_holds_no_row(run, target):
     rng = np.random.default_rng(0)
     dose = rng.normal(size=133)

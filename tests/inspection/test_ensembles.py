@@ -54,6 +54,7 @@ def error(model, X, y):
 
 
 @pytest.mark.parametrize(("model", "name"), CASES)
+@pytest.mark.slow
 def test_each_error_is_that_of_an_ensemble_fitted_with_so_many_voters(model, name):
     train, test = halves(name)
     curves = inspection.growth(sized(model, 8).fit(*train), *test, train=train)

@@ -53,6 +53,7 @@ def test_a_blend_keeps_its_threshold_leaderboard_and_guarantee(blend):
     assert_same_bounds(loaded, blend, delta=0.037)
 
 
+@pytest.mark.slow
 def test_a_blend_keeps_its_intervals():
     model, data = fitted("pool")
     loaded = reloaded(model)

@@ -235,6 +235,7 @@ def test_each_estimator_lists_what_a_file_keeps():
 @pytest.mark.parametrize(
     ("column", "names"), [("seen_by", "Zoë Qux|Dr. Vvex"), ("doctor", "qux|vvex")]
 )
+@pytest.mark.slow
 def test_a_few_names_that_many_rows_share_are_no_common_levels(tmp_path, column, names):
     X = pd.DataFrame({column: np.resize(names.split("|"), 40), "dose": np.arange(40) % 7})
     blend = BlendClassifier(cv=2).fit(X, np.arange(40) % 8 % 2 * (np.arange(40) % 5 > 0))

@@ -137,6 +137,7 @@ def test_a_stray_label_leaves_the_auc_of_the_other_classes(tmp_path, monkeypatch
 
 
 @pytest.mark.parametrize("version", [1, 2])
+@pytest.mark.slow
 def test_a_lesson_from_before_thresholds_were_tuned_opens_as_it_did(version, tmp_path):
     def opened(more=""):
         text = f"---\nformat: {version}\ntitle: Old\npage: blend\nvoters: simple\nscoring: f1\n"
@@ -175,6 +176,7 @@ def test_predictions_made_elsewhere_are_blended_and_shuffled_by_model(n_classes)
 
 
 @pytest.mark.parametrize("view", ["blend", "mistakes", "importance"])
+@pytest.mark.slow
 def test_nothing_on_a_sealed_page_depends_on_the_test_rows(view):
     shares, labels = predictions(2)
     table = pd.DataFrame(shares[..., 1], columns=["p", "q", "r"])
@@ -219,6 +221,7 @@ def test_settings_that_do_not_suit_the_table_give_way_with_a_notice():
     assert [notice[:12] for notice in page.notices] == ["AUC does not", "μ = 5 is out"]
 
 
+@pytest.mark.slow
 def test_a_votes_margin_does_not_follow_the_visitor_here():
     dashboard = Dashboard("?page=blend&voters=simple&dataset=iris")
     dashboard.go_to("vote", dataset="iris", mu=0.01)
@@ -253,6 +256,7 @@ def test_the_worst_mistake_is_explained_until_another_row_is_clicked():
     assert_allclose(page.result.explained, inspection.explain(page.model, X.head(1)))
 
 
+@pytest.mark.slow
 def test_a_stored_link_leaves_free_text_unread_and_other_pages_say_that_they_do():
     X, y = reviews()
     page = BlendExplorer(X, y, view="reasons")

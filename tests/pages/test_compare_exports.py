@@ -72,6 +72,7 @@ def test_the_program_and_the_command_before_and_after_saving(live_rows, monkeypa
     assert run_command(page) == run_command(reopened(saved)) == errors(rows)
 
 
+@pytest.mark.slow
 def test_no_command_is_given_that_would_read_the_file_in_another_way():
     Path(FILE).write_text("x\n" + Path(FILE).read_text("utf-8"), "utf-8")
     page = page_with(**READ, header=2)

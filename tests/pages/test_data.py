@@ -101,6 +101,7 @@ def test_a_table_that_cannot_be_loaded_leaves_the_last_one(shown, monkeypatch, t
     assert "does not exist" in page.error and page.dataset == page.shown.name == "sonar"
 
 
+@pytest.mark.slow
 def test_an_upload_follows_its_visitor_and_is_freed_with_them():
     dashboard = Dashboard(page="data")
     dashboard.current.receive("visits.csv", CSV)

@@ -182,6 +182,7 @@ def test_own_table_gives_a_pipeline_for_raw_rows_and_its_names_stay_text(table):
 
 
 @pytest.mark.parametrize("view", ["tree", "importance", "order", "bounds"])
+@pytest.mark.slow
 def test_one_feature_and_a_flat_graph_still_draw(view):
     x = np.linspace(0, 1, 30)
     page = GraphExplorer(pd.DataFrame({"x": x, "y": 2 * x + 0.5}), target="y", view=view)

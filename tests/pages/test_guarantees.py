@@ -27,6 +27,7 @@ def run(**settings):
     return run_guarantees(GuaranteeSettings(**{**SMALL, **settings}))
 
 
+@pytest.mark.slow
 def test_the_page_opens_on_a_valid_bound_below_a_twentieth():
     result = run_guarantees(GuaranteeSettings())
     best = result.current.bounds[result.guarantee]
@@ -143,6 +144,7 @@ def test_a_figure_for_one_class_against_the_rest_says_so():
 
 
 @pytest.mark.parametrize("quoted", ["tightest", "classic"])
+@pytest.mark.slow
 def test_each_row_works_out_to_its_value_and_only_a_useful_guarantee_is_ticked(quoted):
     result = run(dataset="wine", voters="stumps", n_voters=0, quoted=quoted)
     values = []
@@ -162,6 +164,7 @@ def test_out_of_bag_without_trees_holds_rows_out_and_says_so():
     assert "Only trees" in result.notes[-1]
 
 
+@pytest.mark.slow
 def test_a_link_from_before_the_tightest_bound_keeps_its_guarantee():
     query = "?v=1&page=guarantees&dataset=breast&voters=knn&criterion=bound&sample_size=0"
     dashboard = Dashboard(query)

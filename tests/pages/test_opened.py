@@ -167,6 +167,7 @@ def test_what_cannot_be_opened_is_named():
 
 @pytest.mark.filterwarnings("ignore:Set aside")
 @pytest.mark.parametrize("is_fitted", [True, False])
+@pytest.mark.slow
 def test_a_graph_that_encodes_its_own_frame(is_fitted):
     X, graph = TABLE.assign(row_id=range(90)), FeatureGraphRegressor(C=1)
     if is_fitted:

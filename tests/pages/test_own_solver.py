@@ -21,6 +21,7 @@ def opposite():
 
 
 @pytest.mark.parametrize("make", [lambda: stumps(solver=least_squares), opposite])
+@pytest.mark.slow
 def test_it_shows_that_very_vote_beside_the_real_mincq(make):
     vote = make()
     page = VoteExplorer(vote, X, y, test=(X_test, y_test))

@@ -46,6 +46,7 @@ def test_time_is_followed_where_it_matters_and_exported(saved, kind, drift):
 
 
 @pytest.mark.parametrize("split", ["auto", "random"])
+@pytest.mark.slow
 def test_no_guarantee_beats_a_coin_on_copied_noise(saved, split):
     X, y = copied_noise()
     upload = VoteExplorer(saved(pd.DataFrame(X, columns=list("abcde")), y)).upload

@@ -60,6 +60,7 @@ def shown_html(offline):
         ),
     ],
 )
+@pytest.mark.slow
 def test_hostile_names_in_the_offline_page_and_the_program(
     page_type, settings, tmp_path, monkeypatch
 ):

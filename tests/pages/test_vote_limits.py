@@ -63,6 +63,7 @@ def test_the_limit_leaves_a_small_vote_alone(voters):
         (StabilityExplorer, {"voters": "rbf", "n_refits": 5}),
     ],
 )
+@pytest.mark.slow
 def test_exported_code_has_the_pages_limit(little_room, page_type, settings):
     table = own(140, 5)
     page = page_type(**table, **settings)

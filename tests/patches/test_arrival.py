@@ -2,6 +2,7 @@ import asyncio
 import re
 
 import panel as pn
+import pytest
 from bokeh.util.token import generate_jwt_token
 from panel.io.server import get_server
 from tornado.httpclient import AsyncHTTPClient
@@ -70,6 +71,7 @@ def test_the_loop_turns_between_two_pages(repaired):
     assert (events == ["page", "anything else"] * 5) == patched
 
 
+@pytest.mark.slow
 def test_no_page_is_built_for_a_visitor_who_left_the_queue(monkeypatch):
     monkeypatch.setattr(arrival, "PAUSE_SECONDS", 0.3)
     assert arrival.admit_one_at_a_time.apply(monkeypatch.setattr)
@@ -89,6 +91,7 @@ def test_no_page_is_built_for_a_visitor_who_left_the_queue(monkeypatch):
     assert built == ["patient"]
 
 
+@pytest.mark.slow
 def test_the_page_of_a_visitor_who_left_goes_at_the_next_sweep():
     contexts = []
 

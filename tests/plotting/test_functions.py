@@ -138,6 +138,7 @@ def test_a_surface_of_a_raw_table_inside_a_search():
     assert_allclose(cells["vote"], search.decision_function(rows[table.columns]), atol=1e-9)
 
 
+@pytest.mark.slow
 def test_one_class_of_many_and_users_names_that_look_like_tex():
     rows, labels, *_ = halves("iris")
     labels = labels.astype(str).replace({"setosa": "$1^$ {low}"})

@@ -109,6 +109,7 @@ SITES = pd.DataFrame(
     ],
     ids=["named", "two levels", "range", "dates", "unnamed"],
 )
+@pytest.mark.slow
 def test_parquet_gives_what_the_frame_gives(frame):
     saved, direct = read_table(frame.to_parquet(row_group_size=4)), read_table(frame)
     assert (saved.y.name, saved.y.tolist()) == ("kind", list("121221"))

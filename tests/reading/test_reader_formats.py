@@ -156,6 +156,7 @@ SOURCES = {
     ("limit", "size", "unit"),
     [("MAX_ROWS", 4, "rows"), ("MAX_COLUMNS", 5, "columns"), ("MAX_CELLS", 20, "cells")],
 )
+@pytest.mark.slow
 def test_a_table_at_a_limit_loads_and_one_past_it_is_refused(monkeypatch, kind, limit, size, unit):
     source = SOURCES[kind](FRAME)
     monkeypatch.setattr(limits, limit, size)

@@ -128,6 +128,7 @@ def test_a_table_survives_any_dialect(kinds, n_rows, seed, dialect):
     ),
     st.sampled_from(["", "a,y\n", "@relation r\n@attribute a real\n@attribute y {1,a}\n@data\n"]),
 )
+@pytest.mark.slow
 def test_any_text_gives_a_dataset_or_a_value_error(pieces, start):
     with contextlib.suppress(ValueError):
         data = read_table((start + "".join(pieces)).encode())

@@ -62,6 +62,7 @@ def test_no_process_starts_whose_work_would_be_lost(starts, monkeypatch):
     assert not starts()
 
 
+@pytest.mark.slow
 def test_the_path_that_pages_use_is_compiled_before_scikit_learn_is_imported(tmp_path, monkeypatch):
     (tmp_path / "numpy.py").write_text("raise SystemExit('a file of the user')", encoding="utf-8")
     home = str(Path(compiler.__file__).parents[2])

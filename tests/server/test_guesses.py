@@ -69,6 +69,7 @@ def is_in(answer):
     return any(line.startswith("user=") for line in answer.headers.get_list("Set-Cookie"))
 
 
+@pytest.mark.slow
 def test_guesses_one_after_another_are_slowed(door):
     async def scenario():
         start = time.monotonic()
@@ -99,6 +100,7 @@ def test_guesses_at_once_gain_nothing_by_new_cookies_or_forwarded_addresses(door
     door.run(scenario)
 
 
+@pytest.mark.slow
 def test_a_class_gets_in_while_a_guesser_at_its_address_waits(door, monkeypatch):
     monkeypatch.setattr(guesses, "PAUSE_SECONDS", 0.5)
 
@@ -136,6 +138,7 @@ def test_whoever_hangs_up_leaves_the_line(door, monkeypatch):
     door.run(scenario)
 
 
+@pytest.mark.slow
 def test_many_addresses_buy_neither_speed_nor_memory(monkeypatch):
     monkeypatch.setattr(guesses, "PAUSE_SECONDS", 600)
     monkeypatch.setattr(guesses, "MOST_WAIT_SECONDS", 0.01)

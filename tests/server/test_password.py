@@ -68,6 +68,7 @@ def log_in(fetch, password, address="/login"):
     return fetch(address, "", urlencode({"password": password}))
 
 
+@pytest.mark.slow
 def test_nothing_is_read_or_sent_without_the_password(fetch):
     wrong = cookies(log_in(fetch, PASSWORD.lower()))
     for path in ("/", "/page", "/page/metadata", "/page/autoload.js", "/site/lesson.html"):

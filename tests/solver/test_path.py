@@ -90,6 +90,7 @@ def test_a_long_singular_path_is_the_same_in_blocks_and_looking_ahead():
     assert len(assert_same_with_lookahead(H, y, np.full(301, 1 / 301), False).knots) > 300
 
 
+@pytest.mark.slow
 def test_rounding_does_not_build_up_along_thousands_of_knots():
     (H, y), prior = neighbour_like_votes(400, 801, 0.05), 1 / np.arange(1, 802)
     gram, margins = H.T @ H / 400 + 1e-10 * np.eye(801), y @ H / 400

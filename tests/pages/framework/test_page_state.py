@@ -70,6 +70,7 @@ def test_a_cancelled_first_run_can_be_run(page):
     assert (visit.button("Run"), visit.page.remarks) == (None, [])
 
 
+@pytest.mark.slow
 def test_a_margin_stays_with_its_page_its_table_and_its_voters():
     visit = opened("vote").drag(0.9)
     mu = visit.page.mu

@@ -57,6 +57,7 @@ def test_the_caption_names_the_changed_entries_of_a_long_text(values, words):
     assert caption(pinned(page, custom_prior=", ".join(values))).endswith(words)
 
 
+@pytest.mark.slow
 def test_the_caption_names_a_slider_among_the_plots():
     board = pinned(GraphExplorer(view="theorem3"))
     board.frames.release(0)

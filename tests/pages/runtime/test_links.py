@@ -49,6 +49,7 @@ def test_a_bad_key_gets_its_default_and_a_notice(key, text):
     assert "not understood" in page.remarks[0] and len(page.remarks[0]) < 400
 
 
+@pytest.mark.slow
 def test_a_link_opens_as_people_retype_it_or_mail_spoils_it():
     page = Dashboard("?page=prior&amp;prior=Power&amp;alpha=0,25&amp;hide=m,gone").current
     assert (page.prior, page.alpha, page.hidden, page.remarks) == ("power", 0.25, ["m"], [])

@@ -111,6 +111,7 @@ def test_the_link_holds_the_place_the_settings_and_the_hidden_controls():
         ("lesson=median&lesson_step=2&m=abc", ("median", 2, "predict"), "m cannot be"),
     ],
 )
+@pytest.mark.slow
 def test_a_bad_link_opens_what_it_can(query, place, complaint):
     page = Dashboard(f"?page=lessons&{query}").current
     assert page.place == place and complaint in page.remarks[0]

@@ -108,6 +108,7 @@ def publish(tmp_path, capsys):
     return publish
 
 
+@pytest.mark.slow
 def test_publishing_again_records_only_what_changed_and_keeps_other_files(publish, tmp_path):
     recorded = tmp_path / "site/recorded"
     recorded.mkdir(parents=True)
