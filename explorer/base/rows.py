@@ -42,8 +42,10 @@ class TrainingRows:
     @property
     def notes(self) -> list[str]:
         """The warnings, after the one note that says how the folds were made."""
-        rule = self.dependence.rule
-        return list(dict.fromkeys([*filter(None, [rule and _rule_note(rule)]), *self.warnings]))
+        notes = list(self.warnings)
+        if self.dependence.rule:
+            notes.insert(0, _rule_note(self.dependence.rule))
+        return list(dict.fromkeys(notes))  # That note may be a warning too.
 
     def subject_columns(self, cv: Any) -> list[str]:
         """The columns in which every held-out row was new, as the rows of a new subject are.

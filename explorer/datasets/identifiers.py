@@ -42,10 +42,9 @@ def named_identifiers(columns: pd.DataFrame, n_aside: int) -> dict[str, np.ndarr
         if not (has_id or is_subject or 2 <= len(codes) / n_values <= _MOST_ROWS_EACH):
             continue
         is_sure = is_subject or name.casefold() == "id"
+        fewest = _FEWEST_SURE if is_sure else _FEWEST_NAMED
         # A "household" that is mostly 1 or 2 is its size.
-        if n_values >= (_FEWEST_SURE if is_sure else _FEWEST_NAMED) and (
-            has_id or _is_spread(codes)
-        ):
+        if n_values >= fewest and (has_id or _is_spread(codes)):
             found[name] = codes
     return found
 

@@ -79,8 +79,9 @@ def split_rows(
                 train = np.concatenate([np.flatnonzero(times < 0), train])
             train, test = keep_groups_apart(train, test, groups, seed)
         if len(np.unique(classes[train])) >= min(2, classes.max() + 1):
-            is_timed = times is not None
-            return (train, test) if is_timed else (rng.permutation(train), rng.permutation(test))
+            if times is None:
+                return rng.permutation(train), rng.permutation(test)
+            return train, test
     how = f"Split by {by} on {column!r}"
     if by == "auto":
         how = f"In a split that must {dependence.rule}"
