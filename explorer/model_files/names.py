@@ -35,7 +35,7 @@ HOMES = {
     "blends.Encoder": "blends.encoding.Encoder",
     "blends.Errors": "blends.intervals.Errors",
     "blends.Evidence": "blends.evidence.BlendEvidence",
-    "blends.FittedModels": "blends.crossfit.FittedModels",
+    "blends.FittedModels": "blends.fitted_models.FittedModels",
     "blends.HeldOut": "blends.classifier.HeldOut",
     "blends.LevelMeans": "blends.encoding.LevelMeans",
     "blends.Moments": "blends.moments.Moments",
