@@ -13,7 +13,7 @@ import numpy as np
 import pandas as pd
 
 from explorer.blends.base import Blend
-from explorer.blends.crossfit import FittedModels
+from explorer.blends.fitted_models import FittedModels
 from explorer.inspection.importances import UndefinedScore, importance, shuffled_together
 from explorer.utils.progress import Progress, stage
 
