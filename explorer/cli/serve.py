@@ -26,7 +26,11 @@ def serve(
     ] = None,
     classroom: Annotated[
         bool,
-        Option("--classroom", help="Let anyone on your network in, or those with --password."),
+        Option(
+            "--classroom",
+            help="Let anyone on your network in, or those with --password. Also serve the "
+            "lessons' site, and collect the answers.",
+        ),
     ] = False,
     address: Annotated[
         str | None, Option(help="Listen on this IPv4 address alone, such as one network card's.")
@@ -51,7 +55,11 @@ def serve(
     ] = None,
     answers: Annotated[
         Path | None,
-        Option(dir_okay=False, help="Keep the room's answers in this file, not in your user data."),
+        Option(
+            dir_okay=False,
+            help="Keep the room's answers in this file, not in your user data. It collects them "
+            "without --classroom too.",
+        ),
     ] = None,
 ) -> None:
     """Start the dashboard. Only this computer can open it, unless you pass --classroom."""

@@ -36,7 +36,11 @@ def _command(name: str) -> Callable[..., None]:
     @options.reads_files
     def study(
         datasets: Annotated[
-            str, Option(help="Names or files, apart by commas. By default the paper's.")
+            str,
+            Option(
+                help="Names or files, separated by commas; by default the paper's. Write ./sonar "
+                "for a file that has a built-in name."
+            ),
         ] = "",
         methods: Annotated[str, Option(help=methods_help)] = next(iter(protocol.method_sets)),
         repeats: Annotated[

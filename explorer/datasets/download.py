@@ -1,4 +1,8 @@
-"""The papers' datasets that are not bundled: from a folder, or from OpenML once."""
+"""The papers' datasets that are not bundled: from a folder, or from OpenML once.
+
+A download goes into scikit-learn's data folder. If OpenML fails or is silent for 15 seconds, it is
+asked three times in all. Offline, the error comes at once.
+"""
 
 import os
 import threading

@@ -1,4 +1,8 @@
-"""Find a date column that the target moves with: by a trend, by seasons, or from day to day."""
+"""Find a date column that the target moves with: by a trend, by seasons, or from day to day.
+
+A date counts if it explains 2% of the target's variance, and chance would do so less than once in
+10,000 times. A column of numbers is a date only under a name such as "date", so a year is none.
+"""
 
 import re
 

@@ -1,4 +1,9 @@
-"""Find the columns that say whose row it is, where one subject has several rows."""
+"""Find the columns that say whose row it is, where one subject has several rows.
+
+A column that is named like an identifier needs 10 values, or 5 if its name is "id" or that of a
+subject. Any other needs 15, and must act as one: other columns are fixed for each of its codes, as
+a patient's sex is, or each code has every visit once.
+"""
 
 import re
 

@@ -1,6 +1,9 @@
 """Twins are rows with equal features. They may be copies of one record, or be equal by chance.
 
 Shuffling each column within each class keeps the chance twins and breaks up the copies.
+
+Rows count as copies if clearly more of them repeat than after shuffling: by 4% of the rows, or up
+to 8% where chance makes many twins too, or by a fifth of one class.
 """
 
 from collections.abc import Iterator

@@ -2,6 +2,9 @@
 
 Some new rows always fall a little outside the training range, or bring one more rare level. A
 column is therefore named only if chance does not explain what it holds.
+
+A date is checked only if the target rises or falls with it. A category is not checked if it has
+over 1,000 levels, or if each level lies in one of the groups that the folds keep together.
 """
 
 from collections.abc import Collection

@@ -1,4 +1,9 @@
-"""Tell a column of sentences from one of names, addresses or codes."""
+"""Tell a column of sentences from one of names, addresses or codes.
+
+It needs over 20 different texts, which repeat under ten times on average. A mean cell needs 4 words
+if they are mostly in lower case, and 7 if they are mostly capitalised. Under a name such as
+"comment" 2 and 4 are enough, and a column with a name such as "author" is never text.
+"""
 
 import json
 import re

@@ -1,4 +1,13 @@
-"""One file of predictions for each model, joined on an id into the table that a blend takes."""
+"""One file of predictions for each model, joined on an id into the table that a blend takes.
+
+Beside the id, a file holds one column or one for each class. A single column is a number, a
+predicted class, or the probability of the second of two classes. A name that ends in the first
+class, such as p_no or p_0, turns that round; model_0 and a bare 0 do not. A column named fold or
+kfold and a saved index are ignored, and a column of the target must agree with the first file.
+
+A model is named after its file or else its folder, less words such as oof, test and preds. Test
+files are paired with the models by that name, or by their order if no name matches.
+"""
 
 import re
 from collections import Counter

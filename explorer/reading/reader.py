@@ -79,6 +79,42 @@ def read_table(
     ValueError
         If the source is no usable table or exceeds a limit.
 
+    Notes
+    -----
+    Formats. Text may be separated by commas, semicolons, tabs, bars or white space. In a workbook,
+    durations and times of day become days. Parquet gives the DataFrame that was saved, less its
+    columns of lists or records. ARFF may be dense or sparse; its declared types are obeyed, its
+    last column is the target, and its row weights are not used. In LIBSVM an absent value is 0.
+
+    Encodings. The candidates are UTF-8, -16 and -32, the Windows pages, KOI8-R, Mac Roman and four
+    East Asian encodings. Name any other, such as the "cp850" of DOS.
+
+    Rows. Titles, comments, blank rows, repeated headers and totals are left out. So are up to 4
+    rows under the header and 39 at the end that are unlike the body, such as units and footnotes.
+    A short row gets gaps at its end. A long row, or a stray quote, is an error that names the line.
+    Without a header the columns are x1, x2 and so on, and repeated names are numbered.
+
+    Numbers. They may be written as 1,234.5, 1.234,5, 1 234,5, (12) or 12-, with one currency or
+    unit for a column. 50% is 0.5, flags as in "1021 p" and "12*" are dropped, and durations such as
+    26:30:00 become days. If at least 80% of a column are numbers, its other cells become gaps.
+    A lone 1.234 has a decimal point, except in a file with semicolons, where it is ambiguous.
+    A column with both 007 and A12 holds labels, and classes such as 01 keep their zeros.
+
+    Dates. They may be ISO, day first, month first, or have English month names. Times with a zone
+    become UTC. A spreadsheet's serial numbers stay numbers.
+
+    Gaps. By default these are empty cells, NA, n/a, NaN, null, ?, ., missing and spreadsheet
+    errors, in any case; among numbers also -, none, unknown, : and inf. Empty cells, and words
+    among numbers, are gaps whatever `missing` says.
+
+    Labels. Spellings that differ in case, spacing or a final full stop are merged into the
+    commonest. So are yes, Y, true and T, and their opposites, in a column that holds nothing else.
+
+    The target. It is the column that a row of roles marks "class", or else one with a name such as
+    target, label, class, y or outcome, or else the last usable one. That passes over notes,
+    comments and columns that are mostly blank. Words, two values, or up to ten whole numbers that
+    recur mean classification.
+
     Examples
     --------
     >>> data = read_table(b"mass;region\\n1,5;EU\\n2,25;NA\\n4;AS\\n", missing=[])

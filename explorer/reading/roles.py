@@ -1,4 +1,17 @@
-"""Guess what each column is for: the target, a feature, or neither."""
+"""Guess what each column is for: the target, a feature, or neither.
+
+A column of whole numbers or labels is an identifier, and so no feature, if it is
+
+- named as one (patient_id, PatientID, usubjid), and has three values or more;
+- named as a person's number (subject, customer_code), with over ten values that are not words;
+- made of serial codes with under 20 rows each, where the name is vague (P0012 under "code") or the
+  letters name a person (PT-12);
+- a row number: "rownames", "index", or a first column that counts up; or
+- made of labels that seldom repeat and are no sentences, such as names, addresses and URLs.
+
+A "product_code" stays a category, since new rows will share its values. So does an unnamed first
+column of repeating years or groups.
+"""
 
 import re
 from dataclasses import dataclass

@@ -1,4 +1,8 @@
-"""What a page is given when the visitor comes to it from another."""
+"""What a page is given when the visitor comes to it from another.
+
+The dashboard builds a page anew on each visit. The page first gets back its own settings, from
+`memory()`, and then the table, split and prior that were chosen on other pages since.
+"""
 
 from dataclasses import dataclass, field
 from typing import Any

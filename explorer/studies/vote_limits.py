@@ -20,7 +20,16 @@ _VOTER_BYTES = 8000
 
 
 def voter_limit(n_rows: int, n_classes: int, voters: str = "knn", *, kept: bool = True) -> int:
-    """The most voters that fit `VOTE_BYTES`, or twice that if only the vote's scores are kept."""
+    """The most voters that fit `VOTE_BYTES`, or twice that if only the vote's scores are kept.
+
+    Trees get a lower limit, since they grow with the rows. The pages also stop at 600 voters.
+
+    >>> for n_rows in (500, 2000, 3600):
+    ...     print(n_rows, [min(600, voter_limit(n_rows, n_classes)) for n_classes in (2, 7, 30)])
+    500 [600, 218, 83]
+    2000 [584, 158, 48]
+    3600 [511, 118, 32]
+    """
     n_problems = n_classes if n_classes > 2 else 1
     square = n_problems * _PAIR_BYTES
     linear = n_problems * (_ROW_BYTES * n_rows + _VOTER_BYTES)

@@ -1,4 +1,8 @@
-"""Where a cell of the Compare page's table leads: the page and settings that repeat it."""
+"""Where a cell of the Compare page's table leads: the page and settings that repeat it.
+
+That page shows the same numbers, with two exceptions. It keeps at most 600 k-NN voters, which
+matters above 601 training rows, and on "triazines" it tests on all 86 other rows.
+"""
 
 import re
 from typing import Any

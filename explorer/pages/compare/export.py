@@ -1,4 +1,8 @@
-"""A study from the Compare page as a program and as tables."""
+"""A study from the Compare page as a program and as tables.
+
+A results.csv of format 1 does not record the target. Its program therefore stops unless the table
+that it reads is the study's.
+"""
 
 import ast
 from contextlib import suppress

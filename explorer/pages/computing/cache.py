@@ -1,4 +1,7 @@
-"""Results kept for reuse, within a budget of bytes, and computed once however many ask."""
+"""Results kept for reuse, within a budget of bytes, and computed once however many ask.
+
+Visitors share one cache of 256 MB. An upload has its own, of 96 MB, which goes with its visitor.
+"""
 
 import pickle
 import sys

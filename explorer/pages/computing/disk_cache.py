@@ -1,4 +1,8 @@
-"""Results on built-in data, kept on disk for a server's other processes and its next start."""
+"""Results on built-in data, kept on disk for a server's other processes and its next start.
+
+A result's name includes a hash of the package's source and tables, and of the versions of Python
+and the numerical libraries. After any change, older results are never read, and age out.
+"""
 
 import hashlib
 import logging

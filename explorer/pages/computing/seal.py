@@ -2,6 +2,9 @@
 
 While it is closed, `prepare` hands an experiment no test rows, so none can show them. A page hides
 whatever it drew before the seal closed, and makes its pin again.
+
+An experiment checks `prepared.no_test_reason`, and fits on `prepared.blind`, which never has test
+rows. One that makes its own splits calls `settings.need_test_rows`.
 """
 
 from collections.abc import Hashable, Mapping

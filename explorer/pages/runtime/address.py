@@ -1,4 +1,8 @@
-"""The address bar: it follows the page, is copied, goes back, and reopens after a break."""
+"""The address bar: it follows the page, is copied, goes back, and reopens after a break.
+
+After a break, the open tab sends its upload again. For that one reload the file passes through the
+browser's own storage, and is then deleted from it.
+"""
 
 from collections.abc import Callable
 

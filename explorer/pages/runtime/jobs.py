@@ -1,4 +1,9 @@
-"""Work on background threads, in two lanes, so that long jobs cannot starve short ones."""
+"""Work on background threads, in two lanes, so that long jobs cannot starve short ones.
+
+A job starts in the quick lane. After a second it moves to the slow lane, where jobs take turns.
+Both the move and cancelling happen when the job reports progress. A job is also stopped when its
+visitor's connection ends, or when the computer has less than 300 MB to spare.
+"""
 
 import os
 import threading

@@ -3,6 +3,11 @@
 People store links and lessons, and a setting that those leave out takes its default. So when a
 default changes, the old one is filled in here, by the version of the link or the lesson. The pages
 know only today's version.
+
+A link holds every setting that has an effect, defaults included. Beside the settings it may have
+``hide``; ``points``, for a drawing; ``saved``, if a saved study was open; ``lesson_edition``, a
+hash of a lesson step's settings; and for an upload ``file``, ``fingerprint`` and ``read``, which
+holds the keywords of `read_table` as JSON.
 """
 
 from collections.abc import Mapping

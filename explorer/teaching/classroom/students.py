@@ -1,4 +1,9 @@
-"""Decides which handed-in files are one student's, and which of their answers is the latest."""
+"""Decides which handed-in files are one student's, and which of their answers is the latest.
+
+Files with the same name are one student's, and files with different names are not. Where a name is
+missing, the browser's number decides, unless the answers show that they were cleared in between.
+"Latest" goes by the clock of the student's computer.
+"""
 
 import unicodedata
 from collections import defaultdict

@@ -1,4 +1,9 @@
-"""Chooses the values of a step's controls that the site records."""
+"""Chooses the values of a step's controls that the site records.
+
+A switch or a menu is recorded at every choice that needs no typing. A slider gets up to 11 round
+values and those that the step names. A typed number gets the named values and a few around them.
+Above `MAX_STATES` combinations, values that the step does not name are dropped.
+"""
 
 import math
 from dataclasses import dataclass
