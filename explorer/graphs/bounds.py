@@ -56,6 +56,12 @@ def generalisation_bounds(
     Λ is the widest node's number of inputs (`norm="paper"`), or the larger of the graph's and
     the SVR's standardised weight norms (`norm="fitted"`).
 
+    The result has `gap_bound` (Eq. 3, on the graph's risk minus the SVR's) and `risk_bound`
+    (Eq. 4), beside the measured `test_gap` and `test_risk`. All are mean absolute errors, in
+    standard deviations of the target. The bounds are estimates, because the radius r and the
+    scaling are read from the training rows. `unmet` lists any other condition that visibly fails,
+    and `vacuous` says that Eq. 4 promises less than predicting the mean achieves.
+
     >>> from explorer.studies import four_features
     >>> X, y = four_features(0.5)
     >>> graph = FeatureGraphRegressor(group_size=2).fit(X[:100], y[:100])

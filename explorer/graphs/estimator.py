@@ -50,12 +50,17 @@ class FeatureGraphRegressor(ListsWhatToKeep, RoutesGroups, RegressorMixin, BaseE
         Inputs per node, 2 or more.
     permutation : {"identity", "random", "correlated", "decorrelated", "swaps"} or sequence
         How to order the features, or the order itself, as positions or column names.
+        "correlated" and "decorrelated" fill the groups greedily by mean absolute correlation.
+        "random" searches random orders, and "swaps" swaps pairs of features from "correlated" on.
+        A search compares training errors, or for "residual" out-of-fold errors after one sweep.
     n_permutations : int
         How many orders "random" and "swaps" try after their first.
     node : {"svr", "neural"} or scikit-learn regressor
-        The model in each node. The residual training has its own kernel nodes.
+        The model in each node. The residual training has its own kernel nodes. A regressor is
+        cloned for each node, and gets its inputs unscaled.
     C : "auto", float or sequence of floats
-        The SVR's cost, or a grid for it; "auto" is 2⁻² to 2⁵. It is chosen once, for all nodes.
+        The SVR's cost, or a grid for it; "auto" is 2⁻² to 2⁵. It is chosen once, for all nodes,
+        on at most 10,000 rows. With about as many features as rows, give a grid that reaches lower.
     epsilon : float
         Half the width of the SVR's tube, in standard deviations of the target.
     cv : int, splitter or list of (fit, held_out) positions
@@ -70,10 +75,14 @@ class FeatureGraphRegressor(ListsWhatToKeep, RoutesGroups, RegressorMixin, BaseE
     coef_, intercept_ : ndarray of shape (n_features,), float
         The one linear model that the graph amounts to. Only for linear graphs.
     nodes_ : list of Node
+        Bottom-up, each with `index`, `layer`, `features`, `children`, `parent`, `weights`,
+        `intercept`, `retrained` and `gain`.
     history_ : list of NodeVisit
-        Every visit to a node, accepted or not.
+        Every visit to a node, with `node`, `sweep`, `accepted`, `candidate_error`, `error` and
+        `held_out_error`. That last is optimistic, because the same folds choose the candidates.
+        The last step of the residual training has `sweep` 0.
     search_ : list of Trial
-        Every order that a search tried; empty without a search.
+        Every order that a search tried, with `order`, `error` and `kept`; empty without a search.
     order_ : ndarray of shape (n_features,)
     start_ : estimator
         The shallow model that the graph started from: the tuned SVR, or ridge for neural nodes.

@@ -1,4 +1,8 @@
-"""Neural nodes for FGA-NN: one hidden layer of tanh units, and a linear output."""
+"""Neural nodes for FGA-NN: one hidden layer of tanh units, and a linear output.
+
+The graph starts as ridge regression, since only a model without hidden units divides among the
+groups. Each node imitates its part of that model in the range where tanh is the identity.
+"""
 
 from dataclasses import dataclass
 

@@ -2,6 +2,8 @@
 
 Beside the graph, one copy per fold is trained in step on that fold's rows alone. Every candidate
 is fitted in each copy, and the graph takes it only if the copies gain on their held-out rows.
+
+A correction reads its inputs as they stood when it was kept, so prediction replays the history.
 """
 
 from collections.abc import Sequence

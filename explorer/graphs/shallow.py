@@ -191,6 +191,7 @@ class TunedRBFSVR(ListsWhatToKeep, RoutesGroups, RegressorMixin, BaseEstimator):
 
     `C` and `gamma` are each a number, a grid, or "auto": 4⁻¹ to 4⁴, and 4⁻⁴ to 4² over the number
     of features. After `fit`: `C_`, `gamma_`, and `cv_errors_` (γ x C, in standardised units).
+    Tuning uses at most 1,500 rows, and the fit uses them all.
 
     >>> X = np.linspace(0, 6, 40)[:, None]
     >>> TunedRBFSVR().fit(X, np.sin(X[:, 0])).score(X, np.sin(X[:, 0])) > 0.95

@@ -67,6 +67,14 @@ def leave_one_out(
     With `max_refits`, only a seeded sample of the rows is left out. A graph that was fitted with
     `groups` needs them here too.
 
+    The result's `graph` and `svr` hold one value for each row left out: the root mean square change
+    in the test `predictions`, the change in the test `errors`, and how far the standardised
+    `weights` move. `beta` is the mean of the first, and `ratio` the graph's β over the SVR's.
+
+    `estimate` is Theorem 2 for a linear graph: the SVR's β, plus each retrained node's β times the
+    absolute product of the weights above it. A node's β is the mean change in its test output when
+    it alone is refitted. This is no bound: the measured value can exceed it.
+
     >>> from explorer.studies import four_features
     >>> X, y = four_features(0.5)
     >>> graph = FeatureGraphRegressor(group_size=2).fit(X[:100], y[:100])

@@ -59,6 +59,7 @@ def plot_surface(
     mu : as in `plot_weights`; only for a vote or a blend
     features : two names or positions of numeric columns, optional
         Slice along these instead, with each other column at its median or commonest value.
+        A model that takes text or gaps itself is sliced along its first two numeric columns.
 
     Examples
     --------

@@ -28,6 +28,10 @@ def margin_path(
 ) -> Program:
     """Solve P-MinCq for every feasible margin μ.
 
+    Where several weightings are equally good, the path gives the smallest. CVXPY may give another,
+    with the same training margins and C-bound. If the path fails its check of the optimality
+    conditions, CVXPY takes over, with a warning.
+
     Parameters
     ----------
     H : array-like of shape (n_rows, n_voters)
@@ -43,7 +47,8 @@ def margin_path(
     Returns
     -------
     Program
-        With `mu_max`, `weights(mu)` and `c_bound(mu)`.
+        With `mu_max`, `weights(mu)` and `c_bound(mu)`. `with_cvxpy()` gives the same program,
+        solved by CVXPY.
 
     Examples
     --------

@@ -1,4 +1,8 @@
-"""The methods of the P-MinCq paper's section 6, and the mixed vote with its rivals."""
+"""The methods of the P-MinCq paper's section 6, and the mixed vote with its rivals.
+
+The paper's votes have the voters k = 1 … m − 1. To bound memory, k stops at a limit that first
+applies at about 940 training rows with two classes. The results then record `largest_k`.
+"""
 
 from functools import cached_property
 from typing import Any

@@ -85,6 +85,17 @@ def run_study(
     A dataset or method that fails stops nothing: it is named in a warning, and the reason is in
     the rows' ``failure``.
 
+    Repeat r uses the seed ``seed + r``. ``test_fraction=None`` keeps the papers' sizes: half and
+    half, except for the letter sets (20% for training) and the graph paper's sets, whose training
+    and test rows are 200/200 for power_sum, 100/60 for triazines, 500/2,607 for space_ga, 40/34 for
+    pyrim and 300/206 for housing.
+
+    Your estimator is copied for each split, and a ``random_state`` of None gets the split's seed.
+    It gets the same numeric matrix as the other methods, unless it holds a `ColumnTransformer`: it
+    then gets the table's own columns. A certified vote gets the raw rows, and does the study's
+    preprocessing on its building rows, so that its guarantee holds. Pass such a vote itself: inside
+    a `Pipeline` or a search it has none. A guarantee is recorded only if its `holds` is True.
+
     Examples
     --------
     >>> from sklearn.naive_bayes import GaussianNB

@@ -39,14 +39,18 @@ class PMinCqClassifier(_Reweighable):
         "knn", "stumps", "rbf", "trees", "mixed" (a blend of strong classifiers), "views" (one SVM
         for each group of features) or "precomputed" (X holds votes, probabilities or predicted
         classes). A list may mix these names, classifiers, your own `Voters` and (name, classifier)
-        pairs, whose parameters are `name__parameter`. A classifier that was fitted on other rows
-        goes in a `FrozenEstimator`.
+        pairs, whose parameters are `name__parameter`; `name="drop"` leaves one out. A dict names
+        them too, and the name "SVM: C=1" puts a voter in the family "SVM". A classifier that was
+        fitted on other rows goes in a `FrozenEstimator`.
     prior : str, dict, callable or array-like of shape (n_voters,), default="auto"
         "harmonic", "uniform", a power such as "1/k^0.5", a function of the positions k = 1 … n,
         "learned" (on a quarter of the rows), or relative masses by family. "auto" gives each family
-        the same mass, spread as 1/k over k-NN voters and evenly over others.
+        the same mass, spread as 1/k over k-NN voters and evenly over others. With groups of s
+        rows, 1/k becomes 1/(k + s − 1). A fold that has fewer voters takes the first values of an
+        array.
     mu : float, "auto" or "paper", default="auto"
-        The training margin. "auto" tries 100 fractions of μ_max; "paper" 14 values up to 0.5.
+        The mean training margin. "auto" tries 100 fractions of μ_max from 10⁻⁴ to 1, and "paper"
+        14 values from 10⁻⁴ to 0.5, both spaced geometrically. A tie goes to the larger μ.
     solver : {"path", "cvxpy", "prior", "first_order", "tandem"} or callable, default="path"
         What computes `weights_`. The first two solve the P-MinCq program, and tuning always uses
         the path. The next three are its rivals: the prior itself, and the minimisers of two bounds.
@@ -58,22 +62,27 @@ class PMinCqClassifier(_Reweighable):
         "cautious" leaves 0.6 μ_max only as far as the cross-validated C-bound clearly demands.
         "auto" is "error" for `mu="paper"`, "bound" with `certified=True` or "out_of_bag",
         "cautious" when every voter is a whole classifier ("mixed", "views" or your own), and
-        "c_bound" otherwise.
+        "c_bound" otherwise. It gives up "bound" if no bound beats a constant's error.
     cv : int, splitter, list of (fit, held_out) or None, default=10
-        The folds that tune μ and calibrate probabilities. None skips them.
+        The folds that tune μ and calibrate probabilities. A class with fewer rows than folds lowers
+        their number. None skips them, and the probabilities are then overconfident at small μ.
     n_voters : int, "all" or None, default=None
-        The most voters in a family. "all" gives the paper's k = 1 … m − 1.
+        The most voters in a family. By default, k stops at half the rows or at 256; there are 10
+        stumps for each feature, up to 400; a kernel for each row, up to 256; and 100 trees. "all"
+        lifts the limits, and gives the paper's k = 1 … m − 1.
     output : {"sign", "mean"}, default="sign"
         What a k-NN voter makes of its neighbours' labels.
     metric : str or callable, default="euclidean"
         For k-NN voters: "chi2", "intersection", "precomputed" or any scikit-learn metric.
+        χ² is Σ (p − q)²/(p + q). The intersection distance is 1 − Σ min(p, q), for rows that are
+        scaled to sum to 1.
     n_prototypes : int, optional
         With `voters="knn"`, look for neighbours among this many random rows only.
     gamma : float, optional
         The width of "rbf" voters; by default from the data's variance.
     views : str, list or dict, optional
         Groups of columns that each get their own voters: lists, named lists, or "identity",
-        "random", "correlated" or "decorrelated".
+        "random", "correlated" or "decorrelated". Each group is a family for the prior.
     group_size : int, optional
         Columns in each view found by a strategy; by default enough for about eight views.
     certified : bool, "holdout" or "out_of_bag", default=False
@@ -118,6 +127,25 @@ class PMinCqClassifier(_Reweighable):
     classes_ : ndarray of shape (n_classes,)
     notes_ : list of str
         What `fit` warned of in the voters, the folds or the reading of X.
+
+    Notes
+    -----
+    Your own classifiers get X as it is: pandas, polars, sparse, or a list of texts. They get your
+    labels, or 0, 1, … if they refuse those. Each votes 2p − 1 from its probabilities, or else the
+    tanh of its score, or else its prediction. One with a threshold of its own votes the mean of
+    2p − 1 and its prediction. They are weighed out of fold: on 5 folds, or on `cv` if that is a
+    splitter or a list. With metadata routing, the vote asks for what `cv` and its voters ask for.
+
+    `fit` warns of a ready-made voter that makes at most a quarter of the errors of anything fitted
+    here, since it has probably seen these rows. That check cannot catch mild overfitting.
+
+    Class and sample weights reach the program, tuning, calibration and every voter that takes them,
+    also at the end of a pipeline or inside a search. A row of weight 0 is absent. A weight of 2
+    differs from a repeated row, which is its own copy's neighbour. That is the one exemption from
+    scikit-learn's `check_estimator`.
+
+    k-NN voters take time that is quadratic in the rows, and memory that is linear. With few
+    features and a Euclidean, Manhattan or Chebyshev metric, the time is about linear too.
 
     Examples
     --------

@@ -80,7 +80,9 @@ class MajorityVote(ListsWhatToKeep, NamedVoters, RequestsMetadata, ClassifierMix
         """Build the voters and weigh them.
 
         `groups` go to `cv`; with a number of folds, each group is kept in one fold. Without them,
-        such folds allow for the copies, repeating identifiers and time that X shows.
+        such folds allow for the copies, repeating identifiers and time that X shows. k-NN voters
+        weigh a row without its whole group, and trees draw whole groups.
+
         `progress(fraction, text)` is called as the work goes on, and may cancel it by raising.
         """
         self._check_margin_parameters()
@@ -108,6 +110,7 @@ class MajorityVote(ListsWhatToKeep, NamedVoters, RequestsMetadata, ClassifierMix
         Its bounds and plots are those of the new weights. They may have been chosen on any row, so
         it has no `cv_error_` and no hold-out bound, and its probabilities are calibrated on the
         weighing rows. To have those, pass the function that makes the weights as `solver`.
+        Fitting the copy again, or `with_prior`, replaces the weights by those of its `solver`.
         """
         check_is_fitted(self)
         shape = self._weighing.evidence.margins.shape

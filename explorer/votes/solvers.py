@@ -3,6 +3,9 @@
 The two minimisers search all distributions Q over the voters and their opposites. Their bounds rise
 with kl⁺(loss, budget), which is the least over λ > 0 of (1 − exp(−λ·loss − budget))/(1 − exp(−λ)).
 At a fixed λ the problem is convex in Q, so only λ has to be searched for.
+
+A weight may thus be negative, whereas Masegosa et al. use the voters alone. The bounds that are
+minimised are "first_order" and "tandem", and not their out-of-bag forms.
 """
 
 from collections.abc import Callable

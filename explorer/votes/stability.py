@@ -42,6 +42,15 @@ def vote_changes(
     """Refit ``vote``, fitted to X and y, and a tuned k-NN, without each of a sample of rows.
 
     μ and k stay fixed; a μ that a refit cannot reach is lowered to its μ_max.
+    Give the rows as arrays.
+
+    Returns
+    -------
+    VoteChanges
+        `mus` holds about 35 margins. For each margin and each row left out, `flipped` is the share
+        of test predictions that change, `error_changes` the change in test error, and
+        `weight_changes` the share of the weight that moves (for k-NN and mixed voters; else NaN).
+        `knn_flipped` is the share that change for the tuned k-NN.
 
     Examples
     --------

@@ -7,6 +7,8 @@ falls as a rises. Where the vote is wrong or ties a ≤ ½, and the mean is at l
 The risk is therefore at most the PAC-Bayes-kl bound on the mean loss, divided by that.
 
 θ and κ belong to the posterior and are free. γ and the prior are not, so they share δ.
+The prior is a Dirichlet around P, at one of 5 concentrations, and γ is one of 4 values. The bound
+is tightest at μ_max, where the weights are the prior's.
 """
 
 from functools import cache

@@ -49,6 +49,31 @@ def risk_bounds(
     `own` adds bounds of yours: a function of a `WeighedVote` and δ, or a list or dict of them. They
     cannot be checked, so they never join "tightest".
 
+    Returns
+    -------
+    dict of Bound
+        Each has `value`, `holds`, `reason`, `terms`, `label` and `whole`. `holds` is:
+
+        - True if every parameter, at any depth, is known to learn from nothing but its own `fit`.
+          That covers the built-in voters, the estimators of scikit-learn, XGBoost, LightGBM and
+          this package, the ufuncs of NumPy and SciPy, and scikit-learn's scores.
+        - None if that cannot be checked: a `FrozenEstimator`, "precomputed" or "prefit", a fitted
+          estimator with `warm_start`, your own classes and functions, a table of numbers or a
+          vocabulary as a parameter, your own folds, or a class that only held-out rows have. Your
+          own `solver` puts only the hold-out bound in doubt.
+        - False with class or sample weights, with rows that depend on each other through groups or
+          time, with earlier pipeline steps or a search around the vote, with `weights_` that were
+          edited, or where the bound's own conditions fail.
+
+    Notes
+    -----
+    "tightest" gives δ/J to each of the J bounds that hold, or else to those that cannot be checked,
+    so it can exceed the least of them at δ. With "holdout" or "out_of_bag", only that mode's own
+    bounds compete. A bound for one class against the rest is summed over the C classes, at δ/JC.
+
+    Once 60% of the rows have a copy, only `certified="holdout"` gives a guarantee. With fewer
+    copies, the other modes still draw rows one by one, so their `cv_error_` can be a little low.
+
     Examples
     --------
     >>> from sklearn.datasets import load_iris

@@ -32,7 +32,8 @@ def vote_bounds(
     Parameters
     ----------
     H : array-like of shape (n_rows, n_voters)
-        Votes in [-1, 1], on rows that the voters never saw.
+        Votes in [-1, 1], on rows that the voters never saw. Left-out and out-of-fold votes do not
+        qualify. For "dirichlet", the voters must give only ±1 on new rows too, or also 0 if H does.
     y : array-like of shape (n_rows,)
         Labels, -1 or +1.
     weights : array-like of shape (n_voters,)
@@ -45,6 +46,12 @@ def vote_bounds(
         Each bound is then the larger of that from all rows and that from these.
     own : function, or list or dict of functions, optional
         Bounds of your own, as in `risk_bounds`.
+
+    Notes
+    -----
+    The Dirichlet bound's prior backs each column as it is given, whereas a fitted vote first turns
+    round the voters that are mostly wrong on its building rows. On such voters, as among stumps,
+    "dirichlet" and "tightest" differ from those of `risk_bounds`. Both are valid.
 
     Examples
     --------

@@ -6,7 +6,8 @@ share t of some distribution ρ. A plain forest has an even ρ and t = ½.
 Tree k is judged on n_k rows. Where Masegosa et al. (2020) use the least of these counts, the
 PAC-Bayes-kl theorem is applied here to ρ_k/n_k under the prior P_k/n_k, both normalised. The counts
 depend on the seed alone, and by convexity the result bounds the loss under ρ, with their harmonic
-mean as the number of rows. The same goes for pairs.
+mean as the number of rows. The same goes for pairs. A pair with no row in common counts as wrong on
+one row.
 """
 
 from dataclasses import dataclass
