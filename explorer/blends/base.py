@@ -19,7 +19,8 @@ from explorer.base.foreign import RequestsMetadata, is_frozen, tags_of
 from explorer.base.indexing import as_table, take_rows
 from explorer.base.members import NamedVoters, entries, is_named
 from explorer.base.rows import examine_rows, row_labels, row_weights
-from explorer.blends.crossfit import cross_fit, describe
+from explorer.blends.attempts import describe
+from explorer.blends.crossfit import cross_fit
 from explorer.blends.evidence import gather, units_of
 from explorer.blends.fitted import BlendInUse
 from explorer.blends.members import POOL, PRECOMPUTED, list_members

@@ -1,30 +1,36 @@
 """Fit each model without each fold, for predictions of rows that it has not seen."""
 
-import os
-import pickle
-import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from contextlib import closing
 from dataclasses import dataclass, field, replace
-from multiprocessing import parent_process
-from typing import Any
+from functools import partial
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
-from sklearn.utils.parallel import Parallel, delayed
 
 from explorer.base.folds import Folds, lacking_class_note
 from explorer.base.foreign import takes_weights
 from explorer.base.indexing import take_rows
 from explorer.base.members import frozen_classes
-from explorer.blends.copies import fit_copy, outputs_of
+from explorer.blends.attempts import Attempt, FoldRows, attempt, describe
 from explorer.blends.encoding import encode, training_texts
 from explorer.blends.fitted_models import FittedModels
 from explorer.blends.members import Member
+from explorer.blends.pool import slowness
 from explorer.blends.rows import MOST_PARTS, BlendRows
-from explorer.datasets.doubts import table_already_checked
+from explorer.blends.scheduling import ModelsSoFar, Schedule, scheduled
+from explorer.utils.calls import RunCalls, run_with_joblib
 from explorer.utils.checks import listed
-from explorer.utils.processes import end_with
 from explorer.utils.progress import Progress, stage
+
+
+class FitJob(NamedTuple):
+    """The rows to learn from, those to predict, and whether the fitted copies are kept."""
+
+    fit: np.ndarray
+    held: np.ndarray
+    is_kept: bool
 
 
 @dataclass(eq=False)
@@ -36,6 +42,20 @@ class ModelOutcome:
     copies: list[Any] = field(default_factory=list)
     seconds: float = 0.0
     error: Exception | None = None
+    n_done: int = 0
+    _early: dict[int, Attempt] = field(default_factory=dict)
+
+    def add(self, arrived: Attempt, jobs: list[FitJob]) -> None:
+        """Attempts count in the order of their jobs, so that no digit depends on the workers."""
+        self._early[arrived.place[1]] = arrived
+        while self.n_done in self._early and self.error is None:
+            one = self._early.pop(self.n_done)
+            self.totals[jobs[self.n_done].held] += one.predicted
+            self.seconds += one.seconds
+            self.error = one.error
+            if one.copy is not None:
+                self.copies.append(one.copy)
+            self.n_done = self.n_done + 1 if self.error is None else len(jobs)
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,18 +70,36 @@ def cross_fit(
     members: list[Member], training: BlendRows, folds: Folds, n_jobs: int | None, progress: Progress
 ) -> CrossFit:
     """A model that fails is left out. If all do, the first one's error is raised."""
-    counts = np.bincount(np.concatenate([held for _, held in folds]), minlength=len(training.y))
-    jobs = [(fit, held, True) for fit, held in folds]
+    # One of the models may be a blend itself, and must not take this one's schedule.
+    with scheduled(Schedule()) as schedule:
+        return _cross_fit(members, training, folds, n_jobs, schedule, progress)
+
+
+def _cross_fit(
+    members: list[Member],
+    training: BlendRows,
+    folds: Folds,
+    n_jobs: int | None,
+    schedule: Schedule,
+    progress: Progress,
+) -> CrossFit:
+    counts = _times_held(training, folds)
+    jobs = [FitJob(fit, held, True) for fit, held in folds]
     if not _stand_for_all_rows(folds, counts, training):
-        jobs = [(fit, held, False) for fit, held in folds]
-        jobs.append((training.rows, training.rows[:0], True))
-    outcomes, encoders = _run(members, training, jobs, n_jobs, stage(progress, 0, 1))
+        jobs = [FitJob(fit, held, False) for fit, held in folds]
+        jobs.append(FitJob(training.rows, training.rows[:0], True))
+    run = schedule.run or partial(run_with_joblib, n_jobs=n_jobs)
+    fitting = _Fitting(members, training, jobs)
+    if schedule.watcher is None:
+        outcomes, encoders = fitting.by_fold(run, stage(progress, 0, 1))
+    else:
+        outcomes, encoders = fitting.by_model(run, stage(progress, 0, 1), folds, schedule.watcher)
     notes = []
     raw = [one for one in outcomes if one.error and not one.member.is_encoded]
     raw = [one for one in raw if not one.member.is_ready]
     if raw and _needs_encoding(training.X):
         again = [replace(one.member, is_encoded=True) for one in raw]
-        retried, fresh = _run(again, training, jobs, n_jobs, stage(progress, 1, 1))
+        retried, fresh = _Fitting(again, training, jobs).by_fold(run, stage(progress, 1, 1))
         for first, second in zip(raw, retried, strict=True):
             if second.error is None:
                 outcomes[outcomes.index(first)] = second
@@ -89,8 +127,8 @@ def cross_fit(
     return CrossFit(models, predictions, outcomes, notes)
 
 
-def describe(error: Exception | None) -> str:
-    return f"{type(error).__name__}: {' '.join(str(error).split())[:200]}"
+def _times_held(training: BlendRows, folds: Folds) -> np.ndarray:
+    return np.bincount(np.concatenate([held for _, held in folds]), minlength=len(training.y))
 
 
 def _stand_for_all_rows(folds: Folds, counts: np.ndarray, training: BlendRows) -> bool:
@@ -101,74 +139,109 @@ def _stand_for_all_rows(folds: Folds, counts: np.ndarray, training: BlendRows) -
     return is_even and 3 <= len(folds) <= MOST_PARTS and bool(counts[training.rows].all())
 
 
-def _run(
-    members: list[Member],
-    training: BlendRows,
-    jobs: list[tuple[np.ndarray, np.ndarray, bool]],
-    n_jobs: int | None,
-    progress: Progress,
-) -> tuple[list[ModelOutcome], list[Any]]:
-    """Each job has the rows to learn from, those to predict, and whether its copies are kept."""
-    shape = (len(training.y), training.n_outputs)
-    outcomes = [ModelOutcome(one, np.zeros(shape)) for one in members]
-    encoders = []
-    queue = []
+class _Fitting:
+    """Each model on each job. Either order gives the outcomes, and the kept copies' encoders."""
 
-    texts = training_texts(training)
+    def __init__(self, members: list[Member], training: BlendRows, jobs: list[FitJob]) -> None:
+        shape = (len(training.y), training.n_outputs)
+        self._outcomes = [ModelOutcome(member, np.zeros(shape)) for member in members]
+        self._encoders: list[Any] = []
+        self._training = training
+        self._jobs = jobs
+        self._texts = training_texts(training)
 
-    def tasks() -> Iterator[Any]:
-        for number, (fit, held, is_kept) in enumerate(jobs):
-            inputs = {False: (replace(training, rows=fit, typed=None), take_rows(training.X, held))}
-            if any(member.is_encoded for member in members):
-                encoder, encoded = encode(training, fit, texts)
-                others = take_rows(training.features, held)
-                held_texts = {name: own.take(held) for name, own in texts.items()}
-                unseen = encoder.transform(others, held_texts) if len(held) else encoded.X[:0]
-                inputs[True] = encoded, unseen
-                encoders.extend([encoder] if is_kept else [])
-            for outcome in (one for one in outcomes if one.error is None):
-                queue.append((outcome, number))
-                yield delayed(_attempt)(outcome.member, *inputs[outcome.member.is_encoded], is_kept)
+    def by_fold(self, run: RunCalls, progress: Progress) -> tuple[list[ModelOutcome], list[Any]]:
+        """Only the folds that are being fitted are in memory."""
 
-    progress(0, f"Fitting {members[0].name}")
-    parallel = Parallel(
-        n_jobs, return_as="generator", batch_size=1, initializer=end_with, initargs=(os.getpid(),)
-    )
-    results = parallel(tasks())
-    for index, (copy, predicted, seconds, error) in enumerate(results):
-        outcome, number = queue[index]
-        _, held, is_kept = jobs[number]
-        outcome.seconds, outcome.error = outcome.seconds + seconds, outcome.error or error
-        outcome.totals[held] += predicted
-        outcome.copies.extend([copy] if is_kept else [])
-        done = number * len(members) + outcomes.index(outcome) + 1
-        text = f"Fitting {members[done % len(members)].name}"
-        progress(done / (len(jobs) * len(members)), f"{text}, fold {number + 1} of {len(jobs)}")
-    return outcomes, encoders
+        def calls() -> Iterator[partial[Attempt]]:
+            for number, job in enumerate(self._jobs):
+                rows = self._rows_of(job)
+                for position, outcome in enumerate(self._outcomes):
+                    if outcome.error is None:
+                        yield self._call(position, number, rows)
+
+        self._report(progress, self._outcomes[0])
+        with closing(run(calls())) as attempts:
+            for one in attempts:
+                self._outcomes[one.place[0]].add(one, self._jobs)
+                self._report(progress, min(self._outcomes, key=lambda outcome: outcome.n_done))
+        return self._outcomes, self._encoders
+
+    def by_model(
+        self,
+        run: RunCalls,
+        progress: Progress,
+        folds: Folds,
+        watcher: Callable[[ModelsSoFar], None],
+    ) -> tuple[list[ModelOutcome], list[Any]]:
+        """The quickest model's out-of-fold predictions are whole as soon as can be."""
+        ordered = sorted(self._outcomes, key=lambda outcome: _slowness(outcome.member))
+        watcher(self._so_far(ordered, folds))
+        rows = []
+        for job in self._jobs:
+            progress(0, "Preparing the folds")
+            rows.append(self._rows_of(job))
+        calls = [
+            self._call(self._outcomes.index(outcome), number, rows[number])
+            for outcome in ordered
+            for number in range(len(self._jobs))
+        ]
+        with closing(run(calls)) as attempts:
+            for one in attempts:
+                outcome = self._outcomes[one.place[0]]
+                was_waiting = outcome.n_done < len(folds)
+                outcome.add(one, self._jobs)
+                if outcome.error or (was_waiting and outcome.n_done >= len(folds)):
+                    watcher(self._so_far(ordered, folds))
+                self._report(progress, min(ordered, key=lambda one: one.n_done == len(self._jobs)))
+        return self._outcomes, self._encoders
+
+    def _rows_of(self, job: FitJob) -> dict[bool, FoldRows]:
+        """By whether they are encoded."""
+        training = self._training
+        wanted = {outcome.member.is_encoded for outcome in self._outcomes}
+        rows = {}
+        if False in wanted:
+            raw = replace(training, rows=job.fit, typed=None)
+            rows[False] = FoldRows(raw, take_rows(training.X, job.held))
+        if True in wanted:
+            encoder, encoded = encode(training, job.fit, self._texts)
+            others = take_rows(training.features, job.held)
+            held_texts = {name: own.take(job.held) for name, own in self._texts.items()}
+            unseen = encoder.transform(others, held_texts) if len(job.held) else encoded.X[:0]
+            rows[True] = FoldRows(encoded, unseen)
+            if job.is_kept:
+                self._encoders.append(encoder)
+        return rows
+
+    def _call(self, position: int, number: int, rows: dict[bool, FoldRows]) -> partial[Attempt]:
+        member = self._outcomes[position].member
+        is_kept = self._jobs[number].is_kept
+        return partial(attempt, (position, number), member, rows[member.is_encoded], is_kept)
+
+    def _report(self, progress: Progress, upcoming: ModelOutcome) -> None:
+        n_jobs = len(self._jobs)
+        done = sum(outcome.n_done for outcome in self._outcomes) / (n_jobs * len(self._outcomes))
+        fold = min(upcoming.n_done + 1, n_jobs)
+        progress(done, f"Fitting {upcoming.member.name}, fold {fold} of {n_jobs}")
+
+    def _so_far(self, ordered: list[ModelOutcome], folds: Folds) -> ModelsSoFar:
+        counts = np.maximum(_times_held(self._training, folds), 1)[:, None]
+        good = [one for one in ordered if one.error is None]
+        return ModelsSoFar(
+            self._training,
+            folds,
+            {one.member.name: one.totals / counts for one in good if one.n_done >= len(folds)},
+            failed=tuple(one.member.name for one in ordered if one.error is not None),
+            waiting=tuple(one.member.name for one in good if one.n_done < len(folds)),
+        )
 
 
-def _attempt(
-    member: Member, training: BlendRows, unseen: Any, is_kept: bool
-) -> tuple[Any, Any, float, Exception | None]:
-    start = time.perf_counter()
-    try:
-        with table_already_checked():
-            copy = fit_copy(member, training)
-        predicted = outputs_of(copy, unseen, training.classes) if unseen.shape[0] else 0.0
-    except Exception as error:
-        return None, 0.0, 0.0, _portable(error)
-    return copy if is_kept else None, predicted, time.perf_counter() - start, None
-
-
-def _portable(error: Exception) -> Exception:
-    """An error that the parent could not unpickle would break the whole pool of workers."""
-    if parent_process() is None:
-        return error
-    try:
-        pickle.loads(pickle.dumps(error))
-    except Exception:
-        return RuntimeError(describe(error))
-    return error
+def _slowness(member: Member) -> float:
+    """Nothing is known of the user's own models, so they come last, unless they are fitted."""
+    if member.is_ours:
+        return slowness(member.name)
+    return -np.inf if member.is_ready else np.inf
 
 
 def _needs_encoding(X: Any) -> bool:

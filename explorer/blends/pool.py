@@ -115,6 +115,12 @@ def in_arrays(copy: Any) -> Any:
     return as_arrays(copy)
 
 
+def slowness(name: str) -> int:
+    """The rank of one of these models by the time that it takes to fit. It only orders the work."""
+    kinds = ("ridge", "logistic", "additive", "kernel", "extra trees", "forest", "boosting")
+    return next((rank for rank, kind in enumerate(kinds) if name.startswith(kind)), len(kinds))
+
+
 def is_pool_name(name: str) -> bool:
     """A number follows the name if one of the user's models took it first."""
     return name.rstrip(" 0123456789") in _CLASSIFIERS | _REGRESSORS | _ON_LOGS

@@ -19,7 +19,7 @@ from explorer.studies.results import collect
 from explorer.studies.runner import run_plan
 from explorer.studies.summary import Summary
 from explorer.studies.tables import all_tables, describe, other_names, why_ties
-from explorer.studies.tasks import WorkersLost
+from explorer.utils.calls import WorkersLost
 
 INCOMPLETE = 3
 """The exit status of a study that finished without some of its cells."""

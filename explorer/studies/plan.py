@@ -14,7 +14,8 @@ from explorer.studies.catalogue import PROTOCOLS, Protocol
 from explorer.studies.cells import Key
 from explorer.studies.own_methods import OwnMethod, suits
 from explorer.studies.readings import Reading
-from explorer.studies.tasks import Task, one_line
+from explorer.studies.tasks import Task
+from explorer.utils.calls import one_line
 
 MAX_SEED = 999_999
 # Training and test rows. The paper asks 3,200 test rows of space_ga, which has 2,607 to give.

@@ -1,20 +1,16 @@
 """Runs a study's cells, on this machine or a Dask cluster, saving as it goes."""
 
-import os
-import warnings
-from collections.abc import Callable, Generator
-from concurrent.futures import BrokenExecutor
+from collections.abc import Callable
 from contextlib import closing
+from functools import partial
 from pathlib import Path
 
-from joblib import Parallel, delayed
-
 from explorer.studies.cells import Key, Outcome
-from explorer.studies.cluster import run_on_cluster
 from explorer.studies.journal import append_journal, read_journal
 from explorer.studies.plan import Plan
-from explorer.studies.tasks import Task, WorkersLost, run_task
-from explorer.utils.processes import end_with
+from explorer.studies.tasks import run_task
+from explorer.utils.calls import run_with_joblib
+from explorer.utils.cluster import run_on_cluster
 
 
 def run_plan(
@@ -33,7 +29,11 @@ def run_plan(
     cells = {key: saved[key] for key in plan.keys if key in saved}
     on_cells(len(cells))
     if tasks := plan.tasks(cells):
-        run = _run_here(tasks, jobs) if scheduler is None else run_on_cluster(tasks, scheduler)
+        calls = [partial(run_task, task) for task in tasks]
+        if scheduler is None:
+            run = run_with_joblib(calls, jobs, max_nbytes=None)
+        else:
+            run = run_on_cluster(calls, scheduler)
         with closing(run):
             for outcomes in run:
                 if journal:
@@ -41,23 +41,3 @@ def run_plan(
                 cells.update(outcomes)
                 on_cells(len(cells))
     return cells
-
-
-def _run_here(tasks: list[Task], jobs: int) -> Generator[dict[Key, Outcome], None, None]:
-    parallel = Parallel(
-        jobs,
-        return_as="generator_unordered",
-        batch_size=1,
-        max_nbytes=None,
-        initializer=end_with,
-        initargs=(os.getpid(),),
-    )
-    outcomes = parallel(delayed(run_task)(task) for task in tasks)
-    try:
-        for outcome in outcomes:  # noqa: UP028 (`yield from` would close it with a warning)
-            yield outcome
-    except BrokenExecutor as error:
-        raise WorkersLost("A worker process died. If memory was short, use fewer jobs.") from error
-    finally:
-        with warnings.catch_warnings(action="ignore"):  # that unfinished tasks are dropped
-            outcomes.close()

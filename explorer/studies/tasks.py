@@ -10,10 +10,7 @@ from threadpoolctl import threadpool_limits
 from explorer.datasets import Dataset
 from explorer.studies.cells import Key, Outcome, make_split
 from explorer.studies.own_methods import OwnMethod, measure_own
-
-
-class WorkersLost(RuntimeError):
-    """The processes that a study ran on have died, through no fault of its settings."""
+from explorer.utils.calls import one_line
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,9 +54,3 @@ def run_task(task: Task) -> dict[Key, Outcome]:
                 outcome = Outcome(failure=one_line(error))
             outcomes[key] = replace(outcome, n_train=len(split.y_train), n_test=len(split.y_test))
     return outcomes
-
-
-def one_line(error: BaseException) -> str:
-    text = " ".join(str(error).split())
-    expected = isinstance(error, ValueError | OSError) and text
-    return text if expected else f"{type(error).__name__}: {text}"

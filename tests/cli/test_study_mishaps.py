@@ -81,8 +81,8 @@ def one_thread_cluster():
 
 @pytest.mark.slow
 def test_a_cluster_of_one_thread_does_the_work_until_it_has_none(run, monkeypatch):
-    monkeypatch.setattr("explorer.studies.cluster.WORKER_SECONDS", 0.2)
-    monkeypatch.setattr("explorer.studies.cluster.CONNECT_SECONDS", 3)
+    monkeypatch.setattr("explorer.utils.cluster.WORKER_SECONDS", 0.2)
+    monkeypatch.setattr("explorer.utils.cluster.CONNECT_SECONDS", 3)
     wait = distributed.wait
 
     def lose_the_worker_with_a_finished_result(*args, **options):
@@ -104,7 +104,7 @@ def test_a_cluster_of_one_thread_does_the_work_until_it_has_none(run, monkeypatc
 
 @pytest.mark.slow
 def test_a_killed_scheduler_is_one_line(run, monkeypatch, tmp_path):
-    monkeypatch.setattr("explorer.studies.cluster.CONNECT_SECONDS", 3)
+    monkeypatch.setattr("explorer.utils.cluster.CONNECT_SECONDS", 3)
     port = free_port()
     cluster = (
         "import distributed, time\n"
