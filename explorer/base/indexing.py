@@ -4,13 +4,11 @@ from numbers import Real
 from typing import Any
 
 import numpy as np
-from scipy.sparse import issparse
-from sklearn.utils import _safe_indexing
 
 
 def as_table(X: Any) -> Any:
     """X unchanged if rows can be taken from it: a frame, a series, an array or a sparse matrix."""
-    if issparse(X):
+    if hasattr(type(X), "tocsr"):
         return X.tocsr()
     if hasattr(X, "shape") and hasattr(X, "__getitem__"):
         return X
@@ -21,8 +19,14 @@ def as_table(X: Any) -> Any:
 
 
 def take_rows(X: Any, rows: np.ndarray | slice) -> Any:
-    return X[rows] if isinstance(X, np.ndarray) else _safe_indexing(X, rows)
+    return X[rows] if isinstance(X, np.ndarray) else _taken(X, rows, axis=0)
 
 
 def take_columns(X: Any, columns: np.ndarray) -> Any:
-    return X[:, columns] if isinstance(X, np.ndarray) else _safe_indexing(X, columns, axis=1)
+    return X[:, columns] if isinstance(X, np.ndarray) else _taken(X, columns, axis=1)
+
+
+def _taken(X: Any, positions: np.ndarray | slice, axis: int) -> Any:
+    from sklearn.utils import _safe_indexing  # which the `predict` command does without
+
+    return _safe_indexing(X, positions, axis=axis)

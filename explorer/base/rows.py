@@ -11,12 +11,12 @@ from sklearn.model_selection import GroupKFold, LeaveOneGroupOut, StratifiedGrou
 
 from explorer.base.folds import Folds, fold_count, given_folds
 from explorer.base.indexing import take_rows
-from explorer.base.tables import TypedColumns
 from explorer.datasets.dependence import Dependence, find_dependence
 from explorer.datasets.doubts import is_table_checked, table_doubts
 from explorer.datasets.encoded_rows import EncodedRows
 from explorer.datasets.folding import IndependentRows, TableFolds, dependent_folds
 from explorer.reading.extra_columns import LostRows, recall_aside
+from explorer.reading.typed import TypedColumns
 from explorer.utils.checks import check_groups, check_sample_weight
 
 _OVERRULE = "To overrule this, pass groups, a splitter as cv, or cv=IndependentRows()."

@@ -8,7 +8,6 @@ Where some labels are wrong, a sum near 0 is far from certain, and a higher floo
 from dataclasses import dataclass, replace
 
 import numpy as np
-from scipy.special import softmax
 
 _FLOOR_ROWS = 6  # A probability below this many in all the rows is hard to tell from 0.
 _FLOOR_STEP = 4
@@ -27,7 +26,8 @@ class BlendCalibration:
     def __call__(self, blended: np.ndarray) -> np.ndarray:
         """Probabilities (rows x classes)."""
         scores = self.slope * _logs(blended, self.floor) + self.offsets[:, None]
-        return softmax(scores, axis=0).T
+        odds = np.exp(scores - scores.max(axis=0))
+        return (odds / odds.sum(axis=0)).T
 
 
 def each_class(outputs: np.ndarray) -> np.ndarray:

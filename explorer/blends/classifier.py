@@ -6,7 +6,6 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
-from numpy.typing import ArrayLike
 from sklearn.base import ClassifierMixin
 from sklearn.utils import column_or_1d
 
@@ -16,6 +15,7 @@ from explorer.base.members import is_named
 from explorer.blends.base import Blend
 from explorer.blends.decisions import Tuner
 from explorer.blends.positive import find_positive
+from explorer.blends.predictors import ClassPredictor
 from explorer.blends.rows import BlendRows
 from explorer.blends.scoring import Metric
 from explorer.datasets.dependence import Dependence
@@ -39,7 +39,7 @@ class HeldOut(NamedTuple):
     fresh: np.ndarray | None = None
 
 
-class BlendClassifier(ClassifierMixin, Blend):
+class BlendClassifier(ClassifierMixin, ClassPredictor, Blend):
     """One weight for each of any classifiers, learned on their out-of-fold probabilities.
 
     The weights solve the P-MinCq program: least squares with each weight inside its prior's box,
@@ -169,30 +169,6 @@ class BlendClassifier(ClassifierMixin, Blend):
         self.n_jobs = n_jobs
         self.verbose = verbose
         self.random_state = random_state
-
-    def predict_proba(self, X: ArrayLike) -> np.ndarray:
-        """Probabilities of shape (n_rows, n_classes)."""
-        sums = self._sums(X)
-        return self._calibration(sums)
-
-    def predict(self, X: ArrayLike) -> np.ndarray:
-        """The positive class from `threshold_` on, and otherwise the most probable other class."""
-        probabilities = self.predict_proba(X)
-        if self.threshold_ != self._threshold_in_use():
-            raise ValueError(
-                "threshold_ was assigned, but the blend's scores and bounds are those of its own. "
-                f"Use blend.reweigh(threshold={self.threshold_!r}), or fit with that threshold."
-            )
-        return self.classes_[self._decision(probabilities)]
-
-    def _threshold_in_use(self) -> float | None:
-        if self._decision.threshold is None and len(self.classes_) == 2:
-            return 0.5
-        return self._decision.threshold
-
-    def _decided(self, sums: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        probabilities = self._calibration(sums)
-        return probabilities, self._decision(probabilities)
 
     def _check_parameters(self) -> None:
         super()._check_parameters()

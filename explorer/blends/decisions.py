@@ -1,10 +1,10 @@
 """From probabilities to classes, in the way that a metric rewards most."""
 
-from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
+from explorer.blends.decision_rule import Decision
 from explorer.blends.evidence import BlendEvidence
 from explorer.blends.scoring import Metric
 from explorer.blends.thresholds import Cuts, Ratio, search
@@ -12,43 +12,6 @@ from explorer.blends.thresholds import Cuts, Ratio, search
 #: A class's probability is divided by its share of the rows, to one of these powers.
 _POWERS = (0, 0.25, 0.5, 0.75, 1)
 _MOST_CLASSES_IN_PAIRS = 10
-
-
-@dataclass(frozen=True, eq=False)
-class Decision:
-    """The most probable class, unless it has a `threshold` or `gains`.
-
-    The class at the position `positive` is predicted where its probability is at least
-    `threshold`. `gains` (true x predicted) says what each outcome is worth.
-    """
-
-    positive: int | None = None
-    threshold: float | None = None
-    gains: np.ndarray | None = None
-
-    def __call__(self, probabilities: np.ndarray) -> np.ndarray:
-        """Each row's class, by its position."""
-        if self.threshold is None or self.positive is None:
-            return self.merits(probabilities).argmax(axis=1)
-        others = probabilities.copy()
-        others[:, self.positive] = -np.inf
-        is_flagged = probabilities[:, self.positive] >= self.threshold
-        return np.where(is_flagged, self.positive, others.argmax(axis=1))
-
-    def merits(self, probabilities: np.ndarray) -> np.ndarray:
-        """A number for each row and class, which is highest for the class that is predicted.
-
-        Like probabilities, those of a row differ by at most 1.
-        """
-        if self.gains is not None:
-            return probabilities @ self.gains / (np.ptp(self.gains) or 1)
-        if self.threshold is None or self.positive is None:
-            return probabilities
-        merits = probabilities.copy()
-        runner_up = np.delete(probabilities, self.positive, axis=1).max(axis=1)
-        lead = probabilities[:, self.positive] - self.threshold
-        merits[:, self.positive] = runner_up + lead / max(self.threshold, 1 - self.threshold)
-        return merits
 
 
 class Tuner:

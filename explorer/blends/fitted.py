@@ -1,4 +1,4 @@
-"""What a blend does once it is fitted: predict new rows, and score itself and its rivals."""
+"""What a blend does once it is fitted: check new rows, and score itself and its rivals."""
 
 from typing import Any
 
@@ -7,8 +7,6 @@ import pandas as pd
 from numpy.typing import ArrayLike
 from sklearn.utils.validation import check_consistent_length, check_is_fitted
 
-from explorer.base.indexing import take_rows
-from explorer.base.tables import gate_of
 from explorer.blends.calibration import each_class
 from explorer.blends.evidence import BlendEvidence
 from explorer.blends.leaderboard import (
@@ -21,7 +19,7 @@ from explorer.blends.leaderboard import (
     ranged_table,
 )
 from explorer.blends.members import PRECOMPUTED
-from explorer.blends.moments import blocks
+from explorer.blends.predictors import BlendPredictor
 from explorer.blends.program import Box
 from explorer.blends.ranges import Answers, Jackknife
 from explorer.blends.scoring import Metric, ScoredRows
@@ -35,19 +33,15 @@ from explorer.utils.keeping import ListsWhatToKeep
 from explorer.utils.progress import Progress, stage
 
 
-class BlendInUse(ListsWhatToKeep):
+class BlendInUse(BlendPredictor, ListsWhatToKeep):
     """The attributes are set by `Blend.fit`."""
 
     voter_names_: list[str]
-    weights_: np.ndarray
-    intercept_: np.ndarray
     fit_seconds_: np.ndarray
     _reader: str | None
-    _models: Any
     _evidence: BlendEvidence
     _box: Box
     _scoring: Any
-    _scoring_terms: dict[str, Any]
     _is_tuned: bool
     _fraction: float
     _saved_leaderboard: pd.DataFrame
@@ -101,31 +95,14 @@ class BlendInUse(ListsWhatToKeep):
         outputs = self._models.outputs(table)
         return outputs[..., 0] if self._models.classes is None else each_class(outputs)
 
-    def _sums(self, X: Any) -> np.ndarray:
-        """The weighted sum of the models' predictions (rows x outputs)."""
-        table = self._read_rows(X)
-        cells = max(self.weights_.size * self.intercept_.size, min(np.prod(table.shape[1:]), 100))
-        sums = []
-        for rows in blocks(np.arange(table.shape[0]), int(cells)):
-            some = table if len(rows) == table.shape[0] else take_rows(table, rows)
-            if self._reader == PRECOMPUTED:
-                sums.append(self._weighted(self._models.outputs(some)))
-            else:
-                sums.append(self._weighted(self._models.outputs(some, self.weights_ != 0)))
-        return np.concatenate(sums)
-
-    def _weighted(self, outputs: np.ndarray) -> np.ndarray:
-        return np.einsum("rko,k->ro", outputs, self.weights_) + self.intercept_
+    def _outputs_in_use(self, table: Any) -> np.ndarray:
+        if self._reader == PRECOMPUTED:
+            return self._models.outputs(table)
+        return super()._outputs_in_use(table)
 
     def _features(self, X: Any) -> Any:
         check_is_fitted(self)
         return new_features(self, X, self._reader)
-
-    def _read_rows(self, X: Any) -> Any:
-        """The `_features`, typed once for all the encoders. Warns of unfamiliar rows."""
-        table = self._features(X)
-        gate = gate_of(self)
-        return table if gate is None else gate.read(table)
 
     @property
     def _weighing(self) -> BlendWeighing:

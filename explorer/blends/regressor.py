@@ -3,19 +3,18 @@
 from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike
 from sklearn.base import RegressorMixin
 from sklearn.utils import check_array, column_or_1d
 
-from explorer.base.tables import gate_of
 from explorer.blends.base import Blend
 from explorer.blends.intervals import Errors, latest_coverage_note
+from explorer.blends.predictors import NumberPredictor
 from explorer.blends.program import FRACTIONS
 from explorer.blends.scoring import Metric
 from explorer.utils.checks import is_between
 
 
-class BlendRegressor(RegressorMixin, Blend):
+class BlendRegressor(RegressorMixin, NumberPredictor, Blend):
     """One weight for each of any regressors, learned on their out-of-fold predictions.
 
     It predicts `intercept_ + voter_outputs(X) @ weights_`. The parameters and attributes are those
@@ -75,40 +74,11 @@ class BlendRegressor(RegressorMixin, Blend):
         self.verbose = verbose
         self.random_state = random_state
 
-    def predict(self, X: ArrayLike) -> np.ndarray:
-        """The weighted sum of the models' predictions, plus `intercept_`."""
-        return self._answer(self._sums(X))
-
-    def predict_interval(
-        self, X: ArrayLike, coverage: float | None = None, *, extrapolate: bool = False
-    ) -> np.ndarray:
-        """The two ends (rows x 2) of intervals that hold about `coverage` of new targets.
-
-        They are cross-conformal, from the out-of-fold errors. New rows must be drawn as the
-        training rows were, with no drift. The coverage is then approximate, and is an average over
-        rows: it is not promised for any one row or group. Rows that `predict` warns of, as beyond
-        the training rows, get an infinite interval. With `extrapolate` they get one of the usual
-        width, for which nothing vouches.
-        """
-        predicted = self.predict(X)
-        ends = self._errors.around(predicted, self.coverage if coverage is None else coverage)
-        if not extrapolate:
-            gate = gate_of(self)
-            if gate is not None:
-                ends[gate.unfamiliar(self._features(X)).rows] = -np.inf, np.inf
-        return ends
-
     def _note_on_time(self, times: np.ndarray) -> str | None:
         evidence = self._evidence
         predicted = self._weighing.cross_validated(np.array([self._fraction]))[0, :, 0]
         is_latest = evidence.parts == evidence.parts[times[evidence.rows].argmax()]
         return latest_coverage_note(predicted, evidence.y, evidence.counts(), is_latest)
-
-    def _answer(self, sums: np.ndarray) -> np.ndarray:
-        return np.maximum(sums[:, 0], self._scoring_terms["least"])
-
-    def _decided(self, sums: np.ndarray) -> tuple[np.ndarray, None]:
-        return self._answer(sums), None
 
     def _check_parameters(self) -> None:
         super()._check_parameters()

@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 
 from explorer.base.folds import Folds, lacking_class_note
-from explorer.base.tables import TypedColumns
 from explorer.datasets.folding import group_folds
+from explorer.reading.typed import TypedColumns
 from explorer.utils.checks import listed
 
 _FEWEST_PARTS = 3

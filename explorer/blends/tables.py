@@ -10,24 +10,17 @@ import pandas as pd
 from scipy.sparse import issparse
 from sklearn.utils.validation import validate_data
 
+from explorer.base.admission import admit, fit_gate, watching_gate
 from explorer.base.indexing import as_table, take_rows
 from explorer.base.members import entries, is_named
-from explorer.base.tables import (
-    Gate,
-    TypedColumns,
-    admit,
-    fit_gate,
-    gate_of,
-    in_training_order,
-    typed_columns,
-    watching_gate,
-)
+from explorer.base.tables import Gate, gate_of, in_training_order
 from explorer.blends.members import POOL, PRECOMPUTED
 from explorer.blends.rows import BlendRows
 from explorer.reading import roles
 from explorer.reading.frames import is_frame, to_pandas
 from explorer.reading.rules import rules_of
 from explorer.reading.table import aside_notes
+from explorer.reading.typed import TypedColumns, typed_columns
 
 _EXAMPLES = 16
 _MOST_DENSE_CELLS = 200_000_000

@@ -5,8 +5,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from explorer.blends.decisions import Decision
-from explorer.blends.positive import find_positive
+from explorer.blends.decision_rule import Decision
 
 State = dict[str, Any]
 
@@ -23,6 +22,8 @@ def _with_decision(state: State) -> State:
     """It predicted the most probable class, and a named scorer scored 1 or the second class."""
     if "_scoring_terms" in state or "classes_" not in state:
         return state
+    from explorer.blends.positive import find_positive  # Later files open without scikit-learn.
+
     labels = state["classes_"].tolist()
     scoring = state["_scoring"]
     positive = None

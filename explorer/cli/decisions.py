@@ -5,10 +5,8 @@ from collections.abc import Hashable
 from typing import Any
 
 import numpy as np
-from sklearn.metrics import make_scorer
 
-from explorer.blends import BlendClassifier
-from explorer.blends.positive import cost
+from explorer.blends.predictors import ClassPredictor
 from explorer.cli.options import Given, number_or_word
 from explorer.datasets import Dataset
 from explorer.utils.checks import listed
@@ -16,6 +14,10 @@ from explorer.utils.checks import listed
 
 def decision_arguments(data: Dataset, given: Given) -> dict[str, Any]:
     """The blend's `scoring`, and its `pos_label` and `threshold` or its `coverage`."""
+    from sklearn.metrics import make_scorer
+
+    from explorer.blends.positive import cost
+
     arguments = {"scoring": given["scoring"]}
     coverage = given["coverage"]
     threshold = _threshold(given["threshold"])
@@ -48,7 +50,7 @@ def decision_arguments(data: Dataset, given: Given) -> dict[str, Any]:
 
 def decision_sentence(model: object) -> str | None:
     """How a blend decides, unless it just takes the most probable class."""
-    if not isinstance(model, BlendClassifier):
+    if not isinstance(model, ClassPredictor):
         return None
     if model._decision.gains is not None:
         return "It predicts the class that is best for the score, which may not be the likeliest."

@@ -3,26 +3,34 @@
 import glob
 import math
 from collections.abc import Iterable
+from contextlib import nullcontext
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import pandas as pd
-from sklearn.base import BaseEstimator
 
 from explorer.cli.options import Given, answers_as_flags, file_options, read_file
 from explorer.cli.output import say
 from explorer.cli.time_left import timed_progress
-from explorer.datasets import Dataset, load_dataset, read_rows
-from explorer.model_files.archive import holds_model, model_file
-from explorer.pages.computing.predictions import holds_predictions, judged_by, predictions_csv
+from explorer.datasets import Dataset, read_rows
+from explorer.model_files.archive import model_file
+from explorer.model_files.container import holds_model
+from explorer.pages.computing.prediction_file import holds_predictions, judged_by, predictions_csv
 from explorer.reading.reader import RowsToPredict
-from explorer.studies.plan import built_in_options
+from explorer.utils.progress import silent
 from explorer.utils.writing import check_writable, write_file
 
+if TYPE_CHECKING:
+    from sklearn.base import BaseEstimator
+
 _CSV_SUFFIXES = (".csv", ".txt", "")
+_FEW_ROWS = 100  # They are predicted before a progress bar could be drawn.
 
 
 def load_table(given: Given) -> Dataset:
+    from explorer.datasets import load_dataset
+    from explorer.studies.plan import built_in_options
+
     path = Path(given["file"]).expanduser()
     built_in = built_in_options(given["file"])
     if path.is_file() or not built_in:
@@ -95,7 +103,7 @@ def check_csv(out: Path, inputs: list[Path], contents: str = "Predictions") -> N
 
 def write_predictions(
     out: Path,
-    model: BaseEstimator,
+    model: "BaseEstimator",
     rows: RowsToPredict,
     target: str,
     radius: float | None = None,
@@ -103,7 +111,7 @@ def write_predictions(
     reasons: pd.DataFrame | None = None,
 ) -> None:
     rows = judged_by(model, rows)
-    with timed_progress() as progress:
+    with timed_progress() if len(rows.X) > _FEW_ROWS else nullcontext(silent) as progress:
         text = predictions_csv(
             model, rows, target, progress, math.inf if radius is None else radius, reasons
         )
@@ -116,7 +124,7 @@ def write_predictions(
 
 
 def write_model(
-    given: Given, model: BaseEstimator, data: Dataset, about: dict[str, Any], can_refit: bool
+    given: Given, model: "BaseEstimator", data: Dataset, about: dict[str, Any], can_refit: bool
 ) -> None:
     path = given["save"]
     content, notes = model_file(model, data, given["full"], **about)

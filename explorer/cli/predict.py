@@ -51,7 +51,7 @@ def predict(
     out = out or Path("predictions.csv")
     check_csv(out, [model, *files])
     trusted = [name.strip() for names in trust or [] for name in names.split(",")]
-    saved = _load(model, trusted, check)
+    saved = _load(model, trusted, check, only_to_predict=not explain)
     if saved.rules is None:
         raise ValueError(
             f"{model} does not know the types of its columns. Save it again with "
@@ -92,12 +92,14 @@ def _reasons(model: "BaseEstimator", X: "DataFrame", count: int) -> "DataFrame":
     return main_reasons(explained, count)
 
 
-def _load(path: Path, trusted: list[str], check: bool) -> "ModelFile":
+def _load(path: Path, trusted: list[str], check: bool, only_to_predict: bool) -> "ModelFile":
     from explorer.model_files.archive import read_model
     from explorer.model_files.trust import UntrustedModel
 
     try:
-        saved = read_model(path.read_bytes(), str(path), trusted, check)
+        saved = read_model(
+            path.read_bytes(), str(path), trusted, check, only_to_predict=only_to_predict
+        )
     except UntrustedModel as error:
         raise ValueError(
             f"{error.warning} pass --trust {','.join([*trusted, *error.types])}"
@@ -113,7 +115,7 @@ def _read(
     from dataclasses import replace
 
     from explorer.datasets import AmbiguousTable, read_rows
-    from explorer.model_files.examples import as_fitted
+    from explorer.model_files.first_step import as_fitted
     from explorer.reading.joining import join_new
     from explorer.reading.raw import Options
 

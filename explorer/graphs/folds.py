@@ -10,8 +10,8 @@ from sklearn.utils.metadata_routing import get_routing_for_object
 from explorer.base.folds import Folds, fold_count
 from explorer.base.indexing import as_table
 from explorer.base.rows import TrainingRows, examine_rows
-from explorer.base.tables import TypedColumns
 from explorer.datasets.folding import Fold, IndependentRows
+from explorer.reading.typed import TypedColumns
 
 
 class RoutesGroups:

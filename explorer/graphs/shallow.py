@@ -14,15 +14,16 @@ from sklearn.svm import SVR
 from sklearn.utils import check_random_state
 from sklearn.utils.validation import check_is_fitted, check_X_y
 
+from explorer.base.admission import new_numbers, training_numbers
 from explorer.base.fitting import FitReport, fit_whole
 from explorer.base.rows import row_labels
-from explorer.base.tables import TypedColumns, new_numbers, training_numbers
 from explorer.datasets.folding import Fold
 from explorer.graphs.folds import RoutesGroups, plan_folds, sample_folds
 from explorer.graphs.kernels import Basis, KernelModel, rbf
 from explorer.graphs.scaling import location_and_scale, target_scale
 from explorer.graphs.smo import solve_kernel_svr
 from explorer.graphs.svr import fit_svr
+from explorer.reading.typed import TypedColumns
 from explorer.utils.checks import RandomSeed
 from explorer.utils.keeping import ListsWhatToKeep
 from explorer.utils.progress import Progress, silent, stage

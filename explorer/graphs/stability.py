@@ -9,7 +9,6 @@ from sklearn.base import BaseEstimator, clone
 from sklearn.utils import check_random_state
 
 from explorer.base.folds import Folds
-from explorer.base.tables import typed_columns
 from explorer.datasets.doubts import table_already_checked
 from explorer.graphs.estimator import FeatureGraphRegressor
 from explorer.graphs.folds import as_cv, plan_folds
@@ -19,6 +18,7 @@ from explorer.graphs.scaling import location_and_scale, target_scale
 from explorer.graphs.shallow import new_data
 from explorer.graphs.svr import fit_svr
 from explorer.graphs.trainings import TRAININGS
+from explorer.reading.typed import typed_columns
 from explorer.utils.checks import RandomSeed
 from explorer.utils.progress import Progress, silent, stage
 

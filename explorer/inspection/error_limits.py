@@ -6,7 +6,6 @@ The test rows must be exchangeable with the new ones, and unseen by the model.
 import math
 
 import numpy as np
-from scipy import stats
 
 COVERAGE = 0.9
 
@@ -22,5 +21,7 @@ def tolerance_bound(losses: np.ndarray, coverage: float, delta: float) -> float:
 
     It is an order statistic, so it needs no bound on the loss. Infinite if there are too few rows.
     """
+    from scipy import stats  # which the `predict` command does without
+
     below = int(stats.binom.ppf(1 - delta, len(losses), coverage))
     return float(np.sort(losses)[below]) if below < len(losses) else np.inf

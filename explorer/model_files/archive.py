@@ -1,54 +1,33 @@
-"""The model file: a zip of `model.json`, which describes it, and `model.skops`, which holds it."""
+"""Saving and loading. What only saving needs, or only some files, is imported when it is used."""
 
-import io
-import json
 import os
 import warnings
-import zipfile
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
-from importlib.metadata import version
+from functools import cache, partial
 from pathlib import Path
-from typing import Any, NamedTuple
-
-from sklearn.base import BaseEstimator
-from sklearn.exceptions import InconsistentVersionWarning
-from sklearn.utils.validation import check_is_fitted
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from explorer import __version__
-from explorer.model_files.anonymising import anonymised_model, anonymised_rules, held_texts
-from explorer.model_files.examples import (
-    difference,
-    made_up_check,
-    reading_rules,
-    real_check,
-    remember_file,
-)
-from explorer.model_files.kept_rows import kept_rows_note
-from explorer.model_files.own_models import under_this_series
-from explorer.model_files.packing import pack, unpack
-from explorer.model_files.reducing import reduced
-from explorer.model_files.schema import Body, portable
+from explorer.model_files.check import difference
+from explorer.model_files.container import Contents, holds_model, unzipped, zipped
+from explorer.model_files.first_step import remember_file
+from explorer.model_files.halves import is_default_blend, predicting_half
 from explorer.model_files.trust import UntrustedModel, foreign, is_gone
-from explorer.model_files.version1 import notice_edited_weights, turn_into_arrays
+from explorer.model_files.unpacking import unpack
 from explorer.utils.checks import DamagedArrays
 from explorer.utils.writing import check_writable, write_file
 
-FORMAT = "ensemble-explorer model"
-VERSION = 2
-_HEADER = "model.json"
-_BODY = "model.skops"
+if TYPE_CHECKING:
+    from sklearn.base import BaseEstimator
+
+VERSION = 3
 _LIBRARIES = ("scikit-learn", "numpy", "scipy", "skops")
-_RULES: dict[str, type] = {
-    **dict.fromkeys(("version", "width"), int),
-    **dict.fromkeys(("kinds", "levels", "habits", "units"), dict),
-    **dict.fromkeys(("missing", "separator", "target"), object),
-}
 
 
 @dataclass(frozen=True, eq=False)
 class ModelFile:
-    model: BaseEstimator
+    model: Any
     #: How to read a file of new rows, for `read_rows`. None if that is not known.
     rules: dict[str, Any] | None
     #: Whatever its maker noted: `fitted_on`, a sentence, and `radius`, of its intervals.
@@ -62,7 +41,7 @@ class Written(NamedTuple):
 
 
 def save_model(
-    model: BaseEstimator, path: str | os.PathLike, *, like: Any = None, full: bool = False
+    model: "BaseEstimator", path: str | os.PathLike, *, like: Any = None, full: bool = False
 ) -> None:
     """Save a fitted estimator of ours, or a `Pipeline` with one, for `load_model` and `predict`.
 
@@ -121,75 +100,48 @@ def load_model(path: str | os.PathLike, *, trusted: Iterable[Any] = (), check: b
     return read_model(Path(path).read_bytes(), str(path), trusted, check).model
 
 
-def model_file(model: BaseEstimator, like: Any = None, full: bool = False, **about: Any) -> Written:
-    import skops.io  # It imports the whole of scikit-learn, which takes a second.
+def model_file(
+    model: "BaseEstimator", like: Any = None, full: bool = False, **about: Any
+) -> Written:
+    from explorer.model_files.packing import pack
+    from explorer.model_files.selection import select
 
-    check_is_fitted(model)
-    if not isinstance(full, bool):
-        raise TypeError(f"full must be True or False; got {full!r}.")
-    kept = model
-    rules = reading_rules(model, like)
-    real = real_check(model, like)
-    check = real
-    notes = []
-    if not full:
-        kept = anonymised_model(reduced(model))
-        held = held_texts(kept)
-        rules = anonymised_rules(rules, held)
-        check = made_up_check(kept, held, model, like)
-        notes.append(kept_rows_note(kept))
-    if check is None:
-        unchecked = "No rows that this model can read were found, so it will not check itself"
-        advice = "Pass its training table as like." if real is None else "With full=True it would."
-        notes.append(f"{unchecked} on loading. {advice}")
+    selected = select(model, like, full)
     header = {
-        "format": FORMAT,
         "version": VERSION,
-        "made_with": {"ensemble-explorer": __version__} | {n: version(n) for n in _LIBRARIES},
-        "rules": rules,
+        "made_with": {"ensemble-explorer": __version__} | {n: _installed(n) for n in _LIBRARIES},
+        "rules": selected.rules,
         "about": about,
     }
     try:
-        body = portable(skops.io.dumps(pack({"model": kept, "check": check}))).content
-        types = skops.io.get_untrusted_types(data=body)
-        if nameless := [name for name in types if name.endswith("<lambda>")]:
-            raise TypeError(f"{nameless[0]} has no name. Define it with def, in a module")
-        again = _load(body, types, VERSION)
-        # The real rows show that nothing which predicting needs was left out.
-        for rows in filter(None, [again["check"], None if full else real]):
+        content = zipped(header, pack({"model": selected.model, "check": selected.check}))
+        again = _load(unzipped(content, "it", VERSION), _refuse_lambdas)
+        for rows in filter(None, [again["check"], selected.private_check]):
             if fault := difference(again["model"], rows):
                 raise ValueError(f"once loaded again, {fault}")
     except Exception as error:  # Other people's objects fail in ways of their own.
         raise ValueError(f"This model cannot be saved: {_sentence(error)}") from error
-    file = io.BytesIO()
-    with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED) as zip_:
-        zip_.writestr(_HEADER, json.dumps(header, indent=1))
-        zip_.writestr(_BODY, body)
-    return Written(file.getvalue(), [note for note in notes if note])
+    return Written(content, selected.notes)
 
 
 def read_model(
-    content: bytes, source: str, trusted: Iterable[Any] = (), check: bool = True
+    content: bytes,
+    source: str,
+    trusted: Iterable[Any] = (),
+    check: bool = True,
+    *,
+    only_to_predict: bool = False,
 ) -> ModelFile:
-    import skops.io
-
+    """With `only_to_predict`, a default blend is opened as its half that needs no scikit-learn."""
     if isinstance(trusted, bool):
         raise TypeError("trusted must list the types. Load without it to see which are needed.")
-    header, body = _open(content, source)
+    contents = unzipped(content, source, VERSION)
+    header = contents.header
     made_with = ", ".join(f"{name} {number}" for name, number in header["made_with"].items())
     advice = f"It was saved with {made_with}. Install those versions, or fit it again."
-    installed = version("scikit-learn")
-    is_at_risk = body.has_foreign_models and header["made_with"].get("scikit-learn") != installed
-    unreadable = (
-        f"{source} holds a model of your own that scikit-learn {installed} cannot read. {advice}"
-    )
+    risk = _risk(contents, source)
     try:
-        types = skops.io.get_untrusted_types(data=body.content)
-        if gone := [name for name in types if is_gone(name)]:
-            raise ValueError(f"there is no {gone[0]}")
-        if unknown := foreign(types, trusted):
-            raise UntrustedModel(source, unknown)
-        stored = _load(body.content, types, header["version"])
+        stored = _load(contents, partial(_refuse_untrusted, source, trusted), only_to_predict)
         is_checked = check and stored["check"] is not None
         fault = difference(stored["model"], stored["check"]) if is_checked else None
     except UntrustedModel:
@@ -197,68 +149,74 @@ def read_model(
     except DamagedArrays as error:
         raise ValueError(f"{source} is damaged: {error}. Copy or save it again.") from error
     except Exception as error:
-        if is_at_risk:
-            raise ValueError(f"{unreadable} The error was: {_sentence(error)}") from error
+        if risk:
+            raise ValueError(f"{risk} {advice} The error was: {_sentence(error)}") from error
         raise ValueError(f"{source} cannot be loaded: {_sentence(error)} {advice}") from error
-    if fault and is_at_risk:
-        raise ValueError(f"{unreadable} Here, {fault}.")
+    if fault and risk:
+        raise ValueError(f"{risk} {advice} Here, {fault}.")
     if fault:
         raise ValueError(f"{source} no longer gives its stored predictions: {fault}. {advice}")
-    if is_at_risk and not is_checked:
+    if risk and not is_checked:
         warnings.warn(f"{source} is unchecked, and may predict otherwise. {advice}", stacklevel=3)
     remember_file(stored["model"], header["rules"], stored["check"])
     return ModelFile(stored["model"], header["rules"], header["about"])
 
 
-def holds_model(path: Path) -> bool:
-    with zipfile.ZipFile(path) as zip_:
-        return json.loads(zip_.read(_HEADER))["format"] == FORMAT
+def _load(
+    contents: Contents, vet: Callable[[list[str]], None], only_to_predict: bool = False
+) -> dict[str, Any]:
+    """The model and its check. `vet` sees the foreign types first, and raises to refuse them."""
 
+    @cache
+    def foreign_objects() -> Any:
+        assert contents.foreign is not None
+        types = contents.foreign.types()
+        vet(types)
+        return contents.foreign.loaded(types)
 
-def _load(content: bytes, types: list[str], number: int) -> dict[str, Any]:
-    """The model and its check, from a `portable` body of the format's version `number`."""
-    import skops.io
+    packed = foreign_objects() if contents.packed is None else contents.packed
+    if only_to_predict and contents.packed is not None and is_default_blend(packed["model"]):
+        return predicting_half(packed, foreign_objects)
+    stored = unpack(packed, foreign_objects)
+    if contents.header["version"] == 1:
+        from explorer.model_files.version1 import notice_edited_weights, turn_into_arrays
 
-    # The stored predictions say more than this warning, which each tree would repeat.
-    with warnings.catch_warnings(action="ignore", category=InconsistentVersionWarning):
-        stored = unpack(skops.io.loads(content, trusted=types))
-    if number == 1:
         turn_into_arrays(stored["model"])
         notice_edited_weights(stored["model"])
-    return stored | {"model": under_this_series(stored["model"])}
+    if contents.foreign is not None:
+        from explorer.model_files.own_models import under_this_series
+
+        stored["model"] = under_this_series(stored["model"])
+    return stored
 
 
-def _open(content: bytes, source: str) -> tuple[dict[str, Any], Body]:
-    try:
-        with zipfile.ZipFile(io.BytesIO(content)) as zip_:
-            header = json.loads(zip_.read(_HEADER))
-            is_later = header["format"] == FORMAT and header["version"] > VERSION
-            body = None if is_later or not _is_whole(header) else portable(zip_.read(_BODY))
-    except Exception:  # Damage shows as an error of zipfile, zlib or json, or as a missing key.
-        is_later = False
-        body = None
-    if is_later:
-        raise ValueError(
-            f"{source} has format version {header['version']}, and this release reads up to "
-            f"{VERSION}. Upgrade ensemble-explorer."
-        )
-    if body is None:
-        raise ValueError(
-            f"{source} is not a model file, or is damaged. Such files come from save_model, --save "
-            "or a page's Export menu. Pickles are never opened."
-        )
-    return header, body
+def _refuse_untrusted(source: str, trusted: Iterable[Any], types: list[str]) -> None:
+    if gone := [name for name in types if is_gone(name)]:
+        raise ValueError(f"there is no {gone[0]}")
+    if unknown := foreign(types, trusted):
+        raise UntrustedModel(source, unknown)
 
 
-def _is_whole(header: dict[str, Any]) -> bool:
-    rules = header["rules"]
-    return (
-        header["format"] == FORMAT
-        and header["version"] in range(1, VERSION + 1)
-        and isinstance(header["made_with"], dict)
-        and isinstance(header["about"], dict)
-        and (rules is None or all(isinstance(rules[key], kind) for key, kind in _RULES.items()))
-    )
+def _refuse_lambdas(types: list[str]) -> None:
+    if nameless := [name for name in types if name.endswith("<lambda>")]:
+        raise TypeError(f"{nameless[0]} has no name. Define it with def, in a module")
+
+
+def _risk(contents: Contents, source: str) -> str | None:
+    """What to blame for a failure, if the file has models of another scikit-learn."""
+    if contents.foreign is None or not contents.foreign.has_models:
+        return None
+    installed = _installed("scikit-learn")
+    if contents.header["made_with"].get("scikit-learn") == installed:
+        return None
+    return f"{source} holds a model of your own that scikit-learn {installed} cannot read."
+
+
+@cache
+def _installed(library: str) -> str:
+    from importlib.metadata import version
+
+    return version(library)
 
 
 def _sentence(error: Exception) -> str:

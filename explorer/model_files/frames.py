@@ -3,6 +3,7 @@
 import io
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from explorer.model_files.walking import Rewrite
@@ -11,30 +12,42 @@ SCALARS = (pd.Timestamp, pd.Timedelta, pd.Period, pd.Interval, type(pd.NaT), typ
 
 
 def frame_record(table: pd.DataFrame | pd.Series | pd.Index, pack: Rewrite) -> dict[str, Any]:
-    """Parquet keeps the columns, but for categories, sparse ones and those of mixed objects."""
+    """Columns are arrays where they can be. Parquet keeps the others, such as nullable ones."""
     frame = table.to_frame(index=False) if isinstance(table, pd.Index) else pd.DataFrame(table)
     index = None if frame.index.equals(pd.RangeIndex(len(frame))) else frame.index
-    frame = frame.reset_index(drop=True)
+    frame = pd.DataFrame(frame).reset_index(drop=True)  # without its `attrs`
     names = list(table.names if isinstance(table, pd.Index) else frame.columns)
-    frame = frame.set_axis([str(i) for i in range(frame.shape[1])], axis=1)
+    arrays = {}
+    texts = {}
     mixed = {}
+    others = {}
     categories = {}
     sparse = {}
-    for key, dtype in frame.dtypes.items():
-        if isinstance(dtype, pd.SparseDtype):
-            sparse[key] = dtype.fill_value
-            frame[key] = frame[key].sparse.to_dense()
-        if isinstance(dtype, pd.CategoricalDtype):
-            categories[key] = (dtype.categories, bool(dtype.ordered))
-            frame[key] = frame[key].cat.codes
-        elif frame[key].dtype == object and pd.api.types.infer_dtype(frame[key]) != "string":
-            mixed[key] = frame[key].where(frame[key].notna(), None).tolist()
+    for position, (_, column) in enumerate(frame.items()):
+        key = str(position)
+        if isinstance(column.dtype, pd.SparseDtype):
+            sparse[key] = column.dtype.fill_value
+            column = column.sparse.to_dense()
+        if isinstance(column.dtype, pd.CategoricalDtype):
+            categories[key] = (column.dtype.categories, bool(column.dtype.ordered))
+            column = column.cat.codes
+        if column.dtype == object:
+            mixed[key] = column.where(column.notna(), None).tolist()
+        elif isinstance(column.dtype, np.dtype):
+            arrays[key] = column.to_numpy()
+        elif str(column.dtype) == "str":
+            codes, distinct = column.factorize()
+            texts[key] = (codes, distinct.tolist())
+        else:
+            others[key] = column
     return {
         "kind": "index" if isinstance(table, pd.Index) else type(table).__name__,
         "names": pack(names),
-        "title": table.columns.name if isinstance(table, pd.DataFrame) else None,
+        "title": pack(table.columns.name) if isinstance(table, pd.DataFrame) else None,
         "index": pack(index),
-        "parquet": frame.drop(columns=list(mixed)).to_parquet(),
+        "arrays": arrays,
+        "texts": texts,
+        "parquet": pd.DataFrame(others).to_parquet() if others else None,
         "mixed": pack(mixed),
         "categories": pack(categories),
         "sparse": pack(sparse),
@@ -42,7 +55,11 @@ def frame_record(table: pd.DataFrame | pd.Series | pd.Index, pack: Rewrite) -> d
 
 
 def restored_frame(record: dict[str, Any], unpack: Rewrite) -> pd.DataFrame | pd.Series | pd.Index:
-    columns = dict(pd.read_parquet(io.BytesIO(record["parquet"])).items())
+    columns = dict(record.get("arrays", {}))
+    if record["parquet"] is not None:
+        columns |= dict(pd.read_parquet(io.BytesIO(record["parquet"])).items())
+    for key, (codes, distinct) in record.get("texts", {}).items():
+        columns[key] = pd.Series(np.array([*distinct, np.nan], object)[codes], dtype="str")
     for key, cells in unpack(record["mixed"]).items():
         columns[key] = pd.Series(cells, dtype=object)
     for key, (categories, is_ordered) in unpack(record.get("categories", {})).items():
@@ -51,7 +68,7 @@ def restored_frame(record: dict[str, Any], unpack: Rewrite) -> pd.DataFrame | pd
         columns[key] = pd.arrays.SparseArray(columns[key], fill_value=fill)
     frame = pd.DataFrame({i: columns[str(i)] for i in range(len(columns))})
     frame = frame.set_axis(unpack(record["names"]), axis=1)
-    frame.columns.names = [record.get("title")] * frame.columns.nlevels
+    frame.columns.names = [unpack(record.get("title"))] * frame.columns.nlevels
     if record["kind"] == "index":
         levels = frame.shape[1]
         return pd.MultiIndex.from_frame(frame) if levels > 1 else pd.Index(frame.iloc[:, 0])

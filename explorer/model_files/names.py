@@ -14,6 +14,10 @@ from explorer.utils.keeping import NotSaved
 from explorer.votes.bounds.fingerprint import with_fingerprint
 from explorer.votes.upgrades import vote_state
 
+#: The key that marks a dict as a record, and whose value says of what kind.
+TAG = "__explorer__"
+Packed = dict[str, Any]
+
 #: From each stored name to where it is defined, under `explorer`. A file may name nothing else of
 #: ours, since a model calls the functions that it holds.
 HOMES = {
@@ -31,7 +35,7 @@ HOMES = {
     "blends.BlendRegressor": "blends.regressor.BlendRegressor",
     "blends.Box": "blends.program.Box",
     "blends.Calibration": "blends.calibration.BlendCalibration",
-    "blends.Decision": "blends.decisions.Decision",
+    "blends.Decision": "blends.decision_rule.Decision",
     "blends.Encoder": "blends.encoding.Encoder",
     "blends.Errors": "blends.intervals.Errors",
     "blends.Evidence": "blends.evidence.BlendEvidence",
@@ -114,6 +118,11 @@ HOMES = {
     "votes.prior_weights": "votes.solvers.prior_weights",
     "votes.tandem_weights": "votes.solvers.tandem_weights",
 }
+#: By stored name: the base class that predicts without scikit-learn. See `halves`.
+PREDICTING_HALVES = {
+    "blends.BlendClassifier": "blends.predictors.ClassPredictor",
+    "blends.BlendRegressor": "blends.predictors.NumberPredictor",
+}
 #: By stored name: a function from the attributes that any older file holds to today's.
 UPGRADES: dict[str, Callable[[dict[str, Any]], dict[str, Any]]] = {
     "blends.BlendClassifier": lambda state: with_fingerprint(upgrades.classifier_state(state)),
@@ -161,5 +170,9 @@ def type_of(name: str) -> Any:
         raise ValueError(
             f"it holds a {name!r}, which this release lacks. Upgrade ensemble-explorer"
         )
-    module, _, attribute = HOMES[name].rpartition(".")
+    return defined_at(HOMES[name])
+
+
+def defined_at(home: str) -> Any:
+    module, _, attribute = home.rpartition(".")
     return getattr(import_module(f"explorer.{module}"), attribute)

@@ -10,6 +10,7 @@ import pandas as pd
 
 Rewrite = Callable[[Any], Any]
 
+ATOMS = frozenset({type(None), bool, int, float, str})
 _WHOLE = type | FunctionType | ModuleType | pd.DataFrame | pd.Series | pd.Index
 
 
@@ -31,7 +32,7 @@ def rewriter(change: Callable[[Any, Rewrite], Any]) -> Rewrite:
         if id(part) not in done:
             new = change(part, rewrite)
             if new is None:
-                new = _with_parts(part, rewrite)
+                new = part if type(part) in ATOMS else _with_parts(part, rewrite)
             done[id(part)] = part, new  # holding the part keeps its id from being used again
         return done[id(part)][1]
 

@@ -4,8 +4,6 @@ import io
 import re
 from itertools import islice
 
-import chardet
-
 _ENCODINGS = [
     *("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "utf-32-le", "utf-32-be"),
     *(f"cp{page}" for page in (874, *range(1250, 1259))),
@@ -27,6 +25,8 @@ def choose_encoding(content: bytes, given: str | None) -> tuple[str, list[str]]:
         return given, []
     if _is_plain(content):
         return "utf-8", []
+    import chardet  # which most files do without
+
     found = chardet.detect(
         _sample(content),
         prefer_superset=True,

@@ -6,7 +6,6 @@ from typing import Any, TypeAlias
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
-from sklearn.utils import check_random_state
 
 RandomSeed: TypeAlias = int | np.random.RandomState | None
 
@@ -19,6 +18,8 @@ def fixed_seed(random_state: RandomSeed) -> int:
     """One integer for the whole fit, so that its steps can be repeated independently."""
     if isinstance(random_state, Integral):
         return int(random_state)
+    from sklearn.utils import check_random_state  # which the `predict` command does without
+
     return int(check_random_state(random_state).randint(2**31))
 
 

@@ -9,22 +9,21 @@ from sklearn.base import clone
 from sklearn.utils import check_array
 from sklearn.utils.validation import validate_data
 
-from explorer.base.foreign import nested_estimators, tags_of
-from explorer.base.indexing import as_table, take_columns, take_rows
-from explorer.base.tables import (
-    TypedColumns,
+from explorer.base.admission import (
     admit,
     can_standardise,
     encoded,
     fit_gate,
-    gate_of,
-    in_training_order,
     new_numbers,
     watching_gate,
     with_harmless_columns,
 )
+from explorer.base.foreign import nested_estimators, tags_of
+from explorer.base.indexing import as_table, take_columns, take_rows
+from explorer.base.tables import gate_of, in_training_order
 from explorer.datasets.preprocessing import TablePreprocessor
 from explorer.reading.frames import is_frame
+from explorer.reading.typed import TypedColumns
 from explorer.votes.voters.base import Recipe
 from explorer.votes.voters.build import is_classifier_member
 

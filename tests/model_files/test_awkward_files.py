@@ -22,7 +22,10 @@ from sklearn.tree import DecisionTreeClassifier
 
 from explorer import BlendClassifier
 from explorer.model_files import archive
-from explorer.model_files.packing import pack, unpack
+from explorer.model_files.container import unzipped, zipped
+from explorer.model_files.packing import pack
+from explorer.model_files.unpacking import unpack
+from explorer.model_files.walking import rewriter
 from tests.model_files.samples import FROZEN, encoded, vote
 
 RNG = np.random.default_rng(0)
@@ -114,7 +117,15 @@ def with_header(content, change):
     return rezipped(content, rewrite)
 
 
+def changed_array(part, change):
+    return change(part) if isinstance(part, np.ndarray) else None
+
+
 def with_arrays(content, change):
+    header, packed, _ = unzipped(content, "", archive.VERSION)
+    if packed is not None:
+        return zipped(header, rewriter(lambda part, _: changed_array(part, change))(packed))
+
     def rewrite(name, entry):
         if name == "model.skops":
             return rezipped(entry, rewrite)

@@ -1,4 +1,3 @@
-import io
 import json
 import os
 import pickle
@@ -21,8 +20,10 @@ from explorer import BlendRegressor, load_model, save_model
 from explorer.datasets import read_rows
 from explorer.graphs.graph import Affine
 from explorer.model_files import archive, names
-from explorer.model_files.packing import pack, unpack
+from explorer.model_files.container import unzipped
+from explorer.model_files.packing import pack
 from explorer.model_files.trust import foreign
+from explorer.model_files.unpacking import unpack
 from explorer.votes import risk_bounds
 from tests.blends.tables import noisy_numbers, shops
 from tests.model_files.samples import CLASSIFIERS, FROZEN, NEW_ROWS, REGRESSORS, answers, fitted
@@ -47,8 +48,9 @@ def test_every_estimator_comes_back_and_reads_a_file_as_its_table_was_read(name)
     rows = read_rows(NEW_ROWS, saved.rules).X
     assert (rows.mass[0], rows.day[0].month) == (1250, 4)
     assert_array_equal(answers(saved.model, rows), answers(model, read_rows(NEW_ROWS, data).X))
-    body = zipfile.ZipFile(io.BytesIO(zipfile.ZipFile(io.BytesIO(content)).read("model.skops")))
-    assert b'"__module__": "explorer' not in body.read("schema.json")
+    others = unzipped(content, name, archive.VERSION).foreign
+    assert (others is not None) == (name in ("families", "blend", "own_models", "own_nodes"))
+    assert others is None or b'"__module__":"explorer' not in others.content
 
 
 @pytest.mark.filterwarnings("error", "ignore:.*new label in 'town'")
@@ -133,9 +135,9 @@ def test_other_files_and_later_formats_are_refused(path, monkeypatch):
         with pytest.raises(ValueError, match="not a model file, or is damaged"):
             load_model(path)
     path.write_bytes(whole)
-    assert json.loads(zipfile.ZipFile(path).read("model.json"))["version"] == 2
-    monkeypatch.setattr(archive, "VERSION", 1)
-    with pytest.raises(ValueError, match=r"version 2.*Upgrade"):
+    assert json.loads(zipfile.ZipFile(path).read("model.json"))["version"] == 3
+    monkeypatch.setattr(archive, "VERSION", 2)
+    with pytest.raises(ValueError, match=r"version 3.*Upgrade"):
         load_model(path)
 
 

@@ -1,14 +1,13 @@
 """Marked names, ids and cell values are planted in a table, and looked for in default files."""
 
-import json
 import re
 import warnings
 import zipfile
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 import pytest
-import skops.io
 from numpy.testing import assert_allclose
 from sklearn.compose import make_column_transformer
 from sklearn.ensemble import RandomForestClassifier
@@ -21,8 +20,8 @@ from sklearn.pipeline import make_pipeline
 from explorer import BlendClassifier, BlendRegressor, load_model, save_model
 from explorer.datasets import make_preprocessor, read_table
 from explorer.model_files import archive, names
-from explorer.model_files.packing import unpack
-from explorer.model_files.schema import portable
+from explorer.model_files.container import unzipped
+from explorer.model_files.unpacking import unpack
 from explorer.model_files.walking import parts_of
 from explorer.utils.keeping import ListsWhatToKeep
 from tests.model_files.samples import CLASSIFIERS, REGRESSORS, answers, encoded, graph, vote
@@ -98,17 +97,20 @@ class Unpacked:
     """All the bytes, texts, numbers and arrays of a file."""
 
     def __init__(self, path):
+        header, packed, foreign = unzipped(path.read_bytes(), "", archive.VERSION)
+        others = [] if foreign is None else foreign.loaded(foreign.types())
+        self.parts = parts_of([unpack(packed, lambda: others), header])
         with zipfile.ZipFile(path) as zip_:
-            header, body = zip_.read("model.json"), portable(zip_.read("model.skops")).content
-        stored = unpack(skops.io.loads(body, trusted=skops.io.get_untrusted_types(data=body)))
-        self.parts = parts_of([stored, json.loads(header)])
+            body = b"".join(map(zip_.read, set(zip_.namelist()) - {"arrays.zst"}))
+            body += pa.CompressedInputStream(zip_.open("arrays.zst"), "zstd").read()
         self.arrays = [part for part in self.parts if isinstance(part, np.ndarray)]
         for table in self.parts:
             if isinstance(table, pd.DataFrame):
                 self.arrays += [np.asarray(one) for one in (table.index, *map(table.get, table))]
-        # Parquet is compressed, and NumPy writes four bytes to a letter.
+        # NumPy writes four bytes to a letter.
         texts = [str(array.tolist()) for array in self.arrays if array.dtype.kind in "OU"]
-        self.text = (header + body + "".join(texts).encode()).lower()
+        texts += [part for part in self.parts if isinstance(part, str)]  # JSON escapes accents.
+        self.text = (body + "".join(texts).encode()).lower()
         numbers = [array.ravel() for array in self.arrays if array.dtype.kind in "iuf"]
         numbers.append([part for part in self.parts if isinstance(part, int | float | np.number)])
         self.numbers = np.concatenate(numbers, dtype=float, casting="unsafe")

@@ -13,7 +13,7 @@ import pytest
 
 from explorer import Dashboard, GraphExplorer
 from explorer.datasets import download, list_datasets, read_rows
-from explorer.pages.computing.predictions import predictions_csv
+from explorer.pages.computing.prediction_file import predictions_csv
 from explorer.pages.data.page import DataExplorer
 from explorer.pages.framework.visitor import Visitor
 

@@ -11,19 +11,15 @@ from scipy.sparse import issparse
 from sklearn.base import BaseEstimator, is_classifier
 from sklearn.pipeline import make_pipeline
 
-from explorer.base.tables import (
-    behind_gate,
-    fit_gate,
-    gate_of,
-    typed_columns,
-    with_harmless_columns,
-)
+from explorer.base.admission import behind_gate, fit_gate, with_harmless_columns
+from explorer.base.tables import gate_of
 from explorer.datasets import Dataset, load_dataset, read_table
 from explorer.graphs import FeatureGraphRegressor
 from explorer.pages.computing.data_settings import UPLOAD, DataSettings
 from explorer.pages.computing.opened import Opened
 from explorer.pages.computing.settings import Upload
 from explorer.pages.graph.settings import BY_HAND
+from explorer.reading.typed import typed_columns
 from explorer.votes import MinCqClassifier, PMinCqClassifier
 from explorer.votes.bounds.fingerprint import refuse_edited
 from explorer.votes.solvers import solver_name, weighing_function

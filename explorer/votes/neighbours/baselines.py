@@ -7,13 +7,13 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils import check_consistent_length
 from sklearn.utils.validation import check_is_fitted
 
+from explorer.base.admission import new_numbers, training_numbers
 from explorer.base.fitting import FitReport, fit_whole
 from explorer.base.folds import fold_count, lacking_class_note, stratified_folds
 from explorer.base.foreign import RequestsMetadata
 from explorer.base.indexing import as_table
 from explorer.base.labels import encode_labels, problem_signs, winners
 from explorer.base.rows import examine_rows
-from explorer.base.tables import new_numbers, training_numbers
 from explorer.utils.checks import check_count, fixed_seed
 from explorer.utils.keeping import ListsWhatToKeep
 from explorer.utils.progress import Progress, stage

@@ -9,9 +9,9 @@ from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, Transfo
 from sklearn.utils import check_consistent_length
 from sklearn.utils.validation import check_is_fitted
 
+from explorer.base.admission import new_numbers, training_numbers
 from explorer.base.fitting import FitReport, fit_whole
 from explorer.base.labels import encode_labels
-from explorer.base.tables import new_numbers, training_numbers
 from explorer.utils.checks import check_count
 from explorer.utils.compiling import kernel
 from explorer.utils.keeping import ListsWhatToKeep

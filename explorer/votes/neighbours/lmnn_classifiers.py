@@ -6,12 +6,12 @@ import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin, clone
 from sklearn.utils.validation import check_is_fitted, check_X_y
 
+from explorer.base.admission import new_numbers, training_numbers
 from explorer.base.fitting import FitReport, fit_whole
 from explorer.base.foreign import RequestsMetadata
 from explorer.base.indexing import as_table
 from explorer.base.labels import encode_labels, winners
 from explorer.base.rows import examine_rows
-from explorer.base.tables import new_numbers, training_numbers
 from explorer.datasets.doubts import table_already_checked
 from explorer.datasets.folding import TableFolds
 from explorer.utils.checks import fixed_seed

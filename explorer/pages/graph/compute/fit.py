@@ -9,7 +9,7 @@ import pandas as pd
 from sklearn.metrics import mean_squared_error
 from sklearn.pipeline import Pipeline
 
-from explorer.base.tables import behind_gate
+from explorer.base.admission import behind_gate
 from explorer.graphs import FeatureGraphRegressor, baselines
 from explorer.pages.computing.preparation import Prepared, prepare
 from explorer.pages.computing.steps import Made, step_key

@@ -1,27 +1,49 @@
-"""What skops wrote, put so that it loads under any supported scikit-learn.
+"""Other people's objects, which skops stores, put so that any supported scikit-learn loads them.
 
-Its archive holds arrays and `schema.json`, in which each object is a node with a `__loader__`.
+Skops is imported only when there are some, since it imports the whole of scikit-learn. Its archive
+holds arrays and `schema.json`, in which each object is a node with a `__loader__`.
 """
 
 import io
 import json
+import warnings
 import zipfile
 from typing import Any, NamedTuple
 
-from explorer.model_files.packing import TAG
+from explorer.model_files.names import TAG
 
 _SCHEMA = "schema.json"
 
 Node = dict[str, Any]
 
 
-class Body(NamedTuple):
+class ForeignPart(NamedTuple):
     content: bytes
     #: Whether it holds estimators other than this package's and the pipelines around them.
-    has_foreign_models: bool
+    has_models: bool
+
+    def types(self) -> list[str]:
+        """Those that skops does not trust by itself."""
+        import skops.io
+
+        return skops.io.get_untrusted_types(data=self.content)
+
+    def loaded(self, trusted: list[str]) -> Any:
+        import skops.io
+        from sklearn.exceptions import InconsistentVersionWarning
+
+        # The stored predictions say more than this warning, which each tree would repeat.
+        with warnings.catch_warnings(action="ignore", category=InconsistentVersionWarning):
+            return skops.io.loads(self.content, trusted=trusted)
 
 
-def portable(content: bytes) -> Body:
+def dumped(objects: list[Any]) -> bytes:
+    import skops.io
+
+    return portable(skops.io.dumps(objects)).content
+
+
+def portable(content: bytes) -> ForeignPart:
     classes = set()
 
     def rewrite(node: Node) -> Node:
@@ -40,7 +62,7 @@ def portable(content: bytes) -> Body:
                 schema = json.loads(entry, object_hook=rewrite)
                 entry = json.dumps(schema, separators=(",", ":")).encode()
             new.writestr(name, entry)
-    return Body(file.getvalue(), bool(classes - {"Pipeline"}))
+    return ForeignPart(file.getvalue(), bool(classes - {"Pipeline"}))
 
 
 def _tree_record(tree: Node) -> Node:
