@@ -175,7 +175,7 @@ def test_a_bound_is_one_declaration(monkeypatch):
 
 
 def test_the_manual_gives_every_formula():
-    manual = (Path(__file__).parents[2] / "docs" / "votes.md").read_text(encoding="utf-8")
+    manual = (Path(__file__).parents[2] / "docs" / "theory.md").read_text(encoding="utf-8")
     for key, declared in BOUNDS.items():
         assert f"| `{key}` | {declared.formula}" in manual
 
