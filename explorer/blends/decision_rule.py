@@ -4,6 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from explorer.blends.calibration import highest_class
+
 
 @dataclass(frozen=True, eq=False)
 class Decision:
@@ -20,11 +22,15 @@ class Decision:
     def __call__(self, probabilities: np.ndarray) -> np.ndarray:
         """Each row's class, by its position."""
         if self.threshold is None or self.positive is None:
-            return self.merits(probabilities).argmax(axis=1)
-        others = probabilities.copy()
-        others[:, self.positive] = -np.inf
+            return highest_class(
+                probabilities if self.gains is None else (self.gains.T @ probabilities.T).T
+            )
         is_flagged = probabilities[:, self.positive] >= self.threshold
-        return np.where(is_flagged, self.positive, others.argmax(axis=1))
+        if probabilities.shape[1] == 2:
+            return (is_flagged == self.positive).astype(np.intp)
+        others = probabilities.copy("K")
+        others[:, self.positive] = -np.inf
+        return np.where(is_flagged, self.positive, highest_class(others))
 
     def merits(self, probabilities: np.ndarray) -> np.ndarray:
         """A number for each row and class, which is highest for the class that is predicted.

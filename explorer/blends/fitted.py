@@ -8,6 +8,7 @@ from numpy.typing import ArrayLike
 from sklearn.utils.validation import check_consistent_length, check_is_fitted
 
 from explorer.blends.calibration import each_class
+from explorer.blends.dropping import losses_if_dropped
 from explorer.blends.evidence import BlendEvidence
 from explorer.blends.leaderboard import (
     BLEND,
@@ -15,7 +16,6 @@ from explorer.blends.leaderboard import (
     LeaderboardRow,
     NewRows,
     all_entries,
-    losses_if_dropped,
     ranged_table,
 )
 from explorer.blends.members import PRECOMPUTED

@@ -1,7 +1,7 @@
 """What a blend is compared with: its models, its rivals and a constant, all scored as it is."""
 
 import warnings
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property, partial
 
@@ -9,14 +9,13 @@ import numpy as np
 import pandas as pd
 from scipy.optimize import minimize_scalar
 
-from explorer.blends.calibration import calibrate
+from explorer.blends.calibrator import CalibrationFit, Calibrator
+from explorer.blends.decision_rule import Decision
 from explorer.blends.decisions import Tuner
 from explorer.blends.evidence import BlendEvidence
-from explorer.blends.program import FRACTIONS
 from explorer.blends.ranges import Answers, Jackknife, are_tied
 from explorer.blends.rivals import RIVALS, cross_validate, model_answers
 from explorer.blends.scoring import Metric, ScoredRows
-from explorer.blends.weighing import BlendWeighing
 from explorer.utils.progress import Progress, silent, stage
 
 BLEND = "Blend"
@@ -46,6 +45,45 @@ class LeaderboardRow:
     unseen: Answers
 
 
+@dataclass(frozen=True, eq=False)
+class _Rule:
+    """From an entry's probabilities to classes."""
+
+    decision: Decision
+    fit: CalibrationFit | None = None
+    calibrates: bool = False
+
+    def __call__(self, probabilities: np.ndarray) -> np.ndarray:
+        if self.fit is not None and self.calibrates:
+            probabilities = self.fit.calibration(probabilities)
+        return self.decision(probabilities)
+
+
+class _RuleFinder:
+    """Finds an entry's rule on some `rows` of the evidence."""
+
+    def __init__(self, evidence: BlendEvidence, metric: Metric, rows: np.ndarray) -> None:
+        self._rows = rows
+        self._is_tuned = metric.threshold == "auto"
+        self._tuner = Tuner(metric, evidence, rows)
+        n_classes = len(np.asarray(evidence.classes))
+        self._calibrator = Calibrator(evidence.y[rows], evidence.counts(rows), n_classes)
+
+    def __call__(self, unseen: np.ndarray, near: _Rule | None) -> _Rule:
+        """Tuning trusts probabilities, so those that are clearly off are calibrated first.
+
+        The entry's rule for other rows, if one is `near`, only saves time.
+        """
+        own = unseen.T.take(self._rows, axis=1).T
+        if not self._is_tuned:
+            return _Rule(self._tuner.decision(own))
+        fit = self._calibrator.fit(own, None if near is None else near.fit)
+        calibrated = fit.calibration(own)
+        gain = self._calibrator.log_likelihood(calibrated) - self._calibrator.log_likelihood(own)
+        calibrates = gain > 2 * own.shape[1]
+        return _Rule(self._tuner.decision(calibrated if calibrates else own), fit, calibrates)
+
+
 class Contest:
     """Each entry gets what the blend gets: a decision that is tuned without the rows it decides."""
 
@@ -73,7 +111,7 @@ class Contest:
     def constant(self) -> LeaderboardRow:
         """The one answer that scores best on all the rows: a number, a class, or the shares."""
         metric = self._metric
-        rows = self._metric.rows_of(self._evidence)
+        rows = self._rows
         n_rows = len(self._evidence.y)
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")  # A correlation, for one, is undefined for a constant.
@@ -91,47 +129,42 @@ class Contest:
     def _entry(
         self, name: str, kind: str, unseen: np.ndarray, new: np.ndarray | None
     ) -> LeaderboardRow:
-        evidence, metric = self._evidence, self._metric
+        metric = self._metric
+        unseen = np.asfortranarray(unseen)  # Scores and decisions read one class at a time.
         predicted = None
+        rule = None
         test = np.nan
         if metric.threshold is not None:
             predicted = np.empty(len(unseen), int)
-            for held, tuner in self._tuners:
-                predicted[held] = self._decider(tuner, unseen, ~held)(unseen[held])
+            for held, find_rule in self._finders:
+                rule = find_rule(unseen, rule)
+                predicted[held] = rule(unseen.T.take(held, axis=1).T)
         if self._new is not None and new is not None:
-            decided = None
-            if metric.threshold is not None:
-                decided = self._decider(self._whole_tuner, unseen, slice(None))(new)
+            decided = None if rule is None else self._whole_finder(unseen, rule)(new)
             test = metric.score(self._new.rows, new, decided)
-        score = metric(unseen, evidence, predicted=predicted)
+        kept = self._rows.kept
+        score = metric.score(
+            self._rows, unseen[kept], None if predicted is None else predicted[kept]
+        )
         return LeaderboardRow(name, kind, score, test, Answers(unseen, predicted))
 
-    def _decider(
-        self, tuner: Tuner, unseen: np.ndarray, inside: np.ndarray | slice
-    ) -> Callable[[np.ndarray], np.ndarray]:
-        """Tuning trusts probabilities, so those that are clearly off are calibrated first."""
-        own = unseen[inside]
-        y = self._evidence.y[inside]
-        counts = self._evidence.counts(inside)
-        if self._metric.threshold != "auto":
-            return tuner.decision(own)
-        calibration = calibrate(own, y, counts)
-        calibrated = calibration(own)
-        before, after = (np.log(p[np.arange(len(y)), y].clip(1e-15)) for p in (own, calibrated))
-        if counts @ (after - before) <= 2 * own.shape[1]:
-            return tuner.decision(own)
-        decision = tuner.decision(calibrated)
-        return lambda probabilities: decision(calibration(probabilities))
+    @cached_property
+    def _rows(self) -> ScoredRows:
+        return self._metric.rows_of(self._evidence)
 
     @cached_property
-    def _tuners(self) -> list[tuple[np.ndarray, Tuner]]:
-        """Each part's rows, and a tuner for all the other rows."""
-        parts = [self._evidence.parts == part for part in np.unique(self._evidence.parts)]
-        return [(held, Tuner(self._metric, self._evidence, ~held)) for held in parts]
+    def _finders(self) -> list[tuple[np.ndarray, _RuleFinder]]:
+        """Each part's rows, and what finds a rule on all the other rows."""
+        evidence = self._evidence
+        parts = [evidence.parts == part for part in np.unique(evidence.parts)]
+        return [
+            (np.flatnonzero(held), _RuleFinder(evidence, self._metric, np.flatnonzero(~held)))
+            for held in parts
+        ]
 
     @cached_property
-    def _whole_tuner(self) -> Tuner:
-        return Tuner(self._metric, self._evidence)
+    def _whole_finder(self) -> _RuleFinder:
+        return _RuleFinder(self._evidence, self._metric, np.arange(len(self._evidence.y)))
 
     @cached_property
     def _shares(self) -> np.ndarray:
@@ -206,26 +239,3 @@ def ranged_table(
         "test": [entry.test for entry in entries],
     }
     return pd.DataFrame(columns, pd.Index([entry.name for entry in entries], name="name"))
-
-
-def losses_if_dropped(
-    weighing: BlendWeighing,
-    metric: Metric,
-    fraction: float,
-    names: Sequence[str],
-    progress: Progress,
-) -> list[float]:
-    """The blend's loss without each model, at μ or a few smaller values.
-
-    A smaller μ widens the box, so that the other models can take the dropped one's place.
-    """
-    fractions = np.append(FRACTIONS[fraction * (1 - 1e-9) > FRACTIONS][::-4][::-1], fraction)
-    tuner = weighing.tuner(metric)
-    losses = []
-    whole = weighing.scores(tuner, fractions).max()
-    for k, name in enumerate(names):
-        progress(k / len(names), f"Dropping {name}")
-        rest = BlendWeighing(weighing.evidence, weighing.box.without(k), weighing.parts)
-        loss = whole - rest.scores(tuner, fractions).max()
-        losses.append(0.0 if abs(loss) <= 1e-9 * abs(whole) else loss)  # rounding
-    return losses

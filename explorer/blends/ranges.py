@@ -6,7 +6,7 @@ few dozen calls of a scorer, where a bootstrap would take hundreds, and needs no
 
 import warnings
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 
 import numpy as np
 import pandas as pd
@@ -45,7 +45,17 @@ class Jackknife:
 
     def replicates(self, answers: Answers) -> np.ndarray:
         """The score without each block. It is NaN where the other rows leave it undefined."""
-        return np.array([self._score(answers, inside, rows) for inside, rows in self._samples])
+        n_blocks = self._blocks.max() + 1
+        if n_blocks == 1:
+            return np.empty(0)
+        rows = self._all_rows
+        predicted = None if answers.predicted is None else answers.predicted[rows.kept]
+        scores = self._metric.without_each(
+            rows, answers.values[rows.kept], predicted, self._blocks[rows.kept], n_blocks
+        )
+        for block in np.flatnonzero(np.isnan(scores)):
+            scores[block] = self._score(answers, *self._samples[block])
+        return scores
 
     def range(self, score: float, answers: Answers, replicates: np.ndarray) -> tuple[float, float]:
         below, above = _reach(replicates)
@@ -62,14 +72,16 @@ class Jackknife:
         return low, high
 
     @cached_property
-    def _samples(self) -> list[tuple[np.ndarray, ScoredRows]]:
-        """The rows that are left without each block."""
+    def _blocks(self) -> np.ndarray:
+        """Each row's block."""
         units = pd.factorize(self._units)[0]
         most = _MOST_BLOCKS if len(units) <= _LONG_TABLE else _BLOCKS_OF_A_LONG_TABLE
-        blocks = np.random.default_rng(0).permutation(units.max() + 1)[units] % most
-        if blocks.max() == 0:
-            return []
-        insides = [blocks != block for block in range(blocks.max() + 1)]
+        return np.random.default_rng(0).permutation(units.max() + 1)[units] % most
+
+    @cached_property
+    def _samples(self) -> list[tuple[np.ndarray, ScoredRows]]:
+        """The rows that are left without each block."""
+        insides = [self._blocks != block for block in range(self._blocks.max() + 1)]
         return [(inside, self._metric.rows_of(self._evidence, inside)) for inside in insides]
 
     @cached_property
@@ -97,7 +109,7 @@ class Jackknife:
         for true, mistaken in ((rarest, commonest), (commonest, rarest)):
             own = np.flatnonzero(y == true)
             row = own[answers.values[own, true].argmax()]
-            values = answers.values.copy()
+            values = answers.values.copy("K")
             values[row] = 0
             values[row, true] += 1 / len(y)
             values[row, mistaken] += 1 - 1 / len(y)
@@ -117,7 +129,7 @@ class Jackknife:
         rarest = np.where(counts > 0, counts, len(y) + 1).argmin()
         own = np.flatnonzero(y == rarest)
         row = own[np.argsort(answers.values[own, rarest], kind="stable")[len(own) // 2]]
-        values = answers.values.copy()
+        values = answers.values.copy("K")
         values[row] = np.arange(values.shape[1]) == rarest
         predicted = answers.predicted
         if predicted is not None:
@@ -143,6 +155,11 @@ def are_tied(difference: float, first: np.ndarray, second: np.ndarray) -> bool:
     return not (difference - below > 0 or difference + above < 0)
 
 
+@cache
+def _quantile(n_blocks: int) -> float:
+    return student.ppf((1 + _LEVEL) / 2, n_blocks - 1)
+
+
 def _reach(replicates: np.ndarray) -> tuple[float, float]:
     """How far the range goes below the score, and above it."""
     known = replicates[np.isfinite(replicates)]
@@ -153,8 +170,7 @@ def _reach(replicates: np.ndarray) -> tuple[float, float]:
     squares = influences @ influences
     if np.ptp(known) <= 1e-12 * np.abs(known).max():
         return 0.0, 0.0
-    quantile = student.ppf((1 + _LEVEL) / 2, count - 1)
-    reach = _WIDENING * quantile * np.sqrt(squares * (count - 1) / count)
+    reach = _WIDENING * _quantile(count) * np.sqrt(squares * (count - 1) / count)
     # Where a few blocks hold most of the loss, new rows may hold worse. That side is stretched,
     # as in Efron's accelerated bootstrap.
     acceleration = np.sum((influences / np.sqrt(squares)) ** 3) / 6

@@ -7,10 +7,12 @@ from sklearn.linear_model import LinearRegression, LogisticRegression
 
 from explorer.blends.calibration import each_class
 from explorer.blends.evidence import BlendEvidence
+from explorer.blends.greedy import greedy_weights
+from explorer.blends.head_start import near_optimum
 from explorer.utils.progress import Progress
 
-_ROUNDS = 100
 _RIVAL_ROWS = 10_000
+_COLUMNS_FOR_A_HEAD_START = range(60, 2_000)  # Fewer need none, and for more it costs too much.
 
 Combine = Callable[[np.ndarray], np.ndarray]
 """From some rows' predictions to numbers or probabilities."""
@@ -27,26 +29,7 @@ def plain_mean(evidence: BlendEvidence, rows: np.ndarray) -> Combine:
 
 
 def greedy_selection(evidence: BlendEvidence, rows: np.ndarray) -> Combine:
-    """Caruana and others (2004): add the model that helps most, again and again, and keep the best.
-
-    It minimises log loss or squared error.
-    """
-    answers = model_answers(evidence, evidence.predictions[rows])
-    y = evidence.y[rows]
-    is_numeric = evidence.classes is None
-    counts = evidence.counts(rows)
-    columns = answers - y[:, None] if is_numeric else answers[np.arange(len(y)), :, y] + 1e-15
-    total = np.zeros((len(y), 1))
-    picks = []
-    losses = []
-    for size in range(1, _ROUNDS + 1):
-        means = (total + columns) / size
-        tried = counts @ (means**2 if is_numeric else -np.log(means))
-        picks.append(tried.argmin())
-        losses.append(tried.min())
-        total += columns[:, picks[-1:]]
-    kept = picks[: np.argmin(losses) + 1]
-    weights = np.bincount(kept, minlength=columns.shape[1]) / len(kept)
+    weights = greedy_weights(evidence, rows)
     return lambda predictions: model_answers(evidence, np.tensordot(predictions, weights, (1, 0)))
 
 
@@ -59,7 +42,11 @@ def stacking(evidence: BlendEvidence, rows: np.ndarray) -> Combine:
         return lambda predictions: line.predict(predictions[..., 0])
     if np.ptp(y) == 0:
         return plain_mean(evidence, rows)
-    model = LogisticRegression(max_iter=1000).fit(inputs, y, evidence.counts(rows))
+    model = LogisticRegression(max_iter=1000, warm_start=True)
+    present, codes = np.unique(y, return_inverse=True)
+    if len(present) > 2 and inputs.shape[1] in _COLUMNS_FOR_A_HEAD_START:
+        model.coef_, model.intercept_ = near_optimum(inputs, codes, evidence.counts(rows))
+    model.fit(inputs, y, evidence.counts(rows))
     spread = np.eye(len(evidence.classes))[model.classes_]
     return lambda predictions: (
         model.predict_proba(predictions.reshape(len(predictions), -1)) @ spread

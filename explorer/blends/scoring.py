@@ -14,17 +14,15 @@ from sklearn.metrics import average_precision_score, get_scorer, get_scorer_name
 
 from explorer.base.indexing import take_rows
 from explorer.blends.evidence import BlendEvidence
+from explorer.blends.formulas import LOG_LOSS, OF_CLASSES, OF_NUMBERS, RMSE, TINY, Outcomes
 from explorer.blends.positive import scores_one_class, with_pos_label
 from explorer.blends.rows import BlendRows
 from explorer.blends.stand_ins import GivenClasses, GivenNumbers
 from explorer.utils.checks import listed
 
-LOG_LOSS = "neg_log_loss"
-RMSE = "neg_root_mean_squared_error"
 _MEANS_OVER_CLASSES = ("_macro", "_ovr", "_ovo", "balanced_accuracy", "average_precision")
 _WITH_A_MACRO_FORM = ("f1", "precision", "recall", "jaccard")
 _FLOORS = (1e-3, 1e-6, 1e-9)  # as shares of the target's mean
-_TINY = np.finfo(float).eps
 _TRIAL_ROWS = 200
 
 
@@ -64,6 +62,8 @@ class Metric:
         self.reads_rows = not type(self._scorer).__module__.startswith("sklearn.metrics")
         self.is_of_one_class = positive is not None and scores_one_class(scoring)
         self._takes_weights: bool | None = False if _declines_weights(self._scorer) else None
+        formulas = OF_NUMBERS if classes is None else OF_CLASSES
+        self._formula = formulas.get(scoring) if isinstance(scoring, str) else None
         self._labels = classes
         self._is_against_rest = False
         if classes is None:
@@ -115,20 +115,16 @@ class Metric:
         self, rows: ScoredRows, answers: np.ndarray, predicted: np.ndarray | None = None
     ) -> float:
         """NaN where it is undefined. `predicted` is by default the most probable class."""
+        if self._formula is not None:
+            score = self._formula.whole(self._outcomes(rows, answers, predicted))
+            if not np.isnan(score) or np.isnan(answers).any():
+                return score
         if self.classes is None:
             if answers.min() >= self.least:
                 return self._of_numbers(rows, answers)
             own = self.or_nan(rows, answers)
             return own if np.isfinite(own) else self._of_numbers(rows, self.floored(answers))
-        # The usual scorers are many times as quick this way.
-        if self.scoring == LOG_LOSS:
-            right = answers[np.arange(len(rows.y)), rows.y]
-            return float(np.average(np.log(np.maximum(right, _TINY)), weights=rows.weights))
         predicted = answers.argmax(axis=1) if predicted is None else predicted
-        if isinstance(self.scoring, str) and self.scoring in _FROM_COUNTS:
-            size = len(self.classes)
-            counts = np.bincount(rows.y * size + predicted, rows.weights, size**2)
-            return float(_FROM_COUNTS[self.scoring](counts.reshape(size, size).astype(float)))
         model, y = self._stand_in(rows, answers, predicted)
         try:
             return self._ask(model, model.classes_[y], rows.weights)
@@ -136,6 +132,22 @@ class Metric:
             if len(np.unique(y)) == len(model.classes_) or model.was_asked_for_classes:
                 raise
         return self._on_classes_present(model, y, rows.weights)
+
+    def without_each(
+        self,
+        rows: ScoredRows,
+        answers: np.ndarray,
+        predicted: np.ndarray | None,
+        blocks: np.ndarray,
+        n_blocks: int,
+    ) -> np.ndarray:
+        """The `score` without each block of the rows, where a formula gives it. Else it is NaN."""
+        if self._formula is None:
+            return np.full(n_blocks, np.nan)
+        with np.errstate(divide="ignore", invalid="ignore"):
+            return self._formula.without_each(
+                self._outcomes(rows, answers, predicted), blocks, n_blocks
+            )
 
     def or_nan(self, rows: ScoredRows, numbers: np.ndarray) -> float:
         """The score of numbers that the scorer may refuse."""
@@ -240,9 +252,13 @@ class Metric:
             return take_rows(evidence.X, places)
         return None
 
+    def _outcomes(
+        self, rows: ScoredRows, answers: np.ndarray, predicted: np.ndarray | None
+    ) -> Outcomes:
+        positive = self.positive if self.is_of_one_class else None
+        return Outcomes(rows.y, rows.weights, answers, predicted, positive)
+
     def _of_numbers(self, rows: ScoredRows, numbers: np.ndarray) -> float:
-        if self.scoring == RMSE:
-            return -float(np.sqrt(np.average((numbers - rows.y) ** 2, weights=rows.weights)))
         return self._ask(GivenNumbers(_some_table(rows), numbers), rows.y, rows.weights)
 
     def _stand_in(
@@ -266,7 +282,7 @@ class Metric:
         present = np.unique(y)
         if len(present) < 2:
             return np.nan
-        shares = model.probabilities[:, present] + _TINY
+        shares = model.probabilities[:, present] + TINY
         shares /= shares.sum(axis=1, keepdims=True)
         if self.scoring == "average_precision":  # Of two classes, the scorer would take only one.
             truth = y[:, None] == present
@@ -330,23 +346,3 @@ def _trial_rows(y: np.ndarray, rows: np.ndarray, classes: np.ndarray | None) -> 
 
 def _some_table(rows: ScoredRows) -> Any:
     return np.empty((len(rows.y), 0)) if rows.X is None else rows.X
-
-
-def _accuracy(counts: np.ndarray) -> float:
-    return np.trace(counts) / counts.sum()
-
-
-def _mean_f1(counts: np.ndarray) -> float:
-    sizes = counts.sum(axis=0) + counts.sum(axis=1)
-    return np.mean(2 * counts.diagonal()[sizes > 0] / sizes[sizes > 0])
-
-
-def _matthews(counts: np.ndarray) -> float:
-    true = counts.sum(axis=1) / counts.sum()
-    predicted = counts.sum(axis=0) / counts.sum()
-    spread = (1 - true @ true) * (1 - predicted @ predicted)
-    return (_accuracy(counts) - true @ predicted) / np.sqrt(spread) if spread > _TINY else 0.0
-
-
-#: Scores of a confusion matrix (true x predicted).
-_FROM_COUNTS = {"accuracy": _accuracy, "f1_macro": _mean_f1, "matthews_corrcoef": _matthews}

@@ -6,6 +6,8 @@ from typing import Self
 
 import numpy as np
 
+from explorer.utils.compiling import kernel
+
 #: The shares of the positive and of the other rows that are flagged, to learn a metric's formula.
 _TRIALS = (
     (1, 0), (1, 1), (1, 0.3), (0.9, 0.02), (0.8, 0.5), (0.7, 0.1),
@@ -30,19 +32,44 @@ class Cuts:
 
     @classmethod
     def of(cls, chances: np.ndarray, is_positive: np.ndarray, weights: np.ndarray) -> Self:
-        negated, place = np.unique(-chances, return_inverse=True)
-        found, alarms, squares = (
-            np.append(0, np.bincount(place, amounts).cumsum())
-            for amounts in (weights * is_positive, weights * ~is_positive, weights**2)
-        )
-        edges = np.concatenate([[1], -negated, [0]])
+        order = np.argsort(-chances)
+        falling = chances.take(order)
+        sums = np.zeros((4, len(chances) + 1))
+        n_cuts = _add_up(falling, is_positive.take(order), weights.take(order), sums)
+        found, alarms, squares = sums[:3, :n_cuts]
+        distinct = sums[3, 1:n_cuts]
+        edges = np.concatenate([[1], distinct, [0]])
         thresholds = (edges[:-1] + edges[1:]) / 2
         totals = found[-1], alarms[-1]
-        return cls(thresholds, found / totals[0], alarms / totals[1], squares, -negated, totals)
+        return cls(thresholds, found / totals[0], alarms / totals[1], squares, distinct, totals)
 
     def at(self, threshold: float) -> int:
         """The cut that flags the same rows as this threshold."""
         return int(np.count_nonzero(self.chances >= threshold))
+
+
+@kernel()
+def _add_up(
+    falling: np.ndarray, is_positive: np.ndarray, weights: np.ndarray, sums: np.ndarray
+) -> int:
+    """For each cut, the rows of `sums` get its finds, alarms, squares and lowest probability.
+
+    Returns the number of cuts.
+    """
+    cut = 0
+    found = alarms = squares = 0.0
+    for row in range(len(falling)):
+        if row == 0 or falling[row] != falling[row - 1]:
+            cut += 1
+        weight = weights[row]
+        found += weight * is_positive[row]
+        alarms += weight * (1 - is_positive[row])
+        squares += weight * weight
+        sums[0, cut] = found
+        sums[1, cut] = alarms
+        sums[2, cut] = squares
+        sums[3, cut] = falling[row]
+    return cut + 1
 
 
 @dataclass(frozen=True, eq=False)
@@ -87,12 +114,12 @@ class Ratio:
         outweighs that of a false alarm: from 0.5 under accuracy, and from 1/21 if a miss costs 20.
         The best cut of these very rows is noisy, so it is taken only where it is clearly better.
         """
-        z = np.column_stack([np.ones(len(cuts.found)), cuts.found, cuts.alarms])
-        bottoms = z @ self.bottom
+        z = np.array([np.ones(len(cuts.found)), cuts.found, cuts.alarms])
+        bottoms = self.bottom @ z
         is_defined = np.abs(bottoms) > 1e-9 * np.abs(bottoms).max()
         if not is_defined[0]:  # Precision would pick a few lucky rows, and then flag no new one.
             is_defined &= cuts.found >= _LEAST_FOUND
-        scores = np.divide(z @ self.top, bottoms, np.full(len(z), -np.inf), where=is_defined)
+        scores = np.divide(self.top @ z, bottoms, np.full(len(bottoms), -np.inf), where=is_defined)
         best = _best(cuts.thresholds, scores)
         slopes = (self.top - scores[best] * self.bottom)[1:] / bottoms[best]
         if slopes[0] > 1e-9 and slopes[1] < -1e-9:
@@ -124,6 +151,8 @@ def search(cuts: Cuts, score: Callable[[float], float]) -> float:
 
 def _best(thresholds: np.ndarray, scores: np.ndarray) -> int:
     """Of equally good thresholds, the one nearest to 0.5."""
-    known = np.where(np.isnan(scores), -np.inf, scores)
-    is_best = np.isclose(known, known.max(), rtol=1e-9, atol=0)
-    return int(np.where(is_best, np.abs(thresholds - 0.5), np.inf).argmin())
+    highest = np.fmax.reduce(scores, initial=-np.inf)
+    if highest == -np.inf:
+        return int(np.abs(thresholds - 0.5).argmin())
+    best = np.flatnonzero(scores >= highest * (1 - 1e-9 * np.sign(highest)))
+    return int(best[np.abs(thresholds[best] - 0.5).argmin()])

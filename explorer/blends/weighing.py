@@ -1,19 +1,29 @@
 """Cross-validation of the weights: to choose μ, to calibrate, and to score the blend fairly."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 
 import numpy as np
 
-from explorer.blends.calibration import calibrate
+from explorer.blends.calibrator import CalibrationFit, Calibrator
 from explorer.blends.decisions import Tuner
 from explorer.blends.evidence import BlendEvidence
-from explorer.blends.program import FRACTIONS, Box, solve_lines
+from explorer.blends.program import FRACTIONS, Box, Lines, solve_lines
 from explorer.blends.scoring import Metric
 from explorer.utils.progress import Progress, silent, stage
 
 Finish = Callable[[np.ndarray], np.ndarray]
 """From a weighted sum (rows x outputs) to numbers, or to probabilities (rows x classes)."""
+
+
+@dataclass(frozen=True, eq=False)
+class Trial:
+    """One blend's cross-validated sums, their calibration if they are of classes, and its score."""
+
+    sums: np.ndarray
+    fit: CalibrationFit | None
+    score: float
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,28 +33,47 @@ class BlendWeighing:
     evidence: BlendEvidence
     box: Box
     parts: np.ndarray
+    #: By part, the predictions as models x outputs x rows, once they have been needed.
+    _outputs: dict[int, np.ndarray] = field(default_factory=dict)
 
-    @property
+    def without(self, part: int) -> "BlendWeighing":
+        return replace(self, parts=self.parts[self.parts != part])
+
+    @cached_property
     def inside(self) -> np.ndarray:
         return np.isin(self.evidence.parts, self.parts)
 
+    def lines(self, fractions: np.ndarray) -> list[Lines]:
+        """For each part, the blends that the other parts give."""
+        moments, parts = self.evidence.moments, self.parts
+        return [solve_lines(moments, parts[parts != part], self.box, fractions) for part in parts]
+
+    def sums(self, blends: Sequence[list[Lines]]) -> np.ndarray:
+        """The rows' weighted sums under several `lines` (blends x fractions x rows x outputs)."""
+        by_part = []
+        for place, part in enumerate(self.parts):
+            weights = np.concatenate([lines[place].weights for lines in blends])
+            intercepts = np.concatenate([lines[place].intercepts for lines in blends])
+            own = np.tensordot(weights, self._outputs_of(part), axes=1)
+            own += intercepts[..., None]
+            by_part.append(own)
+        sums = np.concatenate(by_part, axis=2).take(self._places, axis=2)
+        return sums.reshape(len(blends), -1, *sums.shape[1:]).swapaxes(2, 3)
+
     def cross_validated(self, fractions: np.ndarray) -> np.ndarray:
         """Each row's weighted sum under the other parts' weights (fractions x rows x outputs)."""
-        evidence = self.evidence
-        own = evidence.parts[self.inside]
-        sums = np.empty((len(fractions), len(own), evidence.predictions.shape[2]))
-        for part in self.parts:
-            others = self.parts[self.parts != part]
-            lines = solve_lines(evidence.moments, others, self.box, fractions)
-            sums[:, own == part] = lines(evidence.predictions[evidence.parts == part])
-        return sums
+        return self.sums([self.lines(fractions)])[0]
 
     def finish(self, sums: np.ndarray) -> Finish:
         """Learn the last step from cross-validated `sums`."""
+        return _numbers if self.evidence.classes is None else self._calibrator.fit(sums).calibration
+
+    def trial(self, tuner: Tuner, sums: np.ndarray, near: Trial | None = None) -> Trial:
+        """Score cross-validated `sums`. A `near` trial, of a like blend, saves time."""
         if self.evidence.classes is None:
-            return _numbers
-        inside = self.inside
-        return calibrate(sums, self.evidence.y[inside], self.evidence.counts(inside))
+            return Trial(sums, None, tuner.best_score(_numbers(sums)))
+        fit = self._calibrator.fit(sums, None if near is None else near.fit)
+        return Trial(sums, fit, tuner.best_score(fit.calibration(sums)))
 
     def tuner(self, metric: Metric) -> Tuner:
         return Tuner(metric, self.evidence, self.inside)
@@ -58,9 +87,30 @@ class BlendWeighing:
         for index, sums in enumerate(path):
             progress(index / len(path), "Choosing μ")
             # At small μ the box holds no weight, and the blend stays the same.
-            is_same = index > 0 and np.abs(sums - path[index - 1]).max() <= 1e-8 * np.ptp(sums)
-            scores.append(scores[-1] if is_same else tuner.best_score(self.finish(sums)(sums)))
+            is_same = index > 0 and is_same_blend(sums, path[index - 1])
+            scores.append(scores[-1] if is_same else self.trial(tuner, sums).score)
         return np.array(scores)
+
+    def _outputs_of(self, part: int) -> np.ndarray:
+        if part not in self._outputs:
+            own = self.evidence.predictions[self.evidence.parts == part]
+            self._outputs[part] = own.transpose(1, 2, 0).copy()
+        return self._outputs[part]
+
+    @cached_property
+    def _places(self) -> np.ndarray:
+        """Where each row lies once the rows are sorted by part."""
+        return np.argsort(np.argsort(self.evidence.parts[self.inside], kind="stable"))
+
+    @cached_property
+    def _calibrator(self) -> Calibrator:
+        evidence = self.evidence
+        n_classes = max(evidence.predictions.shape[2], 2)
+        return Calibrator(evidence.y[self.inside], evidence.counts(self.inside), n_classes)
+
+
+def is_same_blend(sums: np.ndarray, other: np.ndarray) -> bool:
+    return bool(np.abs(sums - other).max() <= 1e-8 * np.ptp(sums))
 
 
 def best_fraction(scores: np.ndarray) -> float:
@@ -83,7 +133,7 @@ def nested_answers(
     for part in parts:
         step = stage(progress, part / len(parts), (part + 1) / len(parts), "Scoring the blend")
         step(0, "")
-        inner = BlendWeighing(evidence, weighing.box, parts[parts != part])
+        inner = weighing.without(part)
         held = evidence.parts == part
         tuner = inner.tuner(metric)
         chosen = np.array([fraction or _inner_choice(inner, tuner, step)])

@@ -40,6 +40,7 @@ def start_compiler() -> subprocess.Popen | None:
 
 
 def compile_solvers() -> None:
+    from explorer.blends import BlendClassifier
     from explorer.graphs import FeatureGraphRegressor, TunedRBFSVR
     from explorer.solver.homotopy import LOOKAHEAD_FROM
     from explorer.votes import PMinCqClassifier, margin_path
@@ -51,6 +52,8 @@ def compile_solvers() -> None:
     for model in (PMinCqClassifier(), FeatureGraphRegressor(), TunedRBFSVR(), trees):
         model.fit(X[:, :5], y)
     margin_path(X, y)
+    for scoring in ("f1", "roc_auc"):
+        BlendClassifier("precomputed", scoring=scoring).fit((X[:, :3] + 1) / 2, y).leaderboard()
     if receipt:
         path, content = receipt
         with suppress(OSError), whole_file(path, is_earlier_output=always) as file:
