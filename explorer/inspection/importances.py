@@ -1,14 +1,14 @@
 """Permutation importance, by the table's own columns.
 
 The shuffles are those of scikit-learn's `permutation_importance`. That function cannot move several
-columns together, and it calls the model once for each shuffle, which is slow for a blend: each call
-to its dozens of models costs a tenth of a second, however few the rows.
+columns together, and it calls the model once for each shuffle, which is slow on few rows. A model
+of this package gets many shuffles in each call.
 """
 
 import math
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Iterator
 from numbers import Integral
-from typing import TypeAlias
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -17,22 +17,20 @@ from scipy.sparse import issparse
 from sklearn.base import BaseEstimator, is_classifier
 from sklearn.metrics import get_scorer
 from sklearn.pipeline import Pipeline
-from sklearn.utils import check_consistent_length, check_random_state
+from sklearn.utils import Tags, check_consistent_length, check_random_state, get_tags
 from sklearn.utils.validation import check_is_fitted
 
 from explorer.base.indexing import as_table, take_rows
 from explorer.base.tables import in_training_order, unchecked_rows
 from explorer.blends.base import Blend
-from explorer.blends.leaderboard import NewRows
-from explorer.blends.path import model_outputs
 from explorer.blends.precomputed import Precomputed
 from explorer.blends.scoring import ScoredRows
+from explorer.inspection.shuffles import Table, shuffled, shuffled_answers
 from explorer.reading.frames import is_frame, to_pandas
 from explorer.utils.progress import Progress, silent
 
-Table: TypeAlias = pd.DataFrame | np.ndarray
+Scoring = str | Callable[..., float] | None
 
-_BATCH_ROWS = 6_000
 _MOST_ROWS = 2_000
 _FEWEST_ROWS = 100
 _CELLS_READ = 40_000_000  # in one shuffle of every column, each of which predicts all the rows
@@ -47,7 +45,7 @@ def importance(
     X: ArrayLike,
     y: ArrayLike,
     *,
-    scoring: str | Callable[..., float] | None = None,
+    scoring: Scoring = None,
     n_repeats: int = 5,
     max_rows: int | None = None,
     random_state: int | np.random.RandomState | None = 0,
@@ -96,19 +94,12 @@ def importance(
     names, groups = shuffled_together(model, table)
     orders = _row_orders(len(target), n_repeats, random_state)
 
-    nothing_shuffled: tuple[list[int], np.ndarray] = ([], orders[0])
-    trials = [nothing_shuffled] + [(group, order) for group in groups for order in orders]
-    predicts_together = isinstance(model, Blend) and scoring is None
-    batch_size = max(1, _BATCH_ROWS // len(target)) if predicts_together else 1
     scores: list[float] = []
     with unchecked_rows():  # A warning about odd rows would be repeated for each shuffle.
-        for start in range(0, len(trials), batch_size):
-            progress(start / len(trials), "Shuffling each column")
-            tables = [_shuffled(table, *trial) for trial in trials[start : start + batch_size]]
-            if predicts_together:
-                scores += _blend_scores(model, tables, target)
-            else:
-                scores.append(_score(model, tables[0], target, scoring))
+        progress(0, "Shuffling each column")
+        for score in _scores(model, table, target, scoring, groups, orders):
+            progress(len(scores) / (1 + len(groups) * n_repeats), "Shuffling each column")
+            scores.append(score)
             if np.isnan(scores[0]):
                 raise UndefinedScore(
                     "This metric is undefined on these rows, which may lack a class. "
@@ -174,7 +165,7 @@ def _rows_to_shuffle(X: ArrayLike, y: ArrayLike, max_rows: int | None) -> tuple[
 
 def _row_orders(
     n_rows: int, n_repeats: int, random_state: int | np.random.RandomState | None
-) -> list[np.ndarray]:
+) -> np.ndarray:
     """As in scikit-learn, each repeat shuffles the one before, and all columns share the orders."""
     rng = np.random.RandomState(check_random_state(random_state).randint(2**31))
     shuffle = np.arange(n_rows)
@@ -184,40 +175,64 @@ def _row_orders(
         rng.shuffle(shuffle)
         order = order[shuffle]
         orders.append(order)
-    return orders
+    return np.array(orders)
 
 
-def _shuffled(X: Table, positions: list[int], order: np.ndarray) -> Table:
-    """A copy in which the columns at these positions have their rows in this order."""
-    table = X.copy()
-    for position in positions:
-        if isinstance(table, pd.DataFrame):
-            table.isetitem(position, table.iloc[order, position].set_axis(table.index))
-        else:
-            table[:, position] = table[order, position]
-    return table
+def _scores(
+    model: BaseEstimator,
+    table: Table,
+    y: np.ndarray,
+    scoring: Scoring,
+    groups: list[list[int]],
+    orders: np.ndarray,
+) -> Iterator[float]:
+    """The score of the table itself, and then of each group's shuffles."""
+    steps = [step for _, step in model.steps] if isinstance(model, Pipeline) else [model]
+    last = steps[-1]
+    # Another package's step may compare a row with its neighbours, as a moving mean does.
+    answers_each_row_alone = all(type(step).__module__.startswith("explorer.") for step in steps)
 
+    def last_input(X: Table) -> Table:
+        return X if last is model else model[:-1].transform(X)
 
-def _score(
-    model: BaseEstimator, X: Table, y: np.ndarray, scoring: str | Callable[..., float] | None
-) -> float:
-    if scoring is not None:
-        return get_scorer(scoring)(model, X, y)
-    if isinstance(model, Pipeline) and isinstance(model[-1], Blend):
-        return model[-1].evaluate(model[:-1].transform(X), y)
+    def tables() -> Iterator[Table]:
+        yield table.copy()
+        yield from (shuffled(table, group, order) for group in groups for order in orders)
+
+    if scoring is None and isinstance(last, Blend):
+        metric = last._metric
+        if metric.reads_rows or not answers_each_row_alone:
+            return (last.evaluate(last_input(X), y) for X in tables())
+        rows = ScoredRows(last._read_truth(y))
+        sums = shuffled_answers(lambda X: last._sums(last_input(X)), table, groups, orders)
+        return (metric.score(rows, *last._decided(own)) for own in sums)
+
     usual = "accuracy" if is_classifier(model) else "neg_mean_squared_error"
-    return get_scorer(usual)(model, X, y)
+    scorer = get_scorer(usual if scoring is None else scoring)
+    method = _method_scored(scorer, model) if answers_each_row_alone else None
+    if method is None:
+        return (scorer(model, X, y) for X in tables())
+    answers = shuffled_answers(getattr(model, method), table, groups, orders)
+    return (scorer(_Answered(model, method, own), table, y) for own in answers)
 
 
-def _blend_scores(blend: Blend, tables: list[Table], y: np.ndarray) -> list[float]:
-    """`blend.evaluate` of each table, from one call to each of its models that has a weight."""
-    if isinstance(tables[0], pd.DataFrame):
-        stacked = pd.concat(tables, ignore_index=True)
-    else:
-        stacked = np.concatenate(tables)
-    truth = blend._read_truth(y)
-    outputs = np.split(model_outputs(blend, stacked, blend.weights_ != 0), len(tables))
-    return [
-        blend._score_on(NewRows(ScoredRows(truth, table), own_outputs))
-        for table, own_outputs in zip(tables, outputs, strict=True)
-    ]
+def _method_scored(scorer: Callable[..., float], model: BaseEstimator) -> str | None:
+    """The one method that a scorer from `make_scorer` calls. Any other may do what it likes."""
+    methods = np.atleast_1d(getattr(scorer, "_response_method", [])).tolist()
+    return next((method for method in methods if hasattr(model, method)), None)
+
+
+class _Answered:
+    """Stands in for a model before a scorer, with the `answers` of its `method` in hand."""
+
+    def __init__(self, model: BaseEstimator, method: str, answers: np.ndarray) -> None:
+        def answer(X: Any) -> np.ndarray:
+            return answers
+
+        answer.__name__ = method  # by which scikit-learn tells probabilities from other scores
+        setattr(self, method, answer)
+        self.classes_ = getattr(model, "classes_", None)
+        self._model = model
+
+    def __sklearn_tags__(self) -> Tags:
+        return get_tags(self._model)

@@ -11,8 +11,9 @@ from sklearn.naive_bayes import GaussianNB
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
-from explorer import BlendClassifier, inspection
+from explorer import BlendClassifier, FeatureGraphRegressor, PMinCqClassifier, inspection
 from explorer.datasets import make_preprocessor
+from explorer.inspection import shuffles
 
 RNG = np.random.default_rng(0)
 X = RNG.normal(size=(120, 3))
@@ -33,6 +34,10 @@ def blend():
         (blend(), LABELS, None, "neg_log_loss"),
         (blend(), LABELS, "roc_auc", "roc_auc"),
         (make_pipeline(StandardScaler(), blend()), LABELS, None, "neg_log_loss"),
+        (make_pipeline(make_preprocessor(), blend()), LABELS, None, "neg_log_loss"),
+        (make_pipeline(make_preprocessor(), FeatureGraphRegressor()), NUMBERS, "r2", "r2"),
+        (PMinCqClassifier(), LABELS, "roc_auc", "roc_auc"),
+        (blend(), LABELS, "f1_macro", "f1_macro"),
     ],
 )
 def test_it_equals_scikit_learns(model, y, asked, meant):
@@ -41,6 +46,36 @@ def test_it_equals_scikit_learns(model, y, asked, meant):
     assert list(found.index) == ["x2", "x3", "x1"]
     assert_allclose(found.loc[NAMES, "importance"], reference.importances_mean, atol=1e-12)
     assert_allclose(found.loc[NAMES, "deviation"], reference.importances_std, atol=1e-12)
+
+
+@pytest.mark.parametrize("batch_cells", [1, 2_000, 10**6])
+def test_only_changed_rows_are_predicted_and_each_gets_its_own_answer(monkeypatch, batch_cells):
+    monkeypatch.setattr(shuffles, "_BATCH_CELLS", batch_cells)
+    table = pd.DataFrame(
+        {
+            "number": np.where(X[:, 0] > 1, np.nan, X[:, 0]),
+            "word": LABELS,
+            "level": pd.Categorical(np.where(X[:, 1] > 0, "a", None)),
+            "count": pd.array([1, None, 3] * 40, dtype="Int64"),
+            "date": pd.date_range("2020-01-01", periods=4, tz="UTC").repeat(30),
+            "mixed": [1, True, None, np.nan, [2], "1"] * 20,
+            "constant": 1.0,
+        },
+        index=np.arange(120) % 7,
+    )
+    groups = [[position] for position in range(7)] + [[0, 1]]
+    orders = np.array([np.random.default_rng(seed).permutation(120) for seed in range(4)])
+    predicted = []
+
+    def as_text(rows):
+        assert rows.dtypes.equals(table.dtypes)
+        predicted.append(len(rows))
+        return np.array([repr(row) for row in rows.to_numpy(object).tolist()], object)
+
+    found = list(shuffles.shuffled_answers(as_text, table, groups, orders))
+    assert sum(predicted) < 0.7 * 120 * len(found)
+    tables = [shuffles.shuffled(table, group, order) for group in groups for order in orders]
+    np.testing.assert_array_equal(found, [as_text(one) for one in [table, *tables]])
 
 
 def test_a_category_is_one_column_and_the_table_is_left_alone():
