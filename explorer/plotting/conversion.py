@@ -153,11 +153,9 @@ def _add_marks(overlay: OverlayBuilder, marks: _Marks, naming: Naming, pixel_hei
         case models.VArea():
             overlay.band(marks["x"], marks["y1"], marks["y2"], str(marks.colour("fill")))
         case models.VSpan():
-            for x in np.ravel(marks["x"]):
-                overlay.line(hv.VLine(float(x)), str(marks.colour("line")), **marks.stroke())
+            _add_spans(overlay, marks, hv.VLine, marks["x"])
         case models.HSpan():
-            for y in np.ravel(marks["y"]):
-                overlay.line(hv.HLine(float(y)), str(marks.colour("line")), **marks.stroke())
+            _add_spans(overlay, marks, hv.HLine, marks["y"])
         case models.Image():
             _add_image(overlay, marks, naming)
         case models.Text():
@@ -169,6 +167,13 @@ def _add_marks(overlay: OverlayBuilder, marks: _Marks, naming: Naming, pixel_hei
         case _:
             kind = type(marks.glyph).__name__
             raise TypeError(f"{kind} glyphs cannot be drawn in HoloViews yet.")
+
+
+def _add_spans(
+    overlay: OverlayBuilder, marks: _Marks, line: type[hv.VLine | hv.HLine], positions: ArrayLike
+) -> None:
+    for position, colour in np.broadcast(positions, marks.colour("line")):
+        overlay.line(line(float(position)), str(colour), **marks.stroke())
 
 
 def _add_dots(overlay: OverlayBuilder, marks: _Marks, naming: Naming) -> None:

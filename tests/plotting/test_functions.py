@@ -57,7 +57,7 @@ def svg(plot):
 
 
 @pytest.mark.slow
-def test_all_nine_compose_and_draw_in_both_back_ends(vote, graph, caplog):
+def test_the_plots_compose_and_draw_in_both_back_ends(vote, graph, caplog):
     plots = [
         plotting.plot_weights(vote) * hv.HLine(0.1),
         plotting.plot_margin_path(vote),
@@ -68,13 +68,14 @@ def test_all_nine_compose_and_draw_in_both_back_ends(vote, graph, caplog):
         plotting.plot_graph(graph, NUMBERS[0]),
         plotting.plot_training(graph),
         plotting.plot_stability(graph, *NUMBERS, max_refits=3),
+        plotting.plot_explanation(graph, NUMBERS[0], background=NUMBERS[0][:5]),
     ]
     plots[1].opts(title="Mine", width=700)
     figures = [figure for figure, *_ in hv.render(hv.Layout(plots).cols(1)).children]
     assert (figures[1].title.text, figures[1].width) == ("Mine", 700)
     assert figures[0].title.text.startswith("Weights at μ")
     assert all(figure.legend[0] in figure.below for figure in figures)
-    assert len({figure.x_range for figure in figures}) == 9
+    assert len({figure.x_range for figure in figures}) == len(plots)
     drawn = hv.render(hv.Layout(plots), "matplotlib").axes
     assert {"Against μ", "Error during training"} <= {axes.get_title() for axes in drawn}
     for axes in drawn[:2]:  # one linear and one logarithmic
