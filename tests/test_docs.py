@@ -6,14 +6,20 @@ from pathlib import Path
 import pytest
 
 ROOT = Path(__file__).parents[1]
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+README = ROOT / "README.md"
+REFERENCE = sorted((ROOT / "docs").glob("*.md"))
+TUTORIALS = sorted((ROOT / "docs" / "tutorials").glob("*.md"))
+PAGES = [README, *REFERENCE, *TUTORIALS]
 
 
 def examples(page):
     return re.findall(r"^```python\n(.*?)^```", page.read_text(encoding="utf-8"), re.M | re.S)
 
 
-@pytest.mark.parametrize("page", list(filter(examples, PAGES)), ids=lambda page: page.name)
+# The tutorials are followed in tests/tutorials and tests/browser/test_first_class.py.
+@pytest.mark.parametrize(
+    "page", list(filter(examples, [README, *REFERENCE])), ids=lambda page: page.name
+)
 @pytest.mark.slow
 def test_examples_run(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
@@ -46,8 +52,28 @@ def test_links_lead_to_headings(page):
 
 
 def test_the_readme_lists_every_page_of_the_manual():
-    listed = re.findall(r"^\| \[.*?\]\((.*?)\)", PAGES[0].read_text(encoding="utf-8"), re.M)
-    assert sorted(ROOT / name for name in listed) == PAGES[1:]
+    listed = re.findall(r"^\| \[.*?\]\((.*?)\)", README.read_text(encoding="utf-8"), re.M)
+    assert sorted(ROOT / name for name in listed) == sorted(REFERENCE + TUTORIALS)
+
+
+def pictures(page):
+    """Each picture's file, with its text for those who cannot see it."""
+    found = re.findall(r"!\[([^]]*)\]\(([^)]+)\)", page.read_text(encoding="utf-8"))
+    return {(page.parent / file).resolve(): description for description, file in found}
+
+
+def test_every_picture_is_shown_described_and_small():
+    shown = {file: description for page in PAGES for file, description in pictures(page).items()}
+    assert set(shown) == set((ROOT / "docs" / "images").resolve().iterdir())
+    assert [file for file, description in shown.items() if len(description.split()) < 5] == []
+    assert [file for file in shown if file.stat().st_size > 100_000] == []
+
+
+@pytest.mark.parametrize("page", TUTORIALS, ids=lambda page: page.name)
+def test_a_tutorial_has_pictures_and_installs_as_the_readme_does(page):
+    assert pictures(page)
+    install = re.search(r"^```console\n(.*)", page.read_text(encoding="utf-8"), re.M)[1]
+    assert re.sub(r'"\.\[\w+\]"', ".", install) in README.read_text(encoding="utf-8")
 
 
 @pytest.mark.slow
