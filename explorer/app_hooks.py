@@ -10,7 +10,7 @@ from explorer.server.compiler import start_compiler
 _COMPILER = start_compiler()  # before the imports below, which take seconds
 gc.set_threshold(50_000)  # by default, building one page sets it off a hundred times
 
-from explorer.pages.compare.compute.background import POOL  # noqa: E402
+from explorer.pages.computing.background import POOL  # noqa: E402
 from explorer.server.arrival import expect_visitors  # noqa: E402
 from explorer.server.entrance import guard_entrance  # noqa: E402
 from explorer.server.warm_up import load_pages, prepare_server  # noqa: E402

@@ -7,7 +7,7 @@ import pytest
 from scipy import stats
 
 import explorer
-from explorer.pages.compare.compute.background import POOL
+from explorer.pages.computing.background import POOL
 from explorer.pages.computing.settings import Upload
 from explorer.pages.majority.page import MajorityExplorer
 from explorer.studies import majority_error, run_study

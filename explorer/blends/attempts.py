@@ -2,10 +2,13 @@
 
 import pickle
 import time
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
+from functools import cache
 from typing import Any
 
 import numpy as np
+from threadpoolctl import ThreadpoolController
 
 from explorer.blends.copies import fit_copy, outputs_of
 from explorer.blends.members import Member
@@ -45,12 +48,22 @@ def attempt(place: tuple[int, int], member: Member, rows: FoldRows, is_kept: boo
     start = time.perf_counter()
     classes = rows.training.classes
     try:
-        with table_already_checked():
+        with table_already_checked(), _blas_limit(member):
             copy = fit_copy(member, rows.training)
-        predicted = outputs_of(copy, rows.unseen, classes) if rows.unseen.shape[0] else 0.0
+            predicted = outputs_of(copy, rows.unseen, classes) if rows.unseen.shape[0] else 0.0
     except Exception as error:
         return Attempt(place, error=error)
     return Attempt(place, copy if is_kept else None, predicted, time.perf_counter() - start)
+
+
+def _blas_limit(member: Member) -> AbstractContextManager:
+    """One thread keeps the order of sums, and so every digit, the same for any number of jobs."""
+    return _blas().limit(limits=1) if member.is_ours else nullcontext()
+
+
+@cache
+def _blas() -> ThreadpoolController:
+    return ThreadpoolController().select(user_api="blas")
 
 
 def describe(error: Exception | None) -> str:

@@ -89,17 +89,12 @@ def _cross_fit(
         jobs = [FitJob(fit, held, False) for fit, held in folds]
         jobs.append(FitJob(training.rows, training.rows[:0], True))
     run = schedule.run or partial(run_with_joblib, n_jobs=n_jobs)
-    fitting = _Fitting(members, training, jobs)
-    if schedule.watcher is None:
-        outcomes, encoders = fitting.by_fold(run, stage(progress, 0, 1))
-    else:
-        outcomes, encoders = fitting.by_model(run, stage(progress, 0, 1), folds, schedule.watcher)
+    watch = _Watch(schedule.watcher, training, folds) if schedule.watcher else None
+    outcomes, encoders = _Fitting(members, training, jobs).run(run, watch, stage(progress, 0, 1))
     notes = []
-    raw = [one for one in outcomes if one.error and not one.member.is_encoded]
-    raw = [one for one in raw if not one.member.is_ready]
-    if raw and _needs_encoding(training.X):
+    if raw := [one for one in outcomes if _gets_another_try(one, training)]:
         again = [replace(one.member, is_encoded=True) for one in raw]
-        retried, fresh = _Fitting(again, training, jobs).by_fold(run, stage(progress, 1, 1))
+        retried, fresh = _Fitting(again, training, jobs).run(run, watch, stage(progress, 1, 1))
         for first, second in zip(raw, retried, strict=True):
             if second.error is None:
                 outcomes[outcomes.index(first)] = second
@@ -139,8 +134,43 @@ def _stand_for_all_rows(folds: Folds, counts: np.ndarray, training: BlendRows) -
     return is_even and 3 <= len(folds) <= MOST_PARTS and bool(counts[training.rows].all())
 
 
+def _gets_another_try(outcome: ModelOutcome, training: BlendRows) -> bool:
+    """Whether it failed on a table that it may take once that is encoded."""
+    is_raw = not (outcome.member.is_encoded or outcome.member.is_ready)
+    return outcome.error is not None and is_raw and _needs_encoding(training.X)
+
+
+@dataclass(eq=False)
+class _Watch:
+    """Tells the watcher of each model's latest outcome."""
+
+    watcher: Callable[[ModelsSoFar], None]
+    training: BlendRows
+    folds: Folds
+    latest: dict[str, ModelOutcome] = field(default_factory=dict)
+
+    def is_over(self, outcome: ModelOutcome) -> bool:
+        """Whether it has failed, or its out-of-fold predictions are whole."""
+        return outcome.n_done >= len(self.folds)
+
+    def tell(self, outcomes: list[ModelOutcome]) -> None:
+        self.latest |= {outcome.member.name: outcome for outcome in outcomes}
+        counts = np.maximum(_times_held(self.training, self.folds), 1)[:, None]
+        predictions, failed, waiting = {}, [], []
+        for name, outcome in self.latest.items():
+            if not self.is_over(outcome) or _gets_another_try(outcome, self.training):
+                waiting.append(name)
+            elif outcome.error is None:
+                predictions[name] = outcome.totals / counts
+            else:
+                failed.append(name)
+        self.watcher(
+            ModelsSoFar(self.training, self.folds, predictions, tuple(failed), tuple(waiting))
+        )
+
+
 class _Fitting:
-    """Each model on each job. Either order gives the outcomes, and the kept copies' encoders."""
+    """Each model on each job."""
 
     def __init__(self, members: list[Member], training: BlendRows, jobs: list[FitJob]) -> None:
         shape = (len(training.y), training.n_outputs)
@@ -150,7 +180,17 @@ class _Fitting:
         self._jobs = jobs
         self._texts = training_texts(training)
 
-    def by_fold(self, run: RunCalls, progress: Progress) -> tuple[list[ModelOutcome], list[Any]]:
+    def run(
+        self, run: RunCalls, watch: _Watch | None, progress: Progress
+    ) -> tuple[list[ModelOutcome], list[Any]]:
+        """The outcomes, and the encoders of the copies that are kept."""
+        if watch is None:
+            self._by_fold(run, progress)
+        else:
+            self._by_model(run, watch, progress)
+        return self._outcomes, self._encoders
+
+    def _by_fold(self, run: RunCalls, progress: Progress) -> None:
         """Only the folds that are being fitted are in memory."""
 
         def calls() -> Iterator[partial[Attempt]]:
@@ -165,18 +205,11 @@ class _Fitting:
             for one in attempts:
                 self._outcomes[one.place[0]].add(one, self._jobs)
                 self._report(progress, min(self._outcomes, key=lambda outcome: outcome.n_done))
-        return self._outcomes, self._encoders
 
-    def by_model(
-        self,
-        run: RunCalls,
-        progress: Progress,
-        folds: Folds,
-        watcher: Callable[[ModelsSoFar], None],
-    ) -> tuple[list[ModelOutcome], list[Any]]:
+    def _by_model(self, run: RunCalls, watch: _Watch, progress: Progress) -> None:
         """The quickest model's out-of-fold predictions are whole as soon as can be."""
         ordered = sorted(self._outcomes, key=lambda outcome: _slowness(outcome.member))
-        watcher(self._so_far(ordered, folds))
+        watch.tell(ordered)
         rows = []
         for job in self._jobs:
             progress(0, "Preparing the folds")
@@ -189,12 +222,11 @@ class _Fitting:
         with closing(run(calls)) as attempts:
             for one in attempts:
                 outcome = self._outcomes[one.place[0]]
-                was_waiting = outcome.n_done < len(folds)
+                was_over = watch.is_over(outcome)
                 outcome.add(one, self._jobs)
-                if outcome.error or (was_waiting and outcome.n_done >= len(folds)):
-                    watcher(self._so_far(ordered, folds))
+                if outcome.error or watch.is_over(outcome) != was_over:
+                    watch.tell(ordered)
                 self._report(progress, min(ordered, key=lambda one: one.n_done == len(self._jobs)))
-        return self._outcomes, self._encoders
 
     def _rows_of(self, job: FitJob) -> dict[bool, FoldRows]:
         """By whether they are encoded."""
@@ -224,17 +256,6 @@ class _Fitting:
         done = sum(outcome.n_done for outcome in self._outcomes) / (n_jobs * len(self._outcomes))
         fold = min(upcoming.n_done + 1, n_jobs)
         progress(done, f"Fitting {upcoming.member.name}, fold {fold} of {n_jobs}")
-
-    def _so_far(self, ordered: list[ModelOutcome], folds: Folds) -> ModelsSoFar:
-        counts = np.maximum(_times_held(self._training, folds), 1)[:, None]
-        good = [one for one in ordered if one.error is None]
-        return ModelsSoFar(
-            self._training,
-            folds,
-            {one.member.name: one.totals / counts for one in good if one.n_done >= len(folds)},
-            failed=tuple(one.member.name for one in ordered if one.error is not None),
-            waiting=tuple(one.member.name for one in good if one.n_done < len(folds)),
-        )
 
 
 def _slowness(member: Member) -> float:

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from explorer.blends.base import Blend
+from explorer.blends.scoring import Metric
 
 # The usual scorers, each task's default first. A blend may have any other.
 CLASS_SCORERS = {
@@ -32,11 +33,16 @@ class Measure:
 
     @classmethod
     def of(cls, blend: Blend, longest_class: int = _LONGEST_CLASS) -> "Measure":
-        name = blend.scoring_
+        return cls.of_metric(blend._metric, longest_class)
+
+    @classmethod
+    def of_metric(cls, metric: Metric, longest_class: int = _LONGEST_CLASS) -> "Measure":
+        name = metric.name
         plain = name.removeprefix("neg_").replace("_", " ")[:30]
         label = _LABELS.get(name, plain)
-        if blend._metric.is_of_one_class:
-            label += f" of “{_shortened(str(blend.pos_label_), longest_class)}”"
+        if metric.classes is not None and metric.is_of_one_class:
+            scored = metric.classes.tolist()[metric.positive]
+            label += f" of “{_shortened(str(scored), longest_class)}”"
         return cls(label, -1 if name.startswith("neg_") else 1)
 
     @property

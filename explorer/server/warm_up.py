@@ -12,6 +12,7 @@ from threadpoolctl import threadpool_limits
 from tornado.process import task_id
 
 from explorer.pages.compare.compute.comparison import prepare_opening_study
+from explorer.pages.computing.background import POOL
 from explorer.pages.registry import PAGES, page_class
 from explorer.patches.server import repair_server
 from explorer.server.compiler import compile_solvers
@@ -51,4 +52,5 @@ def _load_solvers(compiler: Popen | None, server_context: BokehServerContext) ->
         gc.collect()
         gc.freeze()
     if not task_id():  # the other processes find it on disk
+        POOL.warm_up()
         prepare_opening_study()

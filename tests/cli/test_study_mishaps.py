@@ -15,6 +15,7 @@ from joblib.externals.loky import get_reusable_executor
 
 from explorer.studies.journal import read_journal
 from tests.browser.driver import free_port, running, wait_until_ended
+from tests.clusters import loopback_cluster
 from tests.utils.test_writing import disk_of
 
 SHORT = "study votes --datasets iris --methods nn --repeats 1 --jobs 1 --out out"
@@ -71,14 +72,6 @@ def test_a_running_study_keeps_its_folder_and_a_killed_one_leaves_no_process(run
     assert run(SHORT)[0] == 0
 
 
-@contextmanager
-def one_thread_cluster():
-    loopback = {"host": "127.0.0.1", "scheduler_port": 0, "dashboard_address": None}
-    one = {"n_workers": 1, "threads_per_worker": 1, "processes": False, "protocol": "tcp"}
-    with distributed.LocalCluster(**one, **loopback) as cluster:
-        yield cluster
-
-
 @pytest.mark.slow
 def test_a_cluster_of_one_thread_does_the_work_until_it_has_none(run, monkeypatch):
     monkeypatch.setattr("explorer.utils.cluster.WORKER_SECONDS", 0.2)
@@ -94,7 +87,7 @@ def test_a_cluster_of_one_thread_does_the_work_until_it_has_none(run, monkeypatc
         return finished
 
     monkeypatch.setattr(distributed, "wait", lose_the_worker_with_a_finished_result)
-    with one_thread_cluster() as cluster:
+    with loopback_cluster() as cluster:
         worker = cluster.workers[0]
         outcome = run(f"{LONG} --scheduler {cluster.scheduler_address}")
     assert worker.state.executed_count >= len(read_journal(JOURNAL)) > 0

@@ -10,9 +10,9 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer, MinMaxScaler
 
 from explorer import Dashboard, VoteExplorer, load_dataset
-from explorer.pages.compare.compute.background import POOL, TaskLost
 from explorer.pages.compare.controls import saved_comparison
 from explorer.pages.compare.page import CompareExplorer
+from explorer.pages.computing.background import POOL, TaskLost
 from explorer.pages.computing.cache import SHARED
 from explorer.pages.computing.settings import Upload
 from explorer.studies.tasks import run_task

@@ -6,8 +6,8 @@ import pytest
 from sklearn.dummy import DummyClassifier
 
 from explorer.datasets import load_dataset
-from explorer.pages.compare.compute.background import TaskLost, WorkerPool
 from explorer.pages.compare.settings import CompareSettings
+from explorer.pages.computing.background import TaskLost, WorkerPool
 from explorer.studies.own_methods import own_methods
 from explorer.studies.plan import Study, make_plan
 from explorer.studies.tasks import run_task

@@ -8,7 +8,7 @@ import panel as pn
 import panel_material_ui as pmui
 
 from explorer import Dashboard
-from explorer.pages.compare.compute.background import POOL
+from explorer.pages.computing.background import POOL
 from explorer.pages.computing.cache import MEGABYTE, ResultCache
 from explorer.pages.computing.settings import Upload
 from explorer.pages.data.board import overview_html

@@ -14,6 +14,7 @@ from explorer.pages.blend import export as exports
 from explorer.pages.blend.board.intervals import IntervalBoard
 from explorer.pages.blend.board.main import BlendBoard, ImportanceBoard
 from explorer.pages.blend.board.reasons import ReasonsBoard
+from explorer.pages.blend.board.standings import standings_html
 from explorer.pages.blend.board.threshold import ThresholdBoard
 from explorer.pages.blend.compute.fit import fit_blend
 from explorer.pages.blend.compute.importance import run_importance
@@ -27,11 +28,14 @@ from explorer.pages.blend.settings import (
     BlendSettings,
     OwnModels,
 )
+from explorer.pages.computing.background import POOL
 from explorer.pages.computing.preparation import load_table
 from explorer.pages.computing.settings import Settings
 from explorer.pages.framework.model_page import ModelPage
 from explorer.pages.widgets.controls import small_button
+from explorer.pages.widgets.runner import served_document
 from explorer.pages.widgets.views import Shown, View
+from explorer.patches.tabs import asking_tab
 from explorer.plotting.parts.board import Board
 from explorer.utils.progress import Progress, silent
 
@@ -77,6 +81,7 @@ class BlendExplorer(ModelPage, BlendSettings):
     """
 
     settings_type = BlendSettings
+    preview_html = staticmethod(standings_html)
     views = {
         "blend": View(run_blend, BlendBoard, exports.blend_program, exports.blend_tables),
         "mistakes": View(
@@ -123,6 +128,11 @@ class BlendExplorer(ModelPage, BlendSettings):
     @staticmethod
     def report_file(shown: Shown, progress: Progress) -> dict[str, str]:
         return {"report.html": page_report(shown.settings, progress)}
+
+    def body(self) -> list[Any]:
+        if served_document() is not None or asking_tab() is not None:
+            POOL.warm_up()  # for the next table
+        return super().body()
 
     def connect(self, board: Board) -> None:
         super().connect(board)

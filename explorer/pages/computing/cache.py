@@ -15,6 +15,7 @@ import numpy as np
 from cachetools import LRUCache
 
 from explorer.pages.computing.disk_cache import DiskCache
+from explorer.pages.computing.previews import preview_listener, previews_through
 from explorer.utils.progress import Progress, silent
 
 T = TypeVar("T")
@@ -66,12 +67,33 @@ def size_in_bytes(value: object, beside: object = None) -> int:
     return counter.count(value)
 
 
+class _Computation:
+    """One that is under way. Those who wait for it see its previews too."""
+
+    def __init__(self) -> None:
+        self.ended = threading.Event()
+        self._preview: object = None
+
+    def keep(self, preview: object) -> object:
+        self._preview = preview
+        return preview
+
+    def wait(self, progress: Progress) -> None:
+        show = preview_listener()
+        seen = None
+        while not self.ended.wait(0.05):
+            progress(0.0, "Waiting for the same computation, already under way")
+            if show is not None and self._preview is not seen:
+                seen = self._preview
+                show(seen)
+
+
 class ResultCache:
     """A least-recently-used store in which callers of one key wait for a single computation."""
 
     def __init__(self, max_bytes: int) -> None:
         self._entries: LRUCache = LRUCache(max_bytes, getsizeof=lambda entry: entry[1])
-        self._running: dict[Hashable, threading.Event] = {}
+        self._running: dict[Hashable, _Computation] = {}
         self._lock = threading.Lock()
         self.disk: DiskCache | None = None
 
@@ -102,25 +124,25 @@ class ResultCache:
                     return self._entries[key][0]
                 other = self._running.get(key)
                 if other is None:
-                    self._running[key] = threading.Event()
+                    own = self._running[key] = _Computation()
                     break
             # If the other caller fails or is cancelled, the next turn takes over its work.
-            while not other.wait(0.05):
-                progress(0.0, "Waiting for the same computation, already under way")
+            other.wait(progress)
         try:
             value: Any = self.disk.read(key) if self.disk else None
             if value is not None:
                 self.put(key, value)
                 return value
             start = time.monotonic()
-            value = compute()
+            with previews_through(own.keep):
+                value = compute()
             size = self.put(key, value, beside)
             if self.disk:
                 self.disk.write(key, value, size, time.monotonic() - start)
             return value
         finally:
             with self._lock:
-                self._running.pop(key).set()
+                self._running.pop(key).ended.set()
 
     def put(self, key: Hashable, value: object, beside: object = None) -> int:
         """Store a value in memory only, and return its size."""

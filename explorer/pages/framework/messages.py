@@ -22,13 +22,15 @@ _CSS = asset(__file__, "assets/messages.css")
 def message_pane(page: "Page") -> Prose:
     pane = Prose(css=_CSS)
 
-    def update() -> None:
-        notices = [*page.remarks, *page.notices]
+    def update(*_: object) -> None:
+        # The notices are about the last result, which a preview hides.
+        notices = [*page.remarks, *(page.notices if page.runner.preview is None else ())]
         lines = [("alert", page.error), *(("status", notice) for notice in notices)]
         html = "".join(f'<p role="{role}">{escape(text)}</p>' for role, text in lines if text)
         pane.param.update(object=html, visible=bool(html))
 
     page.bind(update, ("error", "notices", "remarks"))
+    page.runner.param.watch(update, "preview")
     return pane
 
 

@@ -42,12 +42,13 @@ class Pinning:
             description="Pin this result as a grey ghost behind the next ones, or unpin it.",
         )
 
-        def update() -> None:
-            in_sight = page.shown is not None and page.may_stay()
+        def update(*_: object) -> None:
+            in_sight = page.shown is not None and page.is_in_sight()
             label = "Unpin" if in_sight and page.pin else "Pin"
             button.param.update(label=label, disabled=not in_sight)
 
         page.bind(update, ("pinned", "asked", "shown"))
+        page.runner.param.watch(update, "preview")
         return button
 
     def ghost_behind(self, shown: Shown) -> Pin | None:

@@ -26,6 +26,7 @@ from explorer.pages.framework.pinning import Pinning
 from explorer.pages.runtime.jobs import SlowJob
 from explorer.pages.widgets.board_slot import BoardSlot
 from explorer.pages.widgets.controls import view_tabs
+from explorer.pages.widgets.preview import PreviewHtml, previews_in_cell, with_preview
 from explorer.pages.widgets.runner import served_document
 from explorer.pages.widgets.views import Draft, Pin, Shown, View
 from explorer.plotting.parts.board import Board, SliderBoard
@@ -39,6 +40,8 @@ class RunningPage(Page):
     """Runs a job until ``shown`` matches ``asked``. `LivePage` adds the exports to this."""
 
     views: ClassVar[Mapping[str, View]]
+    preview_html: PreviewHtml | None = None
+    """Draws what an experiment has found so far, if the page's experiments tell."""
 
     shown = param.ClassSelector(class_=Shown, doc="The last good result.")
     pinned = param.Boolean(False, doc="Whether a result is kept as a ghost behind the current one.")
@@ -86,6 +89,10 @@ class RunningPage(Page):
             return True
         same_tab = len(self.views) == 1 or self.shown.settings.view == self.view
         return same_tab and not self._would_break_seal()
+
+    def is_in_sight(self) -> bool:
+        """Whether the last result can be seen now: a preview of the next one takes its place."""
+        return self.may_stay() and self.runner.preview is None
 
     def _would_break_seal(self) -> bool:
         """Whether the last result shows test rows that have been sealed since."""
@@ -236,20 +243,25 @@ class RunningPage(Page):
     def body(self) -> list[Viewable]:
         slot = BoardSlot(self.connect)
         self._slots.append(slot)
+        to_html = self.preview_html if self.runner.shows_previews else None
         if served_document() is None:
             # A notebook's output is complete when its cell ends.
-            self.runner.run_now(self._work(self._compute), self._arrive, self.fail)
+            with previews_in_cell(to_html):
+                self.runner.run_now(self._work(self._compute), self._arrive, self.fail)
         else:
             self.refresh()
 
         def update_appearance(*_: object) -> None:
             lasting = self.failure is not None or self.runner.report is not None
-            slot.set_appearance(hidden=not self.may_stay(), stale=self.is_stale(), lasting=lasting)
+            slot.set_appearance(
+                hidden=not self.is_in_sight(), stale=self.is_stale(), lasting=lasting
+            )
 
         self.bind(update_appearance, (*self.watched(), "failure"))
-        self.runner.param.watch(update_appearance, ["busy", "report"])
+        self.runner.param.watch(update_appearance, ["busy", "report", "preview"])
         tabs = [view_tabs(self)] if len(self.views) > 1 else []
-        return [other_page_button(self), *tabs, slot.view]
+        plots = slot.view if to_html is None else with_preview(slot.view, self.runner, to_html)
+        return [other_page_button(self), *tabs, plots]
 
     @contextmanager
     def redrawing(self) -> Iterator[None]:

@@ -11,11 +11,13 @@ import time
 from collections import deque
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
+from functools import partial
 from typing import Any
 
 import psutil
 from threadpoolctl import threadpool_limits
 
+from explorer.pages.computing.previews import previews_to
 from explorer.utils.compiling import BEFORE_COMPILING
 from explorer.utils.progress import Progress
 
@@ -79,6 +81,7 @@ class Job:
     def __init__(self, work: Callable[[Progress], object]) -> None:
         self.fraction = 0.0
         self.text = "Waiting for a free core"
+        self.preview: object = None
         self.cancelled = False
         self._lane = _QUICK if self.is_urgent else _SLOW
         self._turn_ends = self._next_memory_check = 0.0
@@ -93,7 +96,8 @@ class Job:
             self._turn_ends = time.monotonic() + (QUICK_SECONDS if self.is_urgent else TURN_SECONDS)
             self._report(0.0, "Working")
             BEFORE_COMPILING.set(lambda: self._report(self.fraction, COMPILING))
-            return work(self._report)
+            with previews_to(partial(setattr, self, "preview")):
+                return work(self._report)
         except _NoMemory:
             raise ValueError(SHORT_OF_MEMORY) from None
         finally:

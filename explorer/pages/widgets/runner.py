@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+import time
 from collections.abc import Callable
 from functools import partial
 from html import escape
@@ -19,6 +20,7 @@ from explorer.utils.progress import Progress, silent
 T = TypeVar("T")
 
 PATIENCE_SECONDS = 0.3
+_LOOK_SECONDS = 0.05  # for a new preview
 _LOG = logging.getLogger("explorer")
 
 
@@ -44,9 +46,11 @@ class Runner(param.Parameterized):
     """
 
     job_type: type[Job] = Job
+    shows_previews = True
 
     busy = param.Boolean(False)
     report = param.Parameter(None, doc="(fraction, text) once a job has run long enough to show.")
+    preview = param.Parameter(None, doc="What such a job has found so far, if it tells.")
 
     def __init__(self, on_cancel: Callable[[], None] | None = None) -> None:
         super().__init__()
@@ -70,7 +74,7 @@ class Runner(param.Parameterized):
         if self._job:
             self._job.cancel()
         self._job = self.job_type(work)
-        self.busy = True
+        self.param.update(busy=True, preview=None)
         follower = loop.create_task(self._follow(self._job, on_result, on_error))
         self._followers.add(follower)
         follower.add_done_callback(self._followers.discard)
@@ -95,7 +99,7 @@ class Runner(param.Parameterized):
         if self._job:
             self._job.cancel()
         self._job = None
-        self.param.update(busy=False, report=None)
+        self.param.update(busy=False, report=None, preview=None)
 
     def cancel(self) -> None:
         """What the cancel button does."""
@@ -120,7 +124,7 @@ class Runner(param.Parameterized):
 
     def view(self) -> pn.viewable.Viewable:
         """The bar and its button. It floats in a corner, so that plots never jump."""
-        bar = Prose(sizing_mode=None, margin=(4, 8), align="center")
+        bar = Prose(sizing_mode=None, margin=(4, 8), align="center", styles={"flex": "0 1 auto"})
         # Built now: adding a widget to a live page is slow, and this one is wanted when it is busy.
         cancel = pmui.Button(label="Cancel", on_click=lambda _: self.cancel())
         box = pn.Row(bar, cancel, visible=False, styles=_FLOATING, css_classes=["progress"])
@@ -143,16 +147,25 @@ class Runner(param.Parameterized):
         done = asyncio.Event()
         loop = asyncio.get_running_loop()
         job.future.add_done_callback(lambda _: loop.call_soon_threadsafe(done.set))
+        due = time.monotonic() + PATIENCE_SECONDS
+        pause = PATIENCE_SECONDS
+        seen = None
         while not done.is_set():
             try:
-                await asyncio.wait_for(done.wait(), PATIENCE_SECONDS)
+                await asyncio.wait_for(done.wait(), pause)
             except TimeoutError:
-                self.post(partial(self._show_progress, job))
+                pause = _LOOK_SECONDS
+                if time.monotonic() >= due or job.preview is not seen:
+                    due = time.monotonic() + PATIENCE_SECONDS
+                    seen = job.preview
+                    self.post(partial(self._show_progress, job))
         self.post(partial(self._finish, job, on_result, on_error))
 
     def _show_progress(self, job: Job) -> None:
         if job is self._job:
             self.report = (job.fraction, job.text)
+            if self.shows_previews and job.preview is not self.preview:
+                self.preview = job.preview
 
     def _finish(
         self, job: Job, on_result: Callable[[T], None], on_error: Callable[[Exception], None]
@@ -168,7 +181,7 @@ class Runner(param.Parameterized):
                 on_error(error)
         finally:
             if self._job is None:
-                self.param.update(busy=False, report=None)
+                self.param.update(busy=False, report=None, preview=None)
 
 
 _FLOATING = {

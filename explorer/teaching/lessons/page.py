@@ -181,6 +181,7 @@ class LessonsExplorer(Course):
         # A lesson's table and prior are not the student's choices, and stay in the lesson.
         visitor = replace(self.visitor, choices=Choices(), state={})
         live = lesson_page_class(self.step.page)(visitor=visitor, upload=upload)
+        live.runner.shows_previews = False  # one could give away what the step withholds
         live.apply(self.stage.settings)
         self.pins.clear()
         live.start = live.values()

@@ -5,8 +5,8 @@ import numpy as np
 import pytest
 
 from explorer import CompareExplorer, GraphExplorer, VoteExplorer, load_dataset
-from explorer.pages.compare.compute.background import POOL
 from explorer.pages.computing import disk_cache
+from explorer.pages.computing.background import POOL
 from explorer.pages.computing.cache import MEGABYTE, SHARED, ResultCache
 from explorer.pages.computing.disk_cache import DiskCache
 from explorer.pages.computing.settings import Upload

@@ -2,6 +2,7 @@
 
 import copy
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -15,15 +16,19 @@ from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 from explorer.blends import BlendClassifier, BlendRegressor
 from explorer.blends.leaderboard import NewRows
 from explorer.blends.path import model_outputs
+from explorer.blends.scheduling import Schedule, scheduled
 from explorer.blends.scoring import ScoredRows
 from explorer.datasets import make_preprocessor
 from explorer.inspection.measures import CLASS_SCORERS, NUMBER_SCORERS
+from explorer.pages.blend.compute.standings import Scorekeeper
 from explorer.pages.blend.settings import (
     OWN,
     BlendSettings,
     OwnModels,
 )
+from explorer.pages.computing.background import POOL
 from explorer.pages.computing.preparation import Prepared, prepare
+from explorer.pages.computing.previews import preview_listener, previews_through
 from explorer.pages.computing.steps import Made
 from explorer.reading.typed import unread_text_note, unread_texts
 from explorer.utils.progress import Progress, silent, stage
@@ -105,7 +110,9 @@ def fit_blend(settings: BlendSettings, progress: Progress = silent) -> FittedBle
         arguments["positive"] = settings.signs == "positive"
     reads_text = settings.read_text or not settings.relevant("read_text")
     inputs = prepared.blind, settings.voters, settings.seed, own, scoring == OWN, reads_text
-    fitted = settings.made(_fit_models, *inputs, progress=stage(progress, 0, 0.9))
+    scorekeeper = Scorekeeper(prepared.data.name, partial(_unfitted_blend, settings, arguments))
+    with previews_through(scorekeeper.standings):
+        fitted = settings.made(_fit_models, *inputs, progress=stage(progress, 0, 0.9))
     if not settings.is_numeric:
         arguments |= _class_arguments(settings, fitted.value.classes_.tolist())
     weighing = stage(progress, 0.9, 0.95)
@@ -172,6 +179,17 @@ def _class_arguments(settings: BlendSettings, labels: list[Any]) -> dict[str, An
     return arguments
 
 
+def _unfitted_blend(
+    settings: BlendSettings, arguments: dict[str, Any], classes: np.ndarray | None
+) -> Any:
+    """One that scores its models as the finished blend will."""
+    if settings.own and arguments["scoring"] == OWN:
+        arguments = arguments | {"scoring": settings.own.scoring}
+    if classes is None:
+        return BlendRegressor(**arguments)
+    return BlendClassifier(**arguments | _class_arguments(settings, classes.tolist()))
+
+
 def training_rows(prepared: Prepared) -> tuple[pd.DataFrame, np.ndarray]:
     return prepared.data.X.iloc[prepared.train], prepared.y_train
 
@@ -197,6 +215,9 @@ def _fit_models(
     progress: Progress,
 ) -> Any:
     is_numeric = prepared.data.task == "regression"
+    watcher = preview_listener()
+    # The user's own models may keep state, or use every core, so they stay in this process.
+    schedule = Schedule(POOL.share if watcher and voters != OWN else None, watcher)
     if own and voters == OWN:
         voters = own.voters
     elif voters == "simple":
@@ -209,7 +230,8 @@ def _fit_models(
         read_text=reads_text,
         random_state=seed,
     )
-    return blend.fit(*training_rows(prepared), progress=progress)
+    with scheduled(schedule):
+        return blend.fit(*training_rows(prepared), progress=progress)
 
 
 def _reweigh(blend: Any, arguments: dict[str, Any], progress: Progress) -> Any:

@@ -1,7 +1,6 @@
 """The Blend page's main experiment: the weights at every stop of μ, and the leaderboard."""
 
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -9,6 +8,7 @@ import pandas as pd
 from explorer.inspection.paths import WeightPath, blend_weights
 from explorer.pages.blend.compute.fit import FittedBlend, fit_blend
 from explorer.pages.blend.compute.scores import BlendScores, score_blends, tuned_leaderboard
+from explorer.pages.blend.compute.standings import error_correlations
 from explorer.pages.blend.settings import BlendSettings
 from explorer.utils.progress import Progress, stage
 
@@ -51,7 +51,7 @@ def run_blend(settings: BlendSettings, progress: Progress) -> BlendResult:
         **vars(blend_weights(blends)),
         scores=scores,
         ranking=table,
-        agreement=_agreement(model),
+        agreement=error_correlations(model.voter_predictions_.swapaxes(0, 1), model._evidence.y),
         notes=(*fitted.notes, *_threshold_notes(fitted)),
     )
 
@@ -64,12 +64,3 @@ def _threshold_notes(fitted: FittedBlend) -> list[str]:
         f"The blend's numbers and curves are at your threshold of {fitted.model.threshold_:.4g}. "
         "The leaderboard, the best single model and the plain mean keep their own."
     ]
-
-
-def _agreement(blend: Any) -> np.ndarray:
-    """The correlations between the models' out-of-fold errors."""
-    truth = blend._evidence.y
-    if hasattr(blend, "classes_"):
-        truth = np.eye(len(blend.classes_))[truth]
-    errors = (blend.voter_predictions_.swapaxes(0, 1) - truth).reshape(len(blend.weights_), -1)
-    return pd.DataFrame(errors.T).corr().to_numpy()

@@ -11,8 +11,8 @@ from typing import Self
 import numpy as np
 
 from explorer.datasets import Dataset, sample_rows
-from explorer.pages.compare.compute.background import POOL, Check, TaskLost
 from explorer.pages.compare.settings import CompareSettings
+from explorer.pages.computing.background import POOL, Check, TaskLost
 from explorer.pages.computing.cache import SHARED, ResultCache
 from explorer.pages.computing.preparation import live_row_limit
 from explorer.studies.cells import Key, Outcome, own_table_warnings
@@ -112,13 +112,8 @@ def run_comparison(
 
 
 def prepare_opening_study() -> None:
-    """Compute the study that the page opens on, in the background, and let its process go."""
-
-    def prepare() -> None:
-        run_comparison(CompareSettings())
-        POOL.retire()
-
-    threading.Thread(target=prepare, daemon=True).start()
+    """Compute the study that the page opens on, in the background."""
+    threading.Thread(target=run_comparison, args=(CompareSettings(),), daemon=True).start()
 
 
 class _PartlyFailed(Exception):
