@@ -73,12 +73,14 @@ def serve(
         os.environ["ENSEMBLE_EXPLORER_CACHE_MB"] = str(cache_mb)
 
     local = ["localhost", LOOPBACK] if address in (LOOPBACK, EVERYWHERE) else [address]
-    shared = network_names(address) if classroom or address == EVERYWHERE else []
+    is_shared = address == EVERYWHERE or (classroom and address != LOOPBACK)
+    shared = network_names(address) if is_shared else []
     say(f"On this computer: http://{local[0]}:{port}/{PACKAGE.name}")
     for host in shared:
         say(f"On the network: http://{host}:{port}/{PACKAGE.name}")
     if address == LOOPBACK and not origin:
-        say("No other computer can open it. To let others in, add --classroom.")
+        remedy = "use --classroom without --address" if classroom else "add --classroom"
+        say(f"No other computer can open it. To let others in, {remedy}.")
     has_room = classroom or answers is not None
     if has_room or os.environ.get("ENSEMBLE_EXPLORER_LESSONS"):
         from explorer.cli.classroom import prepare_class

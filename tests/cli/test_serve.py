@@ -40,6 +40,12 @@ def test_a_classroom_allows_every_address_that_it_prints(served, monkeypatch):
     assert "*" not in flags
 
 
+def test_a_classroom_on_the_loopback_address_offers_no_network_address(served):
+    printed, _ = served(f"--classroom --address 127.0.0.1 --port {free_port()}")
+    assert "On the network" not in printed
+    assert "use --classroom without --address" in printed
+
+
 def test_a_port_in_use_is_one_line(run):
     with socket.create_server(("127.0.0.1", 0)) as taken:
         status, _, complaints = run(f"serve --port {taken.getsockname()[1]}")
