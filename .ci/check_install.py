@@ -3,17 +3,24 @@
     python .ci/check_install.py FOLDER [REQUIREMENT] [more arguments for `uv pip install`]
 
 With no requirement, the source package is built, and the wheel from it. A second environment then
-gets the checkout's git URL, which must install the very same files.
+gets the checkout's git URL, which must install the very same files. Each command runs with no extra
+installed, and then each tutorial's Python with the extras that it names.
 """
 
 import os
+import re
+import shlex
+import shutil
 import socket
 import stat
 import subprocess
 import sys
 import time
+import tomllib
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
-from urllib.request import urlopen
+from urllib.request import HTTPCookieProcessor, build_opener
 
 USE = """
 import holoviews as hv
@@ -33,12 +40,34 @@ data = load_dataset("haberman")
 data.X.assign(churn=data.y).to_csv("customers.csv", index=False)
 data.X.head().to_csv("next_week.csv", index=False)
 """
+LIST_COMMANDS = """
+from typer.main import get_command
+
+from explorer.cli import app
+
+for name, command in get_command(app).commands.items():
+    for subcommand in getattr(command, "commands", [""]):
+        print(name, subcommand)
+"""
+ONCE = "--repeats 1 --jobs 1"
+# Each with a file that it must write. What it prints goes to printed.txt.
 COMMANDS = {
-    "blend customers.csv --target churn --scoring roc_auc --save churn.model": "churn.model",
-    "predict churn.model next_week.csv --out predicted.csv": "predicted.csv",
+    "datasets sonar": "printed.txt",
+    "fit customers.csv --target churn --predict next_week.csv": "predictions.csv",
+    "blend customers.csv --target churn --save churn.model --report churn.html": "churn.html",
+    "predict churn.model next_week.csv --explain 2 --out predicted.csv": "predicted.csv",
     "publish site --only median": "site/index.html",
+    "merge handed-in.json --out answers.csv": "answers.csv",
+    # Two jobs, since worker processes must find the package too.
+    "study votes --datasets iris --methods nn,p-mincq --jobs 2": "results/votes/table.tex",
+    f"study histograms --methods nn,p-mincq {ONCE}": "results/histograms/report.html",
+    f"study graphs --datasets housing --methods svm,rescaled {ONCE}": "results/graphs/report.html",
+    f"study stability --datasets power_sum:8 --methods svm {ONCE}": "results/stability/report.html",
+    # It is the four above at their full size, which takes long and downloads five datasets.
+    "study all --help": "printed.txt",
 }
 ROOT = Path(__file__).resolve().parents[1]
+HANDED_IN = ROOT / "tests/teaching/classroom/version1/answers-Zoe.json"
 UV = [sys.executable, "-m", "uv", "--quiet"]
 
 
@@ -60,6 +89,13 @@ def package_in(folder: Path) -> Path:
     return next((folder / "venv").rglob("site-packages/explorer"))
 
 
+def installed_files(package: Path) -> dict[Path, bytes]:
+    """The package's own, and those that declare its dependencies and its command."""
+    (metadata,) = package.parent.glob("ensemble_explorer-*.dist-info")
+    paths = [*package.rglob("*"), metadata / "METADATA", metadata / "entry_points.txt"]
+    return {path.relative_to(package.parent): path.read_bytes() for path in paths if path.is_file()}
+
+
 def check_git_url(folder: Path, package: Path) -> None:
     """The same files need no second run. A URL has only what is committed."""
     if subprocess.check_output(["git", "status", "--porcelain"], cwd=ROOT):
@@ -67,10 +103,8 @@ def check_git_url(folder: Path, package: Path) -> None:
         return
     commit = subprocess.check_output(["git", "rev-parse", "HEAD"], cwd=ROOT, text=True).strip()
     install(folder, [f"git+{ROOT.as_uri()}@{commit}", "--no-deps"])
-    ours, theirs = (
-        {path.relative_to(top): path.read_bytes() for path in top.rglob("*") if path.is_file()}
-        for top in (package, package_in(folder))
-    )
+    ours = installed_files(package)
+    theirs = installed_files(package_in(folder))
     assert ours == theirs, [path for path in ours | theirs if ours.get(path) != theirs.get(path)]
 
 
@@ -82,27 +116,81 @@ def make_read_only(package: Path) -> None:
             path.chmod(stat.S_IRUSR | stat.S_IXUSR)
 
 
-def check_serving(python: Path, folder: Path, env: dict[str, str]) -> None:
+def check_commands(python: Path, folder: Path, env: dict[str, str]) -> None:
+    offered = subprocess.check_output([python, "-c", LIST_COMMANDS], cwd=folder, env=env, text=True)
+    for name in offered.splitlines():
+        is_run = any(command.startswith(name.strip()) for command in [*COMMANDS, "serve"])
+        assert is_run, f"Add `{name.strip()}` to COMMANDS."
+    shutil.copy(HANDED_IN, folder / "handed-in.json")
+    for command, output in COMMANDS.items():
+        print("ensemble-explorer", command)
+        arguments = [python.with_name("ensemble-explorer"), *command.split()]
+        with (folder / "printed.txt").open("wb") as printed:
+            subprocess.run(arguments, cwd=folder, env=env, stdout=printed, check=True)
+        assert (folder / output).stat().st_size, command
+
+
+@contextmanager
+def serving(command: list[Path | str], cwd: Path, log: Path, env: dict[str, str]) -> Iterator[str]:
+    """Yields the address, once the server answers on a free port of this computer."""
     with socket.socket() as probe:
         probe.bind(("127.0.0.1", 0))
         port = probe.getsockname()[1]
-    command = [python.with_name("ensemble-explorer"), "serve", "--port", str(port)]
-    log = folder / "server.log"
+    command = [*command, "--address", "127.0.0.1", "--port", str(port)]
     with log.open("wb") as output:
-        server = subprocess.Popen(command, cwd=folder, env=env, stdout=output, stderr=output)
+        server = subprocess.Popen(command, cwd=cwd, env=env, stdout=output, stderr=output)
     try:
-        for _ in range(600):
+        for _ in range(900):
             assert server.poll() is None, log.read_text(encoding="utf-8")
-            try:
-                page = urlopen(f"http://127.0.0.1:{port}/?page=lessons", timeout=120).read()
-                break
-            except OSError:
-                time.sleep(0.2)
-        assert b"<title>Ensemble Explorer</title>" in page
+            with socket.socket() as probe:
+                if probe.connect_ex(("127.0.0.1", port)) == 0:
+                    break
+            time.sleep(0.2)
+        yield f"http://127.0.0.1:{port}"
     finally:
         server.terminate()
         server.wait()
     assert "Traceback" not in (text := log.read_text(encoding="utf-8")), text
+
+
+def fetch(address: str) -> str:
+    with build_opener(HTTPCookieProcessor).open(address, timeout=120) as response:
+        return response.read().decode()
+
+
+def check_serving(python: Path, folder: Path, env: dict[str, str]) -> None:
+    log = folder / "server.log"
+    room = [python.with_name("ensemble-explorer"), "serve", "--classroom"]
+    with serving([*room, "--answers", "room.sqlite"], folder, log, env) as address:
+        assert "<title>Ensemble Explorer</title>" in fetch(f"{address}/?page=lessons")
+        assert "The bootstrap and bagging" in fetch(f"{address}/class/")
+        teachers_page = re.findall(r"/teacher/\S+", log.read_text(encoding="utf-8"))[0]
+        assert "The room's answers" in fetch(address + teachers_page)
+    # The README's command, which is typed in a clone.
+    with serving([python.with_name("panel"), "serve", "explorer"], ROOT, log, env) as address:
+        assert "<title>Ensemble Explorer</title>" in fetch(address)
+
+
+def follow_tutorials(python: Path, folder: Path, env: dict[str, str]) -> None:
+    """Those in Python. The class needs a browser, so only the tests follow it."""
+    project = tomllib.loads((ROOT / "pyproject.toml").read_text(encoding="utf-8"))["project"]
+    for page in sorted((ROOT / "docs" / "tutorials").glob("*.md")):
+        text = page.read_text(encoding="utf-8")
+        program = "\n".join(re.findall(r"^```python\n(.*?)^```", text, re.M | re.S))
+        if not program:
+            continue
+        print("Following", page.name)
+        for extra in re.findall(r'pip install "\.\[(\w+)\]"', text):
+            needs = project["optional-dependencies"][extra]
+            subprocess.run([*UV, "pip", "install", "--python", python, *needs], check=True)
+        steps = [[python, "-c", program]]
+        for arguments in re.findall(r"^ensemble-explorer (.*)", text, re.M):
+            steps.append([python.with_name("ensemble-explorer"), *shlex.split(arguments)])
+        (folder / page.stem).mkdir()
+        for step in steps:
+            subprocess.run(
+                step, cwd=folder / page.stem, env=env, stdout=subprocess.PIPE, check=True
+            )
 
 
 def use_package(python: Path, folder: Path) -> dict[str, str]:
@@ -113,15 +201,13 @@ def use_package(python: Path, folder: Path) -> dict[str, str]:
     env.pop("PYTHONPATH", None)
     try:
         subprocess.run([python, "-c", USE], cwd=folder, env=env, check=True)
-        for command, output in COMMANDS.items():
-            program = python.with_name("ensemble-explorer")
-            subprocess.run([program, *command.split()], cwd=folder, env=env, check=True)
-            assert (folder / output).stat().st_size, command
+        check_commands(python, folder, env)
         check_serving(python, folder, env)
+        follow_tutorials(python, folder, env)
     finally:
         for path in [package, *filter(Path.is_dir, package.rglob("*"))]:
             path.chmod(stat.S_IRWXU)
-    print("The installed package fits, plots, blends, predicts, publishes and serves.")
+    print("The installed package runs each command and the tutorials.")
     return env
 
 
