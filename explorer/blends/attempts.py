@@ -10,7 +10,8 @@ from typing import Any
 import numpy as np
 from threadpoolctl import ThreadpoolController
 
-from explorer.blends.copies import fit_copy, outputs_of
+from explorer.blends.copies import fit_copy
+from explorer.blends.fitted_models import outputs_of
 from explorer.blends.members import Member
 from explorer.blends.rows import BlendRows
 from explorer.datasets.doubts import table_already_checked

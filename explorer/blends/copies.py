@@ -1,25 +1,24 @@
-"""One model, fitted on some of the rows, with its predictions in the blend's shape."""
+"""One model, fitted on some of the rows."""
 
-from contextlib import AbstractContextManager, nullcontext
 from dataclasses import replace
-from functools import cache
 from typing import Any
 
 import numpy as np
 from sklearn.dummy import DummyClassifier
-from threadpoolctl import ThreadpoolController
 
 from explorer.base.arrays.functions import TreeSum
 from explorer.base.foreign import FittedClassifier, fit_classifier, fit_estimator
 from explorer.base.indexing import take_rows
 from explorer.base.members import frozen_classes
+from explorer.blends.fitted_models import few_threads
 from explorer.blends.members import Member
-from explorer.blends.pool import LARGE, in_arrays
+from explorer.blends.pool import PoolModel, in_arrays
+from explorer.blends.pool_models import PoolClassifier
 from explorer.blends.rows import BlendRows
 
 
 def fit_copy(member: Member, training: BlendRows) -> Any:
-    """A regressor or a `FittedClassifier`, fitted on `training.rows`."""
+    """A regressor, a `FittedClassifier` or a `PoolClassifier`, fitted on `training.rows`."""
     model = member.model
     rows = training.rows
     classes = training.classes
@@ -28,52 +27,47 @@ def fit_copy(member: Member, training: BlendRows) -> Any:
             return model
         return FittedClassifier(model, frozen_classes(member.name, model, classes)[0])
     if member.is_ours:
-        if model.most_rows and len(rows) > model.most_rows:
-            rng = np.random.default_rng(training.seed)
-            rows = np.sort(rng.choice(rows, model.most_rows, replace=False))
-        model = model.make(training.X[rows], training.y[rows], training.seed)
+        return _fit_pool_model(model, training)
     with few_threads(len(rows)):
         if classes is None:
-            metadata = [x if x is None else x[rows] for x in (training.weights, training.groups)]
-            fitted = fit_estimator(model, take_rows(training.X, rows), training.y[rows], *metadata)
-            return _rounded(in_arrays(fitted)) if member.is_ours else fitted
-        if np.ptp(training.y[rows]) == 0:
-            model = DummyClassifier()
-        labels = training.y if member.is_ours else classes[training.y]
-        fitted = fit_classifier(model, training.X, labels, rows, training.weights, training.groups)
-    if not member.is_ours:
-        return fitted
-    return _rounded(in_arrays(replace(fitted, classes=classes[fitted.classes])))
+            X = take_rows(training.X, rows)
+            return fit_estimator(model, X, training.y[rows], *_weights_and_groups(training, rows))
+        return _fit_classifier(model, training, classes[training.y], rows)
+
+
+def _fit_pool_model(model: PoolModel, training: BlendRows) -> Any:
+    rows = training.rows
+    if model.most_rows and len(rows) > model.most_rows:
+        rng = np.random.default_rng(training.seed)
+        rows = np.sort(rng.choice(rows, model.most_rows, replace=False))
+    X, y = training.X[rows], training.y[rows]
+    if model.wrapper:
+        X, y = model.wrapper.rescaled(X, y)
+    estimator = model.make(X, y, training.seed)
+    with few_threads(len(rows)):
+        if training.classes is not None:
+            fitted = _fit_classifier(estimator, training, training.y, rows)
+            return _rounded(in_arrays(replace(fitted, classes=training.classes[fitted.classes])))
+        regressor = in_arrays(fit_estimator(estimator, X, y, *_weights_and_groups(training, rows)))
+    regressor = _rounded(regressor)
+    return model.wrapper.around(regressor, y) if model.wrapper else regressor
+
+
+def _fit_classifier(
+    model: Any, training: BlendRows, labels: np.ndarray, rows: np.ndarray
+) -> FittedClassifier:
+    if np.ptp(training.y[rows]) == 0:
+        model = DummyClassifier()
+    return fit_classifier(model, training.X, labels, rows, training.weights, training.groups)
+
+
+def _weights_and_groups(training: BlendRows, rows: np.ndarray) -> list[np.ndarray | None]:
+    return [None if given is None else given[rows] for given in (training.weights, training.groups)]
 
 
 def _rounded(copy: Any) -> Any:
     """A forest's probabilities stay exact: there are few distinct ones, and 0 must remain 0."""
-    if isinstance(copy, FittedClassifier):
+    if isinstance(copy, PoolClassifier):
         return replace(copy, model=_rounded(copy.model)) if copy.model.gives_logits else copy
     is_trees = isinstance(getattr(copy, "function", None), TreeSum)
     return replace(copy, function=copy.function.rounded()) if is_trees else copy
-
-
-def outputs_of(copy: Any, X: Any, classes: np.ndarray | None) -> np.ndarray:
-    """Shape (rows, outputs). A classifier with no probabilities gets them from its votes."""
-    with few_threads(X.shape[0]):
-        if classes is None:
-            outputs = np.asarray(copy.predict(X), dtype=float).reshape(X.shape[0], 1)
-        else:
-            shares = (1 + copy.votes(X)) / 2
-            outputs = np.zeros((len(shares), len(classes)))
-            outputs[:, np.searchsorted(classes, copy.classes)] = shares / shares.sum(1)[:, None]
-            outputs = outputs[:, 1:] if len(classes) == 2 else outputs
-    if not np.isfinite(outputs).all():
-        raise ValueError("Some of its predictions are NaN or infinite.")
-    return outputs
-
-
-def few_threads(n_rows: int) -> AbstractContextManager:
-    """On a small table, OpenMP's threads spend their time waiting for each other."""
-    return _controller().limit(limits=1) if n_rows <= LARGE else nullcontext()
-
-
-@cache
-def _controller() -> ThreadpoolController:
-    return ThreadpoolController().select(user_api="openmp")

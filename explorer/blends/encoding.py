@@ -1,67 +1,22 @@
 """A raw table as numbers, for the default models."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass, replace
-from typing import Any
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 
 from explorer.base.indexing import take_rows
-from explorer.blends.pool import LARGE
+from explorer.blends.encoder import Encoder, LevelMeans, Texts, level_keys
+from explorer.blends.pool_models import LARGE
 from explorer.blends.rows import BlendRows
 from explorer.blends.text import HashedTexts, TextScores, fit_text_scores
 from explorer.datasets import make_preprocessor
-from explorer.reading.cells import factorised, level_key, level_text
-from explorer.reading.levels import level_positions
 from explorer.reading.limits import MAX_LEVELS
 
 _MOST_REPEATS = 5  # on average
 _SHRINKAGE = 5.0  # in rows, towards the mean of all levels
 _INNER_FOLDS = 10
 _TEXT_FOLDS = 5
-
-Texts = Mapping[str, HashedTexts]
-"""By column. Hashing is slow and learns nothing, so all the folds' encoders share it."""
-
-
-@dataclass(frozen=True, eq=False)
-class LevelMeans:
-    """The target's mean at each level of one column, centred and scaled. A new level gets 0."""
-
-    column: int
-    levels: list[str]
-    means: np.ndarray  # (levels + 1, outputs)
-
-    def __call__(self, table: pd.DataFrame) -> np.ndarray:
-        codes, keys = _keys(table, self.column)
-        return self.means[level_positions(keys, self.levels, frozenset())[codes]]
-
-
-@dataclass(frozen=True, eq=False)
-class Encoder:
-    """The preprocessor tells only the commonest levels apart, so `long_columns` add the rest."""
-
-    preprocessor: Any
-    long_columns: list[LevelMeans]
-    text_columns: tuple[TextScores, ...] = ()
-
-    def hashed_texts(self, X: Any) -> Texts:
-        if not self.text_columns:
-            return {}
-        rows = self.preprocessor.typed(X)
-        return {
-            one.column: HashedTexts.of(rows[one.column], one.has_letters)
-            for one in self.text_columns
-        }
-
-    def transform(self, X: Any, texts: Texts) -> np.ndarray:
-        if not (self.long_columns or self.text_columns):
-            return self.preprocessor.matrix(X)
-        rows = self.preprocessor.typed(X)
-        means = [one(rows) for one in self.long_columns]
-        scores = [one(texts[one.column]) for one in self.text_columns]
-        return np.hstack([self.preprocessor.matrix(rows), *means, *scores])
 
 
 def training_texts(training: BlendRows) -> Texts:
@@ -109,7 +64,7 @@ def _level_means(
     table: pd.DataFrame, column: int, training: BlendRows, rows: np.ndarray
 ) -> tuple[LevelMeans, np.ndarray] | None:
     """With each training row's value from other rows, lest the models learn to trust its own."""
-    codes, keys = _keys(table, column)
+    codes, keys = level_keys(table, column)
     codes, levels = pd.factorize(np.array(keys, object)[codes])
     if not MAX_LEVELS < len(levels) <= len(rows) / 2:
         return None
@@ -143,9 +98,3 @@ def _owners(training: BlendRows, rows: np.ndarray) -> np.ndarray:
 
 def _dealt(owners: np.ndarray, training: BlendRows) -> np.ndarray:
     return np.random.default_rng(training.seed).permutation(len(training.y))[owners]
-
-
-def _keys(table: pd.DataFrame, column: int) -> tuple[np.ndarray, list[str]]:
-    """Each row's position among the keys of the column's labels. The last key is a gap's."""
-    codes, values = factorised(table.iloc[:, column])
-    return codes, [*(level_key(level_text(value)) for value in values), ""]

@@ -1,11 +1,14 @@
 """A blend's fitted models, and what each of them predicts for new rows."""
 
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, replace
+from functools import cache
 from typing import Any, Self
 
 import numpy as np
+from threadpoolctl import ThreadpoolController
 
-from explorer.blends.copies import outputs_of
+from explorer.blends.pool_models import LARGE, FittedPoolModel, PoolClassifier
 from explorer.utils.keeping import NotKept
 
 
@@ -49,3 +52,39 @@ class FittedModels:
         ]
         encoders = self.encoders if (wanted & self.is_encoded).any() else []
         return replace(self, copies=copies, encoders=encoders)
+
+
+def outputs_of(copy: Any, X: Any, classes: np.ndarray | None) -> np.ndarray:
+    """Shape (rows, outputs). A classifier with no probabilities gets them from its votes."""
+    with nullcontext() if isinstance(copy, FittedPoolModel) else few_threads(X.shape[0]):
+        if classes is None:
+            outputs = np.asarray(copy.predict(X), dtype=float).reshape(X.shape[0], 1)
+        else:
+            outputs = _probabilities(copy, X, classes)
+            outputs = outputs[:, 1:] if len(classes) == 2 else outputs
+    if not np.isfinite(outputs).all():
+        raise ValueError("Some of its predictions are NaN or infinite.")
+    return outputs
+
+
+def _probabilities(copy: Any, X: Any, classes: np.ndarray) -> np.ndarray:
+    if isinstance(copy, PoolClassifier):
+        shares = copy.model.predict_proba(X)
+    else:
+        shares = (1 + copy.votes(X)) / 2
+        shares /= shares.sum(axis=1)[:, None]
+    if np.array_equal(copy.classes, classes):
+        return shares
+    of_all = np.zeros((len(shares), len(classes)))
+    of_all[:, np.searchsorted(classes, copy.classes)] = shares
+    return of_all
+
+
+def few_threads(n_rows: int) -> AbstractContextManager:
+    """On a small table, OpenMP's threads spend their time waiting for each other."""
+    return _controller().limit(limits=1) if n_rows <= LARGE else nullcontext()
+
+
+@cache
+def _controller() -> ThreadpoolController:
+    return ThreadpoolController().select(user_api="openmp")

@@ -6,12 +6,11 @@ Each is declared once, as a function from the encoded rows that it will learn fr
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import Any, Self
+from typing import Any, cast
 
 import numpy as np
 from scipy.stats import skew
 from sklearn import ensemble
-from sklearn.base import BaseEstimator, RegressorMixin
 from sklearn.compose import ColumnTransformer
 from sklearn.frozen import FrozenEstimator
 from sklearn.kernel_approximation import Nystroem
@@ -21,16 +20,15 @@ from sklearn.model_selection import KFold
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer, SplineTransformer
 
-from explorer.base.arrays import as_arrays
+from explorer.base.arrays.conversion import as_arrays
+from explorer.base.arrays.models import ArrayClassifier
 from explorer.base.folds import Folds
-from explorer.base.foreign import FittedClassifier, fit_estimator
+from explorer.base.foreign import FittedClassifier
 from explorer.base.logistic import logistic_regression
-from explorer.base.rounding import widened
+from explorer.blends.pool_models import LARGE, OnLogScale, PoolClassifier, WithinRange
 from explorer.datasets.folding import group_folds
 from explorer.graphs import FeatureGraphRegressor
 
-LARGE = 10_000  # rows
-_OVERSHOOT = 0.1  # of the target's range
 _MOST_SPLINES = 200
 _N_KNOTS = 5
 _MOST_LANDMARKS = 300
@@ -45,42 +43,7 @@ class PoolModel:
 
     make: Callable[[np.ndarray, np.ndarray, int], Any]
     most_rows: int | None = None
-
-
-class WithinRange(RegressorMixin, BaseEstimator):
-    """Keeps a smooth model near y's range, which one mistyped cell would throw it far out of."""
-
-    def __init__(self, regressor: Any) -> None:
-        self.regressor = regressor
-
-    def fit(
-        self, X: np.ndarray, y: np.ndarray, sample_weight: Any = None, groups: Any = None
-    ) -> Self:
-        overshoot = _OVERSHOOT * np.ptp(y)
-        self.range_ = widened(y.min() - overshoot, y.max() + overshoot)
-        self.regressor_ = fit_estimator(self.regressor, X, y, sample_weight, groups)
-        return self
-
-    def predict(self, X: np.ndarray) -> np.ndarray:
-        return np.clip(self.regressor_.predict(X), *self.range_)
-
-
-class OnLogScale(RegressorMixin, BaseEstimator):
-    """Fits log y. Predictions stay near y's range, since exp turns a wild one into a huge one."""
-
-    def __init__(self, regressor: Any) -> None:
-        self.regressor = regressor
-
-    def fit(
-        self, X: np.ndarray, y: np.ndarray, sample_weight: Any = None, groups: Any = None
-    ) -> Self:
-        logs = np.log(y)
-        self.range_ = widened(logs.min(), logs.max())
-        self.regressor_ = fit_estimator(self.regressor, np.arcsinh(X), logs, sample_weight, groups)
-        return self
-
-    def predict(self, X: np.ndarray) -> np.ndarray:
-        return np.exp(np.clip(self.regressor_.predict(np.arcsinh(X)), *self.range_))
+    wrapper: type[WithinRange] | type[OnLogScale] | None = None
 
 
 @dataclass(frozen=True)
@@ -103,15 +66,14 @@ def default_pool(y: np.ndarray, has_classes: bool) -> dict[str, PoolModel]:
 
 def in_arrays(copy: Any) -> Any:
     """A fitted copy of one of these models, with nothing of scikit-learn's left in it."""
-    if isinstance(copy, FittedClassifier):
-        return replace(copy, model=as_arrays(copy.model))
-    if isinstance(copy, WithinRange | OnLogScale):
-        copy.regressor, copy.regressor_ = None, in_arrays(copy.regressor_)
-        return copy
-    if isinstance(copy, FeatureGraphRegressor):
-        for part in (copy, copy.start_):
-            part.cv = part._background = None
-        return copy
+    match copy:
+        case FittedClassifier():
+            return PoolClassifier(cast(ArrayClassifier, as_arrays(copy.model)), copy.classes)
+        case WithinRange() | OnLogScale():
+            return replace(copy, regressor_=in_arrays(copy.regressor_))
+        case FeatureGraphRegressor():
+            steps = [step for step in copy.history_ if step.accepted]
+            return replace(copy._training, steps=steps)
     return as_arrays(copy)
 
 
@@ -252,14 +214,6 @@ def _graph(X: np.ndarray, y: np.ndarray, seed: int, sweeps: int) -> Any:
     return FeatureGraphRegressor("residual", C=1.0, cv=folds, max_sweeps=sweeps, random_state=seed)
 
 
-def _within_range(X: np.ndarray, y: np.ndarray, seed: int, make: Callable) -> Any:
-    return WithinRange(make(X, y, seed))
-
-
-def _on_logs(X: np.ndarray, y: np.ndarray, seed: int, make: Callable) -> Any:
-    return OnLogScale(make(X, y, seed))
-
-
 _CLASSIFIERS = {
     "boosting: deep": PoolModel(partial(_boosted_classes, deep=True)),
     "boosting: shallow": PoolModel(partial(_boosted_classes, deep=False), 50_000),
@@ -271,18 +225,14 @@ _CLASSIFIERS = {
     "kernel": PoolModel(_kernel, 20_000),
 }
 _REGRESSORS = {
-    "graph": PoolModel(partial(_within_range, make=partial(_graph, sweeps=1)), 15_000),
+    "graph": PoolModel(partial(_graph, sweeps=1), 15_000, WithinRange),
     "boosting": PoolModel(partial(_boosted_numbers, deep=True)),
     "extra trees": PoolModel(_extra_numbers, 20_000),
-    "ridge": PoolModel(partial(_within_range, make=_ridge), 50_000),
-    "additive": PoolModel(partial(_within_range, make=partial(_additive, last=_ridge)), 20_000),
+    "ridge": PoolModel(_ridge, 50_000, WithinRange),
+    "additive": PoolModel(partial(_additive, last=_ridge), 20_000, WithinRange),
 }
 _ON_LOGS = {
-    "graph: of log y": PoolModel(partial(_on_logs, make=partial(_graph, sweeps=0)), 15_000),
-    "boosting: of log y": PoolModel(
-        partial(_on_logs, make=partial(_boosted_numbers, deep=False)), 50_000
-    ),
-    "additive: of log y": PoolModel(
-        partial(_on_logs, make=partial(_additive, last=_ridge)), 20_000
-    ),
+    "graph: of log y": PoolModel(partial(_graph, sweeps=0), 15_000, OnLogScale),
+    "boosting: of log y": PoolModel(partial(_boosted_numbers, deep=False), 50_000, OnLogScale),
+    "additive: of log y": PoolModel(partial(_additive, last=_ridge), 20_000, OnLogScale),
 }

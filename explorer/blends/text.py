@@ -64,6 +64,9 @@ class TextScores:
     rarities: np.ndarray  # the inverse document frequency of each bucket
     weights: np.ndarray  # (buckets, outputs)
 
+    def hashed(self, cells: pd.Series) -> HashedTexts:
+        return HashedTexts.of(cells, self.has_letters)
+
     def __call__(self, texts: HashedTexts) -> np.ndarray:
         return (_tf_idf(texts, self.buckets, self.rarities) @ self.weights)[texts.codes]
 

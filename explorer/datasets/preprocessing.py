@@ -11,29 +11,27 @@ from sklearn.utils.validation import check_is_fitted
 from explorer.datasets.background import Background, sampled_rows
 from explorer.datasets.date_parts import (
     MOST_PART_COLUMNS,
-    part_indicators,
-    part_names,
     varying_parts,
 )
 from explorer.datasets.doubts import is_table_checked
 from explorer.datasets.encoded_rows import with_source
+from explorer.datasets.fitted_preprocessor import (
+    FittedPreprocessor,
+    as_frame,
+    column_names,
+    without_attrs,
+)
 from explorer.datasets.identifiers import named_identifiers
-from explorer.reading.cells import gap_codes, gap_words, with_own_type
+from explorer.reading.cells import with_own_type
 from explorer.reading.dataset import quoted
 from explorer.reading.dates import in_days
 from explorer.reading.extra_columns import remember_aside
-from explorer.reading.frames import is_frame, to_pandas
 from explorer.reading.free_text import text_columns
-from explorer.reading.levels import coded, common_levels, level_counts, level_positions
+from explorer.reading.levels import common_levels, level_counts
 from explorer.reading.limits import MAX_INDICATORS, MAX_LEVELS
-from explorer.reading.new_cells import read_as_trained
-from explorer.reading.raw import clean_names
 from explorer.reading.rules import spelling_of
 from explorer.reading.typed import TypedColumns, typed_columns
-from explorer.utils.keeping import ListsWhatToKeep
 
-# A new value counts as at most this many times the largest in training. Trees read 32-bit floats.
-_FURTHEST = 1e6
 _NUMBER_KINDS = "biufMm"
 
 
@@ -47,7 +45,7 @@ def make_preprocessor(*, standardise: bool = True) -> "TablePreprocessor":
     return TablePreprocessor(standardise=standardise)
 
 
-class TablePreprocessor(ListsWhatToKeep, TransformerMixin, BaseEstimator):
+class TablePreprocessor(FittedPreprocessor, TransformerMixin, BaseEstimator):
     """Fill gaps, encode categories and dates, and standardise.
 
     A `ColumnTransformer` does the same column by column, which is too slow for a live page on
@@ -69,22 +67,6 @@ class TablePreprocessor(ListsWhatToKeep, TransformerMixin, BaseEstimator):
         let a rare level dominate every distance.
     """
 
-    _kept = (
-        "columns_",
-        "positions_",
-        "spelling_",
-        "numeric_",
-        "is_date_",
-        "is_boolean_",
-        "date_parts_",
-        "range_",
-        "fill_",
-        "mean_",
-        "scale_",
-        "levels_",
-        "common_levels_",
-    )
-
     def __init__(self, standardise: bool = True) -> None:
         self.standardise = standardise
 
@@ -105,8 +87,8 @@ class TablePreprocessor(ListsWhatToKeep, TransformerMixin, BaseEstimator):
     def _fit(self, X: Any, typed: TypedColumns | None) -> "TablePreprocessor":
         if typed is None:
             self.__dict__.pop("feature_names_in_", None)
-            frame = _as_frame(X)
-            return self._learn(frame, _names(frame))._summarise(frame)
+            frame = as_frame(X)
+            return self._learn(frame, column_names(frame))._summarise(frame)
         # A column may be constant in one fold alone, and the folds should be equally wide.
         typed = typed.keeping(typed.uninformative)
         if typed.features.shape[1] == 0:  # so these columns were picked to be encoded
@@ -139,11 +121,11 @@ class TablePreprocessor(ListsWhatToKeep, TransformerMixin, BaseEstimator):
     ) -> "TablePreprocessor":
         if 0 in frame.shape:
             raise ValueError(f"X needs at least one row and one column; got shape {frame.shape}.")
-        self.columns_ = _names(frame)
+        self.columns_ = column_names(frame)
         self.positions_ = pd.Index(given).get_indexer(self.columns_)
         self.n_features_in_ = len(given)
         self.spelling_ = spelling_of(frame)
-        frame = _without_attrs(frame)
+        frame = without_attrs(frame)
         kinds = _kinds(frame)
         is_number = np.isin(kinds, list(_NUMBER_KINDS))
         self.numeric_ = np.flatnonzero(is_number)
@@ -174,27 +156,10 @@ class TablePreprocessor(ListsWhatToKeep, TransformerMixin, BaseEstimator):
     def transform(self, X: Any) -> np.ndarray:
         return self.matrix(X)
 
-    def matrix(self, X: Any) -> np.ndarray:
-        """As `transform`, but an array even where scikit-learn is set to return frames."""
-        frame = self.typed(X)
-        numbers = self._numbers(frame)
-        with np.errstate(over="ignore"):
-            limit = _FURTHEST * np.maximum(np.abs(self.range_).max(axis=0), self.scale_)
-        filled = np.where(np.isnan(numbers), self.fill_, numbers).clip(-limit, limit)
-        blocks = [(filled - self.mean_) / self.scale_]
-        gaps = gap_words(self.spelling_["missing"])
-        for i, (levels, is_binary) in self.levels_.items():
-            blocks.append(_indicators(frame.iloc[:, i], levels, is_binary, gaps))
-        blocks += [part_indicators(numbers[:, i], parts) for i, parts in self.date_parts_.items()]
-        return np.ascontiguousarray(np.hstack(blocks))
-
     def typed(self, X: Any) -> pd.DataFrame:
-        """The columns in use, with numbers and dates in their training types. Nothing is filled."""
-        check_is_fitted(self)
-        frame = _without_attrs(self._matched(X))
-        if frame.columns.tolist() != self.columns_:
-            frame = frame.set_axis(self.columns_, axis=1)
-        return self._with_types(frame)
+        if not hasattr(self, "columns_"):  # which is much quicker to ask
+            check_is_fitted(self)
+        return super().typed(X)
 
     def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
         check_is_fitted(self)
@@ -202,91 +167,6 @@ class TablePreprocessor(ListsWhatToKeep, TransformerMixin, BaseEstimator):
         if input_features is not None:
             columns = np.array(list(input_features), dtype=object)[self.positions_].tolist()
         return np.array([name for name, _ in self._outputs(columns)], dtype=object)
-
-    def outputs_by_name(self) -> dict[str, list[int]]:
-        """Each output's position, and for each column of X the positions of all that it gives."""
-        outputs = self._outputs(self.columns_)
-        of_columns: dict[str, list[int]] = {}
-        for position, (_, source) in enumerate(outputs):
-            of_columns.setdefault(self.columns_[source], []).append(position)
-        return {name: [position] for position, (name, _) in enumerate(outputs)} | of_columns
-
-    def _outputs(self, columns: list[str]) -> list[tuple[str, int]]:
-        """Each output's name, and the position in `columns_` that it comes from."""
-        outputs = [(columns[i], i) for i in self.numeric_.tolist()]
-        for i, (levels, is_binary) in self.levels_.items():
-            outputs += [(f"{columns[i]}={level}", i) for level in levels[int(is_binary) :]]
-        for place, parts in self.date_parts_.items():
-            i = int(self.numeric_[place])
-            outputs += [(name, i) for name in part_names(columns[i], parts)]
-        return outputs
-
-    def _matched(self, X: Any) -> pd.DataFrame:
-        """X's columns that are in use, in the training order."""
-        frame = _as_frame(X)
-        names = _names(frame)
-        if not (is_frame(X) and hasattr(self, "feature_names_in_")):
-            return self._by_position(frame)
-        if names == self.columns_:
-            return frame
-        position = {name: i for i, name in enumerate(names)}
-        absent = [name for name in self.columns_ if name not in position]
-        numbers = [str(i) for i in range(len(names))] if absent else None
-        if numbers in (names, self.feature_names_in_.tolist()):  # so one of the two has no names
-            # The reader names the columns of a table without a header x1, x2, ...
-            position = {f"x{i + 1}": i for i in range(len(names))}
-            if not position.keys() >= set(self.columns_):
-                return frame if len(names) == len(self.columns_) else self._by_position(frame)
-            absent = []
-        if absent:
-            raise ValueError(f"X lacks columns that the model was fitted on: {quoted(absent)}.")
-        return frame.iloc[:, [position[name] for name in self.columns_]]
-
-    def _by_position(self, frame: pd.DataFrame) -> pd.DataFrame:
-        if frame.shape[1] != self.n_features_in_:
-            raise ValueError(
-                f"X has {frame.shape[1]} features, but the model expects {self.n_features_in_}."
-            )
-        return frame if len(self.columns_) == frame.shape[1] else frame.iloc[:, self.positions_]
-
-    def _with_types(self, frame: pd.DataFrame) -> pd.DataFrame:
-        kinds = np.array([dtype.kind for dtype in frame.dtypes.tolist()])[self.numeric_]
-        are_typed = np.where(self.is_date_, kinds == "M", np.isin(kinds, list("biuf")))
-        if are_typed.all():
-            return frame
-        frame = frame.copy(deep=False)
-        for place in np.flatnonzero(~are_typed):
-            i = int(self.numeric_[place])
-            kind = "true/false" if self.is_boolean_[place] else "number"
-            kind = "date" if self.is_date_[place] else kind
-            cells = frame.iloc[:, i].rename(self.columns_[i])
-            frame.isetitem(i, read_as_trained(cells, kind, self.spelling_, self.range_[:, place]))
-        return frame
-
-    def _numbers(self, frame: pd.DataFrame) -> np.ndarray:
-        """The typed numbers and dates as floats, with NaN for whatever is not finite."""
-        plain = self.numeric_[~self.is_date_]
-        block = frame.iloc[:, plain] if len(plain) < frame.shape[1] else frame
-        numbers = block.to_numpy(dtype=float, na_value=np.nan)
-        if self.is_date_.any():
-            both = np.empty((len(frame), len(self.numeric_)))
-            both[:, ~self.is_date_] = numbers
-            for place in np.flatnonzero(self.is_date_):
-                both[:, place] = in_days(frame.iloc[:, self.numeric_[place]])
-            numbers = both
-        known = np.isfinite(numbers)
-        if codes := gap_codes(self.spelling_["missing"]):
-            known &= ~np.isin(numbers, codes) | self.is_date_ | self.is_boolean_
-        return np.where(known, numbers, np.nan)
-
-
-def preprocessor_state(stored: dict[str, Any]) -> dict[str, Any]:
-    """Today's attributes for one from an older model file, which must keep its outputs."""
-    older = {"positions_": np.arange(len(stored.get("columns_", ()))), "date_parts_": {}}
-    older["common_levels_"] = {}
-    if "spelling_" not in stored:  # not fitted
-        return stored
-    return older | stored | {"spelling_": {"worded": []} | stored["spelling_"]}
 
 
 def encoded_width(X: pd.DataFrame) -> int:
@@ -319,27 +199,6 @@ def _most_levels(n_categorical: int) -> int:
     return int(np.clip(MAX_INDICATORS // max(n_categorical, 1), 2, MAX_LEVELS))
 
 
-def _without_attrs(frame: pd.DataFrame) -> pd.DataFrame:
-    """pandas would copy them for every column that it hands out."""
-    if frame.attrs:
-        frame = frame.copy(deep=False)
-        frame.attrs = {}
-    return frame
-
-
-def _as_frame(X: Any) -> pd.DataFrame:
-    if is_frame(X):
-        return to_pandas(X)
-    array = X.toarray() if hasattr(X, "toarray") else X
-    if np.ndim(array) != 2:
-        raise ValueError(f"X must be a table of rows and columns; got {np.ndim(array)} dimensions.")
-    return pd.DataFrame(array).rename(columns=lambda i: f"x{i + 1}")
-
-
-def _names(frame: pd.DataFrame) -> list[str]:
-    return clean_names(frame.columns.tolist())
-
-
 def _medians(numbers: np.ndarray, gaps: np.ndarray) -> np.ndarray:
     """Column medians without the gaps, and 0 for a column that is all gaps."""
     ordered = np.sort(numbers, axis=0)  # NaN sorts last
@@ -352,13 +211,3 @@ def _indicated_levels(column: pd.Series, most: int) -> tuple[list[str], bool]:
     """The commonest levels in alphabetical order, and whether there are exactly two in all."""
     counts = level_counts(column)
     return sorted(sorted(counts, key=lambda level: -counts[level])[:most]), len(counts) == 2
-
-
-def _indicators(
-    column: pd.Series, levels: list[str], is_binary: bool, gaps: frozenset[str]
-) -> np.ndarray:
-    codes, texts = coded(column)
-    level = level_positions(texts, levels, gaps)[codes][:, None]
-    if is_binary:
-        return np.where(level < 0, 0.5, level)
-    return (level == np.arange(len(levels))).astype(float)

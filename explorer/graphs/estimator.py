@@ -197,7 +197,7 @@ class FeatureGraphRegressor(ListsWhatToKeep, RoutesGroups, RegressorMixin, BaseE
         X = new_data(self, X)
         if self._linear:
             return self._linear(X)
-        return self._training.run(X).prediction.copy()
+        return self._training.predict(X)
 
     def node_outputs(self, X: ArrayLike) -> np.ndarray:
         """Every node's output (rows x nodes). The last column is the prediction."""

@@ -128,6 +128,9 @@ class TrainedGraph:
                 functions[step.node] = step.update.function
         return functions
 
+    def predict(self, X: np.ndarray) -> np.ndarray:
+        return self.run(X).prediction.copy()
+
     def run(self, X: np.ndarray) -> Graph:
         """The trained graph on the rows of X."""
         if all(isinstance(step.update, Refit | None) for step in self.steps):

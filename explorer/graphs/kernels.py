@@ -1,32 +1,12 @@
 """Kernel ridge regression for the residual training, in time linear in the rows."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
+from explorer.base.arrays.kernels import Kernel, distance_blocks, squared_distances
 from explorer.utils.progress import Progress, silent
-
-Kernel = Callable[[np.ndarray], np.ndarray]
-
-_BLOCK_ENTRIES = 500_000
-
-
-def rbf(squared_distances: np.ndarray) -> np.ndarray:
-    return np.exp(-np.minimum(squared_distances, 100.0))
-
-
-def matern(squared_distances: np.ndarray) -> np.ndarray:
-    """Matérn 3/2: rougher than the RBF, so it follows kinks and steps better."""
-    distances = np.sqrt(np.clip(squared_distances, 0.0, 1e4))
-    return (1 + distances) * np.exp(-distances)
-
-
-def squared_distances(a: np.ndarray, b: np.ndarray) -> np.ndarray:
-    squares = a @ (-2 * b).T
-    squares += np.square(a).sum(axis=1)[:, None]
-    squares += np.square(b).sum(axis=1)
-    return squares
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,11 +20,8 @@ class Basis:
 
     def blocks(self, inputs: np.ndarray) -> Iterator[tuple[slice, np.ndarray]]:
         """The rows x centres kernel matrix, some rows at a time."""
-        size = max(1, _BLOCK_ENTRIES // len(self.centres))
-        for start in range(0, len(inputs), size):
-            rows = slice(start, start + size)
-            points = (inputs[rows] - self.mean) / self.scale
-            yield rows, self.kernel(squared_distances(points, self.centres))
+        for rows, squares in distance_blocks((inputs - self.mean) / self.scale, self.centres):
+            yield rows, self.kernel(squares)
 
     def evaluate(self, inputs: np.ndarray, coefficients: np.ndarray) -> np.ndarray:
         return np.concatenate([block @ coefficients for _, block in self.blocks(inputs)])

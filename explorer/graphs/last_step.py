@@ -3,7 +3,6 @@
 The kernel has one Matérn length for each feature: how far that must move to matter.
 """
 
-from dataclasses import dataclass
 from itertools import product
 
 import numpy as np
@@ -11,10 +10,11 @@ from scipy.linalg import cho_factor, cho_solve
 from scipy.linalg.lapack import dpotri
 from scipy.optimize import minimize
 
+from explorer.base.arrays.kernels import matern, squared_distances
 from explorer.graphs.copies import Copy, judge
-from explorer.graphs.graph import Graph
-from explorer.graphs.kernels import Basis, KernelModel, matern, squared_distances
+from explorer.graphs.kernels import Basis, KernelModel
 from explorer.graphs.scaling import location_and_scale
+from explorer.graphs.updates import LastStep, root_parts
 from explorer.utils.progress import Progress, stage
 
 CENTRES = 1_200
@@ -24,32 +24,11 @@ _STANDARD_ERRORS = 1.0
 _OPTIONS = list(product((0.0, 1.0), (0.0, 0.5, 1.0), (0.25, 0.5, 0.75, 1.0)))
 
 
-@dataclass(frozen=True, eq=False)
-class LastStep:
-    """Moves the root, by `gate`, towards a base plus a kernel model of what the base misses.
-
-    The base keeps a share of the starting SVR, and a share of what the nodes added to it.
-    """
-
-    model: KernelModel
-    start_share: float
-    nodes_share: float
-    gate: float
-
-    def apply(self, graph: Graph, node: int) -> None:
-        base = _parts(graph) @ [self.start_share, self.nodes_share]
-        graph.add(node, self.gate * (base + self.model(graph.features) - graph.prediction))
-
-
-def _parts(graph: Graph) -> np.ndarray:
-    return np.column_stack([graph.start, graph.prediction - graph.start])
-
-
 def _fit(copy: Copy, progress: Progress) -> tuple[Basis, np.ndarray, np.ndarray]:
     """Kernel fits to y and to the graph's two parts. Being linear, they mix to fit any base."""
     progress(0.0, "")
     X = copy.graph.features[: copy.n_fit]
-    targets = np.column_stack([copy.y, _parts(copy.graph)])[: copy.n_fit]
+    targets = np.column_stack([copy.y, root_parts(copy.graph)])[: copy.n_fit]
     mean, scale = location_and_scale(X)
     # Each copy learns its own lengths: shared ones would have seen its held-out rows.
     sample = copy.sample(_RELEVANCE_ROWS)
@@ -74,7 +53,7 @@ def take_last_step(
         basis, coefficients, levels = _fit(copy, report)
         unseen = slice(copy.n_fit, None)
         fits = basis.evaluate(copy.graph.features[unseen], coefficients) + levels
-        parts = _parts(copy.graph)[unseen]
+        parts = root_parts(copy.graph)[unseen]
         now = copy.graph.prediction[unseen]
         options = [
             gate * (parts @ [start, nodes] + fits @ [1, -start, -nodes] - now)

@@ -7,12 +7,12 @@ A correction reads its inputs as they stood when it was kept, so prediction repl
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from itertools import product
 
 import numpy as np
 from sklearn.utils import check_random_state
 
+from explorer.base.arrays.kernels import rbf
 from explorer.graphs.copies import Copy, held_out_residual, judge
 from explorer.graphs.folds import sample_folds
 from explorer.graphs.graph import (
@@ -25,12 +25,13 @@ from explorer.graphs.graph import (
     mean_square,
     spread,
 )
-from explorer.graphs.kernels import Basis, KernelModel, rbf
+from explorer.graphs.kernels import Basis, KernelModel
 from explorer.graphs.last_step import take_last_step
 from explorer.graphs.scaling import location_and_scale
 from explorer.graphs.svr import fit_svr
 from explorer.graphs.task import TrainingTask
 from explorer.graphs.tree import Tree
+from explorer.graphs.updates import Correction, node_view
 from explorer.utils.progress import Progress, silent, stage
 
 N_FOLDS = 5
@@ -45,26 +46,11 @@ _PENALTIES = (0.03, 0.3, 3.0)
 _STANDARD_ERRORS = 2.0
 
 
-@dataclass(frozen=True, eq=False)
-class Correction:
-    """Adds to a node a function of its inputs, or of its own output, as they stand then."""
-
-    model: KernelModel
-    of_output: bool
-
-    def apply(self, graph: Graph, node: int) -> None:
-        graph.add(node, self.model(_view(graph, node, self.of_output)))
-
-
-def _view(graph: Graph, node: int, of_output: bool) -> np.ndarray:
-    return graph.outputs[node][:, None] if of_output else graph.inputs(node)
-
-
 def _fit_node(
     copy: Copy, node: int, of_output: bool, gamma: float, penalties: Sequence[float]
 ) -> tuple[Basis, np.ndarray, float]:
     """RBF ridge fits to the residual: their basis, coefficients (centres x penalties), level."""
-    inputs = _view(copy.graph, node, of_output)[: copy.n_fit]
+    inputs = node_view(copy.graph, node, of_output)[: copy.n_fit]
     residual = copy.residual[: copy.n_fit]
     mean, scale = location_and_scale(inputs)
     if of_output or copy.graph.tree.layers[node] > 1:
@@ -80,7 +66,7 @@ def _candidates(copy: Copy, node: int) -> np.ndarray:
     columns = []
     for of_output, gamma in _VIEWS:
         basis, coefficients, level = _fit_node(copy, node, of_output, gamma, _PENALTIES)
-        columns.append(basis.evaluate(_view(copy.graph, node, of_output), coefficients) + level)
+        columns.append(basis.evaluate(node_view(copy.graph, node, of_output), coefficients) + level)
     return np.hstack(columns)
 
 

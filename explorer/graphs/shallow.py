@@ -15,11 +15,12 @@ from sklearn.utils import check_random_state
 from sklearn.utils.validation import check_is_fitted, check_X_y
 
 from explorer.base.admission import new_numbers, training_numbers
+from explorer.base.arrays.kernels import rbf
 from explorer.base.fitting import FitReport, fit_whole
 from explorer.base.rows import row_labels
 from explorer.datasets.folding import Fold
 from explorer.graphs.folds import RoutesGroups, plan_folds, sample_folds
-from explorer.graphs.kernels import Basis, KernelModel, rbf
+from explorer.graphs.kernels import Basis, KernelModel
 from explorer.graphs.scaling import location_and_scale, target_scale
 from explorer.graphs.smo import solve_kernel_svr
 from explorer.graphs.svr import fit_svr
@@ -294,7 +295,7 @@ def _solve_rbf(
     kernel = np.empty((len(X), len(X)), np.float32)
     for rows, block in bumps.blocks(X):
         progress(0, "Fitting the RBF SVR")
-        kernel[rows] = np.minimum(block, 1)  # rounding can leave a squared distance below zero
+        kernel[rows] = block
     beta = np.zeros(len(X))
     return beta, solve_kernel_svr(kernel, beta, -target, C, epsilon, progress)
 

@@ -9,7 +9,7 @@ import numpy as np
 from sklearn.base import BaseEstimator
 
 from explorer.base.rounding import widened
-from explorer.blends.encoding import LevelMeans
+from explorer.blends.encoder import LevelMeans
 from explorer.datasets.background import Background
 from explorer.datasets.preprocessing import TablePreprocessor
 from explorer.model_files.made_up import is_fitted_preprocessor

@@ -8,6 +8,7 @@ from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 from filelock import FileLock
 from numba import config, njit
 from numba.core.codegen import get_host_cpu_features
@@ -40,6 +41,11 @@ def kernel(*, inner: bool = False, **options: Any) -> Callable[[Callable], Any]:
         return compiled
 
     return decorate
+
+
+def kernel_input(array: np.ndarray) -> np.ndarray:
+    """As contiguous, writable floats: a kernel would be compiled anew for any other kind."""
+    return np.require(array, float, ["C", "W"])
 
 
 def cpu_features() -> str:

@@ -1,15 +1,16 @@
 """Fitted functions from rows (rows x features) to scores (rows x outputs)."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
 
+from explorer.base.arrays.kernels import rbf_blocks
 from explorer.base.arrays.trees import TreeArrays
+from explorer.utils.checks import DamagedArrays
+from explorer.utils.compiling import kernel, kernel_input
 
 Function = Callable[[np.ndarray], np.ndarray]
-
-_BLOCK_CELLS = 2**17
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,15 +57,17 @@ class Splines:
 
     def __call__(self, X: np.ndarray) -> np.ndarray:
         scores = self.line(X)
-        for column, knots, powers in zip(self.columns, self.knots, self.polynomials, strict=True):
-            x = np.ascontiguousarray(X[:, column])
-            passed = np.searchsorted(knots, x, side="right")
-            pieces = passed + (x > knots[-1])
-            offsets = (x - knots[np.maximum(passed - 1, 0)])[:, None]
-            curve = powers[0].take(pieces, axis=0)
-            for coefficients in powers[1:]:
-                curve = curve * offsets + coefficients.take(pieces, axis=0)
-            scores += curve
+        columns = np.require(self.columns, np.int64, ["C", "W"])
+        # The kernel trusts every index, and these arrays may come from a file.
+        n_curves, n_knots = self.knots.shape
+        pieces = n_curves, self.polynomials.shape[1], n_knots + 2, scores.shape[1]
+        are_columns = columns.shape == (n_curves,) and np.all(
+            (columns >= 0) & (columns < X.shape[1])
+        )
+        if not (are_columns and n_knots and self.polynomials.shape == pieces):
+            raise DamagedArrays("its curves do not fit together")
+        X, knots, polynomials = map(kernel_input, (X, self.knots, self.polynomials))
+        _add_curves(X, columns, knots, polynomials, scores)
         return scores
 
 
@@ -83,17 +86,25 @@ class Landmarks:
         return np.concatenate([self.line(block) for block in blocks])
 
 
-def rbf_blocks(X: np.ndarray, centres: np.ndarray, gamma: float) -> Iterator[np.ndarray]:
-    """exp(−γ‖x − centre‖²), of shape (rows, centres), for some of the rows at a time."""
-    # ‖a‖² + ‖b‖² − 2a·b loses the digits that a and b share, unless their mean is taken off first.
-    origin = centres.mean(axis=0)
-    centres = centres - origin
-    centre_squares = np.square(centres).sum(axis=1)
-    step = max(16, _BLOCK_CELLS // len(centres))
-    for start in range(0, max(len(X), 1), step):
-        rows = X[start : start + step] - origin
-        squares = (-2 * rows) @ centres.T
-        squares += centre_squares
-        squares += np.square(rows).sum(axis=1)[:, None]
-        squares *= -gamma
-        yield np.exp(np.minimum(squares, 0, out=squares), out=squares)
+@kernel()
+def _add_curves(
+    X: np.ndarray,
+    columns: np.ndarray,
+    knots: np.ndarray,
+    polynomials: np.ndarray,
+    scores: np.ndarray,
+) -> None:
+    n_curves, n_powers, _, n_outputs = polynomials.shape
+    for row in range(len(X)):
+        for curve in range(n_curves):
+            x = X[row, columns[curve]]
+            passed = 0
+            for knot in range(knots.shape[1]):
+                passed += x >= knots[curve, knot]
+            piece = passed + (x > knots[curve, -1])
+            offset = x - knots[curve, max(passed - 1, 0)]
+            for output in range(n_outputs):
+                value = 0.0
+                for power in range(n_powers):
+                    value = value * offset + polynomials[curve, power, piece, output]
+                scores[row, output] += value

@@ -2,14 +2,17 @@
 
 from dataclasses import dataclass
 from itertools import pairwise
+from typing import TYPE_CHECKING
 from weakref import WeakKeyDictionary
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy.special import expit, softmax
-from sklearn.neighbors import NearestNeighbors
 
-from explorer.base.arrays.functions import Function, rbf_blocks
+from explorer.base.arrays.functions import Function
+from explorer.base.arrays.kernels import rbf_blocks
+
+if TYPE_CHECKING:
+    from sklearn.neighbors import NearestNeighbors
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,10 +34,11 @@ class ArrayClassifier:
         scores = self.function(np.asarray(X, dtype=float))
         if not self.gives_logits:
             return scores
-        if scores.shape[1] > 1:
-            return softmax(scores, axis=1)
-        second = expit(scores)
-        return np.hstack([1 - second, second])
+        # Classes x rows, since sums over a short last axis are slow.
+        logits = np.vstack([np.zeros(len(scores)), scores.T]) if scores.shape[1] == 1 else scores.T
+        logits = np.ascontiguousarray(logits)
+        odds = np.exp(logits - logits.max(axis=0))
+        return (odds / odds.sum(axis=0)).T
 
 
 @dataclass(frozen=True, eq=False)
@@ -69,6 +73,8 @@ class NearestRows:
     k: int
 
     def predict_proba(self, X: ArrayLike) -> np.ndarray:
+        from sklearn.neighbors import NearestNeighbors  # The other models do without scikit-learn.
+
         if self not in _searches:
             _searches[self] = NearestNeighbors(n_neighbors=self.k).fit(self.rows)
         nearest = _searches[self].kneighbors(np.asarray(X, dtype=float), return_distance=False)
@@ -77,4 +83,4 @@ class NearestRows:
 
 # Built when first needed, and kept beside the models so that none is saved. It is scikit-learn's
 # search because rows at equal distance must fall as they did when the voter was weighed.
-_searches: WeakKeyDictionary[NearestRows, NearestNeighbors] = WeakKeyDictionary()
+_searches: WeakKeyDictionary[NearestRows, "NearestNeighbors"] = WeakKeyDictionary()

@@ -7,7 +7,7 @@ import numpy as np
 from sklearn.dummy import DummyClassifier
 from sklearn.frozen import FrozenEstimator
 
-from explorer.base.arrays import as_arrays
+from explorer.base.arrays.conversion import as_arrays
 from explorer.base.foreign import FittedClassifier, fit_classifier, is_frozen
 from explorer.base.foreign.classifiers import leads
 from explorer.base.members import frozen_classes, other_labels
