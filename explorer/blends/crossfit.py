@@ -84,9 +84,12 @@ def _cross_fit(
     progress: Progress,
 ) -> CrossFit:
     counts = _times_held(training, folds)
-    jobs = [FitJob(fit, held, True) for fit, held in folds]
-    if not _stand_for_all_rows(folds, counts, training):
-        jobs = [FitJob(fit, held, False) for fit, held in folds]
+    are_whole = _stand_for_all_rows(folds, counts, training)
+    # One fit of the pool on all rows errs less than the mean of its copies, and predicts sooner.
+    is_refitted = not are_whole or any(member.is_ours for member in members)
+    keeps_folds = are_whole and (schedule.keeps_folds or not is_refitted)
+    jobs = [FitJob(fit, held, keeps_folds) for fit, held in folds]
+    if is_refitted:
         jobs.append(FitJob(training.rows, training.rows[:0], True))
     run = schedule.run or partial(run_with_joblib, n_jobs=n_jobs)
     watch = _Watch(schedule.watcher, training, folds) if schedule.watcher else None
@@ -117,6 +120,8 @@ def _cross_fit(
         encoders if any(is_encoded) else [],
         is_encoded,
     )
+    if is_refitted and keeps_folds:
+        models = models.with_folds_apart()
     predictions = np.stack([one.totals for one in good], axis=1)
     predictions /= np.maximum(counts, 1)[:, None, None]
     return CrossFit(models, predictions, outcomes, notes)

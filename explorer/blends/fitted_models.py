@@ -14,13 +14,15 @@ from explorer.utils.keeping import NotKept
 
 @dataclass(frozen=True, eq=False)
 class FittedModels:
-    """Each model predicts new rows with the mean of its copies."""
+    """Each model predicts new rows with the mean of its copies: one for each fold, or just one."""
 
     names: list[str]
     classes: np.ndarray | None
     copies: list[list[Any]]  # models x copies
     encoders: list[Any]  # one for each copy, if any model needs it
     is_encoded: list[bool]
+    #: The folds' copies, if they were kept beside models that were fitted again on all rows.
+    of_folds: "FittedModels | None" = None
 
     def outputs(self, X: Any, wanted: np.ndarray | None = None) -> np.ndarray:
         """Shape (rows, models, outputs), with zeros for the models that are not `wanted`."""
@@ -51,7 +53,14 @@ class FittedModels:
             own if is_wanted else [] for own, is_wanted in zip(self.copies, wanted, strict=True)
         ]
         encoders = self.encoders if (wanted & self.is_encoded).any() else []
-        return replace(self, copies=copies, encoders=encoders)
+        return replace(self, copies=copies, encoders=encoders, of_folds=None)
+
+    def with_folds_apart(self) -> Self:
+        """The last copies predict, and the others become `of_folds`."""
+        earlier = [own[:-1] for own in self.copies]
+        of_folds = replace(self, copies=earlier, encoders=self.encoders[:-1])
+        last = [own[-1:] for own in self.copies]
+        return replace(self, copies=last, encoders=self.encoders[-1:], of_folds=of_folds)
 
 
 def outputs_of(copy: Any, X: Any, classes: np.ndarray | None) -> np.ndarray:

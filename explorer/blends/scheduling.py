@@ -32,10 +32,13 @@ class Schedule:
 
     With a `watcher`, the models are fitted one by one, the quickest first. That holds every
     fold's encoded rows at once; otherwise the folds are taken one by one.
+
+    With `keeps_folds`, the pool's fold copies stay in memory, although they predict no new row.
     """
 
     run: RunCalls | None = None
     watcher: Callable[[ModelsSoFar], None] | None = None
+    keeps_folds: bool = False
 
 
 _SCHEDULE: ContextVar[Schedule | None] = ContextVar("schedule", default=None)

@@ -63,11 +63,12 @@ def blend_importance(
 
 
 def _folds_copies(blend: Blend) -> list[Blend] | None:
-    """For each fold, the blend of its own copies. None if the models were fitted on all rows."""
+    """For each fold, the blend of its own copies. None if those were not kept."""
     models = blend._models
     n_folds = len(blend._evidence.all_parts)
     if not isinstance(models, FittedModels):  # Predictions made elsewhere are out of fold already.
         return [blend] * n_folds
+    models = models.of_folds or models
     if any(len(copies) != n_folds for copies in models.copies):
         return None
     blends = [copy.copy(blend) for _ in range(n_folds)]

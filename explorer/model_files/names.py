@@ -9,7 +9,7 @@ from importlib import import_module
 from typing import Any
 
 from explorer.blends import upgrades
-from explorer.datasets.preprocessing import preprocessor_state
+from explorer.datasets.fitted_preprocessor import preprocessor_state
 from explorer.utils.keeping import NotSaved
 from explorer.votes.bounds.fingerprint import with_fingerprint
 from explorer.votes.upgrades import vote_state
@@ -123,6 +123,7 @@ HOMES = {
 PREDICTING_HALVES = {
     "blends.BlendClassifier": "blends.predictors.ClassPredictor",
     "blends.BlendRegressor": "blends.predictors.NumberPredictor",
+    "datasets.TablePreprocessor": "datasets.fitted_preprocessor.FittedPreprocessor",
 }
 #: By stored name: a function from the attributes that any older file holds to today's.
 UPGRADES: dict[str, Callable[[dict[str, Any]], dict[str, Any]]] = {

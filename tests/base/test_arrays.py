@@ -81,7 +81,7 @@ def test_the_pools_smooth_models_predict_as_scikit_learns_do(seed, n_classes):
     for name, member in pool.default_pool(y, bool(n_classes)).items():
         if name.startswith(("logistic", "additive", "kernel", "ridge")):
             model = member.make(X, y, seed).fit(X, y)
-            assert_same(pool.in_arrays(pickle.loads(pickle.dumps(model))), model, new)
+            assert_same(as_arrays(pickle.loads(pickle.dumps(model))), model, new)
 
 
 @settings(max_examples=5, deadline=None)

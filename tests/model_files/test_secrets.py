@@ -231,7 +231,7 @@ def test_the_table_behind_the_preprocessors_numbers_stays_behind(tmp_path):
 def test_each_estimator_lists_what_a_file_keeps():
     kinds = [kind for kind in map(names.type_of, names.HOMES) if hasattr(kind, "fit")]
     unlisted = {kind.__name__ for kind in kinds if not issubclass(kind, ListsWhatToKeep)}
-    assert unlisted == {"Basis", "OnLogScale", "WithinRange"}  # parts of models, kept whole
+    assert unlisted == {"Basis"}  # a part of a model, kept whole
 
 
 @pytest.mark.parametrize(
