@@ -9,6 +9,7 @@ import pandas as pd
 
 from explorer.blends import BlendClassifier, BlendRegressor
 from explorer.blends.base import Blend
+from explorer.blends.scheduling import Schedule, scheduled
 from explorer.blends.scoring import Metric
 from explorer.cli.decisions import decision_arguments
 from explorer.cli.files import files_in, load_table, rows_to_predict
@@ -184,7 +185,9 @@ class BlendCommand(Command):
         weights = None
         if given["weight_column"]:
             weights = _row_weights(data, given["weight_column"])[rows]
-        return blend.fit(data.X.iloc[rows], data.y.iloc[rows], weights, progress=progress)
+        # Without test rows, importance is measured on the folds' copies.
+        with scheduled(Schedule(keeps_folds=True)):
+            return blend.fit(data.X.iloc[rows], data.y.iloc[rows], weights, progress=progress)
 
 
 def _without_row_columns(data: Dataset, given: Given) -> Dataset:

@@ -11,7 +11,8 @@ from sklearn.base import clone
 from sklearn.tree import DecisionTreeClassifier
 
 from explorer import BlendClassifier, BlendRegressor, PMinCqClassifier
-from explorer.base.arrays.conversion import as_arrays, tree_nodes, trees, voting_trees
+from explorer.base.arrays import trees
+from explorer.base.arrays.conversion import as_arrays, tree_nodes, voting_trees
 from explorer.base.foreign import FittedClassifier
 from explorer.blends import pool
 from explorer.model_files.walking import parts_of

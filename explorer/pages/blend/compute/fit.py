@@ -217,7 +217,9 @@ def _fit_models(
     is_numeric = prepared.data.task == "regression"
     watcher = preview_listener()
     # The user's own models may keep state, or use every core, so they stay in this process.
-    schedule = Schedule(POOL.share if watcher and voters != OWN else None, watcher)
+    schedule = Schedule(
+        POOL.share if watcher and voters != OWN else None, watcher, keeps_folds=True
+    )
     if own and voters == OWN:
         voters = own.voters
     elif voters == "simple":
