@@ -64,3 +64,11 @@ def test_failures_are_counted_against_the_error_on_the_whole_table():
     assert table.loc["tightest", ["holds", "samples", "failures"]].tolist() == [True, 12, 0]
     with pytest.raises(ValueError, match="as solver"):
         bound_failures(vote.fit(MOONS.X, MOONS.y).with_weights(np.ones(40)), MOONS.X, MOONS.y)
+
+
+@pytest.mark.filterwarnings("error::UserWarning")
+def test_the_population_is_not_called_unlike_its_own_samples():
+    X = MOONS.X.copy()
+    X.iloc[0, 0] = 1e6
+    table = bound_failures(stumps(cv=None, n_voters=10), X, MOONS.y, n_samples=3, n_rows=40)
+    assert table.loc["tightest", "samples"] == 3

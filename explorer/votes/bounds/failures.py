@@ -17,6 +17,7 @@ from sklearn.base import clone
 from sklearn.utils import check_consistent_length, column_or_1d
 
 from explorer.base.indexing import as_table, take_rows
+from explorer.base.tables import unchecked_rows
 from explorer.datasets.folding import IndependentRows
 from explorer.utils.checks import check_count
 from explorer.utils.progress import Progress, stage
@@ -141,7 +142,8 @@ def run_trials(
             continue
         if not is_tuned and fitted._has_mu:
             fitted = fitted.with_mu(min(float(vote.mu), fitted.mu_max_))
-        scores = fitted.decision_function(table)[None]
+        with unchecked_rows():  # The sample was drawn from these rows, so none is out of place.
+            scores = fitted.decision_function(table)[None]
         whole, binary = count_errors(fitted, scores, labels, 0)[:, 0] / len(labels)
         trials.append(SampledVote(risk_bounds(fitted, delta, own=functions), whole, binary))
     if not trials:
