@@ -271,7 +271,8 @@ class Blend(BlendInUse, NamedVoters, RequestsMetadata, BaseEstimator):
         self.cv_scores_ = self._weighing.scores(tuner, progress=progress)
         self._apply_mu()
 
-    def _apply_mu(self) -> None:
+    def _apply_mu(self, sums: np.ndarray | None = None) -> None:
+        """`sums` are the cross-validated ones at this μ, if they are at hand."""
         self._is_tuned = is_named(self.mu, "auto")
         self._fraction = (
             best_fraction(self.cv_scores_) if self._is_tuned else self._fractions(self.mu)[0]
@@ -281,7 +282,9 @@ class Blend(BlendInUse, NamedVoters, RequestsMetadata, BaseEstimator):
         self.weights_ = lines.weights[0]
         self.intercept_ = lines.intercepts[0]
         self.scale_ = float(lines.scales[0])
-        self._finish_with(self._weighing.cross_validated(np.array([self._fraction]))[0])
+        if sums is None:
+            sums = self._weighing.cross_validated(np.array([self._fraction]))[0]
+        self._finish_with(sums)
 
     def _kept_state(self) -> dict[str, Any]:
         state = super()._kept_state()

@@ -77,7 +77,8 @@ class BlendClassifier(ClassifierMixin, ClassPredictor, Blend):
     build_fraction : float, default=0.5
         The share of rows that a certified blend learns from.
     n_jobs : int or None, default=None
-        How many models are fitted at once.
+        How many models are fitted at once. Within ``joblib.parallel_config(backend="dask")``, they
+        are fitted on your Dask cluster, if that has two threads or more. The blend is the same.
     verbose : bool, default=False
         Show a progress bar.
     random_state : int, RandomState or None, default=0

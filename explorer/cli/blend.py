@@ -81,7 +81,19 @@ def blend(
     ] = None,
     folds: Annotated[int, under(_BLEND, "The number of folds.", min=2)] = 5,
     weight_column: Annotated[str | None, under(_BLEND, "The column of row weights.")] = None,
-    jobs: Annotated[int, under(_BLEND, "How many models are fitted at once.", min=1)] = 1,
+    jobs: Annotated[
+        int | None,
+        under(
+            _BLEND,
+            "How many models are fitted at once. By default one on each core, unless the table is "
+            "too small to gain by it.",
+            min=1,
+        ),
+    ] = None,
+    scheduler: Annotated[
+        str | None,
+        under(_BLEND, "Fit the models on this dask.distributed cluster.", metavar="ADDRESS"),
+    ] = None,
     max_rows: Annotated[
         int | None, under(_BLEND, "Use a seeded sample of a larger table.", min=10)
     ] = None,

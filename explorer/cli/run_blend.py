@@ -1,6 +1,7 @@
 """What `blend` reads, fits and prints."""
 
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -11,13 +12,14 @@ from explorer.blends import BlendClassifier, BlendRegressor
 from explorer.blends.base import Blend
 from explorer.blends.scheduling import Schedule, scheduled
 from explorer.blends.scoring import Metric
+from explorer.cli.cores import quickest_jobs
 from explorer.cli.decisions import decision_arguments
 from explorer.cli.files import files_in, load_table, rows_to_predict
 from explorer.cli.options import Given, answers_as_flags, file_options, number_or_word
 from explorer.cli.output import print_rows, say
 from explorer.cli.runner import Command, Inputs
 from explorer.datasets import Dataset, sample_rows
-from explorer.datasets.splits import cv_under, doubts_about, rule_under
+from explorer.datasets.splits import cv_under, rule_under
 from explorer.inspection.measures import Measure
 from explorer.inspection.unseen_importance import Importance, blend_importance
 from explorer.inspection.verdicts import blend_decimals, to_decimals, verdict, written_scores
@@ -26,6 +28,8 @@ from explorer.reading.joining import join_new, join_training
 from explorer.reading.keyed import find_column
 from explorer.reading.raw import Options
 from explorer.reading.reader import RowsToPredict
+from explorer.utils.calls import RunCalls, WorkersLost, run_with_joblib
+from explorer.utils.cluster import run_on_cluster
 from explorer.utils.progress import Progress, silent, stage
 from explorer.utils.writing import check_writable, write_file
 
@@ -58,6 +62,10 @@ class BlendCommand(Command):
         self.test_files = files_in(given["test"] or [])
         self.id_column = given["id"] or "id"
 
+    @property
+    def _is_precomputed(self) -> bool:
+        return bool(self.model_files) or self.given["voters"] == "precomputed"
+
     def check(self) -> None:
         given = self.given
         if given["voters"] not in ("auto", "precomputed"):
@@ -72,6 +80,8 @@ class BlendCommand(Command):
             raise ValueError(
                 "With files of predictions, give each model's new rows with --test FILE."
             )
+        if given["scheduler"] is not None and self._is_precomputed:
+            raise ValueError("Predictions need no model fitted, so leave out --scheduler.")
         Metric(given["scoring"], None)  # refuses an unknown scorer
         if report := given["report"]:
             if report.suffix.lower() not in (".html", ".htm"):
@@ -128,7 +138,7 @@ class BlendCommand(Command):
         # Only a report needs Bokeh, which is slow to import.
         from explorer.pages.blend.report.writing import Findings, holds_report, report_html
 
-        warnings = doubts_about(data, self.blend.voters != "precomputed")
+        warnings = list(self.doubts)
         if self.given["refit"] and not self.test.missing:
             warnings.append(_REFITTED)
         found = Findings(
@@ -172,12 +182,11 @@ class BlendCommand(Command):
     def _fit_rows(self, data: Dataset, rows: np.ndarray, given: Given, progress: Progress) -> Blend:
         kind = BlendRegressor if data.task == "regression" else BlendClassifier
         blend = kind(
-            "precomputed" if self.model_files else given["voters"],
+            "precomputed" if self._is_precomputed else "auto",
             **decision_arguments(data, given),
             prior=given["prior"],
             mu=number_or_word(given["mu"]),
             cv=cv_under(data, rows, **self.split, n_folds=given["folds"]) or given["folds"],
-            n_jobs=given["jobs"],
             random_state=given["seed"],
         )
         if given["positive"] is not None:
@@ -186,8 +195,21 @@ class BlendCommand(Command):
         if given["weight_column"]:
             weights = _row_weights(data, given["weight_column"])[rows]
         # Without test rows, importance is measured on the folds' copies.
-        with scheduled(Schedule(keeps_folds=True)):
-            return blend.fit(data.X.iloc[rows], data.y.iloc[rows], weights, progress=progress)
+        schedule = Schedule(self._fitting_place(data, len(rows)), keeps_folds=True)
+        try:
+            with scheduled(schedule):
+                return blend.fit(data.X.iloc[rows], data.y.iloc[rows], weights, progress=progress)
+        except WorkersLost as error:
+            raise ValueError(str(error)) from None
+
+    def _fitting_place(self, data: Dataset, n_rows: int) -> RunCalls | None:
+        given = self.given
+        if self._is_precomputed:
+            return None
+        if given["scheduler"] is not None:
+            return partial(run_on_cluster, scheduler=given["scheduler"])
+        n_jobs = given["jobs"] or quickest_jobs(data, n_rows, given["folds"])
+        return partial(run_with_joblib, n_jobs=n_jobs)
 
 
 def _without_row_columns(data: Dataset, given: Given) -> Dataset:

@@ -17,7 +17,7 @@ from explorer.cli.output import complain, say
 from explorer.cli.time_left import timed_progress
 from explorer.datasets import Dataset, split_rows
 from explorer.datasets.doubts import table_already_checked
-from explorer.datasets.splits import dependence_under, doubts_about
+from explorer.datasets.splits import dependence_under, doubts_about, split_note
 from explorer.pages.computing.model_file import fitted_on
 from explorer.reading.reader import RowsToPredict
 from explorer.utils.progress import Progress
@@ -40,6 +40,7 @@ class Command(ABC):
     def __init__(self, given: Given) -> None:
         self.given = given
         self.split = split_options(given)
+        self.doubts: list[str] = []
 
     def run(self) -> None:
         """Every mistake in the flags and the files is caught before the slow part."""
@@ -49,6 +50,8 @@ class Command(ABC):
         inputs = self.read()
         data = inputs.data
         train, test = self._split_rows(data)
+        has_features = given["voters"] != "precomputed" and not given.get("predictions")
+        self.doubts = doubts_about(inputs.whole, has_features)
 
         with _fitting() as progress:
             model = self.fit(data, train, test, progress)
@@ -129,10 +132,9 @@ class Command(ABC):
         for note in inputs.data.notes:
             say(f"Note: {note}")
         if given["split"] == "auto" and (rule := dependence_under(inputs.data).rule):
-            parts = "folds and test rows" if given["test_fraction"] else "folds"
-            say(f"Note: The {parts} {rule}. To overrule this, pass --split random, group or time.")
-        has_features = given["voters"] != "precomputed" and not given.get("predictions")
-        for doubt in doubts_about(inputs.whole, has_features):
+            remedy = "pass --split random, group or time"
+            say(f"Note: {split_note(rule, bool(given['test_fraction']), remedy)}")
+        for doubt in self.doubts:
             complain(doubt, "Warning")
 
 

@@ -17,13 +17,19 @@ def timed_progress(clock: Callable[[], float] = time.monotonic) -> Iterator[Prog
     """A bar with the time left or, where no bar can be drawn, a line now and then."""
     start = clock()
     next_line = 0.0
+    first: tuple[float, float] | None = None  # when some work was first done, and how much
     with progress_bar() as bar:
         task = bar.add_task("", total=1)
 
         def report(done: float, text: str) -> None:
-            nonlocal next_line
+            nonlocal next_line, first
             elapsed = clock() - start
-            left = elapsed * (1 - done) / done if done > 0 and elapsed >= _SETTLING_SECONDS else 0
+            if first is None and done > 0:
+                first = elapsed, done
+            # Starting other processes takes seconds, which say nothing of the pace.
+            left = 0.0
+            if first is not None and done > first[1] and elapsed - first[0] >= _SETTLING_SECONDS:
+                left = (1 - done) * (elapsed - first[0]) / (done - first[1])
             if left >= _WORTH_SAYING_SECONDS:
                 text = f"about {_in_words(left)} left. {text}"
                 if bar.disable and elapsed >= next_line:

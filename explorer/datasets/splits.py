@@ -172,6 +172,12 @@ def rule_under(data: Dataset, by: str = "auto", column: str | None = None) -> st
     return dependence_under(data, by, column).rule
 
 
+def split_note(rule: str, has_test_rows: bool, remedy: str) -> str:
+    """Tells of a `rule` that the table itself settled, and how to have another."""
+    parts = "folds and test rows" if has_test_rows else "folds"
+    return f"The {parts} {rule}. To overrule this, {remedy}."
+
+
 def doubts_about(data: Dataset, of_columns: bool = True) -> list[str]:
     """The warnings that an estimator would give, with the table's own columns and rows."""
     X = data.X if of_columns else None

@@ -1,10 +1,17 @@
-"""How soon Chromium paints: for a new visitor, for a drag of μ, and for a new dataset or prior."""
+"""How soon Chromium paints: for a new visitor, for a drag of μ, and for a new dataset or prior.
+
+With the argument "blend", only the Blend page on new tables is timed.
+"""
 
 import statistics
+import sys
 import tempfile
 import time
+from functools import partial
 from pathlib import Path
 
+import numpy as np
+import pandas as pd
 import psutil
 from playwright.sync_api import sync_playwright
 
@@ -12,6 +19,7 @@ from explorer import list_datasets
 from explorer.datasets.catalogue import CATALOGUE
 from explorer.pages.grow.settings import METHODS
 from tests.browser.driver import Tab, launch, serving
+from tests.browser.test_data_page import upload
 
 # A message posted from an animation frame runs after that frame is painted.
 AFTER_PAINT = """
@@ -58,6 +66,26 @@ TIME_UPDATE = """(name) => {
   let clicked
   document.addEventListener("click", (event) => { clicked = event.timeStamp }, true)
   whenPainted(name, () => { window.took = performance.now() - clicked })
+}"""
+# The page shows the models so far, and then the blend. A quick blend skips the first.
+TIME_BLEND = """(table) => {
+  window.blend = {}
+  let clicked
+  const onClick = (event) => { clicked = event.timeStamp }
+  document.addEventListener("click", onClick, true)
+  const note = (moment) => afterPaint(() => { blend[moment] ??= performance.now() - clicked })
+  const models = () => [...Bokeh.documents[0].all_models]
+  const leaderboard = () => models().find((model) => model.name == "leaderboard")?.text
+  const before = leaderboard()
+  const look = () => {
+    const isScored = ({text}) => text?.includes?.(table) && text.includes("Constant")
+    if (models().some(isScored)) note("first")
+    if (leaderboard() && leaderboard() != before) {
+      note("first")
+      afterPaint(() => note("finished"))
+    } else setTimeout(look, 25)
+  }
+  look()
 }"""
 
 
@@ -143,18 +171,81 @@ def grow_updates(browser, url):
         tab.context.close()
 
 
+def cpu_seconds(server):
+    """Of the server and its spare processes."""
+    return sum(sum(one.cpu_times()[:2]) for one in (server, *server.children(recursive=True)))
+
+
+def time_blend(tab, server, table, click):
+    tab.page.evaluate(TIME_BLEND, table)
+    before, start = cpu_seconds(server), time.monotonic()
+    click()
+    tab.page.wait_for_function("blend.finished", polling=50)
+    cores = (cpu_seconds(server) - before) / (time.monotonic() - start)
+    took = tab.page.evaluate("blend")
+    print(
+        f"  {table}: first models {took['first']:.0f} ms, finished {took['finished']:.0f} ms, "
+        f"{cores:.1f} cores in the server"
+    )
+    time.sleep(0.5)
+    return took
+
+
+def uploads():
+    """4,000 rows are the most that the page takes."""
+    rng = np.random.default_rng(0)
+    X = pd.DataFrame(rng.normal(size=(4000, 20))).add_prefix("x")
+    X["region"] = rng.choice(list("abcdefgh"), len(X))
+    signal = X["x0"] * X["x1"] + X["x2"] + (X["region"] == "a") + rng.normal(size=len(X)) / 2
+    yield "two_classes.csv", X.assign(y=np.where(signal > 0, "yes", "no"))
+    yield "ten_classes.csv", X.assign(y=pd.qcut(signal, 10, labels=list("ABCDEFGHIJ")))
+    yield "numbers.csv", X.assign(y=np.exp(signal / 3))
+
+
+def blends(browser, url, server):
+    print("The Blend page on a new table")
+    tab, times = visit(browser, url, "blend", seed=1), []
+    wait_until_quiet(server)
+    for name in ("german", "letterAB", "musk1", "wdbc", "housing", "concrete", "airfoil"):
+        times.append(time_blend(tab, server, name, partial(tab.choose, "dataset", name)))
+    for name, table in uploads():
+        tab.go_to("Data")
+        upload(tab, name, table.to_csv(index=False).encode())
+        tab.wait_for(file=name)
+        time.sleep(1)
+        times.append(time_blend(tab, server, name, partial(tab.go_to, "Blend")))
+    summary("First models", [took["first"] for took in times])
+    summary("Finished blend", [took["finished"] for took in times])
+    tab.context.close()
+
+
+def wait_until_quiet(server):
+    """A new server compiles, and prepares each page's first result."""
+    quiet_seconds = 0
+    while quiet_seconds < 10:
+        before = cpu_seconds(server)
+        time.sleep(1)
+        quiet_seconds = quiet_seconds + 1 if abs(cpu_seconds(server) - before) < 0.1 else 0
+
+
+def other_pages(browser, url, server):
+    first_plots(browser, url)
+    for dataset in ("sonar", "letterAB"):
+        drags(browser, url, server, dataset)
+    updates(browser, url, "vote", "classification", "curves")
+    updates(browser, url, "graph", "regression", "predictions")
+    drags(browser, url, server, "moons", "grow")
+    grow_updates(browser, url)
+
+
 def main():
     log = Path(tempfile.mkdtemp()) / "server.log"
     with serving(log) as (url, process), sync_playwright() as playwright:
         browser, server = launch(playwright), psutil.Process(process.pid)
         visit(browser, url).context.close()
-        first_plots(browser, url)
-        for dataset in ("sonar", "letterAB"):
-            drags(browser, url, server, dataset)
-        updates(browser, url, "vote", "classification", "curves")
-        updates(browser, url, "graph", "regression", "predictions")
-        drags(browser, url, server, "moons", "grow")
-        grow_updates(browser, url)
+        if sys.argv[1:] != ["blend"]:
+            other_pages(browser, url, server)
+        blends(browser, url, server)
         print(f"Server memory: {server.memory_info().rss / 2**20:.0f} MB")
 
 

@@ -21,7 +21,7 @@ from explorer.datasets import (
 from explorer.datasets.dependence import Dependence
 from explorer.datasets.folding import TableFolds
 from explorer.datasets.preprocessing import encoded_width
-from explorer.datasets.splits import dependence_under, doubts_about
+from explorer.datasets.splits import dependence_under, doubts_about, split_note
 from explorer.pages.computing.data_settings import (
     DRAWING,
     UPLOAD,
@@ -150,9 +150,7 @@ def _prepare(settings: DataSettings, progress: Progress) -> Prepared:
     dependence = _dependence(settings, data)
     notes = [note for note in data.notes if note not in whole.notes]
     if is_automatic and dependence.rule:
-        notes.append(
-            f"The folds and test rows {dependence.rule}. To overrule this, choose another Split."
-        )
+        notes.append(split_note(dependence.rule, True, "choose another Split"))
     if unread:
         notes.append(unread_text_note(unread))
     if settings.private:

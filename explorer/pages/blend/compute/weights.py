@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from explorer.blends.path import at_each_mu
 from explorer.inspection.paths import WeightPath, blend_weights
 from explorer.pages.blend.compute.fit import FittedBlend, fit_blend
 from explorer.pages.blend.compute.scores import BlendScores, score_blends, tuned_leaderboard
@@ -41,10 +42,11 @@ def run_blend(settings: BlendSettings, progress: Progress) -> BlendResult:
     model = fitted.model
     table = tuned_leaderboard(settings, fitted, stage(progress, 0.8, 0.95))
     blends = [model]
-    for share in np.unique(np.round([*model.mu_grid_ / model.mu_max_, *_EVEN_STOPS], 12)):
-        progress(0.95 + 0.05 * share, "Evaluating every μ")
-        if not np.isclose(share * model.mu_max_, model.mu_, rtol=1e-6, atol=0):
-            blends.append(model.with_mu(share * model.mu_max_))
+    shares = np.unique(np.round([*model.mu_grid_ / model.mu_max_, *_EVEN_STOPS], 12))
+    mus = shares * model.mu_max_
+    for blend in at_each_mu(model, mus[~np.isclose(mus, model.mu_, rtol=1e-6, atol=0)]):
+        progress(0.95 + 0.05 * blend.mu_ / model.mu_max_, "Evaluating every μ")
+        blends.append(blend)
     blends.sort(key=lambda blend: blend.mu_)
     scores = score_blends(fitted, blends, table)
     return BlendResult(
