@@ -219,10 +219,14 @@ class _Fitting:
         for job in self._jobs:
             progress(0, "Preparing the folds")
             rows.append(self._rows_of(job))
+        positions = [self._outcomes.index(outcome) for outcome in ordered]
+        # A fit on all rows gives no score, so those come after all the folds.
+        rounds = range(len(watch.folds)), range(len(watch.folds), len(self._jobs))
         calls = [
-            self._call(self._outcomes.index(outcome), number, rows[number])
-            for outcome in ordered
-            for number in range(len(self._jobs))
+            self._call(position, number, rows[number])
+            for numbers in rounds
+            for position in positions
+            for number in numbers
         ]
         with closing(run(calls)) as attempts:
             for one in attempts:
@@ -231,7 +235,8 @@ class _Fitting:
                 outcome.add(one, self._jobs)
                 if outcome.error or watch.is_over(outcome) != was_over:
                     watch.tell(ordered)
-                self._report(progress, min(ordered, key=lambda one: one.n_done == len(self._jobs)))
+                unfinished = [one for one in ordered if one.n_done < len(self._jobs)]
+                self._report(progress, min(unfinished, key=watch.is_over, default=outcome))
 
     def _rows_of(self, job: FitJob) -> dict[bool, FoldRows]:
         """By whether they are encoded."""
@@ -259,8 +264,10 @@ class _Fitting:
     def _report(self, progress: Progress, upcoming: ModelOutcome) -> None:
         n_jobs = len(self._jobs)
         done = sum(outcome.n_done for outcome in self._outcomes) / (n_jobs * len(self._outcomes))
-        fold = min(upcoming.n_done + 1, n_jobs)
-        progress(done, f"Fitting {upcoming.member.name}, fold {fold} of {n_jobs}")
+        n_folds = sum(len(job.held) > 0 for job in self._jobs)
+        number = min(upcoming.n_done + 1, n_jobs)
+        part = f"fold {number} of {n_folds}" if number <= n_folds else "on all rows"
+        progress(done, f"Fitting {upcoming.member.name}, {part}")
 
 
 def _slowness(member: Member) -> float:

@@ -24,7 +24,8 @@ def quickest_jobs(data: Dataset, n_rows: int, n_folds: int) -> int:
     else:  # Boosting grows a tree for each class, or one for two classes.
         n_classes = data.y.nunique()
         effort = n_classes if n_classes > 2 else 1
-    if (n_folds - 1) * n_rows * (width + _COLUMNS_A_ROW) * effort < _WORTH_SHARING:
+    # The folds each leave out their share of the rows, and one more fit takes them all.
+    if n_folds * n_rows * (width + _COLUMNS_A_ROW) * effort < _WORTH_SHARING:
         return 1
     room = psutil.virtual_memory().available // (_PROCESS_BYTES + _BYTES_A_CELL * n_rows * width)
     return max(1, min(cpu_count(), _MOST_JOBS, room))

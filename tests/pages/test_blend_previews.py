@@ -7,12 +7,13 @@ import time
 from concurrent.futures import Future, ThreadPoolExecutor
 from functools import partial
 
+import numpy as np
 import pandas as pd
 import psutil
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.linear_model import LogisticRegression, Ridge
-from sklearn.metrics import f1_score, make_scorer
+from sklearn.metrics import make_scorer
 from sklearn.naive_bayes import GaussianNB
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
@@ -31,16 +32,16 @@ CLASSIFIERS = [("bayes", GaussianNB()), ("tree", DecisionTreeClassifier(max_dept
 REGRESSORS = [("ridge", Ridge()), ("tree", DecisionTreeRegressor(max_depth=2))]
 
 
+def worst_gap(y, predicted):
+    return -np.abs(y - predicted).max()
+
+
 @pytest.mark.parametrize(
     "settings",
     [
         {"dataset": "heart", "voters": CLASSIFIERS, "scoring": "f1", "positive_class": 0},
         {"dataset": "iris", "voters": CLASSIFIERS, "sealed": True},
-        {
-            "dataset": "iris",
-            "voters": CLASSIFIERS,
-            "scoring": make_scorer(f1_score, average="macro"),
-        },
+        {"dataset": "diabetes", "voters": REGRESSORS, "scoring": make_scorer(worst_gap)},
         {"dataset": "diabetes", "voters": REGRESSORS, "scoring": "neg_mean_absolute_error"},
     ],
 )
