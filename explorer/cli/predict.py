@@ -1,5 +1,6 @@
 """`ensemble-explorer predict`: a saved model on new rows."""
 
+from contextlib import nullcontext
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -45,13 +46,15 @@ def predict(
     """Predict a file with a saved model. The file is read as the training table was."""
     given = locals() | file_format
     from explorer.cli.decisions import decision_sentence
-    from explorer.cli.files import check_csv, files_in, write_predictions
+    from explorer.cli.files import FEW_ROWS, check_csv, files_in, write_predictions
+    from explorer.utils.compiling import uncompiled
 
     files = files_in(files)
     out = out or Path("predictions.csv")
     check_csv(out, [model, *files])
     trusted = [name.strip() for names in trust or [] for name in names.split(",")]
-    saved = _load(model, trusted, check, only_to_predict=not explain)
+    with uncompiled():
+        saved = _load(model, trusted, check, only_to_predict=not explain)
     if saved.rules is None:
         raise ValueError(
             f"{model} does not know the types of its columns. Save it again with "
@@ -66,7 +69,8 @@ def predict(
     if sentence := decision_sentence(fitted):
         say(sentence)
     reasons = _reasons(fitted, rows.X, explain) if explain else None
-    write_predictions(out, fitted, rows, target, saved.about.get("radius"), reasons=reasons)
+    with uncompiled() if len(rows.X) <= FEW_ROWS else nullcontext():
+        write_predictions(out, fitted, rows, target, saved.about.get("radius"), reasons=reasons)
 
 
 def _reasons(model: "BaseEstimator", X: "DataFrame", count: int) -> "DataFrame":

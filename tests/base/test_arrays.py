@@ -17,6 +17,7 @@ from explorer.base.foreign import FittedClassifier
 from explorer.blends import pool
 from explorer.model_files.walking import parts_of
 from explorer.utils.checks import DamagedArrays
+from explorer.utils.compiling import uncompiled
 from explorer.votes import mixed_voters
 
 SEEDS = st.integers(0, 2**31 - 1)
@@ -38,7 +39,10 @@ def table(seed, n_classes, gaps=0.0):
 
 def assert_same(ours, theirs, X):
     method = "predict_proba" if hasattr(theirs, "predict_proba") else "predict"
-    assert_allclose(getattr(ours, method)(X), getattr(theirs, method)(X), rtol=1e-7, atol=1e-8)
+    compiled = getattr(ours, method)(X)
+    assert_allclose(compiled, getattr(theirs, method)(X), rtol=1e-7, atol=1e-8)
+    with uncompiled():
+        assert_allclose(getattr(ours, method)(X), compiled, rtol=1e-10, atol=1e-10)
 
 
 @settings(max_examples=25, deadline=None)
@@ -151,7 +155,7 @@ def test_damaged_trees_are_refused_or_stay_inside_their_arrays(data):
     if damaged.n_features == 6:
         sums = np.zeros((60, damaged.n_groups, 1))
         # In Python, an index beyond an array raises an error.
-        trees._add_leaves.py_func(ROWS[:3], *damaged._tables, damaged.values, sums)
+        trees._add_leaves.__wrapped__(ROWS[:3], *damaged._tables, damaged.values, sums)
 
 
 @pytest.mark.parametrize("child", [0, -7, 10**6])
