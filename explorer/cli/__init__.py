@@ -16,7 +16,7 @@ from explorer.cli.output import complain, one_line_warning
 __all__ = ["main"]
 
 app = typer.Typer(
-    help="Weighted majority votes and feature graphs: explore them, fit them, compare them.",
+    help="Ways of combining models: teach them, fit them to your table, and compare them.",
     add_completion=False,
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"]},

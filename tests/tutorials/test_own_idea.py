@@ -40,5 +40,6 @@ def test_the_tutorial_runs_and_its_claims_hold(tmp_path):
     text.says("far above 0.05")
     text.says("P-MinCq does not beat the plain vote")
     assert tests.t_test.min() > 0.2
+    assert study.guarantees["P-MinCq"].mean() > study.guarantees["Plain"].mean()
     text.says("the plain vote beats yours on all eight tables")
     assert tests.guarantee_wins["Plain", "Mine"] == len(names["tables"]) == 8
