@@ -75,12 +75,12 @@ TIME_BLEND = """(table) => {
   document.addEventListener("click", onClick, true)
   const note = (moment) => afterPaint(() => { blend[moment] ??= performance.now() - clicked })
   const models = () => [...Bokeh.documents[0].all_models]
-  const leaderboard = () => models().find((model) => model.name == "leaderboard")?.text
-  const before = leaderboard()
+  const leaderboards = () => models().filter(({name}) => name == "leaderboard").map((m) => m.text)
+  const before = ["", ...leaderboards()]  // a page that was left stays in the document a while
   const look = () => {
     const isScored = ({text}) => text?.includes?.(table) && text.includes("Constant")
     if (models().some(isScored)) note("first")
-    if (leaderboard() && leaderboard() != before) {
+    if (leaderboards().some((text) => !before.includes(text))) {
       note("first")
       afterPaint(() => note("finished"))
     } else setTimeout(look, 25)

@@ -8,6 +8,8 @@ import sys
 import threading
 import time
 from collections.abc import Callable, Hashable
+from contextlib import AbstractContextManager, nullcontext
+from contextvars import ContextVar
 from types import FunctionType
 from typing import Any, TypeVar
 
@@ -21,6 +23,11 @@ from explorer.utils.progress import Progress, silent
 T = TypeVar("T")
 
 MEGABYTE = 2**20
+
+WHILE_WAITING: ContextVar[Callable[[], AbstractContextManager]] = ContextVar(
+    "while_waiting", default=nullcontext
+)
+"""Entered for as long as a caller only waits for another's computation."""
 
 
 class _Measuring(pickle.Pickler):
@@ -127,7 +134,8 @@ class ResultCache:
                     own = self._running[key] = _Computation()
                     break
             # If the other caller fails or is cancelled, the next turn takes over its work.
-            other.wait(progress)
+            with WHILE_WAITING.get()():
+                other.wait(progress)
         try:
             value: Any = self.disk.read(key) if self.disk else None
             if value is not None:

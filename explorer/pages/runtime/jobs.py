@@ -5,18 +5,21 @@ Both the move and cancelling happen when the job reports progress. A job is also
 visitor's connection ends, or when the computer has less than 300 MB to spare.
 """
 
+import math
 import os
 import threading
 import time
 from collections import deque
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import contextmanager
 from functools import partial
 from typing import Any
 
 import psutil
 from threadpoolctl import threadpool_limits
 
+from explorer.pages.computing.cache import WHILE_WAITING
 from explorer.pages.computing.previews import previews_to
 from explorer.utils.compiling import BEFORE_COMPILING
 from explorer.utils.progress import Progress
@@ -96,12 +99,25 @@ class Job:
             self._turn_ends = time.monotonic() + (QUICK_SECONDS if self.is_urgent else TURN_SECONDS)
             self._report(0.0, "Working")
             BEFORE_COMPILING.set(lambda: self._report(self.fraction, COMPILING))
+            WHILE_WAITING.set(self._out_of_lane)
             with previews_to(partial(setattr, self, "preview")):
                 return work(self._report)
         except _NoMemory:
             raise ValueError(SHORT_OF_MEMORY) from None
         finally:
             self._lane.leave(self)
+
+    @contextmanager
+    def _out_of_lane(self) -> Iterator[None]:
+        """If a class's jobs took turns at waiting, the one that computes would get few."""
+        left = self._turn_ends - time.monotonic()
+        self._turn_ends = math.inf
+        self._lane.leave(self)
+        try:
+            yield
+        finally:
+            self._lane.enter(self)
+            self._turn_ends = time.monotonic() + left
 
     def _report(self, fraction: float, text: str) -> None:
         self.fraction = fraction

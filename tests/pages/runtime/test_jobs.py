@@ -70,6 +70,22 @@ def test_endless_jobs_do_not_starve_a_short_one_and_stop_when_cancelled(monkeypa
     assert all(isinstance(job.future.exception(timeout=30), Cancelled) for job in long_jobs)
 
 
+def test_jobs_that_wait_for_the_same_computation_hold_no_place(monkeypatch):
+    monkeypatch.setattr(jobs, "QUICK_SECONDS", 600)
+    monkeypatch.setattr(jobs, "_QUICK", jobs._Lane(2))
+    cache, release = ResultCache(10_000), threading.Event()
+
+    def ask(progress):
+        return cache.get("key", lambda: release.wait(60), progress)
+
+    asking = [Job(ask) for _ in range(5)]
+    try:
+        assert Job(lambda progress: 42).future.result(timeout=30) == 42
+    finally:
+        release.set()
+    assert all(job.future.result(timeout=30) for job in asking)
+
+
 def test_a_job_gives_up_when_memory_runs_short(monkeypatch):
     def greedy(progress):
         monkeypatch.setattr(jobs, "SPARE_BYTES", float("inf"))
