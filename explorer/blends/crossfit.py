@@ -3,7 +3,8 @@
 from collections.abc import Callable, Iterator
 from contextlib import closing
 from dataclasses import dataclass, field, replace
-from functools import partial
+from functools import cache, partial
+from itertools import product
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -215,28 +216,29 @@ class _Fitting:
         """The quickest model's out-of-fold predictions are whole as soon as can be."""
         ordered = sorted(self._outcomes, key=lambda outcome: _slowness(outcome.member))
         watch.tell(ordered)
-        rows = []
-        for job in self._jobs:
-            progress(0, "Preparing the folds")
-            rows.append(self._rows_of(job))
         positions = [self._outcomes.index(outcome) for outcome in ordered]
+        n_folds = len(watch.folds)
         # A fit on all rows gives no score, so those come after all the folds.
-        rounds = range(len(watch.folds)), range(len(watch.folds), len(self._jobs))
-        calls = [
-            self._call(position, number, rows[number])
-            for numbers in rounds
-            for position in positions
-            for number in numbers
-        ]
-        with closing(run(calls)) as attempts:
-            for one in attempts:
-                outcome = self._outcomes[one.place[0]]
-                was_over = watch.is_over(outcome)
-                outcome.add(one, self._jobs)
-                if outcome.error or watch.is_over(outcome) != was_over:
-                    watch.tell(ordered)
-                unfinished = [one for one in ordered if one.n_done < len(self._jobs)]
-                self._report(progress, min(unfinished, key=watch.is_over, default=outcome))
+        rounds = range(n_folds), range(n_folds, len(self._jobs))
+        places = [place for numbers in rounds for place in product(positions, numbers)]
+
+        @cache
+        def rows_of(number: int) -> dict[bool, FoldRows]:
+            progress(self._done, "Preparing the rows")
+            return self._rows_of(self._jobs[number])
+
+        # The first score need not wait for all the rows to be encoded.
+        for batch in (places[:n_folds], places[n_folds:]):
+            calls = [self._call(position, number, rows_of(number)) for position, number in batch]
+            with closing(run(calls)) as attempts:
+                for one in attempts:
+                    outcome = self._outcomes[one.place[0]]
+                    was_over = watch.is_over(outcome)
+                    outcome.add(one, self._jobs)
+                    if outcome.error or watch.is_over(outcome) != was_over:
+                        watch.tell(ordered)
+                    unfinished = [own for own in ordered if own.n_done < len(self._jobs)]
+                    self._report(progress, min(unfinished, key=watch.is_over, default=outcome))
 
     def _rows_of(self, job: FitJob) -> dict[bool, FoldRows]:
         """By whether they are encoded."""
@@ -261,13 +263,16 @@ class _Fitting:
         is_kept = self._jobs[number].is_kept
         return partial(attempt, (position, number), member, rows[member.is_encoded], is_kept)
 
+    @property
+    def _done(self) -> float:
+        n_done = sum(outcome.n_done for outcome in self._outcomes)
+        return n_done / (len(self._jobs) * len(self._outcomes))
+
     def _report(self, progress: Progress, upcoming: ModelOutcome) -> None:
-        n_jobs = len(self._jobs)
-        done = sum(outcome.n_done for outcome in self._outcomes) / (n_jobs * len(self._outcomes))
         n_folds = sum(len(job.held) > 0 for job in self._jobs)
-        number = min(upcoming.n_done + 1, n_jobs)
+        number = min(upcoming.n_done + 1, len(self._jobs))
         part = f"fold {number} of {n_folds}" if number <= n_folds else "on all rows"
-        progress(done, f"Fitting {upcoming.member.name}, {part}")
+        progress(self._done, f"Fitting {upcoming.member.name}, {part}")
 
 
 def _slowness(member: Member) -> float:
