@@ -2,10 +2,17 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
 
 import numpy as np
 
-from explorer.base.arrays.kernels import Kernel, distance_blocks, squared_distances
+from explorer.base.arrays.kernels import (
+    Kernel,
+    distance_blocks,
+    extended_centres,
+    squared_distances,
+)
 from explorer.utils.progress import Progress, silent
 
 
@@ -18,9 +25,16 @@ class Basis:
     scale: np.ndarray
     centres: np.ndarray  # in those coordinates
 
+    @cached_property
+    def _extended(self) -> np.ndarray:
+        return extended_centres(self.centres)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if name != "_extended"}
+
     def blocks(self, inputs: np.ndarray) -> Iterator[tuple[slice, np.ndarray]]:
         """The rows x centres kernel matrix, some rows at a time."""
-        for rows, squares in distance_blocks((inputs - self.mean) / self.scale, self.centres):
+        for rows, squares in distance_blocks((inputs - self.mean) / self.scale, self._extended):
             yield rows, self.kernel(squares)
 
     def evaluate(self, inputs: np.ndarray, coefficients: np.ndarray) -> np.ndarray:

@@ -155,7 +155,7 @@ def test_damaged_trees_are_refused_or_stay_inside_their_arrays(data):
     if damaged.n_features == 6:
         sums = np.zeros((60, damaged.n_groups, 1))
         # In Python, an index beyond an array raises an error.
-        trees._add_leaves.__wrapped__(ROWS[:3], *damaged._tables, damaged.values, sums)
+        trees._add_leaves.__wrapped__(ROWS[:3], *damaged._tables, None, damaged.values, sums)
 
 
 @pytest.mark.parametrize("child", [0, -7, 10**6])

@@ -32,13 +32,12 @@ def matern(squared_distances: np.ndarray) -> np.ndarray:
 
 def squared_distances(rows: np.ndarray, centres: np.ndarray) -> np.ndarray:
     """Shape (rows, centres). Rounding may leave some a little below 0."""
-    return _extended_rows(rows) @ _extended_centres(centres)
+    return _extended_rows(rows) @ extended_centres(centres)
 
 
-def distance_blocks(rows: np.ndarray, centres: np.ndarray) -> Iterator[tuple[slice, np.ndarray]]:
-    """`squared_distances` for some of the rows at a time."""
-    extended = _extended_centres(centres)
-    step = max(_FEWEST_BLOCK_ROWS, _CACHED_CELLS // len(centres))
+def distance_blocks(rows: np.ndarray, extended: np.ndarray) -> Iterator[tuple[slice, np.ndarray]]:
+    """`squared_distances` to the `extended_centres`, for some of the rows at a time."""
+    step = max(_FEWEST_BLOCK_ROWS, _CACHED_CELLS // extended.shape[1])
     for start in range(0, max(len(rows), 1), step):
         some = slice(start, start + step)
         yield some, _extended_rows(rows[some]) @ extended
@@ -49,7 +48,8 @@ def rbf_blocks(X: np.ndarray, centres: np.ndarray, gamma: float) -> Iterator[np.
     # ‖a‖² + ‖b‖² − 2a·b loses the digits that a and b share, unless their mean is taken off first.
     origin = centres.mean(axis=0)
     stretch = np.sqrt(gamma)
-    for _, squares in distance_blocks((X - origin) * stretch, (centres - origin) * stretch):
+    extended = extended_centres((centres - origin) * stretch)
+    for _, squares in distance_blocks((X - origin) * stretch, extended):
         yield rbf(squares)
 
 
@@ -62,7 +62,7 @@ def _extended_rows(rows: np.ndarray) -> np.ndarray:
     return extended
 
 
-def _extended_centres(centres: np.ndarray) -> np.ndarray:
+def extended_centres(centres: np.ndarray) -> np.ndarray:
     squares = np.einsum("cf,cf->c", centres, centres)
     return np.column_stack([centres, np.ones(len(centres)), squares]).T
 

@@ -9,11 +9,11 @@ import numpy as np
 from threadpoolctl import ThreadpoolController
 
 from explorer.utils.checks import DamagedArrays
-from explorer.utils.compiling import kernel
+from explorer.utils.compiling import kernel, kernel_input
 
 LEAF = -1
-_BLOCK_ROWS = 64
-_WALKS_FOR_THREADS = 2_000_000  # rows x trees
+_BLOCK_ROWS = 256
+_WALKS_FOR_THREADS = 5_000_000  # rows x trees
 _STORED = ("sizes", "features", "thresholds", "gaps_go_left", "values")
 _SETTINGS = ("n_features", "n_groups", "is_single")
 
@@ -66,7 +66,7 @@ class TreeArrays:
         self.n_groups = int(n_groups)
         self.is_single = bool(is_single)
         self._check()
-        self._tables = self._walking_tables()
+        *self._tables, self._gaps_go_right = self._walking_tables()
 
     @classmethod
     def of(cls, trees: Sequence[Nodes], n_features: int, n_groups: int, is_single: bool) -> Self:
@@ -91,11 +91,13 @@ class TreeArrays:
     def __call__(self, X: np.ndarray) -> np.ndarray:
         if X.ndim != 2 or X.shape[1] != self.n_features:
             raise ValueError(f"The trees read {self.n_features} features; got shape {X.shape}.")
-        X = np.require(single_precision(X) if self.is_single else X, float, ["C", "W"])
+        X = kernel_input(X)
+        # Numba compiles a quicker kernel for None, which does not look for gaps.
+        gaps_go_right = self._gaps_go_right if np.isnan(X.min(initial=0)) else None
         sums = np.zeros((len(X), self.n_groups, self.values.shape[1]))
 
         def walk(rows: slice) -> None:
-            _add_leaves(X[rows], *self._tables, self.values, sums[rows])
+            _add_leaves(X[rows], *self._tables, gaps_go_right, self.values, sums[rows])
 
         if len(X) * len(self.sizes) < _WALKS_FOR_THREADS:
             walk(slice(None))
@@ -134,7 +136,7 @@ class TreeArrays:
         _require(np.all(left[is_split] > places[is_split]))
         thresholds = np.full(len(places), np.inf)
         gaps_go_right = np.zeros(len(places), bool)
-        thresholds[is_split] = self.thresholds
+        thresholds[is_split] = _for_doubles(self.thresholds) if self.is_single else self.thresholds
         gaps_go_right[is_split] = ~self.gaps_go_left
         roots = np.cumsum(self.sizes) - self.sizes
         indices = roots, np.maximum(self.features, 0), left, places - splits_before
@@ -150,6 +152,14 @@ def _single_below(thresholds: np.ndarray) -> np.ndarray:
     """Rounded down, they split single-precision values just as before, in half the room."""
     nearest = thresholds.astype(np.float32)
     return np.where(nearest > thresholds, np.nextafter(nearest, np.float32(-np.inf)), nearest)
+
+
+def _for_doubles(thresholds: np.ndarray) -> np.ndarray:
+    """The greatest doubles that single precision would round to these thresholds or below."""
+    with np.errstate(over="ignore"):
+        below = _single_below(thresholds)
+        halfway = (below.astype(float) + np.nextafter(below, np.float32(np.inf))) / 2
+        return np.where(halfway.astype(np.float32) > below, np.nextafter(halfway, -np.inf), halfway)
 
 
 def _level_order(nodes: Nodes, lengths: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -193,7 +203,10 @@ def _add_leaves_in_numpy(X: np.ndarray, *arguments: np.ndarray) -> None:
     nodes = np.repeat(roots[:, None], len(X), axis=1)
     while (left[nodes] != nodes).any():
         x = X[rows, features[nodes]]
-        nodes = left[nodes] + ((x > thresholds[nodes]) | (np.isnan(x) & gaps_go_right[nodes]))
+        goes_right = x > thresholds[nodes]
+        if gaps_go_right is not None:
+            goes_right |= np.isnan(x) & gaps_go_right[nodes]
+        nodes = left[nodes] + goes_right
     n_groups = sums.shape[1]
     for group in range(n_groups):
         sums[:, group] += values[leaf_numbers[nodes[group::n_groups]]].sum(axis=0)
@@ -207,29 +220,35 @@ def _add_leaves(
     left: np.ndarray,
     leaf_numbers: np.ndarray,
     thresholds: np.ndarray,
-    gaps_go_right: np.ndarray,
+    gaps_go_right: np.ndarray | None,
     values: np.ndarray,
     sums: np.ndarray,
 ) -> None:
     """A block of rows goes down each tree in step, so that their waits for memory overlap."""
     nodes = np.empty(_BLOCK_ROWS, np.uint32)
+    moving = np.empty(_BLOCK_ROWS, np.uint32)  # the rows that have not reached a leaf
     for start in range(0, len(X), _BLOCK_ROWS):
         block, out = X[start : start + _BLOCK_ROWS], sums[start : start + _BLOCK_ROWS]
         for tree in range(len(roots)):
             for row in range(len(block)):
                 nodes[row] = roots[tree]
-            is_moving = True
-            while is_moving:
-                is_moving = False
-                for row in range(len(block)):
-                    node = nodes[row]
-                    x = block[row, features[node]]
-                    goes_right = (x > thresholds[node]) | ((x != x) & gaps_go_right[node])
+                moving[row] = row
+            n_moving = np.int64(len(block))
+            while n_moving:
+                n_kept = np.uint64(0)  # Numba would check a signed index for being negative.
+                for place in range(n_moving):
+                    at = moving[place]
+                    node = nodes[at]
+                    x = block[at, features[node]]
+                    goes_right = x > thresholds[node]
+                    if gaps_go_right is not None:
+                        goes_right |= (x != x) & gaps_go_right[node]
                     child = left[node] + np.uint32(goes_right)
-                    nodes[row] = child
-                    is_moving |= left[child] != child
+                    nodes[at] = child
+                    moving[n_kept] = at
+                    n_kept += np.uint64(left[child] != child)
+                n_moving = np.int64(n_kept)
             group = tree % sums.shape[1]
-            for row in range(len(block)):
-                leaf = leaf_numbers[nodes[row]]
-                for column in range(values.shape[1]):
-                    out[row, group, column] += values[leaf, column]
+            for column in range(values.shape[1]):
+                for row in range(len(block)):
+                    out[row, group, column] += values[leaf_numbers[nodes[row]], column]
