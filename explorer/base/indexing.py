@@ -5,6 +5,8 @@ from typing import Any
 
 import numpy as np
 
+from explorer.reading.typed_rows import TypedRows
+
 
 def as_table(X: Any) -> Any:
     """X unchanged if rows can be taken from it: a frame, a series, an array or a sparse matrix."""
@@ -19,6 +21,8 @@ def as_table(X: Any) -> Any:
 
 
 def take_rows(X: Any, rows: np.ndarray | slice) -> Any:
+    if isinstance(X, TypedRows):
+        return TypedRows(X.frame.iloc[rows])
     return X[rows] if isinstance(X, np.ndarray) else _taken(X, rows, axis=0)
 
 

@@ -55,7 +55,7 @@ class Gate(ListsWhatToKeep):
 
     def read(self, X: Any) -> Any:
         """New rows, typed if no model needs them as given. Warns of those beyond training."""
-        rows = X if self.passes_given or self.encoder is None else self.encoder.typed(X)
+        rows = X if self.passes_given or self.encoder is None else self.encoder.read(X)
         for warning in self.unfamiliar(rows).warning:
             warnings.warn(warning, stacklevel=_callers_level())
         return rows
@@ -64,7 +64,7 @@ class Gate(ListsWhatToKeep):
         """Which of the new rows lie beyond the training rows."""
         if _IS_CHECKING.get():
             try:
-                rows = named(X, self.columns) if self.encoder is None else self.encoder.typed(X)
+                rows = named(X, self.columns) if self.encoder is None else self.encoder.read(X)
                 return self.extent.beyond(rows)
             except (ValueError, TypeError):
                 # What is wrong with such rows is for the user's models to say, if anything is.

@@ -42,14 +42,14 @@ class Encoder:
     def hashed_texts(self, X: Any) -> Texts:
         if not self.text_columns:
             return {}
-        rows = self.preprocessor.typed(X)
+        rows = self.preprocessor.read(X).frame
         return {one.column: one.hashed(rows[one.column]) for one in self.text_columns}
 
     def transform(self, X: Any, texts: Texts) -> np.ndarray:
         if not (self.long_columns or self.text_columns):
             return self.preprocessor.matrix(X)
-        rows = self.preprocessor.typed(X)
-        means = [one(rows) for one in self.long_columns]
+        rows = self.preprocessor.read(X)
+        means = [one(rows.frame) for one in self.long_columns]
         scores = [one(texts[one.column]) for one in self.text_columns]
         return np.hstack([self.preprocessor.matrix(rows), *means, *scores])
 

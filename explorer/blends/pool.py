@@ -211,7 +211,9 @@ def _landmarks(points: np.ndarray, rng: np.random.Generator) -> np.ndarray:
 def _graph(X: np.ndarray, y: np.ndarray, seed: int, sweeps: int) -> Any:
     # The blend's folds judge it again, so a quick graph does as well as a thorough one.
     folds = _Halves(seed)
-    return FeatureGraphRegressor("residual", C=1.0, cv=folds, max_sweeps=sweeps, random_state=seed)
+    graph = FeatureGraphRegressor("residual", C=1.0, cv=folds, max_sweeps=sweeps, random_state=seed)
+    # Nodes that are never trained add up to one line, which one node computes sooner.
+    return graph if sweeps else graph.set_params(group_size=max(X.shape[1], 2))
 
 
 _CLASSIFIERS = {

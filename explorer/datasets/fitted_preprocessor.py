@@ -8,11 +8,11 @@ import pandas as pd
 from explorer.datasets.date_parts import part_indicators, part_names
 from explorer.reading.cells import gap_codes, gap_words
 from explorer.reading.dataset import quoted
-from explorer.reading.dates import in_days
 from explorer.reading.frames import is_frame, to_pandas
-from explorer.reading.levels import coded, level_positions
+from explorer.reading.levels import level_positions
 from explorer.reading.new_cells import read_as_trained
 from explorer.reading.raw import clean_names
+from explorer.reading.typed_rows import TypedRows
 from explorer.utils.keeping import ListsWhatToKeep
 
 # A new value counts as at most this many times the largest in training. Trees read 32-bit floats.
@@ -55,17 +55,30 @@ class FittedPreprocessor(ListsWhatToKeep):
 
     def matrix(self, X: Any) -> np.ndarray:
         """As `transform`, but an array even where scikit-learn is set to return frames."""
-        frame = self.typed(X)
-        numbers = self._numbers(frame)
-        with np.errstate(over="ignore"):
-            limit = _FURTHEST * np.maximum(np.abs(self.range_).max(axis=0), self.scale_)
-        filled = np.where(np.isnan(numbers), self.fill_, numbers).clip(-limit, limit)
-        blocks = [(filled - self.mean_) / self.scale_]
+        rows = self.read(X)
+        numbers = self._numbers(rows)
+        parts = [part_indicators(numbers[:, i], own) for i, own in self.date_parts_.items()]
+        widths = [1 if is_binary else len(levels) for levels, is_binary in self.levels_.values()]
+        start = numbers.shape[1]
+        matrix = np.zeros((len(numbers), start + sum(widths) + sum(own.shape[1] for own in parts)))
+        matrix[:, :start] = self._standardised(numbers)
         gaps = gap_words(self.spelling_["missing"])
-        for i, (levels, is_binary) in self.levels_.items():
-            blocks.append(_indicators(frame.iloc[:, i], levels, is_binary, gaps))
-        blocks += [part_indicators(numbers[:, i], parts) for i, parts in self.date_parts_.items()]
-        return np.ascontiguousarray(np.hstack(blocks))
+        for (i, (levels, is_binary)), width in zip(self.levels_.items(), widths, strict=True):
+            codes, texts = rows.labels(self.columns_[i])
+            level = level_positions(texts, levels, gaps)[codes]
+            if is_binary:
+                matrix[:, start] = np.where(level < 0, 0.5, level)
+            else:
+                known = np.flatnonzero(level >= 0)
+                matrix[known, start + level[known]] = 1
+            start += width
+        if parts:
+            matrix[:, start:] = np.hstack(parts)
+        return matrix
+
+    def read(self, X: Any) -> TypedRows:
+        """Rows that a preprocessor of the same table has read need no second reading."""
+        return X if isinstance(X, TypedRows) else TypedRows(self.typed(X))
 
     def typed(self, X: Any) -> pd.DataFrame:
         """The columns in use, with numbers and dates in their training types. Nothing is filled."""
@@ -95,9 +108,11 @@ class FittedPreprocessor(ListsWhatToKeep):
     def _matched(self, X: Any) -> pd.DataFrame:
         """X's columns that are in use, in the training order."""
         frame = as_frame(X)
-        names = column_names(frame)
         if not (is_frame(X) and hasattr(self, "feature_names_in_")):
             return self._by_position(frame)
+        if frame.columns.tolist() == self.columns_:
+            return frame
+        names = column_names(frame)
         if names == self.columns_:
             return frame
         position = {name: i for i, name in enumerate(names)}
@@ -134,16 +149,23 @@ class FittedPreprocessor(ListsWhatToKeep):
             frame.isetitem(i, read_as_trained(cells, kind, self.spelling_, self.range_[:, place]))
         return frame
 
-    def _numbers(self, frame: pd.DataFrame) -> np.ndarray:
+    def _standardised(self, numbers: np.ndarray) -> np.ndarray:
+        with np.errstate(over="ignore"):
+            limit = _FURTHEST * np.maximum(np.abs(self.range_).max(axis=0), self.scale_)
+        filled = np.where(np.isnan(numbers), self.fill_, numbers)
+        filled.clip(-limit, limit, out=filled)
+        filled -= self.mean_
+        filled /= self.scale_
+        return filled
+
+    def _numbers(self, rows: TypedRows) -> np.ndarray:
         """The typed numbers and dates as floats, with NaN for whatever is not finite."""
-        plain = self.numeric_[~self.is_date_]
-        block = frame.iloc[:, plain] if len(plain) < frame.shape[1] else frame
-        numbers = block.to_numpy(dtype=float, na_value=np.nan)
+        numbers = rows.numbers([self.columns_[i] for i in self.numeric_[~self.is_date_].tolist()])
         if self.is_date_.any():
-            both = np.empty((len(frame), len(self.numeric_)))
+            both = np.empty((len(numbers), len(self.numeric_)))
             both[:, ~self.is_date_] = numbers
             for place in np.flatnonzero(self.is_date_):
-                both[:, place] = in_days(frame.iloc[:, self.numeric_[place]])
+                both[:, place] = rows.days(self.columns_[self.numeric_[place]])
             numbers = both
         known = np.isfinite(numbers)
         if codes := gap_codes(self.spelling_["missing"]):
@@ -179,13 +201,3 @@ def as_frame(X: Any) -> pd.DataFrame:
 
 def column_names(frame: pd.DataFrame) -> list[str]:
     return clean_names(frame.columns.tolist())
-
-
-def _indicators(
-    column: pd.Series, levels: list[str], is_binary: bool, gaps: frozenset[str]
-) -> np.ndarray:
-    codes, texts = coded(column)
-    level = level_positions(texts, levels, gaps)[codes][:, None]
-    if is_binary:
-        return np.where(level < 0, 0.5, level)
-    return (level == np.arange(len(levels))).astype(float)

@@ -31,6 +31,7 @@ from explorer.reading.levels import common_levels, level_counts
 from explorer.reading.limits import MAX_INDICATORS, MAX_LEVELS
 from explorer.reading.rules import spelling_of
 from explorer.reading.typed import TypedColumns, typed_columns
+from explorer.reading.typed_rows import TypedRows
 
 _NUMBER_KINDS = "biufMm"
 
@@ -133,7 +134,7 @@ class TablePreprocessor(FittedPreprocessor, TransformerMixin, BaseEstimator):
         self.is_boolean_ = kinds[is_number] == "b"
         self.range_ = np.full((2, len(self.numeric_)), np.nan)
 
-        numbers = self._numbers(self._with_types(frame))
+        numbers = self._numbers(TypedRows(self._with_types(frame).set_axis(self.columns_, axis=1)))
         parts = {int(i): varying_parts(numbers[:, i]) for i in _dates_with_parts(self.is_date_)}
         self.date_parts_ = {i: found for i, found in parts.items() if found}
         gaps = np.isnan(numbers)

@@ -17,9 +17,10 @@ import pandas as pd
 from explorer.reading.cells import gap_words
 from explorer.reading.dataset import quoted
 from explorer.reading.dates import in_days
-from explorer.reading.levels import GAP, coded, level_counts, level_positions
+from explorer.reading.levels import GAP, level_counts, level_positions
 from explorer.reading.limits import MAX_LISTED_LEVELS
 from explorer.reading.raw import counted
+from explorer.reading.typed_rows import TypedRows
 
 _CHANCE = 1e-4  # that any column of numbers is named, in rows like the training rows
 _TAIL_SHARE = 0.05
@@ -86,7 +87,7 @@ class Extent:
                 if min(counts.values()) < _COMMON_LEVEL:
                     rare += 1
                 novelty[name] = rare / len(frame)
-        bounds = _bounds(_values(frame, numbers, dates))
+        bounds = _bounds(_values(TypedRows(frame), numbers, dates))
         return cls(len(frame), numbers, bounds, dates, levels, novelty)
 
     @classmethod
@@ -109,20 +110,21 @@ class Extent:
             levels={name: levels for name, levels in self.levels.items() if name not in names},
         )
 
-    def beyond(self, frame: pd.DataFrame) -> Unfamiliar:
+    def beyond(self, new: pd.DataFrame | TypedRows) -> Unfamiliar:
         """For new rows whose columns have the training rows' names and types."""
-        found = [*self._out_of_range(frame), *self._with_new_levels(frame)]
-        rows = np.zeros(len(frame), bool)
+        new = new if isinstance(new, TypedRows) else TypedRows(new)
+        found = [*self._out_of_range(new), *self._with_new_levels(new)]
+        rows = np.zeros(new.shape[0], bool)
         sentences = {}
         for name, is_beyond, what in found:
             rows |= is_beyond
             count = int(is_beyond.sum())
             verb = "has" if count == 1 else "have"
-            sentences[name] = f"{count:,} of {counted(len(frame), 'row')} {verb} {what}."
+            sentences[name] = f"{count:,} of {counted(len(rows), 'row')} {verb} {what}."
         return Unfamiliar(rows, sentences)
 
-    def _out_of_range(self, frame: pd.DataFrame) -> list[tuple[str, np.ndarray, str]]:
-        values = _values(frame, self.numbers, self.dates)
+    def _out_of_range(self, table: TypedRows) -> list[tuple[str, np.ndarray, str]]:
+        values = _values(table, self.numbers, self.dates)
         low, high = self.bounds[:2]
         rounding = 1e-6 * (high - low) + 1e-12 * np.abs(high)
         outside = (values < low - rounding) | (values > high + rounding)
@@ -135,8 +137,8 @@ class Extent:
                 rows = rows[excess > _NEAR_FUTURE]
                 excess = excess[excess > _NEAR_FUTURE]
             order = np.argsort(-excess)
-            if count := self._count_surprising(excess[order], len(frame)):
-                is_beyond = np.zeros(len(frame), bool)
+            if count := self._count_surprising(excess[order], len(values)):
+                is_beyond = np.zeros(len(values), bool)
                 is_beyond[rows[order[:count]]] = True
                 shown = low[i], high[i], values[rows[order[0]], i]
                 first, last, example = (self._text(name, value) for value in shown)
@@ -163,11 +165,13 @@ class Extent:
         are_strays = len(excess) - count <= 1 + 4 * usual
         return max(count, int(np.sum(excess > 1))) if are_strays else len(excess)
 
-    def _with_new_levels(self, frame: pd.DataFrame) -> list[tuple[str, np.ndarray, str]]:
+    def _with_new_levels(self, table: TypedRows) -> list[tuple[str, np.ndarray, str]]:
         found = []
         gaps = gap_words(None)
         for name, levels in self.levels.items():
-            codes, texts = coded(frame[name])
+            codes, texts = table.labels(name)
+            if {*levels, GAP}.issuperset(texts):
+                continue
             is_new = level_positions(texts, [*levels, GAP], gaps) < 0
             rows = is_new[codes]
             if rows.any() and self._are_too_many(rows, self.novelty[name]):
@@ -184,13 +188,11 @@ class Extent:
         return str(np.datetime64(int(value // 1), "D")) if name in self.dates else f"{value:.6g}"
 
 
-def _values(frame: pd.DataFrame, names: list[str], dates: list[str]) -> np.ndarray:
+def _values(table: TypedRows, names: list[str], dates: list[str]) -> np.ndarray:
     """Rows x names, where the dates come last."""
-    plain = names[: len(names) - len(dates)]
-    block = frame if frame.columns.tolist() == plain else frame[plain]
-    values = block.to_numpy(float, na_value=np.nan)
+    values = table.numbers(names[: len(names) - len(dates)])
     if dates:
-        values = np.column_stack([values, *(in_days(frame[name]) for name in dates)])
+        values = np.column_stack([values, *map(table.days, dates)])
     return np.where(np.isinf(values), np.nan, values) if np.isinf(values).any() else values
 
 
