@@ -111,6 +111,5 @@ def freeze(folder, names, full):
 if __name__ == "__main__":
     warnings.filterwarnings("ignore", ".*new label in 'town'")
     freeze(FROZEN / f"v{VERSION}", CLASSIFIERS | REGRESSORS, full=False)
-    freeze(
-        FROZEN / f"v{VERSION}-full", ["blend", "families", "holdout", "out_of_bag", "pool"], True
-    )
+    in_full = ["blend", "default", "families", "holdout", "out_of_bag", "pool"]
+    freeze(FROZEN / f"v{VERSION}-full", in_full, full=True)

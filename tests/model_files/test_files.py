@@ -24,6 +24,7 @@ from explorer.model_files.container import unzipped
 from explorer.model_files.packing import pack
 from explorer.model_files.trust import foreign
 from explorer.model_files.unpacking import unpack
+from explorer.utils.compiling import uncompiled
 from explorer.votes import risk_bounds
 from tests.blends.tables import noisy_numbers, shops
 from tests.model_files.samples import CLASSIFIERS, FROZEN, NEW_ROWS, REGRESSORS, answers, fitted
@@ -62,6 +63,11 @@ def test_the_frozen_files_of_every_release_give_their_answers(file):
     expected = json.loads((file.parent / "answers.json").read_text())[file.stem]
     saved = archive.read_model(file.read_bytes(), file.stem)
     assert_allclose(answers(saved.model, read_rows(NEW_ROWS, saved.rules).X), expected, atol=1e-7)
+    if file.stem in ("default", "pool"):
+        with uncompiled():
+            half = archive.read_model(file.read_bytes(), file.stem, only_to_predict=True).model
+            assert_allclose(answers(half, read_rows(NEW_ROWS, saved.rules).X), expected, atol=1e-7)
+        assert hasattr(half, "fit") == file.parent.name.startswith(("v1", "v2"))
     if file.stem in ("blend", "holdout", "mincq", "out_of_bag"):
         assert 0 < risk_bounds(saved.model)["tightest"].value <= 1
     if file.stem == "pool":
