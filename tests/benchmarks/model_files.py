@@ -3,7 +3,8 @@
 python -m tests.benchmarks.model_files [ROWS ...]
 
 Each table is fitted, saved and loaded in a new process, so first calls count. A small one then goes
-through a second time. Times are CPU time. Memory is the process's peak so far.
+through a second time. Times are CPU time. Memory is the process's peak so far. The last table
+compares the default files of several kinds of model.
 """
 
 import resource
@@ -19,6 +20,7 @@ ROWS = (300, 1000, 20_000, 100_000)
 TASKS = ("2 classes", "5 classes", "numbers")
 SMALL = 1000
 RUNS = 7
+CLASSES = {"n_informative": 9, "flip_y": 0.05, "random_state": 0}
 
 
 def table(task, n_rows):
@@ -30,8 +32,7 @@ def table(task, n_rows):
     if task == "numbers":
         X, y = make_friedman1(n_rows, 19, noise=1, random_state=0)
     else:
-        options = {"n_informative": 9, "flip_y": 0.05, "random_state": 0}
-        X, y = make_classification(n_rows, 19, n_classes=int(task[0]), **options)
+        X, y = make_classification(n_rows, 19, n_classes=int(task[0]), **CLASSES)
     rng = np.random.default_rng(0)
     X = pd.DataFrame(X).add_prefix("x")
     X["x0"] = X.x0.mask(rng.random(n_rows) < 0.1)
@@ -77,6 +78,39 @@ def fit_save_and_load(task, n_rows, folder):
         print_row(*cells)
 
 
+def cases():
+    """With 1,000 training rows and 5,000 new ones."""
+    import numpy as np
+    from sklearn.datasets import make_classification, make_friedman1
+
+    from explorer import BlendClassifier, BlendRegressor, PMinCqClassifier
+
+    def classes(count):
+        return make_classification(6 * SMALL, 20, n_classes=count, **CLASSES)
+
+    X, y = make_friedman1(6 * SMALL, 20, noise=1, random_state=0)
+    for count in (2, 5, 10):
+        yield f"Blend, {count} classes", BlendClassifier(), classes(count)
+    yield "Blend, numbers", BlendRegressor(), (X, y)
+    yield "Blend, skewed numbers", BlendRegressor(), (X, np.exp(y / 8))
+    yield "Vote of trees", PMinCqClassifier("trees"), classes(2)
+    yield "Vote of mixed voters", PMinCqClassifier("mixed"), classes(2)
+
+
+def compare_models(path):
+    from explorer import load_model, save_model
+
+    warnings.simplefilter("ignore")
+    print_row("Model", "File", "Saving", "Loading", "5,000 rows", "One row")
+    for name, model, (X, y) in cases():
+        model.fit(X[:SMALL], y[:SMALL])
+        times = [cpu_seconds(save_model, model, path), cpu_seconds(load_model, path)]
+        for rows in (X[SMALL:], X[:1]):
+            times.append(min(cpu_seconds(model.predict, rows) for _ in range(3)))
+        size = f"{path.stat().st_size / 1e6:.2f} MB"
+        print_row(name, size, *(f"{1000 * seconds:.1f} ms" for seconds in times))
+
+
 def process_seconds(*arguments):
     def used():
         usage = resource.getrusage(resource.RUSAGE_CHILDREN)
@@ -119,6 +153,8 @@ def main(sizes):
             command, peer = command_and_peer(folder)
             ratio = f"{command / peer:.2f}"
             print_row(task, f"{n_rows:,}", f"{command:.2f} s", f"{peer:.2f} s", ratio)
+        print()
+        compare_models(Path(root, "kept.model"))
 
 
 if __name__ == "__main__":
