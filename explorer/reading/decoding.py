@@ -7,12 +7,13 @@ from itertools import islice
 _ENCODINGS = [
     *("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "utf-32-le", "utf-32-be"),
     *(f"cp{page}" for page in (874, *range(1250, 1259))),
-    *("koi8-r", "mac-roman", "cp932", "gb18030", "cp949", "big5"),
+    *("koi8-r", "mac-roman", "cp850", "cp932", "gb18030", "cp949", "big5"),
 ]
 _WORD = re.compile(rb"[\0A-Za-z\x80-\xff]{2,}")
 _BLOCK_BYTES = 2**16
 _MOST_BLOCKS = 16
 _WIDE_ZEROS = 0.1
+_PLAIN_WORDS = 4
 
 
 def choose_encoding(content: bytes, given: str | None) -> tuple[str, list[str]]:
@@ -45,11 +46,17 @@ def _is_plain(text: bytes) -> bool:
 
 
 def _sample(content: bytes) -> bytes:
-    """The distinct words that are not ASCII. A whole table, of digits and repeats, misleads."""
+    """The distinct words that are not ASCII. A whole table, of digits and repeats, misleads.
+
+    A few plain words follow them. Alone, one or two accented words could be of any language.
+    """
     start = content[:_BLOCK_BYTES]
     if start.count(0) > _WIDE_ZEROS * len(start):
         return start  # UTF-16 or -32, whose characters a search for words would cut in two
     file = io.BytesIO(content)
     blocks = iter(lambda: file.read(_BLOCK_BYTES) + file.readline(_BLOCK_BYTES), b"")
     sample = b"".join(islice((block for block in blocks if not _is_plain(block)), _MOST_BLOCKS))
-    return b" ".join(word for word in dict.fromkeys(_WORD.findall(sample)) if not _is_plain(word))
+    words = dict.fromkeys(_WORD.findall(sample))
+    accented = [word for word in words if not _is_plain(word)]
+    plain = [word for word in words if _is_plain(word)][:_PLAIN_WORDS]
+    return b" ".join(accented + plain if accented else [])
