@@ -9,7 +9,7 @@ import pandas as pd
 from explorer.blends.moments import Moments, Reader, add_up, blocks
 from explorer.blends.rows import BlendRows
 from explorer.datasets.dependence import Dependence
-from explorer.datasets.drift import time_blocks
+from explorer.reading.trends import time_blocks
 
 _PERIODS = 5
 _MOST_ROWS = 50_000

@@ -11,10 +11,11 @@ import pandas as pd
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
-from explorer.datasets.drift import find_time, has_one_early_class, time_blocks
+from explorer.datasets.drift import find_time, has_one_early_class
 from explorer.datasets.identifiers import named_identifiers, unnamed_identifiers
 from explorer.datasets.twins import MOST_IN_A_GROUP, Twins, find_twins
 from explorer.reading.dataset import quoted
+from explorer.reading.trends import time_blocks
 
 _FEWEST_JOINED_GROUPS = 20
 _MOST_OF_A_SUBJECT = 0.5  # An identifier that fills more of the table stands for "unknown".

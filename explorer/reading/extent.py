@@ -20,6 +20,7 @@ from explorer.reading.dates import in_days
 from explorer.reading.levels import GAP, level_counts, level_positions
 from explorer.reading.limits import MAX_LISTED_LEVELS
 from explorer.reading.raw import counted
+from explorer.reading.trends import has_trend
 from explorer.reading.typed_rows import TypedRows
 
 _CHANCE = 1e-4  # that any column of numbers is named, in rows like the training rows
@@ -73,7 +74,7 @@ class Extent:
     def of(cls, frame: pd.DataFrame, y: Any = None) -> Self:
         """Of typed columns. A date that `y` does not move with is left out: new rows come later."""
         kinds = {name: dtype.kind for name, dtype in zip(frame.columns, frame.dtypes, strict=True)}
-        dates = [name for name in kinds if kinds[name] == "M" and _has_trend(frame[name], y)]
+        dates = [name for name in kinds if kinds[name] == "M" and _may_trend(frame[name], y)]
         numbers = [name for name in kinds if kinds[name] in "iuf"] + dates
         levels = {}
         novelty = {}
@@ -226,13 +227,12 @@ def _excess(
         return np.fmax(np.fmax(above, below), np.where((values > 0) & (low > 0), by_ratio, 0))
 
 
-def _has_trend(dates: pd.Series, y: Any) -> bool:
+def _may_trend(dates: pd.Series, y: Any) -> bool:
+    """Without a target for each row, that cannot be ruled out."""
     if y is None or np.shape(y)[:1] != (len(dates),) or np.size(y) != len(dates):
         return True
     target = pd.Series(np.ravel(y)).infer_objects()
-    if target.dtype.kind not in "biuf":
-        target = pd.Series(pd.factorize(target)[0])
-    pairs = pd.DataFrame({"date": in_days(dates), "y": target}).dropna()
-    pairs = pairs.iloc[:: len(pairs) // _SAMPLE_ROWS + 1]
-    correlation = abs(pairs.corr("spearman").to_numpy()[0, 1])
-    return bool(correlation > max(0.1, 3.5 / np.sqrt(max(len(pairs), 1))) or correlation > 0.9)
+    days = in_days(dates)
+    known = np.flatnonzero(target.notna().to_numpy() & ~np.isnan(days))
+    known = known[:: len(known) // _SAMPLE_ROWS + 1]
+    return has_trend(days[known], target.to_numpy()[known], target.dtype.kind not in "biuf")

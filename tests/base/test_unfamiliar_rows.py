@@ -68,6 +68,15 @@ def test_later_dates_matter_only_far_along_a_trend():
     assert not trending.beyond(dates[500:530]).warning
     assert "such as 2022-09-26" in trending.beyond(dates[800:]).warning[0]
     assert not Extent.of(dates[:500], noise).beyond(dates[800:]).warning
+    assert not Extent.of(dates[:500], np.arange(500) % 7 + noise).dates
+
+
+def test_a_trend_in_any_class_counts_whatever_the_order_of_the_labels():
+    dates = pd.DataFrame({"day": pd.date_range("2020-01-01", periods=300)})
+    # The second label gives way to the first and the third alike.
+    labels = ["a", "b", "c"] + ["b"] * 147 + ["a", "c"] * 75
+    assert Extent.of(dates, labels).dates == ["day"]
+    assert not Extent.of(dates, ["a", "b", "c"] * 100).dates
 
 
 @pytest.mark.parametrize("voters", [[Ridge()], "precomputed"])
