@@ -14,7 +14,7 @@ from explorer.base.indexing import take_rows
 from explorer.datasets.dependence import Dependence, find_dependence
 from explorer.datasets.doubts import is_table_checked, table_doubts
 from explorer.datasets.encoded_rows import EncodedRows
-from explorer.datasets.folding import IndependentRows, TableFolds, dependent_folds
+from explorer.datasets.folding import IndependentRows, TableFolds, dependent_folds, strata_of
 from explorer.reading.extra_columns import LostRows, recall_aside
 from explorer.reading.typed import TypedColumns
 from explorer.utils.checks import check_groups, check_sample_weight
@@ -96,7 +96,8 @@ class TrainingRows:
             return given_folds(estimator.cv, X, self.y, dependence.groups, usable)
         if dependence.is_independent:
             return None
-        folds = dependent_folds(dependence.take(usable), self._strata(usable), n_folds, seed)
+        strata = strata_of(self.y[usable], self.has_classes)
+        folds = dependent_folds(dependence.take(usable), strata, n_folds, seed)
         if folds:
             return [(usable[fit], usable[held]) for fit, held in folds]
         if dependence.times is None:
@@ -106,9 +107,6 @@ class TrainingRows:
             "date only records when each class was collected, leave it out; or pass "
             "cv=IndependentRows()."
         )
-
-    def _strata(self, rows: np.ndarray) -> np.ndarray:
-        return self.y[rows] if self.has_classes else np.zeros(len(rows), np.intp)
 
 
 def examine_rows(

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from explorer.base.folds import Folds, lacking_class_note
-from explorer.datasets.folding import group_folds
+from explorer.datasets.folding import group_folds, strata_of
 from explorer.reading.typed import TypedColumns
 from explorer.utils.checks import listed
 
@@ -49,7 +49,7 @@ class BlendRows:
 
     def dealt(self, rows: np.ndarray, n_folds: int) -> Folds:
         """Shuffled folds that, like dealt cards, share out every class."""
-        strata = self._strata(rows)
+        strata = strata_of(self.y[rows], self.classes is not None)
         order = np.random.default_rng(self.seed).permutation(len(rows))
         dealt = np.empty(len(rows), np.intp)
         dealt[order[np.argsort(strata[order], kind="stable")]] = np.arange(len(rows)) % n_folds
@@ -86,10 +86,8 @@ class BlendRows:
     def _parted(self, rows: np.ndarray) -> Folds:
         """Parts for rows that too few folds hold out. They keep groups whole if there are two."""
         if self.groups is not None:
-            folds = group_folds(self.groups[rows], self._strata(rows), _USUAL_PARTS, self.seed)
+            strata = strata_of(self.y[rows], self.classes is not None)
+            folds = group_folds(self.groups[rows], strata, _USUAL_PARTS, self.seed)
             if folds:
                 return [(rows[fit], rows[held]) for fit, held in folds]
         return self.dealt(rows, _USUAL_PARTS)
-
-    def _strata(self, rows: np.ndarray) -> np.ndarray:
-        return np.zeros(len(rows), np.intp) if self.classes is None else self.y[rows]

@@ -53,6 +53,11 @@ class TableFolds(list[Fold]):
         return TableFolds(folds, self.dependence.take(rows))
 
 
+def strata_of(y: np.ndarray, has_classes: bool) -> np.ndarray:
+    """What folds share out evenly: the classes' positions `y`, or one stratum for all numbers."""
+    return y if has_classes else np.zeros(len(y), np.intp)
+
+
 def dependent_folds(
     dependence: Dependence, strata: np.ndarray, n_folds: int, seed: int
 ) -> list[Fold]:
