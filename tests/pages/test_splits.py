@@ -35,6 +35,12 @@ def test_patients_stay_whole_with_one_notice(saved):
     assert percent(headline(page)["P-MinCq test error"]) < 15
 
 
+def test_neighbours_in_groups_shift_the_prior_on_the_page_and_in_its_code(saved):
+    page = VoteExplorer(saved(*patients()), voters="knn")
+    assert_code_prints_the_screen(page)
+    assert any("the prior is 1/(k + 5.0)" in notice for notice in page.notices)
+
+
 @pytest.mark.parametrize("kind", [GraphExplorer, BlendExplorer])
 @pytest.mark.parametrize("drift", [0, 1])
 @pytest.mark.slow

@@ -101,6 +101,10 @@ class BuiltVoters(ListsWhatToKeep, ABC):
         """The default belief in each voter, relative to the others of its family."""
         return np.ones(len(self.names))
 
+    def prior_shift(self) -> float:
+        """The s of a default prior of 1/(k + s) over the k-NN voters; 0 for other voters."""
+        return 0.0
+
     def may_know_rows(self) -> np.ndarray:
         """Which voters may have learned, out of the vote's sight, the rows that weigh them."""
         return np.full(len(self.names), self.is_external)

@@ -32,5 +32,8 @@ class EncodedVoters(BuiltVoters):
     def prior_shape(self) -> np.ndarray:
         return self.voters.prior_shape()
 
+    def prior_shift(self) -> float:
+        return self.voters.prior_shift()
+
     def turn_into_arrays(self) -> None:
         self.voters.turn_into_arrays()

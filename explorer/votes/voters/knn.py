@@ -70,3 +70,6 @@ class NeighbourVoters(BuiltVoters):
     def prior_shape(self) -> np.ndarray:
         """1/k. With groups, the first few neighbours are one subject, and share its mass."""
         return 1 / (self._group_size + np.arange(len(self.names)))
+
+    def prior_shift(self) -> float:
+        return self._group_size - 1

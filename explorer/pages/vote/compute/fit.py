@@ -89,14 +89,11 @@ def fit_vote(settings: VoteSettings, progress: Progress = silent) -> FittedVote:
             f"μ_max = {tuned.mu_max_:.4g}."
         )
         mu = tuned.mu_max_
-    if settings.voters == "knn" and settings.prior == "auto":
-        # 1/(k + s − 1) falls from the first voter to the second by (s + 1)/s.
-        first, second = np.atleast_2d(tuned.prior_)[0, [0, min(1, len(tuned.voter_names_) - 1)]]
-        if first > second:
-            shift = second / (first - second) - 1
-            if shift > 0.05:
-                prior = f"1/(k + {shift:.1f})"
-                notes.append(f"A row's nearest neighbours come in groups, so the prior is {prior}.")
+    shift = tuned._voters.prior_shift()
+    if settings.prior == "auto" and shift > 0.05:
+        notes.append(
+            f"A row's nearest neighbours come in groups, so the prior is 1/(k + {shift:.1f})."
+        )
     if tuned.cv_curves_ is None and settings.has_mu:
         why = "A class has too few rows" if tuned.cv else "Your estimator has no folds"
         notes.append(f"{why} to cross-validate, so μ is not tuned.")
