@@ -161,7 +161,14 @@ def _search_lambda(best_at: Callable[[float], tuple[np.ndarray, float]]) -> np.n
         lam = np.exp(log_lambda)
         return np.expm1(-best_at(lam)[1]) / np.expm1(-lam)
 
-    best = _LOG_LAMBDAS[np.argmin([limit(value) for value in _LOG_LAMBDAS])]
+    limits = []
+    for log_lambda in _LOG_LAMBDAS:
+        limits.append(limit(log_lambda))
+        # The limit's numerator rises with λ, and its denominator stays below 1. So no larger λ can
+        # do better than this numerator, and those are by far the slowest to solve.
+        if limits[-1] * -np.expm1(-np.exp(log_lambda)) >= min(limits):
+            break
+    best = _LOG_LAMBDAS[np.argmin(limits)]
     step = _LOG_LAMBDAS[1] - _LOG_LAMBDAS[0]
     found = minimize_scalar(limit, bounds=(best - step, best + step), options={"xatol": 1e-3})
     return best_at(np.exp(found.x))[0]
