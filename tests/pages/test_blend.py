@@ -13,7 +13,14 @@ from sklearn.naive_bayes import GaussianNB
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer, StandardScaler
 
-from explorer import BlendClassifier, BlendExplorer, Dashboard, inspection, load_dataset
+from explorer import (
+    BlendClassifier,
+    BlendExplorer,
+    Dashboard,
+    GrowExplorer,
+    inspection,
+    load_dataset,
+)
 from explorer.datasets import read_rows
 from explorer.model_files.archive import read_model
 from explorer.pages.blend.compute.importance import REPEATS
@@ -265,3 +272,12 @@ def test_a_stored_link_leaves_free_text_unread_and_other_pages_say_that_they_do(
     page.open_link(read_link("?v=1&page=blend&dataset=upload&view=reasons").values)
     assert any("left unread: 'said'" in note for note in prepare(page.snapshot()).notes)
     assert page.read_text is False
+
+
+@pytest.mark.slow
+@pytest.mark.filterwarnings("ignore::UserWarning")
+def test_a_table_of_text_alone_is_blended_and_other_pages_say_where_to_go():
+    X, y = reviews()
+    assert BlendExplorer(X[["said"]], y).model.score(X[["said"]], y) > 0.9
+    with pytest.raises(ValueError, match="only the Blend page"):
+        GrowExplorer(X[["said"]], y).tables()

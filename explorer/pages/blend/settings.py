@@ -73,6 +73,7 @@ def scores_classes(scoring: str) -> bool:
 class BlendSettings(DataSettings):
     """A table of either task, the models to blend, and the metric that chooses μ."""
 
+    takes_text = True
     chosen_for = {
         "mu": {*TABLE, "voters"},
         "threshold": {"dataset", "positive_class"},

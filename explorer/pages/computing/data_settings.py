@@ -57,6 +57,8 @@ class DataSettings(Sealable):
 
     task: str | None = None
     """The kind of table that the experiment takes; None for either."""
+    takes_text = False
+    """Whether the experiment can work from free text alone."""
 
     dataset = dataset_setting("sonar")
     n_samples = param.Integer(

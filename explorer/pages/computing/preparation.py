@@ -113,7 +113,8 @@ def live_row_limit(data: Dataset) -> int:
     most = min(LIVE_ROWS, LIVE_CELLS // data.X.shape[1])
     if most > _FEWEST_LIVE_ROWS:
         spread = data.X.iloc[:: max(1, len(data.y) // most)]
-        most = min(most, LIVE_CELLS // encoded_width(spread))
+        width = max(encoded_width(spread), 1)  # Free text counts for nothing in it.
+        most = min(most, LIVE_CELLS // width)
     return max(_FEWEST_LIVE_ROWS, most)
 
 
@@ -124,6 +125,9 @@ def prepare(settings: DataSettings, progress: Progress = silent) -> Prepared:
     prepared = settings.cached(_prepare, DataSettings(**values), progress=progress)
     if settings.task not in (None, prepared.data.task):
         raise WrongTask(prepared.data.name, prepared.data.task, str(settings.task))
+    X = prepared.data.X
+    if not (settings.takes_text or settings.opened) and len(unread_texts(X)) == X.shape[1]:
+        raise ValueError("This table has only free text, which only the Blend page reads.")
     return prepared.blind if settings.sealed else prepared
 
 
