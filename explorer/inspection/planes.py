@@ -63,7 +63,7 @@ def within_range(cells: np.ndarray, training: np.ndarray) -> np.ndarray:
 
 
 def numeric_columns(table: pd.DataFrame) -> list[Hashable]:
-    return [name for name, column in table.items() if column.dtype.kind in "fiu"]
+    return [name for name, dtype in table.dtypes.items() if dtype.kind in "fiu"]
 
 
 def typical_rows(table: pd.DataFrame, n_rows: int) -> pd.DataFrame:

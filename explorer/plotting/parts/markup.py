@@ -4,6 +4,7 @@ import math
 import re
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from html import unescape
 
 from jinja2 import Environment, StrictUndefined
@@ -58,15 +59,13 @@ def template(source: str) -> Callable[..., str]:
     return _JINJA.from_string(re.sub(r"\n *", "", source)).render
 
 
-_NUMBERS = template("""
-<div class="numbers">{% for number in numbers %}
+_NUMBER = template("""
   <div class="number" data-id="{{ number.id }}" tabindex="0" role="group"{{ " " }}
     aria-label="{{ number.label }}">
     <span class="label">{{ number.label }}</span><span class="value">{{ number.value }}</span>
     {% if number.scope %}<span class="scope">{{ number.scope }}</span>{% endif %}
     <span class="why">{{ number.explanation }}</span>
-  </div>
-{% endfor %}</div>""")
+  </div>""")
 _TABLE = template("""
 <div class="scroll" tabindex="0"><table>
   <tr>{% for cell in header %}<th>{{ cell }}</th>{% endfor %}</tr>
@@ -76,7 +75,12 @@ _CAPTION = template('<div class="caption">{{ text }}</div>')
 
 
 def numbers_html(numbers: Iterable[Number]) -> str:
-    return _NUMBERS(numbers=numbers)
+    return f'<div class="numbers">{"".join(map(_number_html, numbers))}</div>'
+
+
+@lru_cache(maxsize=128)  # Most numbers repeat from one of a slider's frames to the next.
+def _number_html(number: Number) -> str:
+    return _NUMBER(number=number)
 
 
 def number_labels(html: str) -> dict[str, str]:
