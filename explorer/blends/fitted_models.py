@@ -8,6 +8,7 @@ from typing import Any, Self
 import numpy as np
 from threadpoolctl import ThreadpoolController
 
+from explorer.base.handing_over import safe_for
 from explorer.blends.pool_models import LARGE, FittedPoolModel, PoolClassifier
 from explorer.utils.keeping import NotKept
 
@@ -67,7 +68,8 @@ def outputs_of(copy: Any, X: Any, classes: np.ndarray | None) -> np.ndarray:
     """Shape (rows, outputs). A classifier with no probabilities gets them from its votes."""
     with nullcontext() if isinstance(copy, FittedPoolModel) else few_threads(X.shape[0]):
         if classes is None:
-            outputs = np.asarray(copy.predict(X), dtype=float).reshape(X.shape[0], 1)
+            predictions = copy.predict(safe_for(copy, X))
+            outputs = np.asarray(predictions, dtype=float).reshape(X.shape[0], 1)
         else:
             outputs = _probabilities(copy, X, classes)
             outputs = outputs[:, 1:] if len(classes) == 2 else outputs

@@ -5,7 +5,7 @@ import pandas as pd
 import polars as pl
 import pytest
 from joblib import parallel_config
-from lightgbm import LGBMClassifier
+from lightgbm import LGBMClassifier, LGBMRegressor
 from numpy.testing import assert_allclose
 from scipy.sparse import csr_array
 from sklearn import config_context
@@ -205,3 +205,23 @@ def test_numbers_that_a_blank_cell_turned_into_text_are_numbers():
     with pytest.warns(UserWarning, match="gets the numbers that the pool gets"):
         first, second = [BlendRegressor([Ridge()]).fit(table, y) for table in (clean, text)]
     assert_allclose(second.predict(text), first.predict(clean))
+
+
+@pytest.mark.parametrize(
+    ("kind", "booster"), [(BlendClassifier, LGBMClassifier), (BlendRegressor, LGBMRegressor)]
+)
+def test_lightgbm_survives_the_categories_and_text_of_a_polars_frame(kind, booster):
+    rng = np.random.default_rng(0)
+    side = rng.integers(2, size=120)
+    y = side ^ (np.arange(120) % 10 == 0)
+    words = pl.DataFrame({"x": rng.normal(size=120), "side": np.array(["left", "right"])[side]})
+    levels = words.cast({"side": pl.Categorical})
+    model = booster(n_estimators=20, min_data_per_group=5, verbose=-1)
+    search = GridSearchCV(make_pipeline(model), {}, cv=2, error_score="raise")
+    blend = kind([("plain", model), ("search", search)], cv=2).fit(levels, y)
+    assert not blend.left_out_
+    assert_allclose(blend.predict(levels), side, atol=0.4)
+    with pytest.raises(ValueError, match=r"categorical_feature|dtypes"):
+        blend.predict(words)
+    with pytest.raises(ValueError, match="side"):
+        kind([model], cv=2).fit(words, y)

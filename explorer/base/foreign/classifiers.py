@@ -9,6 +9,7 @@ from sklearn.model_selection import FixedThresholdClassifier, TunedThresholdClas
 
 from explorer.base.foreign.metadata import fit_estimator
 from explorer.base.foreign.nesting import deciding_chain, nested_estimators, tags_of
+from explorer.base.handing_over import safe_for
 from explorer.base.indexing import take_columns, take_rows
 
 # These score the class 1 of two. On other labels a search only warns, and picks blindly.
@@ -66,7 +67,7 @@ class FittedClassifier:
         return scores if scores.shape[1] == n_classes or n_classes == 2 else None
 
     def _seen(self, X: Any) -> Any:
-        return X if self.columns is None else take_columns(X, self.columns)
+        return safe_for(self.model, X) if self.columns is None else take_columns(X, self.columns)
 
 
 def fit_classifier(

@@ -13,6 +13,7 @@ from sklearn.utils.metadata_routing import MetadataRouter, MethodMapping, get_ro
 from sklearn.utils.validation import has_fit_parameter
 
 from explorer.base.foreign.nesting import is_frozen, nested_estimators, tags_of
+from explorer.base.handing_over import safe_for
 
 WEIGHTS = "sample_weight"
 GROUPS = "groups"
@@ -27,6 +28,7 @@ def fit_estimator(
     Under metadata routing, the estimator's own requests come first.
     """
     model = clone(estimator)
+    X = safe_for(model, X)
     if sample_weight is not None and _would_break(model):
         sample_weight = None
     given = {WEIGHTS: sample_weight, GROUPS: groups}
