@@ -6,6 +6,7 @@ column make at most as many new rows as the table has.
 
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
+from functools import partial
 from typing import Self, TypeAlias
 
 import numpy as np
@@ -60,6 +61,9 @@ def shuffled_answers(
     """`answer` of the table itself, and then of it `shuffled` by each group and each order."""
     plain = answer(table.copy())  # A model may write into its input.
     yield plain
+    if isinstance(table, pd.DataFrame) and (table.dtypes == np.float64).all():
+        answer = partial(_as_frame, answer, table.columns)  # An array is much quicker to mix.
+        table = table.to_numpy()
     most_rows = max(1, _BATCH_CELLS // (table.size // len(table)))
     step = max(1, most_rows // len(table))
     pieces = (
@@ -72,6 +76,10 @@ def shuffled_answers(
         answers = answer(_built(table, batch)) if ends[-1] else plain[:0]
         for piece, own in zip(batch, np.split(answers, ends[:-1]), strict=True):
             yield from np.concatenate([plain, own])[piece.places]
+
+
+def _as_frame(answer: Answer, columns: pd.Index, cells: Table) -> np.ndarray:
+    return answer(pd.DataFrame(cells, columns=columns, copy=False))
 
 
 def _value_codes(table: Table, positions: list[int]) -> np.ndarray:

@@ -78,6 +78,12 @@ def test_only_changed_rows_are_predicted_and_each_gets_its_own_answer(monkeypatc
     np.testing.assert_array_equal(found, [as_text(one) for one in [table, *tables]])
 
 
+def test_a_frame_of_floats_gives_what_its_array_does():
+    frame = pd.DataFrame(X, columns=NAMES)
+    of_array = inspection.importance(blend().fit(X, LABELS), X, LABELS)
+    assert_allclose(inspection.importance(blend().fit(frame, LABELS), frame, LABELS), of_array)
+
+
 def test_a_category_is_one_column_and_the_table_is_left_alone():
     table = pd.DataFrame({"noise": X[:, 0], "kind": LABELS}, index=np.arange(120) % 7)
     before = table.copy()
