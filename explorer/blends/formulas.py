@@ -106,20 +106,31 @@ class _OfRanks(Formula):
         return float(self.without_each(outcomes, np.ones(len(outcomes.y), np.intp), 1)[0])
 
     def without_each(self, outcomes: Outcomes, blocks: np.ndarray, n_blocks: int) -> np.ndarray:
-        n_rows, n_classes = outcomes.answers.shape
+        n_classes = outcomes.answers.shape[1]
         scored = list(range(n_classes)) if n_classes > 2 else [1]
         if outcomes.positive is not None:
             scored = [outcomes.positive]
-        weights = np.ones(n_rows) if outcomes.weights is None else outcomes.weights
+        are_alike = outcomes.weights is None and n_blocks == 1
         areas = np.empty((len(scored), n_blocks))
         for code, own in zip(scored, areas, strict=True):
             chances = np.ascontiguousarray(outcomes.answers[:, code], float)
+            is_found = outcomes.y == code
+            if are_alike and chances.min() >= 0 and chances.max() <= 1:
+                _areas(*_sorted_with_signs(chances, is_found), blocks, self.of_precision, own)
+                continue
             order = np.argsort(-chances)
-            signed = weights * (2.0 * (outcomes.y == code) - 1)
-            _areas(
-                chances.take(order), signed.take(order), blocks.take(order), self.of_precision, own
-            )
+            signed = (2.0 * is_found - 1) * (1 if outcomes.weights is None else outcomes.weights)
+            _areas(chances[order], signed[order], blocks[order], self.of_precision, own)
         return areas.mean(axis=0)
+
+
+def _sorted_with_signs(chances: np.ndarray, is_found: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Falling probabilities, and ±1 for each one's class, in a third of the time of `argsort`.
+
+    Floats from 0 to 1 order as their bits do, and leave room for one more bit.
+    """
+    keys = np.sort(np.abs(chances).view(np.int64) * 2 + is_found)[::-1]
+    return (keys >> 1).view(float), 2.0 * (keys & 1) - 1
 
 
 @kernel(error_model="numpy")
