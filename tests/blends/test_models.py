@@ -223,5 +223,5 @@ def test_lightgbm_survives_the_categories_and_text_of_a_polars_frame(kind, boost
     assert_allclose(blend.predict(levels), side, atol=0.4)
     with pytest.raises(ValueError, match=r"categorical_feature|dtypes"):
         blend.predict(words)
-    with pytest.raises(ValueError, match="side"):
-        kind([model], cv=2).fit(words, y)
+    with pytest.warns(UserWarning, match="gets the numbers that the pool gets"):
+        assert_allclose(kind([model], cv=2).fit(words, y).predict(words), side, atol=0.4)
