@@ -14,6 +14,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy.optimize import minimize_scalar
+from scipy.sparse.linalg import LinearOperator, gmres
 
 from explorer.solver.path import check_labelled_votes
 from explorer.solver.priors import make_prior
@@ -24,6 +25,7 @@ Solver = Callable[[np.ndarray, np.ndarray, np.ndarray], ArrayLike]
 
 _LOG_LAMBDAS = np.log(np.geomspace(2.0**-8, 2.0**5, 14))
 _NEWTON_STEPS = 100
+_MANY_VOTERS = 300
 
 
 class _Posterior(NamedTuple):
@@ -202,8 +204,7 @@ def _tandem_posterior(
     value, posterior = dual(v)
     for _ in range(_NEWTON_STEPS):
         w = posterior.weights
-        curvature = beta * (posterior.masses[:, None] * gram - np.outer(w, w @ gram))
-        step = np.linalg.solve(np.eye(len(v)) + curvature, w - v)
+        step = _newton_step(gram, posterior, beta, w - v)
         promised = (w - v) @ gram @ step
         if promised < 1e-14:
             break
@@ -213,3 +214,21 @@ def _tandem_posterior(
         v = v + length * step
         value, posterior = dual(v)
     return posterior
+
+
+def _newton_step(
+    gram: np.ndarray, posterior: _Posterior, beta: float, gap: np.ndarray
+) -> np.ndarray:
+    """Solve (I + β(diag(masses) − wwᵀ)M)·step = gap."""
+    w, masses = posterior.weights, posterior.masses
+    if len(w) < _MANY_VOTERS:
+        curvature = beta * (masses[:, None] * gram - np.outer(w, w @ gram))
+        return np.linalg.solve(np.eye(len(w)) + curvature, gap)
+
+    def times(step: np.ndarray) -> np.ndarray:
+        pull = gram @ step
+        return step + beta * (masses * pull - w * (w @ pull))
+
+    # The masses add up to 1, so few eigenvalues are far from 1, and a few dozen products suffice.
+    system = LinearOperator(gram.shape, times, dtype=float)
+    return gmres(system, gap, rtol=1e-6, restart=_MANY_VOTERS)[0]

@@ -18,7 +18,7 @@ from explorer.datasets import IndependentRows
 from explorer.model_files import version1
 from explorer.model_files.anonymising import held_texts
 from explorer.model_files.reducing import reduced
-from explorer.votes import first_order_weights, risk_bounds, tandem_weights, vote_bounds
+from explorer.votes import first_order_weights, risk_bounds, solvers, tandem_weights, vote_bounds
 from explorer.votes.bounds import formulas
 from explorer.votes.bounds.fingerprint import fingerprint
 from tests.votes.coverage import least_squares, population
@@ -301,3 +301,12 @@ def test_weights_that_are_labelled_by_voter_may_come_in_any_order():
     weights = np.linspace(0.01, 0.1, len(vote.voter_names_))
     largest_first = pd.Series(weights, vote.voter_names_).sort_values(ascending=False)
     assert np.array_equal(vote.with_weights(largest_first).weights_, weights)
+
+
+def test_the_tandem_solver_for_many_voters_agrees_with_the_one_for_few(monkeypatch):
+    rng = np.random.default_rng(0)
+    signs = rng.choice([-1, 1], 400)
+    votes = np.sign(signs[:, None] + rng.normal(size=(400, 1)) + rng.normal(size=(400, 30)))
+    direct = solvers.tandem_weights(votes, signs, "harmonic")
+    monkeypatch.setattr(solvers, "_MANY_VOTERS", 30)
+    np.testing.assert_allclose(solvers.tandem_weights(votes, signs, "harmonic"), direct, atol=1e-5)
