@@ -58,6 +58,14 @@ def test_each_score_so_far_is_that_of_the_finished_leaderboard(settings):
     assert all("Provisional" in standings_html(standings) for standings in seen)
 
 
+def test_scores_so_far_come_with_the_warning_that_they_are_too_good():
+    heart, seen = load_dataset("heart"), []
+    leaky = heart.X.assign(bill=100.0 * (heart.y == heart.y.iloc[0]))
+    with previews_to(seen.append):
+        fit_blend(BlendExplorer(leaky, heart.y, voters=CLASSIFIERS).asked)
+    assert seen and all("gives the target away" in standings_html(one) for one in seen)
+
+
 class Held(LogisticRegression):
     """Its fits wait to be let go."""
 

@@ -32,6 +32,7 @@ def standings_html(standings: Standings) -> str:
     ]
     return _STYLE + _HTML(
         table=shorten(standings.table, 60),
+        notes=standings.notes,
         n_finished=n_finished,
         n_models=n_finished + len(standings.waiting),
         measure=standings.measure,

@@ -110,7 +110,11 @@ def fit_blend(settings: BlendSettings, progress: Progress = silent) -> FittedBle
         arguments["positive"] = settings.signs == "positive"
     reads_text = settings.read_text or not settings.relevant("read_text")
     inputs = prepared.blind, settings.voters, settings.seed, own, scoring == OWN, reads_text
-    scorekeeper = Scorekeeper(prepared.data.name, partial(_unfitted_blend, settings, arguments))
+    # The blend says itself whether it leaves any text unread.
+    unread = unread_text_note(unread_texts(prepared.data.X))
+    table_notes = tuple(note for note in prepared.notes if note != unread)
+    make_blend = partial(_unfitted_blend, settings, arguments)
+    scorekeeper = Scorekeeper(prepared.data.name, table_notes, make_blend)
     with previews_through(scorekeeper.standings):
         fitted = settings.made(_fit_models, *inputs, progress=stage(progress, 0, 0.9))
     if not settings.is_numeric:
@@ -124,9 +128,7 @@ def fit_blend(settings: BlendSettings, progress: Progress = silent) -> FittedBle
             "Check the column to predict, or use more training rows."
         )
     mu = settings.mu
-    # The blend says itself whether it leaves any text unread.
-    unread = unread_text_note(unread_texts(prepared.data.X))
-    notes = [*(note for note in prepared.notes if note != unread), *tuned.value.notes_, *notes]
+    notes = [*table_notes, *tuned.value.notes_, *notes]
     if mu == "max":
         mu = tuned.value.mu_max_
     elif mu != "auto" and mu > tuned.value.mu_max_ * (1 + 1e-9):

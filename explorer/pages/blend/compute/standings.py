@@ -17,6 +17,7 @@ class Standings:
     """The finished models' out-of-fold ``scores``, best first, where higher is better."""
 
     table: str
+    notes: tuple[str, ...]  # about the table, such as that a column gives the target away
     waiting: tuple[str, ...]
     failed: tuple[str, ...]
     scores: dict[str, float]
@@ -28,8 +29,11 @@ class Standings:
 class Scorekeeper:
     """Scores each model once. ``make_blend`` takes the classes, and gives an unfitted blend."""
 
-    def __init__(self, table: str, make_blend: Callable[[np.ndarray | None], Blend]) -> None:
+    def __init__(
+        self, table: str, notes: tuple[str, ...], make_blend: Callable[[np.ndarray | None], Blend]
+    ) -> None:
         self._table = table
+        self._notes = notes
         self._make_blend = make_blend
         self._scores: dict[str, float] = {}
         self._models: dict[str, ModelAlone] = {}
@@ -43,12 +47,13 @@ class Scorekeeper:
             self._models[name] = model
             self._scores[name] = model.score()
         if not so_far.predictions:
-            return Standings(self._table, so_far.waiting, so_far.failed, {})
+            return Standings(self._table, self._notes, so_far.waiting, so_far.failed, {})
         scores = pd.Series({name: self._scores[name] for name in so_far.predictions})
         scores = scores.sort_values(ascending=False, kind="stable")
         models = [self._models[name] for name in scores.index]
         return Standings(
             self._table,
+            self._notes,
             so_far.waiting,
             so_far.failed,
             scores.to_dict(),
