@@ -77,13 +77,12 @@ class Tuner:
     def _by_gains(self, probabilities: np.ndarray) -> Decision:
         if self._gains is not None:
             return Decision(gains=self._gains)
-        scores = [self._score(probabilities, option) for option in self._by_shares]
-        return self._by_shares[np.argmax(np.nan_to_num(scores, nan=-np.inf))]
-
-    @cached_property
-    def _by_shares(self) -> list[Decision]:
         shares = np.where(self._totals > 0, self._totals, self._totals.max()) / self._totals.sum()
-        return [Decision(gains=np.diag(shares**-power)) for power in _POWERS]
+        factors = np.array([shares**-power for power in _POWERS])
+        scores = self._metric.with_factors(self._rows, probabilities, factors)
+        return Decision(
+            gains=np.diag(factors[np.where(np.isnan(scores), -np.inf, scores).argmax()])
+        )
 
     @cached_property
     def _totals(self) -> np.ndarray:

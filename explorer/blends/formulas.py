@@ -39,6 +39,13 @@ class Formula(ABC):
     def without_each(self, outcomes: Outcomes, blocks: np.ndarray, n_blocks: int) -> np.ndarray:
         """The score without each block, where `blocks` numbers each row's."""
 
+    def with_factors(self, outcomes: Outcomes, factors: np.ndarray) -> np.ndarray | None:
+        """The score under each row of `factors`; None if there is no quick way to it.
+
+        The class that is predicted is the one with the highest probability times its factor.
+        """
+        return None
+
 
 @dataclass(frozen=True)
 class _OfMeans(Formula):
@@ -77,6 +84,17 @@ class _OfCounts(Formula):
         counts = _of_the_others(self._counts(outcomes, blocks, n_blocks))
         return self._of(counts, outcomes.positive)
 
+    def with_factors(self, outcomes: Outcomes, factors: np.ndarray) -> np.ndarray:
+        y = outcomes.y
+        n_options, size = factors.shape
+        weights = np.ones(len(y)) if outcomes.weights is None else outcomes.weights
+        fits = outcomes.answers.shape == (len(weights), size) and len(y) == len(weights)
+        if not (fits and 0 <= y.min() <= y.max() < size):  # The kernel checks no index.
+            raise ValueError("The probabilities are not of these rows and classes.")
+        counts = np.zeros((n_options, size, size))
+        _count_choices(np.ascontiguousarray(outcomes.answers.T), factors, y, weights, counts)
+        return self._of(counts, outcomes.positive)
+
     def _counts(self, outcomes: Outcomes, blocks: np.ndarray | int, n_blocks: int) -> np.ndarray:
         """Blocks x true x predicted."""
         size = outcomes.answers.shape[1]
@@ -94,6 +112,27 @@ class _OfCounts(Formula):
         true = counts.sum(axis=-1)
         predicted = counts.sum(axis=-2)
         return self.score(hits[..., scored], true[..., scored], predicted[..., scored])
+
+
+@kernel()
+def _count_choices(
+    chances: np.ndarray, factors: np.ndarray, y: np.ndarray, weights: np.ndarray, counts: np.ndarray
+) -> None:
+    """Add each row's weight to `counts` (options x true x predicted), from classes x rows."""
+    best = np.empty(len(y))
+    choices = np.empty(len(y), np.intp)
+    for option in range(len(factors)):
+        best[:] = -1.0
+        choices[:] = 0
+        for code in range(len(chances)):
+            factor = factors[option, code]
+            for row in range(len(y)):
+                merit = chances[code, row] * factor
+                is_better = merit > best[row]
+                choices[row] += is_better * (code - choices[row])
+                best[row] = max(merit, best[row])
+        for row in range(len(y)):
+            counts[option, y[row], choices[row]] += weights[row]
 
 
 @dataclass(frozen=True)

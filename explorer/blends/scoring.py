@@ -13,6 +13,7 @@ from sklearn.exceptions import UndefinedMetricWarning
 from sklearn.metrics import average_precision_score, get_scorer, get_scorer_names
 
 from explorer.base.indexing import take_rows
+from explorer.blends.calibration import highest_class
 from explorer.blends.evidence import BlendEvidence
 from explorer.blends.formulas import LOG_LOSS, OF_CLASSES, OF_NUMBERS, RMSE, TINY, Outcomes
 from explorer.blends.positive import scores_one_class, with_pos_label
@@ -148,6 +149,17 @@ class Metric:
             return self._formula.without_each(
                 self._outcomes(rows, answers, predicted), blocks, n_blocks
             )
+
+    def with_factors(
+        self, rows: ScoredRows, probabilities: np.ndarray, factors: np.ndarray
+    ) -> np.ndarray:
+        """For each row of `factors`, the score of predicting the highest probability x factor."""
+        outcomes = self._outcomes(rows, probabilities, None)
+        scores = None if self._formula is None else self._formula.with_factors(outcomes, factors)
+        if scores is not None:
+            return scores
+        choices = (highest_class(probabilities * own) for own in factors)
+        return np.array([self.score(rows, probabilities, predicted) for predicted in choices])
 
     def or_nan(self, rows: ScoredRows, numbers: np.ndarray) -> float:
         """The score of numbers that the scorer may refuse."""

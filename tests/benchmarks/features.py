@@ -128,9 +128,10 @@ for n_classes, scorings in {
 
 
 def importance(kind, n_columns):
+    """Python's blend learns from 1,000 rows, and the page's from 300."""
     X, y = table(400, n_columns, kind is BlendClassifier)
     page = shown(BlendExplorer(X, y))
-    blend = page.model
+    blend = kind().fit(*table(1_000, n_columns, kind is BlendClassifier))
     X, y = table(100, n_columns, kind is BlendClassifier)
     yield "Python", lambda: inspection.importance(blend, X, y)
     yield "page", lambda: shown(page, view="importance")

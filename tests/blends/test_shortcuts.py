@@ -78,6 +78,19 @@ def test_a_formula_equals_its_scorer_with_and_without_a_block(
             assert found[block] == pytest.approx(expected, rel=1e-9)
 
 
+@pytest.mark.parametrize("name", ["f1_macro", "matthews_corrcoef"])
+def test_several_decisions_are_scored_at_once_as_they_are_one_by_one(name):
+    X, y = predictions(4)
+    rng = np.random.default_rng(0)
+    rows = ScoredRows(y, weights=rng.exponential(size=len(y)))
+    factors = np.vstack([np.ones(4), rng.exponential(size=(3, 4))])
+    by_name, by_scorer = (
+        Metric(scoring, np.arange(4)).with_factors(rows, X[:, 0].round(1), factors)
+        for scoring in (name, get_scorer(name))
+    )
+    np.testing.assert_allclose(by_name, by_scorer, rtol=1e-12)
+
+
 def test_a_scorer_of_ones_own_gets_the_same_ranges_as_its_name():
     evidence = fitted(2)._evidence
     answers = Answers(each_class(evidence.predictions[:, 0]))
