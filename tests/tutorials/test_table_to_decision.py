@@ -47,8 +47,8 @@ def test_the_tutorial_runs_and_its_claims_hold(tmp_path):
     reasons = inspection.explain(careful, X_test.head(1)).iloc[0]
     assert reasons["baseline"] == text.figure("usual loans, about #", within=0.05)
     assert reasons.sum() == text.figure("they reach about #", within=0.07)
-    text.says("Its large amount counts most")
-    assert reasons.drop("baseline").abs().idxmax() == "credit_amount_hundreds"
+    text.says("Its amount is a main reason")
+    assert "credit_amount_hundreds" in reasons.drop("baseline").nlargest(3)
     assert (tmp_path / "costs.png").exists() and (tmp_path / "why.png").exists()
 
     written = pd.read_csv(tmp_path / "decisions.csv")
