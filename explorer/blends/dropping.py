@@ -10,8 +10,6 @@ from explorer.blends.scoring import Metric
 from explorer.blends.weighing import BlendWeighing, Trial, is_same_blend
 from explorer.utils.progress import Progress
 
-_SHARE_OF_A_BLOCK = 4  # Sums for many models at once need few passes over the predictions.
-
 
 def losses_if_dropped(
     weighing: BlendWeighing,
@@ -39,7 +37,8 @@ def losses_if_dropped(
 
     losses = []
     cells = len(fractions) * whole[0].sums.size
-    for models in blocks(np.arange(len(names)), cells // _SHARE_OF_A_BLOCK + 1):
+    # Summing for several models at once saves passes over the predictions.
+    for models in blocks(np.arange(len(names)), cells):
         without = [_lines_without(weighing, lines, fractions, model) for model in models]
         for model, path in zip(models, weighing.sums(without), strict=True):
             progress(model / len(names), f"Dropping {names[model]}")
