@@ -1,13 +1,14 @@
 """What a blend's score loses without each of its models."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 import numpy as np
 
 from explorer.blends.moments import blocks
 from explorer.blends.program import FRACTIONS, Lines, solve_lines
 from explorer.blends.scoring import Metric
-from explorer.blends.weighing import BlendWeighing, Trial, is_same_blend
+from explorer.blends.weighing import BlendWeighing, is_same_blend
 from explorer.utils.progress import Progress
 
 
@@ -25,26 +26,49 @@ def losses_if_dropped(
     fractions = np.append(FRACTIONS[fraction * (1 - 1e-9) > FRACTIONS][::-4][::-1], fraction)
     tuner = weighing.tuner(metric)
     lines = weighing.lines(fractions)
-    whole = [weighing.trial(tuner, sums) for sums in weighing.sums([lines])[0]]
+    whole = [weighing.trial(tuner, sums) for sums in weighing.sums([lines])]
     best = np.max([trial.score for trial in whole])
 
-    def best_of(path: np.ndarray) -> float:
-        trials: list[Trial] = []
-        for sums, near in zip(path, whole, strict=True):
-            same = (known for known in (near, *trials[-1:]) if is_same_blend(sums, known.sums))
-            trials.append(next(same, None) or weighing.trial(tuner, sums, near))
-        return np.max([trial.score for trial in trials])
+    def best_of(is_new: np.ndarray, is_whole: np.ndarray, path: Iterator[np.ndarray]) -> float:
+        scores = [whole[at].score for at in np.flatnonzero(is_whole)]
+        for near in (whole[at] for at in np.flatnonzero(is_new)):
+            sums = next(path)
+            is_same = is_same_blend(sums, near.sums)  # as when a twin takes the model's place
+            scores.append(near.score if is_same else weighing.trial(tuner, sums, near).score)
+        return np.max(scores)
 
     losses = []
-    cells = len(fractions) * whole[0].sums.size
     # Summing for several models at once saves passes over the predictions.
-    for models in blocks(np.arange(len(names)), cells):
+    for models in blocks(np.arange(len(names)), len(fractions) * whole[0].sums.size // 2):
         without = [_lines_without(weighing, lines, fractions, model) for model in models]
-        for model, path in zip(models, weighing.sums(without), strict=True):
+        kinds = [_new_and_whole(own, lines) for own in without]
+        new = [_only(own, is_new) for own, (is_new, _) in zip(without, kinds, strict=True)]
+        path = iter(weighing.sums(new))
+        for model, (is_new, is_whole) in zip(models, kinds, strict=True):
             progress(model / len(names), f"Dropping {names[model]}")
-            loss = best - best_of(path)
+            loss = best - best_of(is_new, is_whole, path)
             losses.append(0.0 if abs(loss) <= 1e-9 * abs(best) else loss)  # rounding
     return losses
+
+
+def _new_and_whole(lines: list[Lines], whole: list[Lines]) -> tuple[np.ndarray, np.ndarray]:
+    """The values of μ that need a score, and those whose weights are the `whole` blend's.
+
+    The others repeat the weights of the μ before.
+    """
+    own, of_whole = (np.hstack([part.weights for part in parts]) for parts in (lines, whole))
+    is_whole = np.isclose(own, of_whole, rtol=1e-9, atol=0).all(axis=1)
+    repeats = np.append(False, np.isclose(own[1:], own[:-1], rtol=1e-9, atol=0).all(axis=1))
+    return ~is_whole & ~repeats, is_whole
+
+
+def _only(lines: list[Lines], mus: np.ndarray) -> list[Lines]:
+    return [
+        replace(
+            own, weights=own.weights[mus], intercepts=own.intercepts[mus], scales=own.scales[mus]
+        )
+        for own in lines
+    ]
 
 
 def _lines_without(

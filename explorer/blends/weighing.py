@@ -49,7 +49,7 @@ class BlendWeighing:
         return [solve_lines(moments, parts[parts != part], self.box, fractions) for part in parts]
 
     def sums(self, blends: Sequence[list[Lines]]) -> np.ndarray:
-        """The rows' weighted sums under several `lines` (blends x fractions x rows x outputs)."""
+        """The rows' weighted sums under each of several `lines` in turn (μ x rows x outputs)."""
         by_part = []
         for place, part in enumerate(self.parts):
             weights = np.concatenate([lines[place].weights for lines in blends])
@@ -57,12 +57,11 @@ class BlendWeighing:
             own = np.tensordot(weights, self._outputs_of(part), axes=1)
             own += intercepts[..., None]
             by_part.append(own)
-        sums = np.concatenate(by_part, axis=2).take(self._places, axis=2)
-        return sums.reshape(len(blends), -1, *sums.shape[1:]).swapaxes(2, 3)
+        return np.concatenate(by_part, axis=2).take(self._places, axis=2).swapaxes(1, 2)
 
     def cross_validated(self, fractions: np.ndarray) -> np.ndarray:
         """Each row's weighted sum under the other parts' weights (fractions x rows x outputs)."""
-        return self.sums([self.lines(fractions)])[0]
+        return self.sums([self.lines(fractions)])
 
     def finish(self, sums: np.ndarray) -> Finish:
         """Learn the last step from cross-validated `sums`."""
