@@ -8,8 +8,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from sklearn.linear_model import Ridge
+from sklearn.pipeline import make_pipeline
 
 from explorer import BlendExplorer, BlendRegressor, GraphExplorer, VoteExplorer, plotting
+from explorer.datasets import make_preprocessor
 from explorer.pages.data.compute.overview import _describe
 from explorer.utils.shortening import shorten_all
 
@@ -68,6 +70,16 @@ def test_models_in_the_public_plots(blend):
     assert set(shorten_all(NAMES, 24)) <= {layer.label for layer in curves}
     ticks = plotting.plot_weights(blend).values()[-1].opts.get("plot").kwargs["yticks"]
     assert len({label for _, label in ticks}) == 4
+
+
+def test_a_reason_is_cut_within_its_name_and_within_its_value():
+    table = pd.DataFrame({"credit_amount_hundreds": [1.5, 70.25], "n" * 60: ["a" * 60, "b" * 60]})
+    model = make_pipeline(make_preprocessor(), Ridge()).fit(table, [0, 1])
+    plot = plotting.plot_explanation(model, table, row=1, background=table)
+    assert {label for _, label in plot.values()[-1].opts.get("plot").kwargs["yticks"]} == {
+        "credit_amount_hundreds = 70.25",
+        f"{'n' * 11}…{'n' * 10} = bbbbb…bbbb",
+    }
 
 
 @pytest.mark.parametrize("view", ["tree", "importance", "order"])

@@ -17,10 +17,15 @@ from explorer.plotting.parts.style import (
     rows_figure,
     set_range,
 )
-from explorer.utils.shortening import shorten
+from explorer.utils.shortening import shorten, shorten_all
 
 _SHOWN = 10
 _HEIGHT = 230
+# In characters. Longer labels would leave a phone no room for the bars.
+_USUAL_LABEL = 30
+_LONGEST_NAME = 22
+_UNCUT_VALUE = 10  # a date, or a rounded number
+_LONGEST_LABEL = _LONGEST_NAME + len(" = ") + _UNCUT_VALUE
 
 
 class ExplanationCard(Card):
@@ -30,6 +35,7 @@ class ExplanationCard(Card):
         )
         self.ends = new_source("x", "colour")
         plot = rows_figure("prediction", x_range=Range1d())
+        plot.xaxis.ticker.desired_num_ticks = 4
         draw(plot, self.ends, VSpan(x="x", line_color="colour", line_width=2))
         sides = {side: side for side in ("top", "bottom", "left", "right")}
         self.bars = draw(plot, self.steps, Quad(**sides, fill_color="colour", line_color=None))
@@ -47,11 +53,16 @@ class ExplanationCard(Card):
         baseline = explained.iat[0, 0]
         effects = explained.iloc[0, 1:]
         effects = effects[effects != 0].sort_values(key=np.abs, ascending=False, kind="stable")
-        names = [_with_value(name, cells) for name in effects.index]
-        sizes = effects.to_numpy()
-        if len(names) > _SHOWN + 1:
-            names = [*names[:_SHOWN], f"{len(names) - _SHOWN:,} other columns"]
+        columns, sizes, rest = effects.index, effects.to_numpy(), []
+        if len(columns) > _SHOWN + 1:
+            columns, rest = columns[:_SHOWN], [f"{len(columns) - _SHOWN:,} other columns"]
             sizes = np.append(sizes[:_SHOWN], sizes[_SHOWN:].sum())
+        names = [str(column) + _equals(column, cells, 80) for column in columns] + rest
+        # Names and values are cut apart, so that no cut joins one's start to the other's end.
+        ticks = [
+            name + _equals(column, cells, max(_UNCUT_VALUE, _USUAL_LABEL - len(f"{name} = ")))
+            for column, name in zip(columns, shorten_all(columns, _LONGEST_NAME), strict=True)
+        ]
         path = baseline + np.cumsum([0, *sizes])
         places = np.arange(len(sizes))
         self.steps.data = {
@@ -64,7 +75,7 @@ class ExplanationCard(Card):
             "effect": sizes,
         }
         self.ends.data = {"x": path[[0, -1]], "colour": [GREY, GREEN]}
-        name_rows(self.plot, names or ["no column moves it"], _HEIGHT)
+        name_rows(self.plot, ticks + rest or ["no column moves it"], _HEIGHT, _LONGEST_LABEL)
         set_range(self.plot.x_range, path.min(), path.max(), 0.05)
         if labels := explained.attrs["labels"]:
             self.plot.xaxis.axis_label = f"probability of “{canvas_text(labels[0], 24)}”"
@@ -76,12 +87,13 @@ class ExplanationCard(Card):
         self.update(caption=f"{caption} It shows what the model uses, and not causes.")
 
 
-def _with_value(name: object, cells: Mapping[object, object]) -> str:
-    if name not in cells:
-        return str(name)
-    cell = cells[name]
+def _equals(column: object, cells: Mapping[object, object], longest: int) -> str:
+    """What follows a column's name: its value in this row, if that is known."""
+    if column not in cells:
+        return ""
+    cell = cells[column]
     if pd.isna(cell) is True:
         cell = "(missing)"
     elif isinstance(cell, float | np.floating):
         cell = significant(float(cell), 4)
-    return f"{name} = {shorten(cell, 80)}"
+    return f" = {shorten(cell, longest)}"

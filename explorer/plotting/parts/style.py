@@ -88,13 +88,13 @@ def rows_figure(x_label: str, **options: Any) -> figure:
     return plot
 
 
-def name_rows(plot: figure, names: Sequence[str], least_height: int) -> None:
+def name_rows(plot: figure, names: Sequence[str], least_height: int, longest: int = 24) -> None:
     plot.y_range.update(start=len(names) - 0.5, end=-0.5)
     (axis,) = plot.yaxis
     if len(names) != len(axis.ticker.ticks):  # or a lesson's larger plot would shrink again
         plot.height = max(least_height, 50 + 16 * len(names))
     axis.ticker.ticks = list(range(len(names)))
-    axis.major_label_overrides = dict(enumerate(canvas_texts(names, 24)))
+    axis.major_label_overrides = dict(enumerate(canvas_texts(names, longest)))
 
 
 def new_source(*columns: str, name: str | None = None) -> ColumnDataSource:

@@ -89,8 +89,8 @@ class ReasonsBoard(Board):
             "colour": [ORANGE if row == result.chosen else GREY for row in texts.index],
             **texts.to_dict("list"),
         }
-        names = [f"row {row}: {actual}" for row, actual in texts["actual"].items()]
-        name_rows(plot, names, _HEIGHT)
+        names = [f"row {row}: {shorten(actual, 20)}" for row, actual in texts["actual"].items()]
+        name_rows(plot, names, _HEIGHT, longest=32)
         set_range(plot.x_range, 0, 1.03 * misses.max())
         is_number = not result.has_classes
         plot.xaxis.axis_label = "size of the error" if is_number else "probability of other classes"
