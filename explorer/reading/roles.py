@@ -123,7 +123,10 @@ def profile(name: str, column: pd.Series, raw: RawTable, is_first: bool) -> Prof
     elif is_code and distinct == len(column) > 2 and _ROW_NUMBER.fullmatch(name):
         # "acid" ends in "id" too, but it does not count the rows.
         is_word = name.lower().endswith("id") and kind == "number" and not counts_up
-        unfit = "" if is_word else "an identifier"
+        if holds_sentences(name, column):  # as under "what they said"
+            unfit = FREE_TEXT
+        elif not is_word:
+            unfit = "an identifier"
     elif counts_up and is_first and not _MEASURE.fullmatch(name):
         unfit = "a row number"
     elif kind == "category" and (distinct == filled >= 8 or distinct > max(20, filled / 2)):

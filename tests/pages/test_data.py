@@ -194,3 +194,13 @@ def test_any_table_is_offered_to_the_blend_page(target):
     assert not button.disabled
     button.param.trigger("clicks")
     assert opened == [("blend", {"dataset": "upload"})]
+
+
+def test_free_text_is_called_text_and_is_not_said_to_be_unread():
+    said = [f"The parcel came {day} days late, and nobody had told me why." for day in range(40)]
+    page = DataExplorer(TABLE.assign(said=said), target="score")
+    page.__panel__()
+    found = page.shown
+    assert {column.name: column.kind for column in found.columns}["said"] == "text"
+    assert any("'said'" in decision for decision in found.decisions)
+    assert not any("unread" in note for note in found.notes)

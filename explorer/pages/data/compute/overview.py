@@ -9,6 +9,7 @@ import pandas as pd
 from explorer.pages.computing.data_settings import DataSettings
 from explorer.pages.computing.preparation import load_table, prepare
 from explorer.reading.cells import kind_of
+from explorer.reading.typed import unread_text_note, unread_texts
 from explorer.utils.progress import Progress, silent
 from explorer.utils.shortening import shorten_all
 
@@ -56,6 +57,7 @@ def overview(settings: DataSettings, progress: Progress = silent) -> Overview:
     split = None
     problem = ""
     notes = []
+    free_texts = unread_texts(whole.X)
     # A split that cannot be made is no reason to hide the table.
     try:
         prepared = prepare(settings, progress)
@@ -63,7 +65,9 @@ def overview(settings: DataSettings, progress: Progress = silent) -> Overview:
         problem = str(error)
     else:
         split = len(prepared.train), prepared.n_test
-        notes += [f"On the live pages: {note[0].lower()}{note[1:]}" for note in prepared.notes]
+        # The Blend page reads free text, as the table's own notes say.
+        general = [note for note in prepared.notes if note != unread_text_note(free_texts)]
+        notes += [f"On the live pages: {note[0].lower()}{note[1:]}" for note in general]
         if left_out := prepared.n_unused:
             which = (
                 "that would put a subject on both sides"
@@ -82,7 +86,8 @@ def overview(settings: DataSettings, progress: Progress = silent) -> Overview:
     for role, column in parts:
         progress(len(columns) / len(parts), "Describing the columns")
         is_label = role == "target" and data.task == "classification"
-        columns.append(_describe(column, role, "class" if is_label else kind_of(column)))
+        kind = "text" if role == "feature" and column.name in free_texts else kind_of(column)
+        columns.append(_describe(column, role, "class" if is_label else kind))
     return Overview(
         name=whole.name,
         description=whole.description,
