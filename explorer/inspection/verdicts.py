@@ -59,7 +59,9 @@ def written_scores(board: pd.DataFrame, sign: int = 1) -> pd.DataFrame:
     return pd.DataFrame(written, index=board.index)
 
 
-def verdict(board: pd.DataFrame, measure: Measure) -> str:
+def verdict(
+    board: pd.DataFrame, measure: Measure, opening: str = "On rows that it did not learn from"
+) -> str:
     """One sentence: how good the blend is, against a constant and against its best model."""
     written = written_scores(board, measure.sign)
     kinds = board["kind"].tolist()
@@ -79,7 +81,7 @@ def verdict(board: pd.DataFrame, measure: Measure) -> str:
     against_constant = comparison(constant, "giving every row the same answer")
     against_model = comparison(model, f"its best single model, “{shorten(board.index[model], 60)}”")
     return (
-        f"On rows that it did not learn from, the blend's {measure.label} is {own['score']} "
+        f"{opening}, the blend's {measure.label} is {own['score']} "
         f"(95% range {own['range']}; {measure.better} is better), which {against_constant} and "
         f"{against_model}."
     )

@@ -196,6 +196,13 @@ def test_nothing_on_a_sealed_page_depends_on_the_test_rows(view):
         pd.testing.assert_frame_equal(one, other)
 
 
+def test_a_choice_that_is_no_longer_offered_keeps_its_label():
+    page = BlendExplorer("iris", voters="simple")
+    earlier = page.snapshot(scoring="neg_mean_absolute_error", voters="precomputed")
+    assert page.in_words("scoring", earlier) == "MAE"
+    assert page.in_words("voters", earlier) == "The columns are predictions"
+
+
 @pytest.mark.slow
 def test_own_objects_stay_with_their_widget_and_need_not_be_picklable():
     halved = make_pipeline(FunctionTransformer(lambda X: X / 2), GaussianNB())

@@ -158,6 +158,10 @@ class BlendExplorer(ModelPage, BlendSettings):
             return {"Automatic": "auto"} | {label: at for at, label in enumerate(classes)}
         return super().choices(name)
 
+    def in_words(self, name: str, settings: Settings | None = None) -> str:
+        words = super().in_words(name, settings)
+        return (CLASS_SCORERS | NUMBER_SCORERS).get(words, words) if name == "scoring" else words
+
     def extra_controls(self) -> list[Any]:
         tune = small_button("Tune μ again", lambda: self.param.update(mu="auto"))
         self.bind(lambda: tune.param.update(visible=self.offers("mu") and self.mu != "auto"))

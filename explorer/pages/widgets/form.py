@@ -49,7 +49,10 @@ class Form(Settings):
         """A setting's value here, or in other ``settings``, as its control shows it."""
         value = getattr(settings or self, name)
         options = (settings or self).choices(name) or self.choices(name) or {}
-        if named := [label for label, option in options.items() if option == value]:
+        # A value that is no longer offered, as on another table, still has its declared label.
+        declared = getattr(self.param[name], "names", None) or {}
+        labelled = (*options.items(), *declared.items())
+        if named := [label for label, option in labelled if option == value]:
             return named[0]
         if isinstance(value, bool):
             return "on" if value else "off"

@@ -101,7 +101,9 @@ class BlendBoard(SliderBoard):
         test = scores.test if scores.n_test else None
         self.curves.show(scores.measure, scores.mus, scores.cross_validated, test, scores.best_test)
         self.curves.mark(scores.mus, self.frames)
-        self.show_note(verdict(result.ranking, scores.measure), about="test", tells="test")
+        # The numbers above it are of test rows, at the slider's μ, so it says how it differs.
+        sentence = verdict(result.ranking, scores.measure, "As tuned, and scored out of fold")
+        self.show_note(sentence, about="test", tells="test")
         self.leaderboard.show(result.ranking, scores.measure)
         self._show_agreement(result)
         labels = mu_labels(scores.mus, scores.mu_max)
