@@ -10,6 +10,8 @@ _ENCODINGS = [
     *("koi8-r", "mac-roman", "cp850", "cp932", "gb18030", "cp949", "big5"),
 ]
 _WORD = re.compile(rb"[\0A-Za-z\x80-\xff]{2,}")
+# Such as µg, °C and m³. They belong to no language, and would pass for words of another alphabet.
+_UNIT = re.compile(rb"\xb5(?:[A-Za-z]|mol)|\xb0[CF]|[ck]?m[\xb2\xb3]")
 _BLOCK_BYTES = 2**16
 _MOST_BLOCKS = 16
 _WIDE_ZEROS = 0.1
@@ -57,6 +59,6 @@ def _sample(content: bytes) -> bytes:
     blocks = iter(lambda: file.read(_BLOCK_BYTES) + file.readline(_BLOCK_BYTES), b"")
     sample = b"".join(islice((block for block in blocks if not _is_plain(block)), _MOST_BLOCKS))
     words = dict.fromkeys(_WORD.findall(sample))
-    accented = [word for word in words if not _is_plain(word)]
+    accented = [word for word in words if not (_is_plain(word) or _UNIT.fullmatch(word))]
     plain = [word for word in words if _is_plain(word)][:_PLAIN_WORDS]
     return b" ".join(accented + plain if accented else [])
