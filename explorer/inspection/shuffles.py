@@ -87,6 +87,8 @@ def _value_codes(table: Table, positions: list[int]) -> np.ndarray:
     if len(positions) == 1 and table.ndim == 2:
         at = positions[0]
         column = table.iloc[:, at] if isinstance(table, pd.DataFrame) else table[:, at]
+        if isinstance(column, np.ndarray) and not column.dtype.isnative:  # which pandas refuses
+            column = column.astype(column.dtype.newbyteorder("="))
         # Among mixed objects, 1 would pass for True, and one kind of gap for another.
         if column.dtype != object or pd.api.types.infer_dtype(column, skipna=False) == "string":
             return pd.factorize(column, use_na_sentinel=False)[0]

@@ -84,6 +84,14 @@ def test_a_frame_of_floats_gives_what_its_array_does():
     assert_allclose(inspection.importance(blend().fit(frame, LABELS), frame, LABELS), of_array)
 
 
+def test_an_array_may_be_in_either_byte_order():
+    cells = np.random.default_rng(0).normal(size=(40, 2))
+    y = cells @ [1, 3]
+    graph = FeatureGraphRegressor().fit(cells, y)
+    little, big = (inspection.importance(graph, cells.astype(kind), y) for kind in ("<f8", ">f8"))
+    assert_allclose(little, big)
+
+
 def test_a_category_is_one_column_and_the_table_is_left_alone():
     table = pd.DataFrame({"noise": X[:, 0], "kind": LABELS}, index=np.arange(120) % 7)
     before = table.copy()
