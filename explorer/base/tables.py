@@ -95,8 +95,13 @@ def unchecked_rows() -> Iterator[None]:
 
 
 def in_training_order(estimator: Any, X: Any) -> Any:
-    """A frame with the training columns, matched by name, and otherwise as it was given."""
+    """A frame with the training columns, matched by name, and otherwise as it was given.
+
+    A `sole_encoder` finds its own columns, and needs none that was set aside.
+    """
     if not (is_frame(X) and hasattr(estimator, "feature_names_in_")):
+        return X
+    if sole_encoder(estimator) is not None:
         return X
     given = list(X.columns)
     names = estimator.feature_names_in_.tolist()

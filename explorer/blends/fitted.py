@@ -23,9 +23,7 @@ from explorer.blends.predictors import BlendPredictor
 from explorer.blends.program import Box
 from explorer.blends.ranges import Answers, Jackknife
 from explorer.blends.scoring import Metric, ScoredRows
-from explorer.blends.tables import (
-    new_features,
-)
+from explorer.blends.tables import new_features
 from explorer.blends.upgrades import with_range_columns
 from explorer.blends.weighing import BlendWeighing, nested_answers
 from explorer.utils.checks import check_choice

@@ -6,6 +6,7 @@ import pandas as pd
 
 from explorer.base.tables import gate_of
 from explorer.model_files.check import Check
+from explorer.reading.raw import clean_names
 from explorer.utils.keeping import ListsWhatToKeep
 
 
@@ -22,10 +23,15 @@ def first_step(model: Any) -> Any:
 
 
 def as_fitted(model: object, rows: pd.DataFrame) -> pd.DataFrame:
-    """With numbered columns, for a model that was fitted without names and would warn of them."""
-    if hasattr(first_step(model), "feature_names_in_"):
-        return rows
-    return rows.set_axis(range(rows.shape[1]), axis=1)
+    """With the columns' names as the model knows them, before the reader tidied them.
+
+    A model that was fitted without names would warn of them, so it gets numbered columns.
+    """
+    names = getattr(first_step(model), "feature_names_in_", None)
+    if names is None:
+        return rows.set_axis(range(rows.shape[1]), axis=1)
+    untidied = dict(zip(clean_names(list(names)), names, strict=True))
+    return rows.rename(columns=untidied) if {*rows.columns} == {*untidied} else rows
 
 
 def remember_file(model: object, rules: dict[str, Any] | None, check: Check | None) -> None:

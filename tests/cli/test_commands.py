@@ -7,8 +7,9 @@ import numpy as np
 import pandas as pd
 import pytest
 from scipy import stats
+from sklearn.linear_model import Ridge
 
-from explorer import load_dataset
+from explorer import BlendRegressor, load_dataset, save_model
 
 
 @pytest.fixture
@@ -156,3 +157,12 @@ def test_a_question_about_the_second_file_names_a_flag_that_settles_it(run, seco
     line = "fit first.csv --voters knn --predict second.csv"
     assert answer in run(line)[2]
     assert run(f"{line} {answer}")[0] == 0
+
+
+def test_predict_gives_ones_own_models_the_names_that_they_were_fitted_on(run):
+    X = pd.DataFrame(np.random.default_rng(0).normal(size=(40, 2)), columns=["rent ", "a  b"])
+    blend = BlendRegressor([Ridge(), Ridge(30)]).fit(X, (X @ [1, 2]).rename("y"))
+    save_model(blend, "kept.model")
+    X.iloc[:, ::-1].to_csv("new.csv", index=False)
+    assert run("predict kept.model new.csv")[0] == 0
+    np.testing.assert_allclose(pd.read_csv("predictions.csv")["predicted y"], blend.predict(X))

@@ -76,3 +76,12 @@ def test_three_classes_that_were_fitted_on_an_array(tmp_path):
     blend = with_every_model(BlendClassifier(cv=2).fit(X, np.digitize(sales, [0.7, 1.5])))
     written, _ = predicted(tmp_path, blend, pd.DataFrame(X[:20], columns=["x1", "x2", "x3"]))
     assert_allclose(written.iloc[:, 1:], blend.predict_proba(X[:20]), atol=1e-10)
+
+
+def test_a_blend_that_set_columns_aside_and_tidied_their_names(tmp_path):
+    X, sales = shops()
+    X = X.rename(columns={"size": " floor  size"}).assign(id=range(120), country="France")
+    with pytest.warns(UserWarning, match="Set aside as an identifier"):
+        blend = BlendRegressor(cv=2).fit(X, sales)
+    written, _ = predicted(tmp_path, blend, X.head(9).drop(columns="id"))
+    assert_allclose(written["predicted sales"], blend.predict(X.head(9)), atol=1e-9)
