@@ -113,6 +113,22 @@ class BlendClassifier(ClassifierMixin, ClassPredictor, Blend):
         The rows that it learned from, and those that only certify it.
     classes_ : ndarray of shape (n_classes,)
 
+    Notes
+    -----
+    With more than two classes and a `pos_label`, F1 and its like score that class against the rest.
+    It is predicted from `threshold_` on, and other rows get the most probable other class. With no
+    `pos_label`, a cost on over ten classes is minimised only if it depends on the true class alone.
+    Under any other score of classes, such as "f1_macro", each probability is divided by its class's
+    share of the rows, to the best of five powers from 0 to 1.
+
+    If the scored rows lack a class, a score that needs every class is that of the classes present.
+    A class of one row is left out of means over the classes, with a warning. A scorer that takes no
+    `sample_weight` counts rows equally, and warns unless `set_score_request(sample_weight=False)`.
+
+    Whole weights that average 5 or less count as repeated rows for the pool. Other weights reach
+    every model but the graphs. On the leaderboard, the rivals use at most 10,000 rows, and each
+    entry gets a tuned threshold of its own if the blend has one.
+
     Examples
     --------
     >>> from sklearn.datasets import load_wine

@@ -27,7 +27,8 @@ class BlendRegressor(RegressorMixin, NumberPredictor, Blend):
         A positive, skewed target adds three models of its logarithm. "precomputed" takes rows x
         models.
     scoring : str, scorer or None, default=None
-        None is the root mean squared error.
+        None is the root mean squared error. If the scorer refuses negative numbers, no prediction
+        is below the lowest target, or below a small positive number if it refuses 0 too.
     positive : bool, default=False
     coverage : float, default=0.9
         The share of new targets that `predict_interval` should hold, unless it is told another.
