@@ -40,7 +40,7 @@ def start_compiler() -> subprocess.Popen | None:
 
 
 def compile_solvers() -> None:
-    from explorer.blends import BlendClassifier
+    from explorer.blends import BlendClassifier, BlendRegressor
     from explorer.graphs import FeatureGraphRegressor, TunedRBFSVR
     from explorer.solver.homotopy import LOOKAHEAD_FROM
     from explorer.votes import PMinCqClassifier, margin_path
@@ -54,6 +54,7 @@ def compile_solvers() -> None:
     margin_path(X, y)
     for scoring in ("f1", "roc_auc"):
         BlendClassifier("precomputed", scoring=scoring).fit((X[:, :3] + 1) / 2, y).leaderboard()
+    BlendRegressor(cv=2).fit(X[:, :5], X[:, :3].sum(axis=1))
     if receipt:
         path, content = receipt
         with suppress(OSError), whole_file(path, is_earlier_output=always) as file:

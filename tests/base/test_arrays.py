@@ -1,5 +1,6 @@
 import pickle
 import warnings
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -13,6 +14,7 @@ from sklearn.tree import DecisionTreeClassifier
 from explorer import BlendClassifier, BlendRegressor, PMinCqClassifier
 from explorer.base.arrays import trees
 from explorer.base.arrays.conversion import as_arrays, tree_nodes, voting_trees
+from explorer.base.arrays.kernels import matern, rbf
 from explorer.base.foreign import FittedClassifier
 from explorer.blends import pool
 from explorer.model_files.walking import parts_of
@@ -77,6 +79,39 @@ def test_a_value_on_a_threshold_goes_the_same_way():
     edges = forest.estimators_[0].tree_.threshold.astype(np.float32)
     near = np.concatenate([edges, np.nextafter(edges, 9), np.nextafter(edges, -9)])[:, None]
     assert_same(as_arrays(forest), forest, near)
+
+
+@given(st.floats(width=32, allow_nan=False, allow_infinity=False))
+def test_a_double_goes_the_way_that_it_would_in_single_precision(threshold):
+    stump = trees.TreeArrays(
+        [3], [0, -1, -1], [threshold], [True], [[0], [1]], 1, 1, is_single=True
+    )
+    with np.errstate(over="ignore"):
+        halfway = (threshold + float(np.nextafter(np.float32(threshold), np.float32(np.inf)))) / 2
+    near = np.array([threshold, halfway, *np.nextafter(halfway, [-np.inf, np.inf])])[:, None]
+    near = near[np.isfinite(near)][:, None]
+    assert_array_equal(stump(near), trees.single_precision(near) > np.float32(threshold))
+
+
+def test_the_compiled_kernels_are_their_formulas():
+    squares = np.concatenate([[-1e-15, 0, np.inf, np.nan], np.logspace(-12, 6, 2000)])
+    known = squares.clip(0, 1e6)
+    formulas = {rbf: np.exp(-known), matern: (1 + np.sqrt(known)) * np.exp(-np.sqrt(known))}
+    for kernel, expected in formulas.items():
+        assert_allclose(kernel(squares.copy()), expected, rtol=1e-12, atol=1e-25)
+        assert_allclose(
+            kernel(squares.reshape(2, -1).T.copy("F")).T.ravel(), expected, 1e-12, 1e-25
+        )
+
+
+@pytest.mark.parametrize("change", [{"columns": np.array([0, 6])}, {"knots": np.zeros((2, 9))}])
+def test_damaged_curves_are_refused(change):
+    X, y, _ = table(0, 0)
+    X = X[:, [0, 4]]
+    curves = as_arrays(pool.default_pool(y, False)["additive"].make(X, y, 0).fit(X, y)).function
+    assert np.isfinite(curves(X)).all()
+    with pytest.raises(DamagedArrays):
+        replace(curves, **change)(X)
 
 
 @settings(max_examples=6, deadline=None)

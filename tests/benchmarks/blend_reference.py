@@ -1,6 +1,5 @@
 """What the blend is measured against: real tables, a pool of 12 models, and greedy selection."""
 
-import time
 import warnings
 
 import numpy as np
@@ -90,28 +89,23 @@ def twelve_models(classify, seed):
 
 
 def fit_reference(table, seed):
-    """The pool's out-of-fold and test predictions (rows x models [x classes]), and its CPU time."""
+    """The pool's out-of-fold and test predictions (rows x models [x classes])."""
     X, X_test, y, y_test = halves(table, seed)
     classify = has_classes(table)
-    start = time.process_time()
     preprocessor = make_preprocessor().fit(X)
     X, X_test = preprocessor.transform(X), preprocessor.transform(X_test)
     models = twelve_models(classify, seed)
     shape = (len(models), y.max() + 1) if classify else (len(models),)
     held_out, test = np.zeros((len(y), *shape)), np.zeros((len(y_test), *shape))
     splitter = (StratifiedKFold if classify else KFold)(5, shuffle=True, random_state=seed)
-    predicting = 0.0
     with warnings.catch_warnings(action="ignore"):
         for fit, held in splitter.split(X, y):
             for k, model in enumerate(models):
                 model = clone(model).fit(X[fit], y[fit])
                 predict = model.predict_proba if classify else model.predict
                 held_out[held, k] = predict(X[held])
-                before = time.process_time()
                 test[:, k] += predict(X_test) / 5
-                predicting += time.process_time() - before
-    seconds = time.process_time() - start - predicting
-    return {"held_out": held_out, "test": test, "y": y, "y_test": y_test, "seconds": seconds}
+    return {"held_out": held_out, "test": test, "y": y, "y_test": y_test}
 
 
 def loss(predicted, y):
