@@ -24,6 +24,8 @@ from explorer.blends.crossfit import cross_fit
 from explorer.blends.evidence import gather, units_of
 from explorer.blends.fitted import BlendInUse
 from explorer.blends.members import POOL, PRECOMPUTED, list_members
+from explorer.blends.period import Period
+from explorer.blends.period_fitting import PeriodEvidence, training_period
 from explorer.blends.precomputed import Precomputed
 from explorer.blends.program import FRACTIONS, Box, Lines, solve_lines
 from explorer.blends.rivals import model_answers
@@ -53,6 +55,10 @@ _NO_SIGNAL = (
     "No model beats chance on the rows that it did not see, so the blend predicts the same for "
     "every row. Check that the rows of X and y are in the same order."
 )
+_NO_SIGNAL_AHEAD = (
+    "No model beats chance on later rows, so the blend predicts the same for every row that is "
+    "dated beyond the table's period."
+)
 
 
 class Blend(BlendInUse, NamedVoters, RequestsMetadata, BaseEstimator):
@@ -63,6 +69,7 @@ class Blend(BlendInUse, NamedVoters, RequestsMetadata, BaseEstimator):
         "_models",
         "weights_",
         "intercept_",
+        "_period_weights",
         "scoring_",
         "_scoring",
         "_scoring_terms",
@@ -91,6 +98,7 @@ class Blend(BlendInUse, NamedVoters, RequestsMetadata, BaseEstimator):
     _scoring_notes: list[str]
     left_out_: dict[str, str]
     notes_: list[str]
+    _period_evidence: PeriodEvidence | None = None
 
     def fit(
         self,
@@ -195,11 +203,16 @@ class Blend(BlendInUse, NamedVoters, RequestsMetadata, BaseEstimator):
         parts = training.parts(folds)
         metric = self._asked_metric(classes, training.y[training.rows])
         metric.try_out(training, np.flatnonzero(parts >= 0))
+        self._period_evidence = None
         if self._reader == PRECOMPUTED:
             del folds
             notes += self._read_predictions(training, parts)
         else:
-            notes += self._fit_models(training, folds, parts, stage(progress, 0, 0.95))
+            # A certificate counts the errors of one set of weights.
+            has_period = self._reader == POOL and len(training.rows) == len(usable)
+            period = training_period(training, dependence.time_column) if has_period else None
+            fitting = stage(progress, 0, 0.95)
+            notes += self._fit_models(training, folds, parts, period, metric, fitting)
         units = units_of(self._evidence, rows.dependence, training.rows)
         self._evidence = replace(self._evidence, units=units)
         if metric.reads_rows:
@@ -214,7 +227,8 @@ class Blend(BlendInUse, NamedVoters, RequestsMetadata, BaseEstimator):
         )
         self._weigh(stage(progress, 0.95, 1))
         notes += self._scoring_notes
-        notes.append(None if self.mu_max_ else _NO_SIGNAL)
+        if not self.mu_max_:
+            notes.append(_NO_SIGNAL if self._period_weights is None else _NO_SIGNAL_AHEAD)
         if rows.dependence.times is not None:
             notes.append(self._note_on_time(rows.dependence.times))
         stage(progress, 0, 1)(1, "Done")
@@ -237,13 +251,26 @@ class Blend(BlendInUse, NamedVoters, RequestsMetadata, BaseEstimator):
         return list(precomputed_notes(self._evidence, self._listed))
 
     def _fit_models(
-        self, training: BlendRows, folds: Any, parts: np.ndarray, progress: Progress
+        self,
+        training: BlendRows,
+        folds: Any,
+        parts: np.ndarray,
+        period: Period | None,
+        metric: Metric,
+        progress: Progress,
     ) -> list[str]:
         members = list_members(self.voters, training)
         self._listed = [member.name for member in members]
         self._given_prior()
-        found = cross_fit(members, training, folds, self.n_jobs, progress)
+        share = 1.0 if period is None else 0.65
+        found = cross_fit(members, training, folds, self.n_jobs, stage(progress, 0, share))
         good = [one for one in found.outcomes if one.error is None]
+        if period is not None:
+            kept = [one.member for one in good]
+            step = stage(progress, share, 1, "Weighing for dates within the table")
+            self._period_evidence = PeriodEvidence.of(
+                period, kept, training, metric, self.n_jobs, step
+            )
         self._models = found.models
         self._evidence = gather(training, lambda rows: found.predictions[rows], parts)
         self.left_out_ = {o.member.name: describe(o.error) for o in found.outcomes if o.error}
@@ -284,6 +311,10 @@ class Blend(BlendInUse, NamedVoters, RequestsMetadata, BaseEstimator):
         self.scale_ = float(lines.scales[0])
         if sums is None:
             sums = self._weighing.cross_validated(np.array([self._fraction]))[0]
+        self._period_weights = None
+        if self._period_evidence is not None:
+            fraction = None if self._is_tuned else self._fraction
+            self._period_weights = self._period_evidence.weighed(self._box, self._metric, fraction)
         self._finish_with(sums)
 
     def _kept_state(self) -> dict[str, Any]:
@@ -294,7 +325,7 @@ class Blend(BlendInUse, NamedVoters, RequestsMetadata, BaseEstimator):
         # An error's message may quote a cell.
         state["left_out_"] = {name: why.partition(":")[0] for name, why in self.left_out_.items()}
         if self._reader != PRECOMPUTED:
-            state["_models"] = self._models.only(self.weights_ != 0)
+            state["_models"] = self._models.only(self._models_in_use())
         state.pop("_saved_leaderboard", None)
         with suppress(NotSaved):  # if it came from a file, which holds no function of the user's
             state["_saved_leaderboard"] = self.leaderboard()

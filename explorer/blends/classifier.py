@@ -266,6 +266,6 @@ class BlendClassifier(ClassifierMixin, ClassPredictor, Blend):
         self._fingerprint = fingerprint(vars(self))
         if self._held_out is not None:
             outputs, y_building, y_held, verdict, fresh = self._held_out
-            predicted = self.classes_[self._decided(self._weighted(outputs))[1]]
+            predicted = self.classes_[self._decision(self._combined(outputs, table=None))]
             verdict = weakest(verdict, (None, _CHANGED)) if self._is_changed else verdict
             self._certificate = certify(y_building, y_held, predicted, verdict, fresh)

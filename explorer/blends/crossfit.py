@@ -128,6 +128,19 @@ def _cross_fit(
     return CrossFit(models, predictions, outcomes, notes)
 
 
+def out_of_fold_predictions(
+    members: list[Member], training: BlendRows, folds: Folds, n_jobs: int | None, progress: Progress
+) -> np.ndarray | None:
+    """Shape (rows, models, outputs), if each row is held out once. None if a model fails."""
+    jobs = [FitJob(fit, held, is_kept=False) for fit, held in folds]
+    with scheduled(Schedule()) as schedule:
+        run = schedule.run or partial(run_with_joblib, n_jobs=n_jobs)
+        outcomes, _ = _Fitting(members, training, jobs).run(run, None, progress)
+    if any(one.error for one in outcomes):
+        return None
+    return np.stack([one.totals for one in outcomes], axis=1)
+
+
 def _times_held(training: BlendRows, folds: Folds) -> np.ndarray:
     return np.bincount(np.concatenate([held for _, held in folds]), minlength=len(training.y))
 

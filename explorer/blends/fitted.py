@@ -71,7 +71,7 @@ class BlendInUse(BlendPredictor, ListsWhatToKeep):
         table = self._features(X)
         truth = self._read_truth(y)
         check_consistent_length(table, truth)
-        return self._metric.score(ScoredRows(truth, table), *self._decided(self._sums(X)))
+        return self._metric.score(ScoredRows(truth, table), *self._decided(self._answers(X)))
 
     def out_of_fold(
         self, *, method: str = "predict_proba", progress: Progress | None = None
@@ -140,12 +140,9 @@ class BlendInUse(BlendPredictor, ListsWhatToKeep):
         return NewRows(ScoredRows(truth, table), self._models.outputs(table))
 
     def _score_on(self, new: NewRows) -> float:
-        return self._metric.score(new.rows, *self._decided(self._weighted(new.outputs)))
+        answers = self._combined(new.outputs, new.rows.X)
+        return self._metric.score(new.rows, *self._decided(answers))
 
     def _read_truth(self, y: Any) -> np.ndarray:
         """The targets of new rows: numbers, or positions in `classes_`."""
-        raise NotImplementedError
-
-    def _decided(self, sums: np.ndarray) -> tuple[np.ndarray, np.ndarray | None]:
-        """The numbers or probabilities for weighted sums, and the positions of their classes."""
         raise NotImplementedError

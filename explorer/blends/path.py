@@ -8,17 +8,14 @@ import numpy as np
 _MUS_AT_ONCE = 16
 
 
-def model_outputs(blend: Any, X: Any, wanted: np.ndarray | None = None) -> np.ndarray:
-    """Shape (rows, models, outputs). Fitted models that are not `wanted` give zeros."""
-    table = blend._features(X)
-    if wanted is None or blend.voters == "precomputed":
-        return blend._models.outputs(table)
-    return blend._models.outputs(table, wanted)
+def model_outputs(blend: Any, X: Any) -> np.ndarray:
+    """Shape (rows, models, outputs)."""
+    return blend._models.outputs(blend._features(X))
 
 
-def answer(blend: Any, outputs: np.ndarray) -> np.ndarray:
-    """The predictions, or the probabilities (rows x classes), for these `model_outputs`."""
-    return blend._decided(blend._weighted(outputs))[0]
+def answer(blend: Any, outputs: np.ndarray, X: Any) -> np.ndarray:
+    """The predictions, or the probabilities (rows x classes), from the `model_outputs` for X."""
+    return blend._combined(outputs, X)
 
 
 def at_each_mu(blend: Any, mus: np.ndarray) -> Iterator[Any]:
@@ -42,7 +39,7 @@ def merits_path(blend: Any, X: Any, mus: np.ndarray) -> np.ndarray:
         path = blend.out_of_fold_path(mus)
     else:
         outputs = model_outputs(blend, X)
-        path = np.array([answer(each, outputs) for each in blends])
+        path = np.array([answer(each, outputs, X) for each in blends])
     if not hasattr(blend, "classes_"):
         return path
     return np.array([each._decision.merits(own) for each, own in zip(blends, path, strict=True)])

@@ -15,6 +15,7 @@ from explorer.base.tables import gate_of, in_training_order
 from explorer.blends.decision_rule import Decision
 from explorer.blends.intervals import Errors
 from explorer.blends.moments import blocks
+from explorer.blends.period import PeriodWeights
 
 
 class BlendPredictor:
@@ -24,6 +25,7 @@ class BlendPredictor:
         "_models",
         "weights_",
         "intercept_",
+        "_period_weights",
         "_scoring_terms",
     )
 
@@ -31,22 +33,41 @@ class BlendPredictor:
     intercept_: np.ndarray
     _models: Any
     _scoring_terms: dict[str, Any]
+    _period_weights: PeriodWeights | None = None
 
-    def _sums(self, X: Any) -> np.ndarray:
-        """The weighted sum of the models' predictions (rows x outputs)."""
+    def _answers(self, X: Any) -> np.ndarray:
+        """The numbers, or the probabilities (rows x classes)."""
         table = self._read_rows(X)
         cells = max(self.weights_.size * self.intercept_.size, min(np.prod(table.shape[1:]), 100))
-        sums = []
+        answers = []
         for rows in blocks(np.arange(table.shape[0]), int(cells)):
             some = table if len(rows) == table.shape[0] else take_rows(table, rows)
-            sums.append(self._weighted(self._outputs_in_use(some)))
-        return np.concatenate(sums)
+            answers.append(self._combined(self._outputs_in_use(some), some))
+        return np.concatenate(answers)
 
     def _outputs_in_use(self, table: Any) -> np.ndarray:
-        return self._models.outputs(table, self.weights_ != 0)
+        return self._models.outputs(table, self._models_in_use())
 
-    def _weighted(self, outputs: np.ndarray) -> np.ndarray:
-        return np.einsum("rko,k->ro", outputs, self.weights_) + self.intercept_
+    def _models_in_use(self) -> np.ndarray:
+        within = self._period_weights
+        return (self.weights_ != 0) | (within is not None and within.weights != 0)
+
+    def _combined(self, outputs: np.ndarray, table: Any) -> np.ndarray:
+        """The `_answers` for the models' `outputs` on the rows of `table`."""
+        answers = self._finished(_weighted(outputs, self.weights_, self.intercept_))
+        if (within := self._period_weights) is not None:
+            is_within = within.period.holds(self._models.encoders[0].preprocessor.read(table))
+            sums = _weighted(outputs[is_within], within.weights, within.intercept)
+            answers[is_within] = (within.calibration or self._finished)(sums)
+        return answers
+
+    def _finished(self, sums: np.ndarray) -> np.ndarray:
+        """From weighted sums (rows x outputs) to numbers or probabilities."""
+        raise NotImplementedError
+
+    def _decided(self, answers: np.ndarray) -> tuple[np.ndarray, np.ndarray | None]:
+        """With the positions of the predicted classes, if there are classes."""
+        return answers, None
 
     def _features(self, X: Any) -> Any:
         """Rows from the reader need no more. An estimator checks whatever it is given."""
@@ -79,8 +100,7 @@ class ClassPredictor(BlendPredictor):
 
     def predict_proba(self, X: ArrayLike) -> np.ndarray:
         """Probabilities of shape (n_rows, n_classes)."""
-        sums = self._sums(X)
-        return self._calibration(sums)
+        return self._answers(X)
 
     def predict(self, X: ArrayLike) -> np.ndarray:
         """The positive class from `threshold_` on, and otherwise the most probable other class."""
@@ -97,9 +117,11 @@ class ClassPredictor(BlendPredictor):
             return 0.5
         return self._decision.threshold
 
-    def _decided(self, sums: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        probabilities = self._calibration(sums)
-        return probabilities, self._decision(probabilities)
+    def _finished(self, sums: np.ndarray) -> np.ndarray:
+        return self._calibration(sums)
+
+    def _decided(self, answers: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        return answers, self._decision(answers)
 
 
 class NumberPredictor(BlendPredictor):
@@ -109,8 +131,11 @@ class NumberPredictor(BlendPredictor):
     _errors: Errors
 
     def predict(self, X: ArrayLike) -> np.ndarray:
-        """The weighted sum of the models' predictions, plus `intercept_`."""
-        return self._answer(self._sums(X))
+        """The weighted sum of the models' predictions, plus `intercept_`.
+
+        With folds in time, rows dated within the training period have weights of their own.
+        """
+        return self._answers(X)
 
     def predict_interval(
         self, X: ArrayLike, coverage: float | None = None, *, extrapolate: bool = False
@@ -131,8 +156,9 @@ class NumberPredictor(BlendPredictor):
                 ends[gate.unfamiliar(self._features(X)).rows] = -np.inf, np.inf
         return ends
 
-    def _answer(self, sums: np.ndarray) -> np.ndarray:
+    def _finished(self, sums: np.ndarray) -> np.ndarray:
         return np.maximum(sums[:, 0], self._scoring_terms["least"])
 
-    def _decided(self, sums: np.ndarray) -> tuple[np.ndarray, None]:
-        return self._answer(sums), None
+
+def _weighted(outputs: np.ndarray, weights: np.ndarray, intercept: np.ndarray) -> np.ndarray:
+    return np.einsum("rko,k->ro", outputs, weights) + intercept

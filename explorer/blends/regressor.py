@@ -114,4 +114,4 @@ class BlendRegressor(RegressorMixin, NumberPredictor, Blend):
 
     def _finish_with(self, cross_validated: np.ndarray) -> None:
         evidence = self._evidence
-        self._errors = Errors.of(self._answer(cross_validated), evidence.y, evidence.counts())
+        self._errors = Errors.of(self._finished(cross_validated), evidence.y, evidence.counts())

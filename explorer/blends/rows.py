@@ -67,7 +67,7 @@ class BlendRows:
         elif len(found) < _FEWEST_PARTS:
             if len(covered) < 2:
                 raise ValueError("cv holds out only one row, which is too few to weigh models on.")
-            for index, (_, held) in enumerate(self._parted(covered)):
+            for index, (_, held) in enumerate(self.shuffled(covered, _USUAL_PARTS)):
                 parts[held] = index
         return parts
 
@@ -83,11 +83,11 @@ class BlendRows:
             )
         return lacking_class_note(folds, self.classes, self.y)
 
-    def _parted(self, rows: np.ndarray) -> Folds:
-        """Parts for rows that too few folds hold out. They keep groups whole if there are two."""
+    def shuffled(self, rows: np.ndarray, n_folds: int) -> Folds:
+        """As `dealt`, but they keep groups whole if there are two."""
         if self.groups is not None:
             strata = strata_of(self.y[rows], self.classes is not None)
-            folds = group_folds(self.groups[rows], strata, _USUAL_PARTS, self.seed)
+            folds = group_folds(self.groups[rows], strata, n_folds, self.seed)
             if folds:
                 return [(rows[fit], rows[held]) for fit, held in folds]
-        return self.dealt(rows, _USUAL_PARTS)
+        return self.dealt(rows, n_folds)

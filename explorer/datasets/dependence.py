@@ -39,6 +39,8 @@ class Dependence:
     subject_columns: tuple[str, ...] = ()
     #: Of a dependence that no folds can allow for.
     warning: str | None = None
+    #: The name of the column behind `times`.
+    time_column: str | None = None
 
     @property
     def is_independent(self) -> bool:
@@ -123,7 +125,7 @@ def find_dependence(
         copies = None
     subjects = [_subjects(name, identifiers[name]) for name in names]
     rule = _rule(copies, subjects, date)
-    return Dependence(groups, times, twins, bool(names), rule, tuple(names), warning)
+    return Dependence(groups, times, twins, bool(names), rule, tuple(names), warning, date)
 
 
 def _subjects(name: str, codes: np.ndarray) -> str:

@@ -160,7 +160,7 @@ def dependence_under(data: Dataset, by: str = "auto", column: str | None = None)
     assert column is not None
     if by == "group":
         return Dependence(_group_codes(data, column), has_subjects=True)
-    return Dependence(times=_time_ranks(data, column))
+    return Dependence(times=_time_ranks(data, column), time_column=column)
 
 
 def rule_under(data: Dataset, by: str = "auto", column: str | None = None) -> str:

@@ -204,8 +204,8 @@ def _scores(
         if metric.reads_rows or not answers_each_row_alone:
             return (last.evaluate(last_input(X), y) for X in tables())
         rows = ScoredRows(last._read_truth(y))
-        sums = shuffled_answers(lambda X: last._sums(last_input(X)), table, groups, orders)
-        return (metric.score(rows, *last._decided(own)) for own in sums)
+        blended = shuffled_answers(lambda X: last._answers(last_input(X)), table, groups, orders)
+        return (metric.score(rows, *last._decided(own)) for own in blended)
 
     usual = "accuracy" if is_classifier(model) else "neg_mean_squared_error"
     scorer = get_scorer(usual if scoring is None else scoring)

@@ -47,7 +47,7 @@ def interval_result(
         predicted = model.out_of_fold(progress=progress)
         actual = model._evidence.y
     else:
-        predicted = answer(model, test.outputs)
+        predicted = answer(model, test.outputs, test.X)
         actual = test.y.astype(float)
     n_rows = len(model.scored_rows_)
     coverages = np.union1d(_COVERAGES, [model.coverage])

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from explorer.base.tables import unchecked_rows
-from explorer.blends.path import model_outputs
+from explorer.blends.path import answer, model_outputs
 from explorer.inspection.explanations import explain
 from explorer.pages.blend.compute.fit import FittedBlend, fit_blend, training_rows
 from explorer.pages.blend.compute.importance import MOST_COLUMNS
@@ -80,11 +80,11 @@ def _misses(fitted: FittedBlend) -> pd.DataFrame:
         outputs = model_outputs(blend, X)
     else:
         numbers = prepared.test
-        y = fitted.test.y
+        X, y = fitted.test.X, fitted.test.y
         outputs = fitted.test.outputs
         if hasattr(blend, "classes_"):
             numbers = numbers[pd.Index(blend.classes_).get_indexer(prepared.y_test) >= 0]
-    answers, decided = blend._decided(blend._weighted(outputs))
+    answers, decided = blend._decided(answer(blend, outputs, X))
     if decided is None:
         columns = {"actual": y, "predicted": answers, "miss": np.abs(y - answers)}
     else:

@@ -66,7 +66,7 @@ def threshold_result(
     """``unseen`` are the blend's out-of-fold probabilities, and ``wanted`` a class's position."""
     threshold = 0.5 if blend.threshold_ is None else blend.threshold_
     thresholds = np.union1d(_THRESHOLDS, [threshold])
-    tested = np.empty(0) if test.missing else answer(blend, test.outputs)[:, wanted]
+    tested = np.empty(0) if test.missing else answer(blend, test.outputs, test.X)[:, wanted]
     # A sample of a large table has extra rows of rare classes, which would raise the precision.
     typical = blend._evidence.is_typical
     is_wanted = blend._evidence.y[typical] == wanted

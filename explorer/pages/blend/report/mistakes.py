@@ -49,7 +49,7 @@ def mistakes(blend: Blend, test: TestRows, progress: Progress) -> Part:
 def _of_many_classes(blend: Blend, test: TestRows, progress: Progress) -> Part:
     unseen, predicted = blend._nested_answers(progress)
     assert predicted is not None
-    tested = np.empty((0, unseen.shape[1])) if test.missing else answer(blend, test.outputs)
+    tested = np.empty((0, unseen.shape[1])) if test.missing else answer(blend, test.outputs, test.X)
     result = threshold_result(blend, unseen, test, 0)
     typical = blend._evidence.is_typical
     y, unseen, predicted = (part[typical] for part in (blend._evidence.y, unseen, predicted))
