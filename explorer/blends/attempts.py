@@ -48,10 +48,11 @@ class Attempt:
 def attempt(place: tuple[int, int], member: Member, rows: FoldRows, is_kept: bool) -> Attempt:
     start = time.perf_counter()
     classes = rows.training.classes
+    is_last = rows.unseen.shape[0] == 0  # the fit on all rows
     try:
         with table_already_checked(), _blas_limit(member):
-            copy = fit_copy(member, rows.training)
-            predicted = outputs_of(copy, rows.unseen, classes) if rows.unseen.shape[0] else 0.0
+            copy = fit_copy(member, rows.training, is_last)
+            predicted = 0.0 if is_last else outputs_of(copy, rows.unseen, classes)
     except Exception as error:
         return Attempt(place, error=error)
     return Attempt(place, copy if is_kept else None, predicted, time.perf_counter() - start)

@@ -13,11 +13,11 @@ from explorer.base.members import frozen_classes
 from explorer.blends.fitted_models import few_threads
 from explorer.blends.members import Member
 from explorer.blends.pool import PoolModel, in_arrays
-from explorer.blends.pool_models import PoolClassifier
+from explorer.blends.pool_models import LARGE, PoolClassifier
 from explorer.blends.rows import BlendRows
 
 
-def fit_copy(member: Member, training: BlendRows) -> Any:
+def fit_copy(member: Member, training: BlendRows, is_last: bool) -> Any:
     """A regressor, a `FittedClassifier` or a `PoolClassifier`, fitted on `training.rows`."""
     model = member.model
     rows = training.rows
@@ -27,7 +27,7 @@ def fit_copy(member: Member, training: BlendRows) -> Any:
             return model
         return FittedClassifier(model, frozen_classes(member.name, model, classes)[0])
     if member.is_ours:
-        return _fit_pool_model(model, training)
+        return _fit_pool_model(model, training, is_last)
     with few_threads(len(rows)):
         if classes is None:
             X = take_rows(training.X, rows)
@@ -35,7 +35,7 @@ def fit_copy(member: Member, training: BlendRows) -> Any:
         return _fit_classifier(model, training, classes[training.y], rows)
 
 
-def _fit_pool_model(model: PoolModel, training: BlendRows) -> Any:
+def _fit_pool_model(model: PoolModel, training: BlendRows, is_last: bool) -> Any:
     rows = training.rows
     if model.most_rows and len(rows) > model.most_rows:
         rng = np.random.default_rng(training.seed)
@@ -44,6 +44,8 @@ def _fit_pool_model(model: PoolModel, training: BlendRows) -> Any:
     if model.wrapper:
         X, y = model.wrapper.rescaled(X, y)
     estimator = model.make(X, y, training.seed)
+    if model.refine and is_last and len(rows) > LARGE:
+        estimator = model.refine(estimator)
     with few_threads(len(rows)):
         if training.classes is not None:
             fitted = _fit_classifier(estimator, training, training.y, rows)

@@ -44,6 +44,8 @@ class PoolModel:
     make: Callable[[np.ndarray, np.ndarray, int], Any]
     most_rows: int | None = None
     wrapper: type[WithinRange] | type[OnLogScale] | None = None
+    #: Changes the estimator for its last fit on a large table, the one that predicts new rows.
+    refine: Callable[[Any], Any] | None = None
 
 
 @dataclass(frozen=True)
@@ -120,6 +122,16 @@ def _boosted_numbers(X: np.ndarray, y: np.ndarray, seed: int, deep: bool) -> Any
         max_features=0.5 if is_large else 0.3,
         max_bins=255 if is_large else 127,
         random_state=seed,
+    )
+
+
+def _in_half_steps(boosting: Any) -> Any:
+    """Smaller steps win back what one fit would lose against the mean of five."""
+    return boosting.set_params(
+        learning_rate=boosting.learning_rate / 2,
+        max_iter=2 * boosting.max_iter,
+        n_iter_no_change=2 * boosting.n_iter_no_change,
+        validation_fraction=0.05,
     )
 
 
@@ -217,7 +229,7 @@ def _graph(X: np.ndarray, y: np.ndarray, seed: int, sweeps: int) -> Any:
 
 
 _CLASSIFIERS = {
-    "boosting: deep": PoolModel(partial(_boosted_classes, deep=True)),
+    "boosting: deep": PoolModel(partial(_boosted_classes, deep=True), refine=_in_half_steps),
     "boosting: shallow": PoolModel(partial(_boosted_classes, deep=False), 50_000),
     "forest: random": PoolModel(_forest, 15_000),
     "forest: extra trees": PoolModel(_extra_classes, 20_000),
@@ -228,7 +240,7 @@ _CLASSIFIERS = {
 }
 _REGRESSORS = {
     "graph": PoolModel(partial(_graph, sweeps=1), 15_000, WithinRange),
-    "boosting": PoolModel(partial(_boosted_numbers, deep=True)),
+    "boosting": PoolModel(partial(_boosted_numbers, deep=True), refine=_in_half_steps),
     "extra trees": PoolModel(_extra_numbers, 20_000),
     "ridge": PoolModel(_ridge, 50_000, WithinRange),
     "additive": PoolModel(partial(_additive, last=_ridge), 20_000, WithinRange),

@@ -8,6 +8,10 @@ from sklearn.model_selection import KFold
 from sklearn.preprocessing import scale
 
 from explorer import BlendRegressor
+from explorer.blends.copies import fit_copy
+from explorer.blends.members import Member
+from explorer.blends.pool import default_pool
+from explorer.blends.rows import BlendRows
 from explorer.blends.scheduling import Schedule, scheduled
 from tests.blends.tables import noisy_numbers
 
@@ -54,3 +58,12 @@ def test_a_row_is_predicted_alike_alone_and_among_very_many(with_pool):
     many = X[np.arange(60 * 2_400) % len(X)]
     alone = [with_pool.predict(X[row : row + 1])[0] for row in range(len(X))]
     assert_allclose(with_pool.predict(many)[-len(X) :], alone, atol=1e-9)
+
+
+@pytest.mark.slow
+def test_on_a_large_table_the_last_boosting_takes_smaller_steps():
+    X, y = noisy_numbers(10_500)
+    rows = BlendRows(X, y, None, None, None, np.arange(len(y)), seed=0)
+    member = Member("boosting", default_pool(y, has_classes=False)["boosting"], is_encoded=True)
+    of_a_fold, last = (fit_copy(member, rows, is_last).function.trees for is_last in (False, True))
+    assert len(last.sizes) > 1.4 * len(of_a_fold.sizes)
