@@ -24,8 +24,8 @@ if TYPE_CHECKING:
     from sklearn.base import BaseEstimator
 
 _CSV_SUFFIXES = (".csv", ".txt", "")
-#: So many are predicted in less time than it takes to start numba or a progress bar.
-FEW_ROWS = 100
+#: So many are predicted in less time than it takes to start a progress bar.
+_FEW_ROWS = 100
 
 
 def load_table(given: Given) -> Dataset:
@@ -112,7 +112,7 @@ def write_predictions(
     reasons: pd.DataFrame | None = None,
 ) -> None:
     rows = judged_by(model, rows)
-    with timed_progress() if len(rows.X) > FEW_ROWS else nullcontext(silent) as progress:
+    with timed_progress() if len(rows.X) > _FEW_ROWS else nullcontext(silent) as progress:
         text = predictions_csv(
             model, rows, target, progress, math.inf if radius is None else radius, reasons
         )

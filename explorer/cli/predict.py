@@ -16,6 +16,8 @@ if TYPE_CHECKING:
     from explorer.model_files.archive import ModelFile
     from explorer.reading.reader import RowsToPredict
 
+_MOST_UNCOMPILED_ROWS = 20
+
 
 @options.reads_files
 def predict(
@@ -46,15 +48,15 @@ def predict(
     """Predict a file with a saved model. The file is read as the training table was."""
     given = locals() | file_format
     from explorer.cli.decisions import decision_sentence
-    from explorer.cli.files import FEW_ROWS, check_csv, files_in, write_predictions
+    from explorer.cli.files import check_csv, files_in, write_predictions
+    from explorer.model_files.halves import is_half
     from explorer.utils.compiling import uncompiled
 
     files = files_in(files)
     out = out or Path("predictions.csv")
     check_csv(out, [model, *files])
     trusted = [name.strip() for names in trust or [] for name in names.split(",")]
-    with uncompiled():
-        saved = _load(model, trusted, check, only_to_predict=not explain)
+    saved = _load(model, trusted, check, only_to_predict=not explain)
     if saved.rules is None:
         raise ValueError(
             f"{model} does not know the types of its columns. Save it again with "
@@ -69,7 +71,8 @@ def predict(
     if sentence := decision_sentence(fitted):
         say(sentence)
     reasons = _reasons(fitted, rows.X, explain) if explain else None
-    with uncompiled() if len(rows.X) <= FEW_ROWS else nullcontext():
+    is_small = is_half(fitted) and len(rows.X) <= _MOST_UNCOMPILED_ROWS
+    with uncompiled() if is_small else nullcontext():
         write_predictions(out, fitted, rows, target, saved.about.get("radius"), reasons=reasons)
 
 

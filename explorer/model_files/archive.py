@@ -3,6 +3,7 @@
 import os
 import warnings
 from collections.abc import Callable, Iterable
+from contextlib import nullcontext
 from dataclasses import dataclass
 from functools import cache, partial
 from pathlib import Path
@@ -12,10 +13,11 @@ from explorer import __version__
 from explorer.model_files.check import difference
 from explorer.model_files.container import Contents, holds_model, unzipped, zipped
 from explorer.model_files.first_step import remember_file
-from explorer.model_files.halves import is_default_blend, predicting_half
+from explorer.model_files.halves import is_default_blend, is_half, predicting_half
 from explorer.model_files.trust import UntrustedModel, foreign, is_gone
 from explorer.model_files.unpacking import unpack
 from explorer.utils.checks import DamagedArrays
+from explorer.utils.compiling import uncompiled
 from explorer.utils.writing import check_writable, write_file
 
 if TYPE_CHECKING:
@@ -143,7 +145,8 @@ def read_model(
     try:
         stored = _load(contents, partial(_refuse_untrusted, source, trusted), only_to_predict)
         is_checked = check and stored["check"] is not None
-        fault = difference(stored["model"], stored["check"]) if is_checked else None
+        with uncompiled() if is_half(stored["model"]) else nullcontext():
+            fault = difference(stored["model"], stored["check"]) if is_checked else None
     except UntrustedModel:
         raise
     except DamagedArrays as error:

@@ -26,6 +26,11 @@ def difference(model: object, check: Check) -> str | None:
     return None
 
 
+def shortened(check: Check, n_rows: int) -> Check:
+    answers = {method: answer[:n_rows] for method, answer in check["answers"].items()}
+    return {"rows": check["rows"][:n_rows], "answers": answers}
+
+
 def answers_of(model: object, rows: Any) -> dict[str, np.ndarray]:
     methods = [name for name in _METHODS if hasattr(model, name)] or ["transform"]
     with unchecked_rows():

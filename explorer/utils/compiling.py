@@ -24,15 +24,15 @@ _unregistered: list[tuple[Callable, dict[str, Any]]] = []
 
 
 def kernel(
-    *, inner: bool = False, twin: Callable | None = None, **options: Any
+    *, inner: bool = False, interpretable: bool = False, **options: Any
 ) -> Callable[[Callable], Any]:
     """`numba.njit` with these options, without the GIL, and cached on disk where that is possible.
 
     An `inner` kernel is called by other kernels only. It gets no wrapper for Python, which would
     take as long to compile as the kernel itself, and is cached as a part of its callers.
 
-    A `twin` does the same work in NumPy, and is called instead within `uncompiled()`. A kernel that
-    has one is for Python to call, and imports numba only then.
+    An `interpretable` kernel runs as plain Python within `uncompiled()`. It is for Python to call,
+    and imports numba only when it is called elsewhere.
     """
     options |= {"nogil": True, "no_cfunc_wrapper": True}
 
@@ -40,13 +40,13 @@ def kernel(
         if inner:
             _unregistered.append((function, options))
             return function
-        if twin is None:
+        if not interpretable:
             return _compiled(function, options)
         compiled = cache(partial(_compiled, function, options))
 
         @wraps(function)
         def either(*arguments: Any) -> Any:
-            return twin(*arguments) if _IS_UNCOMPILED.get() else compiled()(*arguments)
+            return function(*arguments) if _IS_UNCOMPILED.get() else compiled()(*arguments)
 
         return either
 
@@ -55,7 +55,7 @@ def kernel(
 
 @contextmanager
 def uncompiled() -> Iterator[None]:
-    """For a process with only a few rows to predict, since numba takes 0.4 s to start."""
+    """For a process with very few rows to predict: each takes 5 ms, and starting numba 400."""
     token = _IS_UNCOMPILED.set(True)
     try:
         yield

@@ -44,7 +44,7 @@ def assert_same(ours, theirs, X):
     compiled = getattr(ours, method)(X)
     assert_allclose(compiled, getattr(theirs, method)(X), rtol=1e-7, atol=1e-8)
     with uncompiled():
-        assert_allclose(getattr(ours, method)(X), compiled, rtol=1e-10, atol=1e-10)
+        assert_allclose(getattr(ours, method)(X[::40]), compiled[::40], rtol=1e-10, atol=1e-10)
 
 
 @settings(max_examples=25, deadline=None)

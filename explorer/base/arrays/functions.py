@@ -86,20 +86,7 @@ class Landmarks:
         return np.concatenate([self.line(block) for block in blocks])
 
 
-def _add_curves_in_numpy(X: np.ndarray, *arguments: np.ndarray) -> None:
-    columns, knots, polynomials, scores = arguments
-    curves = np.arange(len(columns))
-    x = X[:, columns]
-    passed = (x[..., None] >= knots).sum(axis=2)
-    pieces = passed + (x > knots[:, -1])
-    offsets = x - knots[curves, np.maximum(passed - 1, 0)]
-    values = np.zeros((*x.shape, scores.shape[1]))
-    for power in range(polynomials.shape[1]):
-        values = values * offsets[..., None] + polynomials[curves, power, pieces]
-    scores += values.sum(axis=1)
-
-
-@kernel(twin=_add_curves_in_numpy)
+@kernel(interpretable=True)
 def _add_curves(
     X: np.ndarray,
     columns: np.ndarray,

@@ -86,22 +86,13 @@ def _between_zero_and(limit: float, x: float) -> float:
     return limit if x > limit else x
 
 
-def _rbf_in_numpy(squares: np.ndarray) -> None:
-    squares[:] = _decay(squares.clip(0, _FURTHEST))
-
-
-def _matern_in_numpy(squares: np.ndarray) -> None:
-    distances = np.sqrt(squares.clip(0, _FURTHEST**2))
-    squares[:] = (1 + distances) * _decay(distances)
-
-
-@kernel(twin=_rbf_in_numpy)
+@kernel(interpretable=True)
 def _rbf_in_place(squares: np.ndarray) -> None:
     for i in range(len(squares)):
         squares[i] = _decay(_between_zero_and(_FURTHEST, squares[i]))
 
 
-@kernel(twin=_matern_in_numpy)
+@kernel(interpretable=True)
 def _matern_in_place(squares: np.ndarray) -> None:
     for i in range(len(squares)):
         distance = np.sqrt(_between_zero_and(_FURTHEST**2, squares[i]))

@@ -196,23 +196,7 @@ def _allowed_threads() -> int:
     return min((pool["num_threads"] for pool in pools), default=1)
 
 
-def _add_leaves_in_numpy(X: np.ndarray, *arguments: np.ndarray) -> None:
-    """Every row goes down every tree in step."""
-    roots, features, left, leaf_numbers, thresholds, gaps_go_right, values, sums = arguments
-    rows = np.arange(len(X))
-    nodes = np.repeat(roots[:, None], len(X), axis=1)
-    while (left[nodes] != nodes).any():
-        x = X[rows, features[nodes]]
-        goes_right = x > thresholds[nodes]
-        if gaps_go_right is not None:
-            goes_right |= np.isnan(x) & gaps_go_right[nodes]
-        nodes = left[nodes] + goes_right
-    n_groups = sums.shape[1]
-    for group in range(n_groups):
-        sums[:, group] += values[leaf_numbers[nodes[group::n_groups]]].sum(axis=0)
-
-
-@kernel(twin=_add_leaves_in_numpy)
+@kernel(interpretable=True)
 def _add_leaves(
     X: np.ndarray,
     roots: np.ndarray,

@@ -95,7 +95,7 @@ def holds_predictions(path: Path) -> bool:
 
 def _batches(table: pd.DataFrame, is_blend: bool, progress: Progress) -> Iterator[slice]:
     size = max(100, min(_BATCH_ROWS, _BATCH_CELLS // table.shape[1]))
-    size *= 5 if is_blend else 1  # Each call to a blend visits a thousand trees.
+    size *= 5 if is_blend else 1  # Each call to a blend visits hundreds of trees.
     for start in range(0, len(table), size):
         progress(start / len(table), "Predicting")
         yield slice(start, start + size)
