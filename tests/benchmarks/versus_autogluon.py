@@ -3,7 +3,7 @@
     python -m venv peer && peer/bin/pip install "autogluon.tabular[all]"
     python -m tests.benchmarks.versus_autogluon peer/bin/python CACHE_FOLDER [TABLE ...]
 
-AutoGluon's fits take about half an hour of one core, and are kept in the folder. Everything else is
+AutoGluon's fits take about 20 minutes of one core, and are kept in the folder. Everything else is
 done again in each run.
 """
 
@@ -34,6 +34,8 @@ LONG = {
 }
 LONG_ROWS = 20_000
 WIDE = "wide: generated"  # 1,000 rows x 200 columns
+# On the 32 kinds of leaf, AutoGluon had not finished after 50 minutes.
+SHORT = [table for table in (*CLASSES, *NUMBERS) if "leaf" not in table]
 TIMES = ["fit", "10,000 rows", "one row"]
 
 
@@ -128,4 +130,4 @@ def main(python, folder, tables):
 
 
 if __name__ == "__main__":
-    main(sys.argv[1], Path(sys.argv[2]), sys.argv[3:] or [*CLASSES, *NUMBERS, *LONG, WIDE])
+    main(sys.argv[1], Path(sys.argv[2]), sys.argv[3:] or [*SHORT, *LONG, WIDE])
