@@ -80,11 +80,12 @@ class Job:
     """Runs ``work(progress)``. After a second it moves to the slow lane, where jobs take turns."""
 
     is_urgent = True
+    #: What the work has found so far, if it says.
+    preview: object = None
 
     def __init__(self, work: Callable[[Progress], object]) -> None:
         self.fraction = 0.0
         self.text = "Waiting for a free core"
-        self.preview: object = None
         self.cancelled = False
         self._lane = _QUICK if self.is_urgent else _SLOW
         self._turn_ends = self._next_memory_check = 0.0
